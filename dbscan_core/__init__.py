@@ -1,0 +1,1 @@
+"""Exact DBSCAN: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""DBSCAN Explorer: tables, recipes, charts, the app and the command line."""
