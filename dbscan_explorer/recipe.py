@@ -17,6 +17,7 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     missing: tuple[str, ...] = ()  # further cell values that mean "missing"
+    date_order: str | None = None  # "dmy", "mdy" or "ymd", for dates such as 01/02/2024
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,32 @@
+"""The stated limits. Input past one is refused before the work that it would cost."""
+
+from dbscan_explorer.errors import InputError
+
+MAX_FILE_BYTES = 2**30
+MAX_UNPACKED_BYTES = 2 * 2**30
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 2_000
+MAX_MIN_POINTS = 1_000  # without weights; with them min_points is a total of any size
+
+
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"The file is larger than the limit of {MAX_FILE_BYTES / 2**30:g} GB. "
+            "Keep fewer rows or columns, or save it as Parquet."
+        )
+
+
+def check_unpacked_size(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"The file unpacks to more than the limit of {MAX_UNPACKED_BYTES / 2**30:g} GB. "
+            "Keep fewer rows or columns."
+        )
+
+
+def check_shape(rows: int = 0, columns: int = 0) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"The table has more than the limit of {MAX_ROWS:,} rows. Keep a sample of them.")
+    if columns > MAX_COLUMNS:
+        raise InputError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")

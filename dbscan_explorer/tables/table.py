@@ -1,0 +1,31 @@
+"""A table as it was read."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+import pyarrow as pa
+
+from dbscan_explorer.recipe import ReadOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Values to compute with in `frame`, and the same rows and columns as they came in `cells`.
+
+    In `frame`, numbers are int64 or float64, dates are naive datetime64 (UTC where the file gave a zone),
+    times of day are timedelta64, and the rest is text.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    cells: pa.Table
+    options: ReadOptions  # as resolved: passing them back reads the file the same way
+    summary: str  # one line of plain text on how the file was read
+    units: dict[str, str] = field(default_factory=dict)
+    sheets: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # plain sentences on cells that the user should look at
+
+    @cached_property
+    def nbytes(self) -> int:
+        return int(self.frame.memory_usage(deep=True).sum()) + self.cells.nbytes
