@@ -1,0 +1,78 @@
+"""A table's columns as plain floats, whatever they hold."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.tables import Table
+
+Kind = Literal["number", "date", "time", "text"]
+_KINDS: dict[str, Kind] = {"i": "number", "u": "number", "f": "number", "M": "date", "m": "time"}
+_SAMPLE_ROWS = 20_000
+
+
+def column_of(table: Table, column: str) -> pd.Series:
+    if column not in table.frame.columns:
+        names = list_of([quoted(name) for name in table.frame.columns], most=12)
+        raise InputError(f"There is no column {quoted(column)}. The table has {names}.")
+    return table.frame[column]
+
+
+def kind_of(table: Table, column: str) -> Kind:
+    return _KINDS.get(column_of(table, column).dtype.kind, "text")
+
+
+def usable_columns(table: Table) -> list[str]:
+    """The columns that can be features: numbers, dates and times."""
+    return [name for name, dtype in table.frame.dtypes.items() if dtype.kind in _KINDS]
+
+
+def numbers_of(table: Table, column: str, rows: np.ndarray | None = None) -> np.ndarray:
+    """Floats, NaN where missing; times in seconds, dates in seconds since 1970. Not to be written to."""
+    kind = kind_of(table, column)
+    if kind == "text":
+        raise InputError(f"Column {quoted(column)} holds text, not numbers{_first_word(table, column)}.")
+    values = table.frame[column].to_numpy()
+    if rows is not None:
+        values = values[rows]
+    if kind == "date":
+        values = values - np.datetime64(0, "s")
+    return values.astype(np.float64, copy=False) if kind == "number" else values / np.timedelta64(1, "s")
+
+
+def _first_word(table: Table, column: str) -> str:
+    cells = table.frame[column].dropna().head(1_000_000)
+    words = cells[~cells.astype(str).str.fullmatch(r"[-+\d.,eE\s]*")]
+    return f": row {words.index[0] + 1:,} has {quoted(str(words.iloc[0])[:40])}" if len(words) else ""
+
+
+def sample_of(count: int, most: int = _SAMPLE_ROWS) -> np.ndarray:
+    """Up to `most` of `count` positions, ascending, and the same each time."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a column's name: "pickupLat_2" gives pickup, lat and 2."""
+    return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def quoted(name: str) -> str:
+    return f'"{name}"'
+
+
+def list_of(items: list[str], most: int = 6) -> str:
+    """Joins as "a, b and c", cut short after `most` items."""
+    if len(items) > most + 1:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")

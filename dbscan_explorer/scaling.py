@@ -1,0 +1,65 @@
+"""From a column's own units to the space where distance is measured, and back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dbscan_explorer.recipe import Space
+
+
+def signed_log(values: np.ndarray) -> np.ndarray:
+    return np.sign(values) * np.log1p(np.abs(values))
+
+
+@dataclass(frozen=True, eq=False)
+class Scaler:
+    """points = (values - centre) / spread, where the values first go through `signed_log` if `log`."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+    log: bool = False
+
+    @property
+    def changes_nothing(self) -> bool:
+        return not self.log and not self.centre.any() and bool((self.spread == 1).all())
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        if self.changes_nothing:
+            return values
+        points = (signed_log(values) if self.log else values) - self.centre
+        points /= self.spread
+        return points
+
+    def undo(self, points: np.ndarray) -> np.ndarray:
+        values = points * self.spread + self.centre
+        return np.sign(values) * np.expm1(np.abs(values)) if self.log else values
+
+
+def fit_scaler(space: Space, columns: Sequence[np.ndarray]) -> Scaler:
+    """The scaler of `space` for these columns of finite values. Each row counts once, whatever its weight."""
+    zeros = np.zeros(len(columns))
+    if space.metric == "haversine":
+        return Scaler(zeros, zeros + 180 / np.pi)
+    if space.scaling == "none":
+        return Scaler(zeros, zeros + 1)
+    if space.scaling == "tolerance":
+        return Scaler(zeros, np.array(space.tolerances, dtype=float))
+    centre, spread = np.array([_centre_and_spread(values, space.scaling) for values in columns]).T
+    return Scaler(centre, spread, log=space.scaling == "log")
+
+
+def _centre_and_spread(values: np.ndarray, scaling: str) -> tuple[float, float]:
+    if scaling == "log":
+        values = signed_log(values)
+    low, high = values.min(), values.max()
+    if low == high:  # rounding can give a constant column a tiny deviation
+        return low, 1.0
+    if scaling == "minmax":
+        return low, high - low
+    if scaling == "robust":
+        lower, median, upper = np.percentile(values, [25, 50, 75])
+        return median, upper - lower or values.std() or 1.0
+    return values.mean(), values.std() or 1.0
