@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from dbscan_core.work import checkpoint
 from sklearn.cluster import DBSCAN
 from sklearn.metrics import DistanceMetric
 from sklearn.neighbors import BallTree, KDTree
 
 import dbscan_core
-from dbscan_core.work import checkpoint
 from dbscan_explorer.columns import counted, sample_of
 from dbscan_explorer.features import Features
 
@@ -54,7 +54,9 @@ class _Problem(NamedTuple):
         return _STEPS_A_HAVERSINE if self.metric == "haversine" else self.points.shape[1] + _STEPS_A_DISTANCE
 
 
-def cross_check(features: Features, eps: float, min_points: int, clustering: dbscan_core.Clustering) -> CrossCheck:
+def cross_check(
+    features: Features, eps: float, min_points: int, clustering: dbscan_core.Clustering
+) -> CrossCheck:
     problem = _problem(features, eps, min_points)
     total = len(problem.points)
     if theirs := _fit_within_budget(problem):
@@ -85,7 +87,7 @@ def _problem(features: Features, eps: float, min_points: int) -> _Problem:
 
 
 def _fit_within_budget(problem: _Problem) -> tuple[np.ndarray, np.ndarray] | None:
-    """scikit-learn's labels and core mask, unless a trial on some of the rows shows that they cost too much."""
+    """scikit-learn's labels and core mask, unless a trial on some rows shows that they cost too much."""
     checkpoint()
     points, rows = problem.points, len(problem.points)
     if rows > MOST_ROWS or points.size * 100 > MOST_STEPS:
@@ -138,7 +140,7 @@ def _check_a_box(problem: _Problem, ours: dbscan_core.Clustering) -> tuple[np.nd
 
 
 def _check_single_rows(problem: _Problem, ours: dbscan_core.Clustering) -> tuple[np.ndarray, np.ndarray]:
-    """Some rows, and which of them break the definition, given their neighbours by scikit-learn's distances."""
+    """Some rows, and which break the definition, given their neighbours by scikit-learn's distances."""
     points = problem.points
     ruler = DistanceMetric.get_metric(problem.metric)
     rows = sample_of(len(points), max(3, MOST_STEPS // (2 * len(points) * problem.steps_a_distance)))
@@ -146,7 +148,9 @@ def _check_single_rows(problem: _Problem, ours: dbscan_core.Clustering) -> tuple
     for position, row in enumerate(rows):
         checkpoint()
         near = ruler.pairwise(points[[row]], points)[0] <= problem.radius
-        is_core = (near.sum() if problem.weights is None else problem.weights[near].sum()) >= problem.min_points
+        is_core = (
+            near.sum() if problem.weights is None else problem.weights[near].sum()
+        ) >= problem.min_points
         reached = ours.labels[near & ours.is_core]
         expected = reached.min() if len(reached) else -1
         splits_cores = is_core and (expected < 0 or reached.max() != expected)

@@ -87,7 +87,9 @@ def suggestions(features: Features, min_points: int | None = None) -> list[dbsca
         found = dbscan_core.suggest(
             features.points, features.space.metric, features.weights, min_points, unit=features.unit
         )
-    return [replace(s, eps=users(s.eps), eps_range=(users(s.eps_range[0]), users(s.eps_range[1]))) for s in found]
+    return [
+        replace(s, eps=users(s.eps), eps_range=(users(s.eps_range[0]), users(s.eps_range[1]))) for s in found
+    ]
 
 
 def _tolerated_columns(columns: Sequence[str] | None, tolerances: Mapping[str, float]) -> Sequence[str]:

@@ -79,7 +79,7 @@ class Features:
         """For calls of the core: holds min_points to its limit, and passes on the core's refusals."""
         if min_points is not None and min_points > limits.MAX_MIN_POINTS and self.weights is None:
             raise InputError(
-                f"min_points is {min_points:,}; without a weight column the limit is {limits.MAX_MIN_POINTS:,}."
+                f"min_points is {min_points:,}; without weights the limit is {limits.MAX_MIN_POINTS:,}."
             )
         try:
             yield
@@ -112,7 +112,7 @@ class Features:
 
 
 def prepare(table: Table, space: Space) -> Features:
-    _check_space(space)
+    check_space(space)
     names = [*space.columns, *([] if space.weights is None else [space.weights])]
     numbers = {name: known_numbers(table, name, space.missing_codes) for name in names}
     kept = kept_rows(table, space.filters, space.inside, space.missing_codes)
@@ -193,7 +193,7 @@ def _passes(table: Table, row_filter: RowFilter, missing_codes: tuple[tuple[str,
     return (low <= values) & (values <= high)
 
 
-def _check_space(space: Space) -> None:
+def check_space(space: Space) -> None:
     if not space.columns:
         raise InputError("Choose at least one column.")
     if len(set(space.columns)) < len(space.columns):

@@ -35,9 +35,9 @@ def find_missing_codes(table: Table) -> dict[str, tuple[float, ...]]:
     # A file uses its code throughout, also where it is too rare to tell by that column alone.
     proven = {code for codes in found.values() for code in codes if abs(code) > 99}
     for column, code in doubtful:
-        if code in proven and code not in found.get(column, ()):
-            if _stands_apart(code, numbers_of(table, column), proven=True):
-                found[column] = (*found.get(column, ()), code)
+        is_news = code in proven and code not in found.get(column, ())
+        if is_news and _stands_apart(code, numbers_of(table, column), proven=True):
+            found[column] = (*found.get(column, ()), code)
     return found
 
 
@@ -63,4 +63,4 @@ def _stands_apart(code: float, values: np.ndarray, proven: bool = False) -> bool
         return False
     # The only value below zero: a code, unless it just carries on the run 2, 1, 0.
     is_spike = count >= 3 and count > 5 * np.count_nonzero(values == nearest)
-    return sure or is_spike or gap > 3 * np.median(np.diff(distinct[:10]))
+    return bool(sure or is_spike or gap > 3 * np.median(np.diff(distinct[:10])))

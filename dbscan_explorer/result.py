@@ -37,7 +37,9 @@ def run(table: Table, recipe: Recipe) -> Result:
     return Result(features, recipe, features.fit(recipe.eps, recipe.min_points))
 
 
-def label_columns(table: Table, rows: np.ndarray, labels: np.ndarray, types: np.ndarray) -> dict[str, pa.Array]:
+def label_columns(
+    table: Table, rows: np.ndarray, labels: np.ndarray, types: np.ndarray
+) -> dict[str, pa.Array]:
     """Spreads the labels and point types of `rows` over the table; its other rows are skipped."""
     all_labels = np.zeros(len(table.frame), dtype=np.int64)
     all_types = np.full(len(table.frame), SKIPPED, dtype=np.int8)
