@@ -5,9 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from dbscan_core.metrics import Flags, Ints
+from dbscan_core.compiling import lean_kernel
+from dbscan_core.metrics import Flags, Indices, Ints
 
 NOISE = -1
+UNLABELLED = 2**31 - 1  # noise inside the kernels, where the lowest label wins
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,3 +34,42 @@ class Clustering:
     @property
     def n_border(self) -> int:
         return len(self.labels) - self.n_core - self.n_noise
+
+
+def number_clusters(rows: Indices, root: Indices, is_core: Flags) -> Indices:
+    """By place: the cluster of each core point, given its group's `root`; UNLABELLED for the rest."""
+    labels = np.empty_like(rows)
+    _number(rows, root, is_core, np.full_like(rows, UNLABELLED), labels)
+    return labels
+
+
+@lean_kernel
+def _number(rows: Indices, root: Indices, is_core: Flags, first: Indices, labels: Indices) -> None:
+    for place in range(len(rows)):
+        group = np.uint32(root[place])
+        first[group] = min(first[group], rows[place] if is_core[place] else first[group])
+        labels[place] = -1
+    for group in range(len(rows)):  # for now `labels` goes by row, and marks each cluster's first
+        if first[group] != UNLABELLED:
+            labels[first[group]] = group
+    count = 0
+    for group in labels:
+        if group >= 0:
+            first[group] = count
+            count += 1
+    for place in range(len(rows)):
+        labels[place] = first[np.uint32(root[place])] if is_core[place] else UNLABELLED
+
+
+def in_row_order(rows: Indices, labels: Indices, is_core: Flags) -> Clustering:
+    result = Clustering(np.empty(len(rows), np.int64), np.empty(len(rows), np.bool_))
+    _scatter(rows, labels, is_core, result.labels, result.is_core)
+    return result
+
+
+@lean_kernel
+def _scatter(rows: Indices, labels: Indices, is_core: Flags, row_labels: Ints, row_is_core: Flags) -> None:
+    for place in range(len(rows)):
+        row = np.uint32(rows[place])
+        row_labels[row] = NOISE if labels[place] == UNLABELLED else labels[place]
+        row_is_core[row] = is_core[place]

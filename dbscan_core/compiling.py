@@ -10,6 +10,8 @@ from typing import Any
 from numba import njit
 from numba.core.caching import FunctionCache
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
 
 @cache
 def _digest(path: str) -> str:
@@ -23,7 +25,7 @@ def _ingredients(function: Any) -> set[str]:
         value = function.__globals__.get(name)
         if isinstance(value, int | float | str | tuple):
             found.add(f"{name}={value!r}")
-        elif (called := getattr(value, "py_func", function)) is not function:
+        elif (called := getattr(value, "py_func", getattr(value, "_defn", function))) is not function:
             found |= _ingredients(called)
     return found
 
@@ -42,8 +44,18 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile `function` on first use, to run without the GIL. `options` go to Numba's `njit`."""
     if function is None:
         return partial(kernel, **options)
-    compiled: Any = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    compiled: Any = njit(**_OPTIONS | options)(function)
     with suppress(RuntimeError, OSError):  # no folder is writable: compile in every process
         _digest(function.__code__.co_filename)  # as imported, even if the file is edited later
         compiled._cache = _Cache(function)
     return compiled
+
+
+# For code that allocates nothing. Without reference counts it compiles sooner, and threads that
+# share an array do not fight over its counter.
+lean_kernel = partial(kernel, _nrt=False)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A helper of lean kernels, not callable from Python."""
+    return lean_kernel(function, no_cpython_wrapper=True, forceinline=True)

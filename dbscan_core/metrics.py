@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Indices = NDArray[np.int32]
 Flags = NDArray[np.bool_]
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "haversine")

@@ -1,0 +1,198 @@
+"""DBSCAN at every eps, for one min_points."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dbscan_core.anchors import find_anchors
+from dbscan_core.clustering import Clustering, in_row_order, number_clusters
+from dbscan_core.compiling import lean_kernel
+from dbscan_core.density import core_gaps, most_neighbours
+from dbscan_core.metrics import Floats, Indices, Ints, check_min_points, check_weights, embed
+from dbscan_core.spanning import Links, find, span_groups
+from dbscan_core.tree import build_tree
+
+
+class Edges(NamedTuple):
+    """From `eps` on, rows `a` and `b` are core points of one cluster."""
+
+    a: Ints
+    b: Ints
+    eps: Floats
+
+
+class Profile(NamedTuple):
+    clusters: Ints
+    noise_share: Floats  # of the rows
+    largest_share: Floats  # of the core points; 0 where there are none
+
+
+class Hierarchy:
+    """Built once, it gives what `dbscan` would at any eps. Any number of threads may read it.
+
+    Distances are in the units of eps, with infinity for "never".
+    """
+
+    def __init__(
+        self, points: ArrayLike, min_points: int, metric: str = "euclidean", weights: ArrayLike | None = None
+    ) -> None:
+        space, self._ruler = embed(points, metric)
+        self.min_points, self.metric = check_min_points(min_points), metric
+        loads = check_weights(weights, len(space))
+        tree = build_tree(space, self._ruler.norm)
+        core = core_gaps(tree, loads, self.min_points, tree)
+        self._rows, self._core = tree.rows, core[: len(space)]
+        most = most_neighbours(loads, self.min_points, len(space))
+        self._anchors, nearest = find_anchors(tree, core, most)
+        # No link from a point is shorter than its core gap, and that to an anchor is no longer.
+        links = span_groups(tree, core, nearest.copy(), np.inf)
+        self._links = _parents_first(nearest, self._core, links)
+
+    def cut(self, eps: float) -> Clustering:
+        limit = self._ruler.limit(eps)
+        is_core = self._core <= limit
+        root = np.arange(len(is_core), dtype=np.int32)
+        _follow_links(self._links, limit, root)
+        labels = number_clusters(self._rows, root, is_core)
+        _follow_anchors(self._anchors, limit, labels)
+        return in_row_order(self._rows, labels, is_core)
+
+    @cached_property
+    def core_distances(self) -> Floats:
+        """The least eps at which each row is core."""
+        return self._by_row(self._core)
+
+    @cached_property
+    def k_distances(self) -> Floats:
+        """The core distances, sorted."""
+        return _frozen(np.sort(self.core_distances))
+
+    @cached_property
+    def join_distances(self) -> Floats:
+        """The least eps at which each row is not noise."""
+        return self._by_row(self._join_gaps())
+
+    def edges(self) -> Edges:
+        """The minimum spanning tree of mutual reachability, shortest edge first."""
+        a, b, gaps = self._sorted_links()
+        return Edges(self._rows[a].astype(np.int64), self._rows[b].astype(np.int64), self._ruler.eps_of(gaps))
+
+    def profile(self, eps_values: ArrayLike) -> Profile:
+        """What a cut at each of `eps_values` would count."""
+        if not (np.asarray(eps_values, np.float64) >= 0).all():
+            raise ValueError("eps values must be numbers, zero or more")
+        limits = self._ruler.limits(eps_values)
+        *steps, largest = self._steps
+        cores, joined, links = (np.searchsorted(gaps, limits, side="right") for gaps in steps)
+        size = len(self._rows)
+        return Profile(cores - links, (size - joined) / size, largest[links] * (cores > 0) / np.maximum(cores, 1))
+
+    @property
+    def nbytes(self) -> int:
+        """With room for the curves that are computed on first use."""
+        arrays = self._rows, self._core, *self._anchors, *self._links
+        return sum(array.nbytes for array in arrays) + 52 * len(self._rows)
+
+    @staticmethod
+    def bytes_needed(rows: int, columns: int, min_points: int) -> int:
+        """About the most memory that building takes, beyond the points themselves."""
+        anchors = min(min_points, 1 + columns)
+        return 20_000_000 + rows * (130 + 20 * columns + 32 * anchors)
+
+    @cached_property
+    def _steps(self) -> tuple[Floats, Floats, Floats, Indices]:
+        """The sorted limits at which points turn core, join and link; the largest cluster after each link."""
+        links, size = self._sorted_links(), len(self._rows)
+        largest = np.ones(len(links.gap) + 1, np.int32)
+        _track_largest(links, np.arange(size, dtype=np.int32), np.ones(size, np.int32), largest)
+        return np.sort(self._core), np.sort(self._join_gaps()), links.gap, largest
+
+    def _sorted_links(self) -> Links:
+        order = np.argsort(self._links.gap)
+        return Links(*(array[order] for array in self._links))
+
+    def _join_gaps(self) -> Floats:
+        gaps = self._core.copy()
+        np.minimum.at(gaps, self._anchors.a, self._anchors.gap)
+        return gaps
+
+    def _by_row(self, gaps: Floats) -> Floats:
+        distances = np.empty_like(gaps)
+        distances[self._rows] = self._ruler.eps_of(gaps)
+        return _frozen(distances)
+
+
+def estimate_seconds(rows: int, columns: int) -> float:
+    """A pessimistic time to build a hierarchy on two cores: that of data with no structure."""
+    compared = min(rows, 60 * 2.0 ** min(0.8 * columns, 60))
+    return rows * (1e-6 + 2.5e-10 * compared * columns)
+
+
+def _frozen(array: Floats) -> Floats:
+    array.flags.writeable = False
+    return array
+
+
+def _parents_first(nearest: Indices, core: Floats, links: Links) -> Links:
+    """The whole forest as links from child `a` to parent `b`, each parent's own link before its children's."""
+    size = len(nearest)
+    count = np.count_nonzero(nearest != np.arange(size, dtype=np.int32)) + len(links.a)
+    ordered = Links(np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count))
+    ends = np.zeros((size, 3), np.int32)
+    _peel(nearest, core, links, ends, ordered)
+    return ordered
+
+
+@lean_kernel
+def _peel(nearest: Indices, core: Floats, links: Links, ends: Indices, ordered: Links) -> None:
+    """Strip the forest's tips. A place keeps only its degree and the XOR of its neighbours and of its links."""
+    size = len(nearest)
+    for link in range(size + len(links.a)):
+        a, b = (link, nearest[link]) if link < size else (np.int64(links.a[link - size]), links.b[link - size])
+        if a != b:
+            ends[a, 0] += 1
+            ends[a, 1] ^= b
+            ends[a, 2] ^= link
+            ends[b, 0] += 1
+            ends[b, 1] ^= a
+            ends[b, 2] ^= link
+    slot = len(ordered.a)
+    for place in range(size):
+        tip = place
+        while tip <= place and ends[tip, 0] == 1:
+            parent, link = ends[tip, 1], ends[tip, 2]
+            slot -= 1
+            ordered.a[slot], ordered.b[slot] = tip, parent
+            ordered.gap[slot] = core[link] if link < size else links.gap[link - size]
+            ends[tip, 0] = 0
+            ends[parent, 0] -= 1
+            ends[parent, 1] ^= tip
+            ends[parent, 2] ^= link
+            tip = parent
+
+
+@lean_kernel
+def _follow_links(links: Links, limit: float, root: Indices) -> None:
+    for link in range(len(links.a)):
+        child, parent = np.uint32(links.a[link]), np.uint32(links.b[link])
+        root[child] = root[parent if links.gap[link] <= limit else child]
+
+
+@lean_kernel
+def _follow_anchors(anchors: Links, limit: float, labels: Indices) -> None:
+    for link in range(len(anchors.a)):
+        place, anchor = np.uint32(anchors.a[link]), np.uint32(anchors.b[link])
+        labels[place] = min(labels[place], labels[anchor if anchors.gap[link] <= limit else place])
+
+
+@lean_kernel
+def _track_largest(links: Links, root: Indices, sizes: Indices, largest: Indices) -> None:
+    for link in range(len(links.a)):
+        one, other = find(root, links.a[link]), find(root, links.b[link])
+        if sizes[one] < sizes[other]:
+            one, other = other, one
+        root[other] = one
+        sizes[one] += sizes[other]
+        largest[link + 1] = max(largest[link], sizes[one])

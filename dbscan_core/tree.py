@@ -1,0 +1,164 @@
+"""A k-d tree whose leaves hold at most one vector of points. A *place* is a position in its order."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from dbscan_core.compiling import inlined, lean_kernel
+from dbscan_core.lanes import WIDTH, swap_if
+from dbscan_core.metrics import Floats, Indices
+from dbscan_core.work import run_chunks
+
+START, STOP, CHILD, COLUMN = range(4)  # CHILD is the left one, the right follows it; 0 in a leaf
+LEAST, MOST = range(2)
+_SAMPLE = 16  # points that choose a split
+_SMALL_BRANCH = 4096
+
+
+class Tree(NamedTuple):
+    columns: Floats  # [column, place], padded so that a vector can be loaded at any place
+    rows: Indices  # the input row at each place
+    nodes: Indices  # [node, START..COLUMN]; the root is 0, and children come after their parent
+    boxes: Floats  # [node, column, LEAST or MOST]
+    leaves: Indices  # in order of place
+    norm: int
+
+
+def build_tree(points: Floats, norm: int) -> Tree:
+    rows = np.arange(len(points), dtype=np.int32)
+    nodes = _grow_nodes(points, rows)
+    leaves = np.flatnonzero(nodes[:, CHILD] == 0).astype(np.int32)
+    leaves = leaves[np.argsort(nodes[leaves, START])]
+    columns = np.empty((points.shape[1], len(points) + WIDTH))
+    columns[:, len(points) :] = 0
+
+    def gather(start: int, stop: int) -> None:
+        columns[:, start:stop] = points.take(rows[start:stop], axis=0).T
+
+    run_chunks(gather, len(points), 1 + 65_536 // points.shape[1])
+    return Tree(columns, rows, nodes, _ranges(nodes, leaves, columns), leaves, norm)
+
+
+def padded(tree: Tree, value: float) -> Floats:
+    """An array by place from which a vector can be loaded anywhere."""
+    return np.full(tree.columns.shape[1], value, np.float64)
+
+
+def node_ranges(tree: Tree, values: Floats) -> Floats:
+    """[node, LEAST or MOST] of the values by place, passing over NaN."""
+    return _ranges(tree.nodes, tree.leaves, values[None])[:, 0]
+
+
+def for_leaves(tree: Tree, job: Callable[[Indices], object], neighbours: int, stage: str | None) -> None:
+    """Run `job(leaves)` over all leaves, in chunks that stay short when each point seeks `neighbours`."""
+    columns = len(tree.columns)
+    compared = min(len(tree.rows), (neighbours + WIDTH) << min(columns, 30))
+    chunk = min(2_000_000 // (compared * columns), len(tree.leaves) // 8 + 32)
+    run_chunks(lambda start, stop: job(tree.leaves[start:stop]), len(tree.leaves), max(chunk, 1), stage)
+
+
+def _grow_nodes(points: Floats, rows: Indices) -> Indices:
+    """Split in waves, each of which leaves more and smaller branches to share among the threads."""
+    nodes = np.empty((2 * len(rows), 4), np.int32)
+    nodes[0] = 0, len(rows), 0, 0
+    count = np.ones(1, np.int32)
+
+    def wave(branches: Indices, size: int) -> None:
+        def job(start: int, stop: int) -> None:
+            stack = np.empty(nodes[branches[start:stop], STOP].max() + 1, np.int32)
+            _split(points, rows, nodes, count, branches[start:stop], size, stack)
+
+        run_chunks(job, len(branches), 1, "Sorting the points")
+
+    size, share = len(rows), 2
+    while size > WIDTH:
+        size = size // share if size > _SMALL_BRANCH else WIDTH
+        share = 16
+        grown = nodes[: count[0]]
+        wide = (grown[:, CHILD] == 0) & (grown[:, STOP] - grown[:, START] > size)
+        wave(np.flatnonzero(wide).astype(np.int32), size)
+    return nodes[: count[0]].copy()
+
+
+@inlined
+def _widest(points: Floats, rows: Indices, start: int, stop: int, step: int) -> tuple[int, float, float]:
+    """The column in which every `step`th point spreads most, and its range there."""
+    widest, widest_low, widest_high = 0, 0.0, 0.0
+    for column in range(points.shape[1]):
+        low, high = np.inf, -np.inf
+        place = start
+        while place < stop:
+            value = points[np.uint32(rows[np.uint32(place)]), column]
+            low = value if value < low else low
+            high = value if value > high else high
+            place += step
+        if high - low > widest_high - widest_low:
+            widest, widest_low, widest_high = column, low, high
+    return widest, widest_low, widest_high
+
+
+@lean_kernel
+def _split(
+    points: Floats, rows: Indices, nodes: Indices, count: Indices, branches: Indices, size: int, stack: Indices
+) -> None:
+    """Halve the range of a sample, until no node holds more than `size` points."""
+    for branch in branches:
+        stack[0], depth = branch, 1
+        while depth:
+            depth -= 1
+            node = stack[depth]
+            start, stop = np.int64(nodes[node, START]), np.int64(nodes[node, STOP])
+            if stop - start <= size:
+                continue
+            column, low, high = _widest(points, rows, start, stop, (stop - start) // _SAMPLE)
+            if low == high:
+                column, low, high = _widest(points, rows, start, stop, np.int64(1))
+            middle = start
+            if low == high:  # all the same point
+                middle += (stop - start + WIDTH) // (2 * WIDTH) * WIDTH
+            else:
+                cut = (low + high) / 2
+                cut = cut if cut > low else high
+                for place in range(start, stop):  # no branch for the processor to guess
+                    row = rows[np.uint32(place)]
+                    rows[np.uint32(place)] = rows[np.uint32(middle)]
+                    rows[np.uint32(middle)] = row
+                    middle += points[np.uint32(row), np.uint32(column)] < cut
+            child = count[0]
+            while not swap_if(count, 0, child, child + 2):
+                child = count[0]
+            nodes[node, CHILD], nodes[node, COLUMN] = child, column
+            nodes[child, START], nodes[child, STOP], nodes[child, CHILD] = start, middle, 0
+            nodes[child + 1, START], nodes[child + 1, STOP], nodes[child + 1, CHILD] = middle, stop, 0
+            stack[depth], stack[depth + 1] = child + 1, child
+            depth += 2
+
+
+def _ranges(nodes: Indices, leaves: Indices, values: Floats) -> Floats:
+    ranges = np.empty((len(nodes), len(values), 2))
+    chunk = 1 + 16_384 // len(values)
+    run_chunks(lambda start, stop: _leaf_ranges(nodes, leaves[start:stop], values, ranges), len(leaves), chunk)
+    _branch_ranges(nodes, ranges)
+    return ranges
+
+
+@lean_kernel
+def _leaf_ranges(nodes: Indices, leaves: Indices, values: Floats, ranges: Floats) -> None:
+    for leaf in leaves:
+        for column in range(len(values)):
+            low, high = np.inf, -np.inf
+            for place in range(nodes[leaf, START], nodes[leaf, STOP]):
+                value = values[column, np.uint32(place)]
+                low = value if value < low else low
+                high = value if value > high else high
+            ranges[leaf, column, LEAST], ranges[leaf, column, MOST] = low, high
+
+
+@lean_kernel
+def _branch_ranges(nodes: Indices, ranges: Floats) -> None:
+    for node in range(len(nodes) - 1, -1, -1):
+        left = nodes[node, CHILD]
+        for column in range(ranges.shape[1] if left else 0):
+            ranges[node, column, LEAST] = min(ranges[left, column, LEAST], ranges[left + 1, column, LEAST])
+            ranges[node, column, MOST] = max(ranges[left, column, MOST], ranges[left + 1, column, MOST])
