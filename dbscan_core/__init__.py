@@ -1,6 +1,8 @@
 """Exact DBSCAN: arrays in, arrays out."""
 
 from dbscan_core.clustering import Clustering
+from dbscan_core.fit import dbscan
+from dbscan_core.hierarchy import Edges, Hierarchy, Profile, estimate_seconds
 from dbscan_core.metrics import METRICS
 
-__all__ = ["METRICS", "Clustering"]
+__all__ = ["METRICS", "Clustering", "Edges", "Hierarchy", "Profile", "dbscan", "estimate_seconds"]

@@ -8,7 +8,7 @@ at most five in the plane, whatever min_points is.
 
 import numpy as np
 
-from dbscan_core.compiling import inlined, lean_kernel
+from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
 from dbscan_core.lanes import WIDTH, below, larger, load, store, take_lane
 from dbscan_core.metrics import SQUARES, SUM, Floats, Indices
 from dbscan_core.spanning import Links
@@ -39,7 +39,7 @@ def find_anchors(tree: Tree, core: Floats, most: int) -> tuple[Links, Indices]:
 def pair_gap(columns: Floats, one: int, other: int, norm: int) -> float:
     gap = 0.0
     for column in range(len(columns)):
-        size = abs(columns[column, np.uint32(one)] - columns[column, np.uint32(other)])
+        size = abs(columns[column, unsigned(one)] - columns[column, unsigned(other)])
         gap = gap + size * size if norm == SQUARES else gap + size if norm == SUM else max(gap, size)
     return gap
 
@@ -63,13 +63,15 @@ def _anchor(
         for lane in range(WIDTH):
             bounds[lane] = core[start + lane] if lane < size else 0.0
             sizes[lane] = 0
-        stack[0], depth = 0, np.int64(1)
+        stack[0], depth = 0, signed(1)
         while depth:
             leaf, lanes, depth = next_leaf(tree, tree.columns, start, bounds, stack, depth, sieve)
             first, _, filled = span(tree.nodes, leaf)
             while lanes:
                 lane, lanes = take_lane(lanes)
-                reach = larger(point_gaps(tree.columns, first, tree.columns, start + lane, tree.norm), load(core, first))
+                reach = larger(
+                    point_gaps(tree.columns, first, tree.columns, start + lane, tree.norm), load(core, first)
+                )
                 near = filled & below(reach, bounds[lane])
                 store(found, 0, reach)
                 while near:

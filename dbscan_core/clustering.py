@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from dbscan_core.compiling import lean_kernel
+from dbscan_core.compiling import lean_kernel, unsigned
 from dbscan_core.metrics import Flags, Indices, Ints
 
 NOISE = -1
@@ -46,7 +46,7 @@ def number_clusters(rows: Indices, root: Indices, is_core: Flags) -> Indices:
 @lean_kernel
 def _number(rows: Indices, root: Indices, is_core: Flags, first: Indices, labels: Indices) -> None:
     for place in range(len(rows)):
-        group = np.uint32(root[place])
+        group = unsigned(root[place])
         first[group] = min(first[group], rows[place] if is_core[place] else first[group])
         labels[place] = -1
     for group in range(len(rows)):  # for now `labels` goes by row, and marks each cluster's first
@@ -58,7 +58,7 @@ def _number(rows: Indices, root: Indices, is_core: Flags, first: Indices, labels
             first[group] = count
             count += 1
     for place in range(len(rows)):
-        labels[place] = first[np.uint32(root[place])] if is_core[place] else UNLABELLED
+        labels[place] = first[unsigned(root[place])] if is_core[place] else UNLABELLED
 
 
 def in_row_order(rows: Indices, labels: Indices, is_core: Flags) -> Clustering:
@@ -70,6 +70,6 @@ def in_row_order(rows: Indices, labels: Indices, is_core: Flags) -> Clustering:
 @lean_kernel
 def _scatter(rows: Indices, labels: Indices, is_core: Flags, row_labels: Ints, row_is_core: Flags) -> None:
     for place in range(len(rows)):
-        row = np.uint32(rows[place])
+        row = unsigned(rows[place])
         row_labels[row] = NOISE if labels[place] == UNLABELLED else labels[place]
         row_is_core[row] = is_core[place]

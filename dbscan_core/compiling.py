@@ -7,8 +7,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
+
+# Casts for kernels. An unsigned index skips Numba's test for a negative one; `signed` keeps a
+# constant or an int32 from compiling a helper a second time.
+unsigned: Any = np.uint32
+signed: Any = np.int64
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 

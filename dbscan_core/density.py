@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dbscan_core.compiling import inlined, lean_kernel
+from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
 from dbscan_core.lanes import WIDTH, below, store, take_lane
 from dbscan_core.metrics import Floats, Indices, Ints
 from dbscan_core.tree import Tree, for_leaves, padded
@@ -47,13 +47,15 @@ def _count(
         start, size, _ = span(tree.nodes, home)
         for lane in range(WIDTH):
             bounds[lane] = bound if lane < size else 0.0
-        stack[0], depth = 0, np.int64(1)
+        stack[0], depth = 0, signed(1)
         while depth:
             leaf, lanes, depth = next_leaf(tree, tree.columns, start, bounds, stack, depth, None)
             first, _, filled = span(tree.nodes, leaf)
             while lanes:
                 lane, lanes = take_lane(lanes)
-                near = filled & below(point_gaps(tree.columns, first, tree.columns, start + lane, tree.norm), bound)
+                near = filled & below(
+                    point_gaps(tree.columns, first, tree.columns, start + lane, tree.norm), bound
+                )
                 count = counts[start + lane]
                 while near:
                     other, near = take_lane(near)
@@ -87,7 +89,7 @@ def _trim(gaps: Floats, weights: Ints, size: int, need: int) -> int:
         pivot, ties = gaps[(low + high) >> 1], 0
         middle, lighter = low, 0
         for index in range(low, high):
-            at, to = np.uint32(index), np.uint32(middle)
+            at, to = unsigned(index), unsigned(middle)
             gap, weight = gaps[at], weights[at]
             gaps[at], weights[at] = gaps[to], weights[to]
             gaps[to], weights[to] = gap, weight
@@ -128,7 +130,7 @@ def _select(
         for lane in range(WIDTH):
             bounds[lane] = np.inf if lane < size else 0.0
             sizes[lane] = gained[lane] = 0
-        stack[0], depth = 0, np.int64(1)
+        stack[0], depth = 0, signed(1)
         while depth:
             leaf, lanes, depth = next_leaf(tree, probes.columns, start, bounds, stack, depth, None)
             first, _, filled = span(tree.nodes, leaf)

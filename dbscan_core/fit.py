@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dbscan_core.clustering import Clustering, in_row_order, number_clusters
-from dbscan_core.compiling import lean_kernel
+from dbscan_core.compiling import lean_kernel, signed
 from dbscan_core.density import neighbour_counts
 from dbscan_core.lanes import WIDTH, below, take_lane
 from dbscan_core.metrics import Flags, Floats, Indices, Ints, check_min_points, check_weights, embed
@@ -14,7 +14,11 @@ from dbscan_core.walk import Sieve, new_stack, next_leaf, point_gaps, span
 
 
 def dbscan(
-    points: ArrayLike, eps: float, min_points: int, metric: str = "euclidean", weights: ArrayLike | None = None
+    points: ArrayLike,
+    eps: float,
+    min_points: int,
+    metric: str = "euclidean",
+    weights: ArrayLike | None = None,
 ) -> Clustering:
     """Cluster the rows of `points`, with the labels that scikit-learn gives.
 
@@ -61,13 +65,15 @@ def _label_borders(
         start, size, _ = span(tree.nodes, home)
         for lane in range(WIDTH):
             bounds[lane] = bound if lane < size and not is_core[start + lane] else 0.0
-        stack[0], depth = 0, np.int64(1)
+        stack[0], depth = 0, signed(1)
         while depth:
             leaf, lanes, depth = next_leaf(tree, tree.columns, start, bounds, stack, depth, sieve)
             first, _, filled = span(tree.nodes, leaf)
             while lanes:
                 lane, lanes = take_lane(lanes)
-                near = filled & below(point_gaps(tree.columns, first, tree.columns, start + lane, tree.norm), bound)
+                near = filled & below(
+                    point_gaps(tree.columns, first, tree.columns, start + lane, tree.norm), bound
+                )
                 while near:
                     other, near = take_lane(near)
                     if is_core[first + other]:

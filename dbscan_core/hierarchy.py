@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from dbscan_core.anchors import find_anchors
 from dbscan_core.clustering import Clustering, in_row_order, number_clusters
-from dbscan_core.compiling import lean_kernel
+from dbscan_core.compiling import lean_kernel, signed, unsigned
 from dbscan_core.density import core_gaps, most_neighbours
 from dbscan_core.metrics import Floats, Indices, Ints, check_min_points, check_weights, embed
 from dbscan_core.spanning import Links, find, span_groups
@@ -87,7 +87,9 @@ class Hierarchy:
         *steps, largest = self._steps
         cores, joined, links = (np.searchsorted(gaps, limits, side="right") for gaps in steps)
         size = len(self._rows)
-        return Profile(cores - links, (size - joined) / size, largest[links] * (cores > 0) / np.maximum(cores, 1))
+        return Profile(
+            cores - links, (size - joined) / size, largest[links] * (cores > 0) / np.maximum(cores, 1)
+        )
 
     @property
     def nbytes(self) -> int:
@@ -110,8 +112,7 @@ class Hierarchy:
         return np.sort(self._core), np.sort(self._join_gaps()), links.gap, largest
 
     def _sorted_links(self) -> Links:
-        order = np.argsort(self._links.gap)
-        return Links(*(array[order] for array in self._links))
+        return self._links.pick(np.argsort(self._links.gap))
 
     def _join_gaps(self) -> Floats:
         gaps = self._core.copy()
@@ -136,7 +137,7 @@ def _frozen(array: Floats) -> Floats:
 
 
 def _parents_first(nearest: Indices, core: Floats, links: Links) -> Links:
-    """The whole forest as links from child `a` to parent `b`, each parent's own link before its children's."""
+    """The whole forest as links from child `a` to parent `b`, a parent's link before its children's."""
     size = len(nearest)
     count = np.count_nonzero(nearest != np.arange(size, dtype=np.int32)) + len(links.a)
     ordered = Links(np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count))
@@ -147,10 +148,10 @@ def _parents_first(nearest: Indices, core: Floats, links: Links) -> Links:
 
 @lean_kernel
 def _peel(nearest: Indices, core: Floats, links: Links, ends: Indices, ordered: Links) -> None:
-    """Strip the forest's tips. A place keeps only its degree and the XOR of its neighbours and of its links."""
+    """Strip the forest's tips. A place keeps its degree, and the XOR of its neighbours and of its links."""
     size = len(nearest)
     for link in range(size + len(links.a)):
-        a, b = (link, nearest[link]) if link < size else (np.int64(links.a[link - size]), links.b[link - size])
+        a, b = (link, nearest[link]) if link < size else (signed(links.a[link - size]), links.b[link - size])
         if a != b:
             ends[a, 0] += 1
             ends[a, 1] ^= b
@@ -176,14 +177,14 @@ def _peel(nearest: Indices, core: Floats, links: Links, ends: Indices, ordered: 
 @lean_kernel
 def _follow_links(links: Links, limit: float, root: Indices) -> None:
     for link in range(len(links.a)):
-        child, parent = np.uint32(links.a[link]), np.uint32(links.b[link])
+        child, parent = unsigned(links.a[link]), unsigned(links.b[link])
         root[child] = root[parent if links.gap[link] <= limit else child]
 
 
 @lean_kernel
 def _follow_anchors(anchors: Links, limit: float, labels: Indices) -> None:
     for link in range(len(anchors.a)):
-        place, anchor = np.uint32(anchors.a[link]), np.uint32(anchors.b[link])
+        place, anchor = unsigned(anchors.a[link]), unsigned(anchors.b[link])
         labels[place] = min(labels[place], labels[anchor if anchors.gap[link] <= limit else place])
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dbscan_core.compiling import lean_kernel
+from dbscan_core.compiling import lean_kernel, signed
 from dbscan_core.density import core_gaps
 from dbscan_core.lanes import WIDTH, below, store, take_lane
 from dbscan_core.metrics import (
@@ -58,17 +58,22 @@ def core_distances(
 def nearest(
     points: ArrayLike, queries: ArrayLike, metric: str = "euclidean", eps: float = math.inf
 ) -> tuple[Ints, Floats]:
-    """Each query's nearest row of `points`, the lowest on a tie, and its distance; -1 and infinity beyond `eps`."""
+    """Each query's nearest row, the lowest on a tie, and its distance; -1 and infinity beyond `eps`."""
     known, asked = np.asarray(points), np.asarray(queries)
     if known.ndim != 2 or asked.ndim != 2 or known.shape[1] != asked.shape[1]:
-        raise ValueError(f"points and queries must be 2-D with the same columns, not {known.shape} and {asked.shape}")
+        raise ValueError(
+            f"points and queries must be 2-D with the same columns, not {known.shape} and {asked.shape}"
+        )
     index, gaps = np.full(len(asked), -1, np.int64), np.full(len(asked), np.inf)
     if not len(asked):
         return index, gaps
     space, ruler = embed(np.concatenate([asked, known]), metric)  # together, so that they share a scale
     bound = math.nextafter(EVERYTHING if eps == math.inf else ruler.limit(eps), math.inf)
     if len(known):
-        tree, probes = build_tree(space[len(asked) :], ruler.norm), build_tree(space[: len(asked)], ruler.norm)
+        tree, probes = (
+            build_tree(space[len(asked) :], ruler.norm),
+            build_tree(space[: len(asked)], ruler.norm),
+        )
 
         def job(leaves: Indices) -> None:
             _nearest(tree, probes, leaves, bound, index, gaps, np.empty((2, WIDTH)), new_stack(tree))
@@ -105,7 +110,7 @@ def _nearest(
         start, size, _ = span(probes.nodes, home)
         for lane in range(WIDTH):
             bounds[lane] = bound if lane < size else 0.0
-        stack[0], depth = 0, np.int64(1)
+        stack[0], depth = 0, signed(1)
         while depth:
             leaf, lanes, depth = next_leaf(tree, probes.columns, start, bounds, stack, depth, None)
             first, _, filled = span(tree.nodes, leaf)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dbscan_core.compiling import inlined, lean_kernel
+from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
 from dbscan_core.lanes import WIDTH, below, larger, load, store, swap_if, take_lane
-from dbscan_core.metrics import Floats, Indices
+from dbscan_core.metrics import Floats, Indices, Ints
 from dbscan_core.tree import Tree, for_leaves, node_ranges, padded
 from dbscan_core.walk import Sieve, new_stack, next_leaf, point_gaps, span
 from dbscan_core.work import checkpoint, run_chunks
@@ -16,6 +16,9 @@ class Links(NamedTuple):
     a: Indices
     b: Indices
     gap: Floats
+
+    def pick(self, which: slice | Ints) -> "Links":
+        return Links(self.a[which], self.b[which], self.gap[which])
 
 
 class _Search(NamedTuple):
@@ -30,15 +33,15 @@ class _Search(NamedTuple):
 @inlined
 def find(root: Indices, place: int) -> int:
     """Union-find with path halving, which is safe beside other threads."""
-    at = np.uint32(place)
+    at = unsigned(place)
     while root[at] != at:
-        root[at] = root[np.uint32(root[at])]
-        at = np.uint32(root[at])
-    return np.int64(at)
+        root[at] = root[unsigned(root[at])]
+        at = unsigned(root[at])
+    return signed(at)
 
 
 def span_groups(tree: Tree, core: Floats, root: Indices, bound: float) -> Links:
-    """The shortest links under `bound` that join the groups in `root`, which ends up naming the merged ones."""
+    """The shortest links under `bound` that join the groups in `root`. It ends up naming the merged ones."""
     size = len(root)
     search = _Search(root, core.copy(), np.full(size, -1, np.int32), np.full(size, -1, np.int32))
     group, cores = padded(tree, np.nan), node_ranges(tree, core)
@@ -56,7 +59,7 @@ def span_groups(tree: Tree, core: Floats, root: Indices, bound: float) -> Links:
     while True:
         run_chunks(lambda start, stop: _regroup(root, core, group, start, stop), size, 65_536)
         if len(roots) < 2:
-            return Links(*(array[:count] for array in links))
+            return links.pick(slice(count))
         checkpoint("Linking clusters", 1 - np.log(len(roots)) / np.log(at_first))
         search_round(Sieve(group, node_ranges(tree, group), cores))
         roots = roots[search.leader[roots] >= 0]
@@ -80,7 +83,9 @@ def _offer(search: _Search, place: int) -> None:
     group, length = search.root[place], search.floor[place]
     while True:
         leader = search.leader[group]
-        if leader >= 0 and (search.floor[leader] < length or (search.floor[leader] == length and leader < place)):
+        if leader >= 0 and (
+            search.floor[leader] < length or (search.floor[leader] == length and leader < place)
+        ):
             return
         if swap_if(search.leader, group, leader, place):
             return
@@ -124,7 +129,7 @@ def _search(
             if search.partner[place] < 0 and search.floor[place] < to_beat:
                 bounds[lane] = to_beat
                 seeking |= 1 << lane
-        stack[0], depth = 0, np.int64(seeking != 0)
+        stack[0], depth = 0, signed(seeking != 0)
         while depth:
             leaf, lanes, depth = next_leaf(tree, tree.columns, start, bounds, stack, depth, sieve)
             first, _, filled = span(tree.nodes, leaf)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dbscan_core.compiling import inlined, lean_kernel
+from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
 from dbscan_core.lanes import WIDTH, swap_if
 from dbscan_core.metrics import Floats, Indices
 from dbscan_core.work import run_chunks
@@ -89,7 +89,7 @@ def _widest(points: Floats, rows: Indices, start: int, stop: int, step: int) -> 
         low, high = np.inf, -np.inf
         place = start
         while place < stop:
-            value = points[np.uint32(rows[np.uint32(place)]), column]
+            value = points[unsigned(rows[unsigned(place)]), column]
             low = value if value < low else low
             high = value if value > high else high
             place += step
@@ -100,7 +100,13 @@ def _widest(points: Floats, rows: Indices, start: int, stop: int, step: int) -> 
 
 @lean_kernel
 def _split(
-    points: Floats, rows: Indices, nodes: Indices, count: Indices, branches: Indices, size: int, stack: Indices
+    points: Floats,
+    rows: Indices,
+    nodes: Indices,
+    count: Indices,
+    branches: Indices,
+    size: int,
+    stack: Indices,
 ) -> None:
     """Halve the range of a sample, until no node holds more than `size` points."""
     for branch in branches:
@@ -108,12 +114,12 @@ def _split(
         while depth:
             depth -= 1
             node = stack[depth]
-            start, stop = np.int64(nodes[node, START]), np.int64(nodes[node, STOP])
+            start, stop = signed(nodes[node, START]), signed(nodes[node, STOP])
             if stop - start <= size:
                 continue
             column, low, high = _widest(points, rows, start, stop, (stop - start) // _SAMPLE)
             if low == high:
-                column, low, high = _widest(points, rows, start, stop, np.int64(1))
+                column, low, high = _widest(points, rows, start, stop, signed(1))
             middle = start
             if low == high:  # all the same point
                 middle += (stop - start + WIDTH) // (2 * WIDTH) * WIDTH
@@ -121,10 +127,10 @@ def _split(
                 cut = (low + high) / 2
                 cut = cut if cut > low else high
                 for place in range(start, stop):  # no branch for the processor to guess
-                    row = rows[np.uint32(place)]
-                    rows[np.uint32(place)] = rows[np.uint32(middle)]
-                    rows[np.uint32(middle)] = row
-                    middle += points[np.uint32(row), np.uint32(column)] < cut
+                    row = rows[unsigned(place)]
+                    rows[unsigned(place)] = rows[unsigned(middle)]
+                    rows[unsigned(middle)] = row
+                    middle += points[unsigned(row), unsigned(column)] < cut
             child = count[0]
             while not swap_if(count, 0, child, child + 2):
                 child = count[0]
@@ -138,7 +144,9 @@ def _split(
 def _ranges(nodes: Indices, leaves: Indices, values: Floats) -> Floats:
     ranges = np.empty((len(nodes), len(values), 2))
     chunk = 1 + 16_384 // len(values)
-    run_chunks(lambda start, stop: _leaf_ranges(nodes, leaves[start:stop], values, ranges), len(leaves), chunk)
+    run_chunks(
+        lambda start, stop: _leaf_ranges(nodes, leaves[start:stop], values, ranges), len(leaves), chunk
+    )
     _branch_ranges(nodes, ranges)
     return ranges
 
@@ -149,7 +157,7 @@ def _leaf_ranges(nodes: Indices, leaves: Indices, values: Floats, ranges: Floats
         for column in range(len(values)):
             low, high = np.inf, -np.inf
             for place in range(nodes[leaf, START], nodes[leaf, STOP]):
-                value = values[column, np.uint32(place)]
+                value = values[column, unsigned(place)]
                 low = value if value < low else low
                 high = value if value > high else high
             ranges[leaf, column, LEAST], ranges[leaf, column, MOST] = low, high

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dbscan_core.compiling import inlined
+from dbscan_core.compiling import inlined, signed, unsigned
 from dbscan_core.lanes import below, larger, load, minus, plus, smaller, times
 from dbscan_core.metrics import SQUARES, SUM, Floats, Indices
 from dbscan_core.tree import CHILD, COLUMN, LEAST, MOST, START, STOP, Tree
@@ -44,7 +44,7 @@ def point_gaps(columns: Floats, start: int, others: Floats, other: int, norm: in
     gaps = plus(0.0, 0.0)
     for column in range(len(columns)):
         values = load(columns, column * columns.shape[1] + start)
-        gaps = widened(gaps, minus(values, others[column, np.uint32(other)]), norm)
+        gaps = widened(gaps, minus(values, others[column, unsigned(other)]), norm)
     return gaps
 
 
@@ -62,7 +62,7 @@ def box_gaps(columns: Floats, start: int, boxes: Floats, node: int, norm: int) -
 @inlined
 def span(nodes: Indices, leaf: int) -> tuple[int, int, int]:
     """A leaf's first place, its size, and the set of its lanes."""
-    start = np.int64(nodes[leaf, START])
+    start = signed(nodes[leaf, START])
     size = nodes[leaf, STOP] - start
     return start, size, (1 << size) - 1
 
@@ -78,7 +78,7 @@ def next_leaf(
     """
     while depth:
         depth -= 1
-        node = np.uint32(stack[depth])
+        node = unsigned(stack[depth])
         lanes = -1
         if sieve is not None:
             lanes = below(sieve.cores[node, LEAST], load(bounds, 0))
@@ -88,10 +88,10 @@ def next_leaf(
                 continue
         lanes &= below(box_gaps(columns, start, tree.boxes, node, tree.norm), load(bounds, 0))
         if lanes:
-            left, column = np.uint32(tree.nodes[node, CHILD]), np.uint32(tree.nodes[node, COLUMN])
+            left, column = unsigned(tree.nodes[node, CHILD]), unsigned(tree.nodes[node, COLUMN])
             if not left:
                 return node, lanes, depth
-            on_right = columns[column, np.uint32(start)] > tree.boxes[left, column, MOST]
+            on_right = columns[column, unsigned(start)] > tree.boxes[left, column, MOST]
             stack[depth], stack[depth + 1] = left + 1 - on_right, left + on_right
             depth += 2
-    return np.uint32(0), 0, 0
+    return unsigned(0), 0, 0
