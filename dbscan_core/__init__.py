@@ -1,8 +1,21 @@
 """Exact DBSCAN: arrays in, arrays out."""
 
+from dbscan_core.choosing.knee import knee
+from dbscan_core.choosing.suggestions import Suggestion, suggest
 from dbscan_core.clustering import Clustering
 from dbscan_core.fit import dbscan
 from dbscan_core.hierarchy import Edges, Hierarchy, Profile, estimate_seconds
 from dbscan_core.metrics import METRICS
 
-__all__ = ["METRICS", "Clustering", "Edges", "Hierarchy", "Profile", "dbscan", "estimate_seconds"]
+__all__ = [
+    "METRICS",
+    "Clustering",
+    "Edges",
+    "Hierarchy",
+    "Profile",
+    "Suggestion",
+    "dbscan",
+    "estimate_seconds",
+    "knee",
+    "suggest",
+]

@@ -1,0 +1,182 @@
+"""Families of labelled point sets, for judging suggestions. The label -1 is noise."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+Labelled = tuple[np.ndarray, np.ndarray]
+
+
+def stack(parts: list[np.ndarray]) -> Labelled:
+    return np.vstack(parts), np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+
+
+def with_noise(rng: Generator, data: Labelled, share: float) -> Labelled:
+    points, labels = data
+    noise = rng.uniform(points.min(0), points.max(0), (int(share * len(points)), points.shape[1]))
+    return np.vstack([points, noise]), np.append(labels, np.full(len(noise), -1))
+
+
+def centres(rng: Generator, radii: np.ndarray, columns: int = 2, slack: float = 1.4) -> np.ndarray:
+    """Each ball is placed next to an earlier one and overlaps none."""
+    placed = [np.zeros(columns)]
+    while len(placed) < len(radii):
+        new, old = len(placed), rng.integers(len(placed))
+        step = rng.normal(size=columns)
+        at = placed[old] + step / np.linalg.norm(step) * (radii[old] + radii[new]) * rng.uniform(1, slack)
+        if (np.linalg.norm(np.array(placed) - at, axis=1) >= radii[:new] + radii[new]).all():
+            placed.append(at)
+    return np.array(placed)
+
+
+def gaussians(
+    rng: Generator, sizes: np.ndarray, spreads: np.ndarray, apart: float, columns: int = 2
+) -> Labelled:
+    """Slightly oval blobs, whose centres are at least `apart` standard deviations from each other."""
+    parts = []
+    for at, size, spread in zip(centres(rng, spreads * apart / 2, columns), sizes, spreads, strict=True):
+        turn = np.linalg.qr(rng.normal(size=(columns, columns)))[0]
+        parts.append(at + rng.normal(size=(size, columns)) * spread * rng.uniform(0.7, 1.1, columns) @ turn)
+    return stack(parts)
+
+
+def alike(rng: Generator, count: int, size: int, apart: float, columns: int = 2) -> Labelled:
+    sizes = (size * rng.uniform(0.8, 1.2, count)).astype(int)
+    return gaussians(rng, sizes, rng.uniform(0.9, 1.1, count), apart, columns)
+
+
+def disc(unit_square: np.ndarray) -> np.ndarray:
+    square = 2 * unit_square - 1
+    return square[np.hypot(*square.T) < 1]
+
+
+def arc(rng: Generator, size: int, radius: float, width: float, turns: float = 1) -> np.ndarray:
+    angle = 2 * np.pi * (rng.random() + rng.uniform(0, turns, size))
+    return (radius + rng.uniform(-width, width, (size, 1))) * np.c_[np.cos(angle), np.sin(angle)]
+
+
+def separate(rng: Generator) -> Labelled:
+    return alike(rng, rng.integers(2, 9), rng.integers(50, 500), rng.uniform(6, 12), rng.integers(2, 4))
+
+
+def touching(rng: Generator) -> Labelled:
+    return alike(rng, rng.integers(2, 7), rng.integers(100, 1200), rng.uniform(2.8, 4.5), rng.integers(2, 4))
+
+
+def many(rng: Generator) -> Labelled:
+    return alike(rng, rng.integers(15, 51), rng.integers(50, 180), rng.uniform(3.8, 6))
+
+
+def many_overlapping(rng: Generator) -> Labelled:
+    return alike(rng, rng.integers(15, 25), rng.integers(200, 380), rng.uniform(2.7, 3.8))
+
+
+def unequal_sizes(rng: Generator) -> Labelled:
+    sizes = np.r_[rng.integers(800, 2200, rng.integers(1, 4)), rng.integers(30, 150, rng.integers(2, 6))]
+    return gaussians(rng, sizes, sizes ** rng.uniform(-0.2, 0.4), rng.uniform(5, 9))
+
+
+def unequal_density(rng: Generator) -> Labelled:
+    count = rng.integers(3, 7)
+    return gaussians(rng, rng.integers(60, 400, count), 5 ** rng.random(count), rng.uniform(4.5, 7))
+
+
+def few_rows(rng: Generator) -> Labelled:
+    return alike(rng, rng.integers(2, 6), rng.integers(20, 60), rng.uniform(3.5, 7), rng.integers(2, 5))
+
+
+def many_columns(rng: Generator) -> Labelled:
+    columns = rng.choice([8, 16, 32, 64])
+    return alike(rng, rng.integers(3, 11), rng.integers(60, 250), rng.uniform(5, 8) + columns / 16, columns)
+
+
+def shapes_in_noise(rng: Generator) -> Labelled:
+    radii = rng.uniform(0.7, 1.5, rng.integers(4, 9))
+    density, parts = rng.uniform(100, 350), []
+    for at, radius in zip(centres(rng, radii * 1.08, slack=1.1), radii, strict=True):
+        size, turns = int(density * radius**2 * np.pi), rng.uniform(0.5, 1)
+        filled = radius * disc(rng.random((size, 2))) * [1, rng.uniform(0.7, 1)]
+        bent = arc(rng, int(size * 0.6 * turns), 0.82 * radius, 0.18 * radius, turns)
+        parts.append(at + (filled if rng.random() < 0.4 else bent))
+    return with_noise(rng, stack(parts), rng.uniform(0.05, 0.25))
+
+
+def rings(rng: Generator) -> Labelled:
+    size, width = rng.integers(250, 900), rng.uniform(0.02, 0.25)
+    return stack([arc(rng, size, radius + 1, width) for radius in range(rng.integers(2, 5))])
+
+
+def spirals(rng: Generator) -> Labelled:
+    arms, size, turns = rng.integers(2, 4), rng.integers(300, 900), rng.uniform(0.8, 1.6)
+    parts = []
+    for arm in range(arms):
+        along = rng.uniform(0.15, 1, size)
+        angle = 2 * np.pi * (along * turns + arm / arms)
+        line = along[:, None] * np.c_[np.cos(angle), np.sin(angle)]
+        parts.append(line + rng.normal(0, rng.uniform(0.03, 0.12) / (arms * turns), (size, 2)))
+    return stack(parts)
+
+
+def even_discs(rng: Generator) -> Labelled:
+    """Evenly filled, as if drawn by hand, and all but touching."""
+    radii, density = rng.uniform(0.6, 1.5, rng.integers(2, 7)), rng.uniform(100, 250)
+    parts = []
+    for at, radius in zip(centres(rng, radii * 1.03, slack=1.15), radii, strict=True):
+        side = int(radius * density**0.5)
+        cells = np.indices((side, side)).reshape(2, -1).T
+        parts.append(at + radius * disc((cells + 0.5 + rng.uniform(-0.3, 0.3, cells.shape)) / side))
+    return stack(parts)
+
+
+def slabs(rng: Generator) -> Labelled:
+    """Uniform rectangles, side by side across narrow gaps."""
+    size, length = rng.integers(200, 900), rng.uniform(1, 5)
+    gap = rng.uniform(2, 4) * (length / size) ** 0.5
+    return stack(
+        [rng.random((size, 2)) * [length, 1] + [0, i * (1 + gap)] for i in range(rng.integers(2, 5))]
+    )
+
+
+def walks(rng: Generator) -> Labelled:
+    """Random walks, which are lumpy at every scale."""
+    paths = [rng.normal(size=(rng.integers(300, 900), 2)).cumsum(0) for _ in range(rng.integers(2, 6))]
+    paths = [path - path.mean(0) for path in paths]
+    radii = np.array([np.hypot(*path.T).max() for path in paths])
+    return stack([path + at for path, at in zip(paths, centres(rng, radii), strict=True)])
+
+
+def small_shapes(rng: Generator) -> Labelled:
+    """A few hundred points: a blob or two inside a broad, sparser arc."""
+    blobs, labels = alike(rng, rng.integers(1, 3), rng.integers(60, 150), rng.uniform(4, 6))
+    blobs -= blobs.mean(0)
+    radius = np.hypot(*blobs.T).max() * rng.uniform(1.1, 1.5)
+    around = arc(rng, rng.integers(100, 250), radius, 0.15 * radius, rng.uniform(0.4, 1))
+    return np.vstack([blobs, around]), np.append(labels, np.full(len(around), 2))
+
+
+def no_clusters(rng: Generator) -> Labelled:
+    draw = [rng.normal, rng.uniform, rng.exponential, rng.laplace][rng.integers(4)]
+    return stack([draw(size=(int(50 * 100 ** rng.random()), rng.choice([1, 2, 2, 3, 6, 12])))])
+
+
+# The method's constants were chosen on these families, with seeds under 100.
+DEVELOPED_ON: list[Callable[[Generator], Labelled]] = [
+    separate,
+    touching,
+    many,
+    many_overlapping,
+    unequal_sizes,
+    unequal_density,
+    few_rows,
+    many_columns,
+    shapes_in_noise,
+    rings,
+    spirals,
+    even_discs,
+    slabs,
+    walks,
+    small_shapes,
+]

@@ -1,0 +1,194 @@
+"""The groups that the data seems to hold, free of the need to find them all at one eps.
+
+Each edge of a hierarchy joins two branches across a valley of density. Its *strength* says how far that
+valley stands out from chance. Cutting the strongest edges gives a grouping of all the rows.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from dbscan_core.choosing.survey import Rung, Survey
+from dbscan_core.clustering import NOISE
+from dbscan_core.compiling import lean_kernel
+from dbscan_core.metrics import Floats, Indices, Ints
+from dbscan_core.spanning import find
+
+CHANCE = 3.0  # about the strength of the deepest valley in a few thousand rows with no clusters
+_SMOOTHING = 0.4  # chance valleys grow shallower with this power of min_points
+_FENCE = 3.0  # Tukey's, for values "far out"
+
+
+@dataclass(frozen=True, eq=False)
+class Valleys:
+    """One rung's edges, strongest first."""
+
+    rung: Rung
+    edges: Ints  # positions in the hierarchy's edges
+    strengths: Floats
+    dimension: float  # the power of eps at which the number of neighbours grows
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """What is left when the `count - 1` strongest edges of one rung are cut."""
+
+    valleys: Valleys
+    count: int
+    credit: float  # in proportion to the belief that these are the groups
+
+    @property
+    def strength(self) -> float:
+        """Of the weakest valley that it relies on."""
+        return float(self.valleys.strengths[self.count - 2])
+
+    @cached_property
+    def groups(self) -> Ints:
+        edges = self.valleys.rung.edges
+        kept = self.valleys.edges[self.count - 1 :]
+        root = np.arange(len(edges.a) + 1, dtype=np.int32)
+        _join(edges.a[kept], edges.b[kept], root)
+        return np.unique(root, return_inverse=True)[1]
+
+    @cached_property
+    def labels(self) -> Ints:
+        """The groups, with rows far sparser than the rest of their group as noise."""
+        joins = self.valleys.rung.hierarchy.join_distances
+        low, high = (self._quantiles(joins, share) for share in (0.25, 0.75))
+        spread = np.divide(high, low, out=np.full(self.count, np.inf), where=low > 0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.where(joins > (high * spread**_FENCE)[self.groups], NOISE, self.groups)
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether dense groups merge before a far sparser one has formed, so that no eps finds them all."""
+        rung = self.valleys.rung
+        first_merge = rung.edges.eps[self.valleys.edges[: self.count - 1]].min()
+        joins = self._quantiles(rung.hierarchy.join_distances, 0.5)
+        return bool(joins.max() > max(first_merge, 2 * joins.min()))
+
+    def _quantiles(self, values: Floats, share: float) -> Floats:
+        sizes = np.bincount(self.groups)
+        by_group = np.argsort(values)
+        by_group = by_group[np.argsort(self.groups[by_group], kind="stable")]
+        return values[by_group[np.cumsum(sizes) - sizes + (share * sizes).astype(np.int64)]]
+
+
+def find_valleys(survey: Survey, rungs: list[Rung]) -> list[Valleys]:
+    if not rungs:
+        return []
+    finest = 1e-12 * rungs[-1].edges.eps[-1] or math.ulp(0)
+    cores = [np.log(np.maximum(core, finest)) for core in _core_distances(survey, rungs)]
+    sizes = survey.weights / survey.typical_weight
+    found = []
+    for rung, core, dimension in zip(rungs, cores, _dimensions(survey, rungs, cores), strict=True):
+        a, b, eps = rung.edges
+        branches = _Branches(np.arange(len(core), dtype=np.int32), sizes.copy(), core * sizes, 0 * sizes)
+        depths = np.empty(len(eps))
+        _measure_depths(a, b, np.log(np.maximum(eps, finest)), branches, depths)
+        order = np.argsort(-depths, kind="stable")
+        found.append(Valleys(rung, order, depths[order] * dimension * rung.neighbours**_SMOOTHING, dimension))
+    return found
+
+
+def likely_groupings(all_valleys: list[Valleys], each_octave: int) -> list[Grouping]:
+    """The likeliest few groupings of 2, of 3 or 4, of 5 to 8 groups and so on, likeliest first.
+
+    A grouping is credible when its weakest valley beats chance, when the next valley of any rung does
+    not, and when there is a wide gap in strength between the two.
+    """
+    if not all_valleys:
+        return []
+    strengths = np.array([np.append(valleys.strengths, 0) for valleys in all_valleys]).clip(CHANCE / 30)
+    weakest, next_one = strengths[:, :-1], strengths.max(axis=0)[1:]
+    real, next_real = (1 / (1 + (CHANCE / strength) ** 2) for strength in (weakest, next_one))
+    gap = np.log(weakest / next_one).clip(0)
+    credits = real * (1 - next_real) * gap**2 * (weakest > CHANCE / 3)
+    found = []
+    for octave in range(credits.shape[1].bit_length()):
+        start = 2**octave - 1
+        block = credits[:, start : 2 * start + 1]
+        for best in np.argsort(-block, axis=None, kind="stable")[:each_octave]:
+            rung, offset = divmod(int(best), block.shape[1])
+            if block[rung, offset] > 0:
+                found.append(Grouping(all_valleys[rung], start + offset + 2, float(block[rung, offset])))
+    return sorted(found, key=lambda grouping: -grouping.credit)
+
+
+def finest_groupings(all_valleys: list[Valleys]) -> list[Grouping]:
+    """For each rung, every valley that clearly beats chance is cut."""
+    counts = [1 + int(np.count_nonzero(valleys.strengths > 1.5 * CHANCE)) for valleys in all_valleys]
+    found = [Grouping(v, count, count) for v, count in zip(all_valleys, counts, strict=True) if count > 1]
+    return sorted(found, key=lambda grouping: -grouping.credit)
+
+
+def _core_distances(survey: Survey, rungs: list[Rung]) -> list[Floats]:
+    """A pile of copies is core at any eps, but is no peak unless it outweighs the pile next to it."""
+    cores = [rung.hierarchy.core_distances for rung in rungs]
+    if cores[0].all():
+        return cores
+    a, b, lengths = survey.rung(1).edges
+    rows, others = np.column_stack([a, b]).ravel(), np.column_stack([b, a]).ravel()
+    shortest = np.unique(rows, return_index=True)[1]
+    spacing, beside = lengths[shortest // 2], survey.weights[others[shortest]]
+    return [
+        np.where(
+            core > 0, core, spacing * np.sqrt((beside.clip(rung.min_points) / survey.weights).clip(max=1))
+        )
+        for rung, core in zip(rungs, cores, strict=True)
+    ]
+
+
+def _dimensions(survey: Survey, rungs: list[Rung], log_cores: list[Floats]) -> list[float]:
+    """From how core distances grow between one rung and the next. Cosine's eps is a squared length."""
+    least = 0.5 if survey.metric == "cosine" else 1.0
+    most = least * survey.points.shape[1]
+    found = []
+    for (low, near), (high, far) in pairwise(zip(rungs, log_cores, strict=True)):
+        # The mean log of the volume that holds k - 1 other rows is close to log(k - 1.5).
+        more_rows = math.log(max(high.neighbours - 1.5, 1) / max(low.neighbours - 1.5, 0.5))
+        found.append(max(least, more_rows / max(float((far - near).mean()), more_rows / most)))
+    return [found[0], *found] if found else [least]
+
+
+class _Branches(NamedTuple):
+    """A union-find forest, with these for each root."""
+
+    root: Indices
+    size: Floats
+    joined: Floats  # the sum over its rows of the log eps at which they joined its trunk
+    depth: Floats  # the greatest so far
+
+
+@lean_kernel
+def _measure_depths(a: Ints, b: Ints, levels: Floats, branches: _Branches, depths: Floats) -> None:
+    """For each edge, its lesser branch's mean depth in log eps, times the root of that branch's size.
+
+    A row's depth counts from when it joined the branch's trunk, so a branch that has only just grown
+    together out of fragments is shallow.
+    """
+    root, size, joined, depth = branches
+    for edge in range(len(a)):
+        trunk, twig = find(root, a[edge]), find(root, b[edge])
+        for side in (trunk, twig):
+            now = (levels[edge] - joined[side] / size[side]) * math.sqrt(size[side])
+            if size[side] > 2 and now > depth[side]:
+                depth[side] = now
+        if depth[trunk] < depth[twig] or (depth[trunk] == 0 and size[trunk] < size[twig]):
+            trunk, twig = twig, trunk
+        depths[edge] = depth[twig]
+        joined[trunk] += size[twig] * levels[edge]
+        size[trunk] += size[twig]
+        root[twig] = trunk
+
+
+@lean_kernel
+def _join(a: Ints, b: Ints, root: Indices) -> None:
+    for edge in range(len(a)):
+        root[find(root, a[edge])] = find(root, b[edge])
+    for row in range(len(root)):
+        root[row] = find(root, row)

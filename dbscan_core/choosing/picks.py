@@ -1,0 +1,129 @@
+"""Which settings of the survey are worth a look, and why."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from dbscan_core.choosing.agreement import Panel
+from dbscan_core.choosing.groupings import CHANCE, Grouping, Valleys, finest_groupings, likely_groupings
+from dbscan_core.choosing.search import Search, Trial
+from dbscan_core.choosing.survey import Rung, Survey
+from dbscan_core.metrics import Floats
+
+_VOTERS = 8
+_LEAST_AGREEMENT = 0.4  # below this, the best of all settings finds too little of the groups to open on
+_SAME = 0.9  # clusterings that agree this well are not really different
+_FEW_PILES = 12
+
+
+class Pick(NamedTuple):
+    rung: Rung
+    eps: float
+    reason: str
+    uneven: bool = False
+
+
+def pick_settings(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Iterator[Pick]:
+    """Best first, each on one of `rungs` and unlike those before it."""
+    shown: list[np.ndarray] = []
+    for pick in _all_picks(survey, valleys, rungs):
+        labels = pick.rung.hierarchy.cut(pick.eps).labels
+        if not shown or Panel(shown, [survey.weights] * len(shown)).agreement(labels).max() < _SAME:
+            shown.append(labels)
+            yield pick
+
+
+def _all_picks(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Iterator[Pick]:
+    others = likely_groupings(valleys, each_octave=1)[:6]
+    places = finest_groupings(valleys) if survey.metric == "haversine" else []
+    voters = places or likely_groupings(valleys, each_octave=_VOTERS)[:_VOTERS]
+    if not voters:
+        yield from _without_groups(survey, rungs)
+        return
+
+    weights = [_place_weights(survey, voter) if places else survey.weights for voter in voters]
+    search = Search(rungs, voters + others, weights + [survey.weights] * len(others), valleys)
+    votes = np.array([voter.credit for voter in voters] + [0] * len(others))
+    best = search.best(votes / votes.sum(), rungs=3, rounds=2)
+    agreement = float(np.average(best.agreement, weights=votes))
+    convincing = bool(places) or _is_convincing(voters, agreement)
+    if not convincing:
+        yield from _without_groups(survey, rungs)
+        yield Pick(best.rung, best.eps, "The densest patches, which may be chance.")
+    elif places:
+        yield Pick(best.rung, best.eps, "The scale that tells the most busy places apart.")
+    else:
+        yield _groups_pick(best, voters[0], agreement)
+
+    for index, grouping in enumerate(others, len(voters)):
+        trial = search.best(np.arange(len(votes)) == index, rungs=1, rounds=1)
+        if trial.clusters > 1 and trial.agreement[index] >= _LEAST_AGREEMENT:
+            finer = not convincing or trial.clusters > best.clusters
+            yield Pick(trial.rung, trial.eps, _other_reason(grouping, finer))
+    if convincing:
+        yield _one_group(rungs, "The coarsest view: one group, and any outliers.")
+
+
+def _place_weights(survey: Survey, grouping: Grouping) -> Floats:
+    """Pairs grow as the square of a group's size. On a map that would leave only continents with a say."""
+    return survey.weights / np.sqrt(np.bincount(grouping.groups, survey.weights))[grouping.groups]
+
+
+def _is_convincing(voters: list[Grouping], agreement: float) -> bool:
+    deepest = max(voter.valleys.strengths[0] for voter in voters)
+    return deepest > CHANCE and agreement >= _LEAST_AGREEMENT
+
+
+def _groups_pick(trial: Trial, likeliest: Grouping, agreement: float) -> Pick:
+    if likeliest.is_uneven:
+        reason = (
+            "No single ε serves this data: its dense groups merge before its sparse ones form. "
+            "This is the best compromise."
+        )
+        return Pick(trial.rung, trial.eps, reason, uneven=True)
+    if likeliest.strength < 1.5 * CHANCE:
+        reason = "The likeliest groups, though the gaps between them are not much deeper than chance."
+    elif agreement > 0.9:
+        reason = "Keeps the dense groups whole, and apart from each other."
+    else:
+        reason = (
+            "The groups touch or vary in density, so this gives up some of their edges to keep them apart."
+        )
+    return Pick(trial.rung, trial.eps, reason)
+
+
+def _other_reason(grouping: Grouping, finer: bool) -> str:
+    if not finer:
+        return "A coarser view: only the wider gaps part the groups."
+    if grouping.strength < 1.5 * CHANCE:
+        return "A finer view, along dips in density that may be chance."
+    return "A finer view: shallower dips in density part the groups too."
+
+
+def _without_groups(survey: Survey, rungs: list[Rung]) -> Iterator[Pick]:
+    rows = len(survey.points)
+    if 1 < rows <= _FEW_PILES and survey.typical_weight >= 3:
+        # At a rung's own min_points the piles would be noise, unless the user chose it.
+        rung = rungs[0] if survey.fixed else survey.rung(min(survey.typical_weight, 5))
+        spacing = survey.rung(1).edges.eps[0]
+        if spacing > 0:
+            yield Pick(rung, spacing / 2, "Only a few different rows, each repeated: each is a cluster.")
+    if rows == 1:
+        yield _one_group(rungs, "All the rows are the same, so any ε gives this.")
+    elif rows < 8:
+        yield _one_group(rungs, "Too few rows to tell clusters from chance: this shows one group.")
+    else:
+        yield _one_group(rungs, "No clear clusters: this shows one group, and any outliers.")
+
+
+def _one_group(rungs: list[Rung], reason: str) -> Pick:
+    """Rows with a core distance beyond Tukey's fence are not core, unless the group would fall apart."""
+    rung = min(rungs, key=lambda rung: abs(np.log(rung.neighbours / 8)))
+    cores = rung.hierarchy.core_distances
+    low, high = np.quantile(cores, [0.25, 0.75])
+    longest = rung.edges.eps.max(initial=0.0)
+    values = np.append(high + 1.5 * (high - low), rung.edges.eps) * 1.001
+    values = values[(values >= values[0]) & (values > 0)]
+    whole = values[rung.hierarchy.profile(values).largest_share >= 0.98]
+    return Pick(rung, float(whole[0] if len(whole) else longest or 1.0), reason)

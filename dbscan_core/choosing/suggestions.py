@@ -1,0 +1,141 @@
+"""Settings worth a look, for the whole data."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dbscan_core.choosing.groupings import find_valleys
+from dbscan_core.choosing.picks import Pick, pick_settings
+from dbscan_core.choosing.stretches import short_decimals
+from dbscan_core.choosing.survey import Rung, Survey, climb_ladder, take_survey
+from dbscan_core.fit import dbscan
+from dbscan_core.hierarchy import estimate_seconds
+from dbscan_core.metrics import Floats, Ints, check_min_points, check_weights, embed
+from dbscan_core.neighbours import core_distances
+from dbscan_core.work import checkpoint
+
+MOST_SUGGESTIONS = 5
+_LARGE_DATA_NEIGHBOURS = 30  # enough to keep chance clumps rare, few enough for a quick hierarchy
+_PROBED_VALUES = 600_000
+_MOST_SECONDS = 2.0  # by `estimate_seconds`; beyond it, counts come from the sample
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    eps: float
+    min_points: int
+    clusters: int
+    noise_share: float  # of the rows
+    eps_range: tuple[float, float]  # the same count of clusters, and noise within 5 points of this
+    reason: str
+    sampled: bool = False  # worked out on a sample, so `eps_range` is an estimate
+    estimated: bool = False  # `clusters` and `noise_share` are the sample's too
+    uneven: bool = False  # no single eps finds all the groups
+
+
+def suggest(
+    points: ArrayLike,
+    metric: str = "euclidean",
+    weights: ArrayLike | None = None,
+    min_points: int | None = None,
+    unit: float = 1.0,
+) -> list[Suggestion]:
+    """From one to five settings that give really different clusterings, best first.
+
+    With `min_points` given, only eps is chosen. It is `eps * unit` that is made a short decimal.
+    """
+    embed(points, metric)  # refuses a bad row that a sample would miss
+    array = np.asarray(points, np.float64)
+    loads = check_weights(weights, len(array))
+    if min_points is not None:
+        min_points = check_min_points(min_points)
+    if (len(array) if loads is None else loads.sum()) < (min_points or 1):
+        reason = "All the rows together fall short of min_points, so every ε leaves them as noise."
+        return [Suggestion(1 / unit, min_points or 1, 0, 1.0, (0.5 / unit, 2 / unit), reason)]
+
+    checkpoint("Choosing ε and min_points")
+    survey = take_survey(array, metric, loads, min_points)
+    ladder = climb_ladder(survey)
+    valleys = find_valleys(survey, ladder)
+    whole = _WholeData(array, loads, survey, valleys[-1].dimension if valleys else 1.0, unit)
+    found: dict[int, Suggestion] = {}
+    for pick in pick_settings(survey, valleys, _rungs_to_pick_from(survey, ladder)):
+        suggestion = whole.suggestion(pick)
+        found.setdefault(suggestion.clusters, suggestion)
+        if len(found) == MOST_SUGGESTIONS:
+            break
+    return list(found.values())
+
+
+def _rungs_to_pick_from(survey: Survey, ladder: list[Rung]) -> list[Rung]:
+    total = int(survey.weights.sum())
+    if survey.fixed is None:
+        return ladder or [survey.rung(min(total, 2 if total < 10 else 5))]
+    wanted = survey.fixed
+    if survey.thinning > 1:
+        wanted = min(total, max(round(wanted / survey.thinning), min(wanted, 8 * survey.typical_weight)))
+    return [rung for rung in ladder if rung.min_points == wanted] or [survey.rung(wanted)]
+
+
+class _WholeData:
+    """Carries picks over from the survey to all the rows."""
+
+    def __init__(self, points: Floats, weights: Ints | None, survey: Survey, dimension: float, unit: float):
+        self._points, self._weights, self._survey = points, weights, survey
+        self._dimension, self._unit = dimension, unit
+        self._probed: dict[int, Floats] = {}
+
+    def suggestion(self, pick: Pick) -> Suggestion:
+        survey, rung, leeway = self._survey, pick.rung, 0.05 / self._dimension
+        sampled = survey.thinning > 1
+        if sampled:
+            min_points, shrink = self._scale_up(pick)
+            low, high = (shrink * end for end in rung.stretches.around(pick.eps))
+            aim = shrink * pick.eps
+            least, most = max(low, aim * (1 - leeway)), min(high, aim * (1 + leeway))
+            eps = next((short for short in short_decimals(aim, self._unit) if least <= short <= most), aim)
+            profile = rung.hierarchy.profile([pick.eps])
+        else:
+            min_points, eps = rung.min_points, rung.stretches.shorten(pick.eps, leeway, self._unit)
+            low, high = rung.stretches.around(eps)
+            profile = rung.hierarchy.profile([eps])
+
+        clusters, noise = int(profile.clusters[0]), float(profile.noise_share[0])
+        estimated = sampled and estimate_seconds(*self._points.shape) > _MOST_SECONDS
+        if len(survey.points) < len(self._points) and not estimated:
+            clustering = dbscan(self._points, eps, min_points, survey.metric, self._weights)
+            clusters, noise = clustering.n_clusters, clustering.n_noise / len(self._points)
+        return Suggestion(
+            eps, min_points, clusters, noise, (low, high), pick.reason, sampled, estimated, pick.uneven
+        )
+
+    def _scale_up(self, pick: Pick) -> tuple[int, float]:
+        """min_points for the whole data, and the factor on eps that keeps the same share of rows core."""
+        survey, rung = self._survey, pick.rung
+        in_proportion = survey.round_min_points(rung.min_points * survey.thinning)
+        enough = survey.round_min_points(_LARGE_DATA_NEIGHBOURS * survey.full_typical_weight)
+        min_points = survey.fixed or min(in_proportion, enough)
+        if min_points == in_proportion:
+            return min_points, 1.0
+        if min_points not in self._probed:
+            self._probed[min_points] = self._probe(min_points)
+        cores = rung.hierarchy.core_distances
+        share = np.average(cores <= pick.eps, weights=survey.copies).clip(0.1, 0.98)
+        before = np.quantile(cores, share, method="inverted_cdf", weights=survey.copies)
+        after = np.quantile(self._probed[min_points], share, method="inverted_cdf")
+        return min_points, float(after / before) if before > 0 and 0 < after < math.inf else 1.0
+
+    def _probe(self, min_points: int) -> Floats:
+        """Estimates of some rows' core distances, from a far larger sample than the survey's."""
+        count, columns = self._points.shape
+        size = min(count, max(_PROBED_VALUES // columns, 5_000))
+        rows = np.random.default_rng(1).choice(count, size, replace=False)
+        in_proportion = min_points * size / count
+        used = max(round(in_proportion), min(min_points, 6 * self._survey.typical_weight), 2)
+        weights = None if self._weights is None else self._weights[rows]
+        cores = core_distances(self._points[rows], used, self._survey.metric, weights, np.arange(1_000))
+        # The volume that holds k - 1 other rows goes as k - 1.5.
+        volume = max(min_points - 1.5, 0.5) * size / count / (used - 1.5)
+        return cores * volume ** (1 / self._dimension)
