@@ -45,6 +45,14 @@ def numbers_of(table: Table, column: str, rows: np.ndarray | None = None) -> np.
     return values.astype(np.float64, copy=False) if kind == "number" else values / np.timedelta64(1, "s")
 
 
+def in_own_type(table: Table, column: str, numbers: np.ndarray) -> np.ndarray:
+    """The reverse of `numbers_of`: dates and times again, to the millisecond."""
+    kind = kind_of(table, column)
+    if kind == "number":
+        return numbers
+    return np.round(numbers * 1000).astype("datetime64[ms]" if kind == "date" else "timedelta64[ms]")
+
+
 def _first_word(table: Table, column: str) -> str:
     cells = table.frame[column].dropna().head(1_000_000)
     words = cells[~cells.astype(str).str.fullmatch(r"[-+\d.,eE\s]*")]

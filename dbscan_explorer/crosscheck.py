@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from dbscan_core.work import checkpoint
 from sklearn.cluster import DBSCAN
 from sklearn.metrics import DistanceMetric
 from sklearn.neighbors import BallTree, KDTree
 
 import dbscan_core
+from dbscan_core.work import checkpoint
 from dbscan_explorer.columns import counted, sample_of
 from dbscan_explorer.features import Features
 

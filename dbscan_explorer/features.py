@@ -111,7 +111,8 @@ class Features:
         return sum(array.nbytes for array in arrays.values() if array is not None)
 
 
-def prepare(table: Table, space: Space) -> Features:
+def prepare(table: Table, space: Space, scaler: Scaler | None = None) -> Features:
+    """The table's points. `scaler` is for new rows, which keep the scaling of an earlier table."""
     check_space(space)
     names = [*space.columns, *([] if space.weights is None else [space.weights])]
     numbers = {name: known_numbers(table, name, space.missing_codes) for name in names}
@@ -138,7 +139,7 @@ def prepare(table: Table, space: Space) -> Features:
         name = quoted(space.columns[largest.argmax()])
         raise InputError(f"Column {name} has a value of size {largest.max():g}, too large to measure with.")
     weights = None if space.weights is None else _whole_weights(space.weights, numbers[space.weights], rows)
-    scaler = fit_scaler(space, columns)
+    scaler = scaler or fit_scaler(space, columns)
     values = np.column_stack(columns)
     points = scaler.apply(values)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -62,6 +62,28 @@ def in_sphere_order(columns: Sequence[str]) -> tuple[str, ...]:
     if _named(columns[1:], _LATITUDE) or _named(columns[:1], _LONGITUDE):
         return columns[1], columns[0]
     return plane_axes(columns)[::-1] or tuple(columns)
+
+
+def wrapped(longitudes: np.ndarray) -> np.ndarray:
+    """Longitudes from -180 to 180."""
+    return np.where(longitudes > 180, longitudes - 360, longitudes)
+
+
+def unwrapped(longitudes: np.ndarray) -> np.ndarray:
+    """`wrapped` longitudes as one stretch: from the east side of their widest gap, past 180 if need be."""
+    ordered = np.sort(longitudes)
+    west = ordered[np.diff(ordered, prepend=ordered[-1] - 360).argmax()]
+    return np.where(longitudes < west, longitudes + 360, longitudes)
+
+
+def mean_places(
+    latitudes: np.ndarray, longitudes: np.ndarray, mean: Callable[[np.ndarray], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Latitude and longitude of the places above the `mean` of the points in space."""
+    north, east = np.radians(latitudes), np.radians(longitudes)
+    ring = np.cos(north)
+    x, y, z = mean(ring * np.cos(east)), mean(ring * np.sin(east)), mean(np.sin(north))
+    return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
 
 def check_degrees(columns: Sequence[str], degrees: Sequence[np.ndarray], rows: np.ndarray) -> None:

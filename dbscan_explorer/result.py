@@ -23,6 +23,11 @@ class Result:
     recipe: Recipe
     clustering: dbscan_core.Clustering
 
+    @property
+    def radius(self) -> float:
+        """The ε that the core was given."""
+        return float(self.features.radius(self.recipe.eps))
+
     def columns(self, names: RowNames | None = None) -> dict[str, pa.Array]:
         """cluster, point_type and, once there are names, label; for every row of the table."""
         labels = self.clustering.labels
