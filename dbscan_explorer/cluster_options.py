@@ -54,6 +54,11 @@ def eps_of(options: Namespace, features: Features, saved: Recipe | None) -> floa
                 f"On latitude and longitude, --eps {number:g} could be metres or degrees. For metres on the "
                 f"globe write --eps {number:g}m; for degrees in a plane add --metric euclidean."
             )
+        if unit and metric != "haversine":
+            raise InputError(
+                f"--eps {options.eps} has a unit, which is for latitude and longitude. If the columns are "
+                "such, add --metric haversine; otherwise give a bare number, or a --tolerance for each."
+            )
         return parse_eps(options.eps, metric)
     if saved is not None:
         return saved.eps

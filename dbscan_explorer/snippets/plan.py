@@ -23,8 +23,10 @@ _PLAIN_CSV = ReadOptions(header_row=1, separator=",", decimal=".", encoding="utf
 _NUMBER = r"^ *[-+]?(\d+[{0}]?\d*|[{0}]\d+)([eE][-+]?\d+)? *$"
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?Z?)?$"
 # The summary of a file that any CSV reader splits into the same rows and columns as ours.
+# Tabs and spaces are not among them, as they may be doubled to line the cells up.
 _PLAIN_SUMMARY = re.compile(
-    r"[^:]*: (separated by (commas|semicolons|tabs|bars), )?(names in line [\d,]+|no header), "
+    r"[^:]*: (separated by (commas|semicolons|bars), )?"
+    r"(names in line [\d,]+(, \d+ lines? above the table left out)?|no row of names), "
     r"(?!utf-16)[-\w]+(, decimal commas)?(, dates with the year first)?\.( .*)?"
 )
 

@@ -120,7 +120,8 @@ def _rows_and_points(table: Table, step: Step) -> Iterator[str]:
         yield f"\n# Scaling: {space.scaling}"
         yield f"centre = {scaler.centre.tolist()}"
         yield f"spread = {scaler.spread.tolist()}"
-        yield f"points = ({'np.sign(values) * np.log1p(np.abs(values))' if scaler.log else 'values'} - centre) / spread"
+        unscaled = "np.sign(values) * np.log1p(np.abs(values))" if scaler.log else "values"
+        yield f"points = ({unscaled} - centre) / spread"
     if space.metric == "cosine":
         yield "keep &= points.any(axis=1)  # a row of zeros has no direction"
 
@@ -133,7 +134,8 @@ def _fit(step: Step, scikit_learn: bool) -> Iterator[str]:
         settings += f", algorithm={_ALGORITHMS.get(space.metric, 'kd_tree')!r}"
     yield f"\n# {WIDENED}"
     yield f"model = DBSCAN({settings})"
-    yield f"labels = model.fit_predict(points[keep]{'' if space.weights is None else ', sample_weight=weights[keep]'})"
+    weights = "" if space.weights is None else ", sample_weight=weights[keep]"
+    yield f"labels = model.fit_predict(points[keep]{weights})"
     if step.go_inside is not None:
         yield "\n# Go inside one cluster."
         yield f"keep[keep.copy()] = labels == {step.go_inside}"

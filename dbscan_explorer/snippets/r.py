@@ -44,7 +44,7 @@ def r_code(plan: Plan) -> str:
     cluster = f"table[[{_text(plan.cluster_column)}]]"
     lines += [
         "",
-        "# In R, noise is 0 and clusters start at 1, so each is the app's number plus 1. A skipped row is NA.",
+        "# In R, noise is 0 and clusters start at 1, one more than in the app. A skipped row is NA.",
         f"{cluster} <- replace(rep(NA_integer_, nrow(table)), keep, labels)",
         f"print(summary(factor({cluster})))",
     ]
@@ -141,7 +141,8 @@ def _rows_and_points(table: Table, step: Step) -> Iterator[str]:
         yield f"\n# Scaling: {space.scaling}"
         yield f"centre <- {_vector(scaler.centre.tolist())}"
         yield f"spread <- {_vector(scaler.spread.tolist())}"
-        yield f"points <- scale({'sign(values) * log1p(abs(values))' if scaler.log else 'values'}, centre, spread)"
+        unscaled = "sign(values) * log1p(abs(values))" if scaler.log else "values"
+        yield f"points <- scale({unscaled}, centre, spread)"
     if space.metric == "cosine":
         yield "\n# The search is Euclidean, so rows are brought to length 1, and eps becomes a chord."
         yield "keep <- keep & rowSums(points != 0) > 0  # a row of zeros has no direction"
@@ -160,7 +161,7 @@ def _fit(step: Step) -> Iterator[str]:
     data = "points, eps"
     if space.metric in _DISTANCES:
         data = "near"
-        yield f"# The search is Euclidean, so look further, then keep the neighbours by {space.metric} distance."
+        yield f"# The search is Euclidean, so look further, then keep the {space.metric} neighbours."
         yield f"near <- frNN(points, 1.001 * eps{' * sqrt(ncol(points))' * (space.metric == 'chebyshev')})"
         yield "near$id <- lapply(seq_len(nrow(points)), function(row) {"
         yield "  gaps <- abs(t(points[near$id[[row]], , drop = FALSE]) - points[row, ])"

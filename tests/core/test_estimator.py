@@ -1,0 +1,98 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+import sklearn.cluster
+from sklearn.base import clone, is_clusterer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from dbscan_core import DBSCAN
+
+POINTS = np.random.default_rng(0).uniform(0, 1, (300, 2))
+LINE = [[0], [1], [2], [9]]
+
+
+@pytest.mark.parametrize("weights", [None, 2, np.arange(300) % 3])
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"eps": 0.06},
+        {"eps": 0.07, "metric": "cityblock", "algorithm": "ball_tree", "n_jobs": -1},
+        {"eps": 0.07, "metric": "minkowski", "p": 1},
+        {"eps": 0.05, "metric": "chebyshev", "min_samples": 4},
+        {"eps": 1e-4, "metric": "cosine"},
+        {"eps": 0.05, "metric": "haversine"},
+        {"eps": 1e-9},
+    ],
+)
+def test_fitted_attributes_equal_scikit_learns(params, weights):
+    ours = DBSCAN(**params).fit(POINTS, sample_weight=weights)
+    theirs = sklearn.cluster.DBSCAN(**params).fit(POINTS, sample_weight=weights)
+    for name in ("labels_", "core_sample_indices_", "components_", "n_features_in_"):
+        np.testing.assert_array_equal(getattr(ours, name), getattr(theirs, name), strict=True)
+
+
+def test_parameters_are_scikit_learns():
+    assert DBSCAN().get_params() == sklearn.cluster.DBSCAN().get_params()
+    assert repr(DBSCAN().set_params(eps=2)) == "DBSCAN(eps=2)"
+    with pytest.raises(ValueError, match="epsilon"):
+        DBSCAN().set_params(epsilon=2)
+
+
+def test_predict_uses_core_samples_and_the_fitted_eps():
+    model = DBSCAN(1, min_samples=3).fit(LINE).set_params(eps=99)
+    assert model.predict([[2], [2.5], [9]]).tolist() == [0, -1, -1]
+    assert DBSCAN(1, min_samples=9).fit(LINE).predict([[1]]).tolist() == [-1]
+
+
+def test_clone_forgets_the_fit_and_pickle_keeps_it():
+    model = DBSCAN(1, min_samples=3).fit(LINE)
+    assert pickle.loads(pickle.dumps(model)).predict(LINE).tolist() == [0, 0, 0, -1]
+    assert clone(model).get_params() == model.get_params() and is_clusterer(model)
+    with pytest.raises(ValueError, match="not fitted"):
+        clone(model).predict(LINE)
+
+
+def test_in_a_pipeline():
+    pipeline = make_pipeline(StandardScaler(), DBSCAN(min_samples=9)).set_params(dbscan__eps=0.3)
+    weights = np.arange(300) % 3
+    labels = pipeline.fit_predict(POINTS, dbscan__sample_weight=weights)
+    theirs = sklearn.cluster.DBSCAN(0.3, min_samples=9)
+    assert (
+        labels.tolist() == theirs.fit_predict(StandardScaler().fit_transform(POINTS), None, weights).tolist()
+    )
+    core = pipeline[-1].core_sample_indices_
+    assert pipeline.predict(POINTS[core]).tolist() == labels[core].tolist()
+
+
+def test_data_frames_keep_their_column_names():
+    frame = pd.DataFrame({"a": [0, 1, 9], "b": pd.array([0, 0, 0], "Int64")})
+    model = DBSCAN(1, min_samples=2).fit(frame)
+    assert model.feature_names_in_.tolist() == ["a", "b"]
+    assert model.predict(frame).tolist() == [0, 0, -1]
+    with pytest.raises(ValueError, match="columns"):
+        model.predict(frame[["b", "a"]])
+    with pytest.raises(ValueError, match="2 features"):
+        model.predict(LINE)
+    assert not hasattr(model.fit(LINE), "feature_names_in_")
+
+
+@pytest.mark.parametrize(
+    ("params", "points", "weights", "name"),
+    [
+        ({"metric": "precomputed"}, LINE, None, "precomputed"),
+        ({"metric": max}, LINE, None, "metric"),
+        ({"metric": "minkowski", "p": 3}, LINE, None, "p=3"),
+        ({"metric_params": {"w": [1]}}, LINE, None, "metric_params"),
+        ({"algorithm": "magic"}, LINE, None, "magic"),
+        ({"min_samples": 0}, LINE, None, "min_samples"),
+        ({}, scipy.sparse.csr_array(LINE), None, "sparse"),
+        ({}, LINE, [0.5, 1, 1, 1], "sample_weight"),
+    ],
+)
+def test_what_is_not_supported_is_refused_by_name(params, points, weights, name):
+    with pytest.raises(ValueError, match=name):
+        DBSCAN(**params).fit(points, sample_weight=weights)

@@ -1,0 +1,202 @@
+import csv
+import json
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+from small_tables import PEOPLE
+
+from dbscan_explorer import terminal
+from dbscan_explorer.cli import main
+
+PITFALLS = json.loads((Path(__file__).parent / "fixtures" / "pitfalls.json").read_text())
+GROUPS = "0 0 0 0 1 1 1 1 -1"
+ROOT = Path(__file__).parents[2]
+PROGRAM = (
+    f"import sys; sys.path.insert(0, {str(ROOT)!r}); from dbscan_explorer.cli import main; code = main()"
+)
+
+
+@pytest.fixture
+def cluster(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame({**PEOPLE, "team": list("aaaabbbbc")}).to_csv("people.csv", index=False)
+    Path("places.csv").write_text("lon,lat\n10,60\n10.0015,60\n10,60.0015\n")
+
+    def run(arguments):
+        code = main(["cluster", *shlex.split(arguments)])
+        out, err = capsys.readouterr()
+        labels = " ".join(row.get("cluster") or "_" for row in csv.DictReader(out.splitlines()))
+        return SimpleNamespace(code=code, out=out, err=err, labels=labels)
+
+    return run
+
+
+def start(*arguments, then="sys.exit(code)"):
+    command = [sys.executable, "-c", f"{PROGRAM}; {then}", *arguments]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+@pytest.mark.parametrize("case", PITFALLS, ids=lambda case: case["name"])
+def test_pitfalls(cluster, case):
+    Path("table.csv").write_text("\n".join(case["lines"]) + "\n")
+    done = cluster(f"table.csv {case['options']}")
+    if "refusal_names" in case:
+        assert (done.code, done.out) == (1, "")
+        assert case["refusal_names"] in done.err.splitlines()[-1].lower()
+    else:
+        assert done.labels == case["clusters"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "labels", "told"),
+    [
+        ("people.csv --min-points 2", GROUPS, "Standard scaling"),
+        ("people.csv --eps 3 --min-points 2 --check", GROUPS, "same as scikit-learn"),
+        (
+            "people.csv --tolerance height_cm=0.1m --tolerance 'weight_kg=1 kg' --min-points 2",
+            GROUPS,
+            "10.0 cm",
+        ),
+        (
+            "people.csv --scale minmax --tolerance height_cm=10 --tolerance weight_kg=1 --min-points 2",
+            GROUPS,
+            "eps: 0.476846 (up to 10.0 cm, or 19.1 kg)",
+        ),
+        ("people.csv --eps 3 --min-points 2 --keep team=b,c", "_ _ _ _ 0 0 0 0 -1", "team is one of b and c"),
+        ("people.csv --eps 3 --min-points 2 --range weight_kg=60..", "0 0 _ 0 1 1 1 1 _", "from 60 kg"),
+        ("people.csv --eps 3 --min-points 2 --missing 42", "0 0 0 0 1 1 1 1 _", '"weight_kg"'),
+        ("places.csv --eps 0.1km --min-points 2", "0 0 -1", "eps: 100 m"),
+        ("places.csv --eps 0.0015 --min-points 2 --metric euclidean", "0 0 0", "distance: euclidean"),
+    ],
+)
+def test_options(cluster, arguments, labels, told):
+    done = cluster(arguments)
+    assert done.labels == labels and told in done.err
+
+
+def test_with_no_option_the_choices_are_printed_and_give_the_same_rows(cluster):
+    done = cluster("people.csv")
+    chosen = dict(line.split(" (")[0].split(": ", 1) for line in done.err.splitlines() if ": " in line)
+    options = f"--scale {chosen['scaling']} --eps {chosen['eps']} --min-points {chosen['min_points']}"
+    assert cluster(f"people.csv {options}").out == done.out != ""
+
+
+def test_names_may_hold_commas_and_equals_signs(cluster):
+    Path("odd.csv").write_text('"a,b",c=d\n0,0\n1,9\n')
+    assert cluster("""odd.csv --columns '"a,b", c=d' --eps 1 --min-points 2""").labels == "-1 -1"
+    assert cluster("odd.csv --columns a,b --eps 1 --min-points 2").labels == "0 0"
+    assert cluster("odd.csv --tolerance c=d=9 --min-points 2").labels == "0 0"
+
+
+def test_control_characters_do_not_reach_the_terminal(cluster):
+    Path("odd.csv").write_text("a\x1b[2J,b\n0,0\n1,9\n")
+    done = cluster("odd.csv --eps 1 --min-points 2")
+    assert "[2J" in done.err and "\x1b" not in done.err
+
+
+def test_a_recipe_replays_to_the_same_bytes(cluster):
+    first = cluster("people.csv --keep team=a,b --missing 59 --save-recipe r.json")
+    assert cluster("people.csv --recipe r.json").out == first.out != ""
+    assert cluster("people.csv --recipe r.json --eps 99 --min-points 1").labels == "0 0 _ 0 0 0 0 0 _"
+    assert 'no column "height_cm"' in cluster("places.csv --recipe r.json").err
+    assert "--scale cannot go with --recipe" in cluster("people.csv --recipe r.json --scale log").err
+
+
+def test_new_rows(cluster):
+    Path("new.csv").write_text("weight_kg;height_cm\n80,5;181\n10;10\n")
+    assert cluster("people.csv --eps 3 --min-points 2 --new-rows new.csv").labels == "1 -1"
+
+
+@pytest.mark.parametrize(
+    ("name", "opening"),
+    [
+        ("o.CSV", b"lon,"),
+        ("o.xlsx", b"PK"),
+        ("o.parquet", b"PAR1"),
+        ("o.geojson", b"{"),
+        ("o.html", b"<!DOC"),
+    ],
+)
+def test_the_extension_picks_the_format(cluster, name, opening):
+    assert cluster(f"places.csv --eps 100m --min-points 2 -o {name}").out == ""
+    assert Path(name).read_bytes().startswith(opening)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("nothing.csv", "nothing.csv"),
+        ("people.csv -o people.csv", "is an input"),
+        ("people.csv -o out.csv --save-recipe ./out.csv", "named twice"),
+        ("people.csv -o out.pdf", ".xlsx"),
+        ("people.csv -o missing/out.csv --save-recipe r.json", "no folder"),
+        ("people.csv -o out.geojson --save-recipe r.json", "latitude"),
+        ("people.csv --recipe people.csv", "not valid JSON"),
+        ("people.csv --recipe nothing.json", "nothing.json"),
+        ("people.csv --eps 0", "above 0"),
+        ("people.csv --eps 2km", "--metric haversine"),
+        ("people.csv --min-points 1001", "1,000"),
+        ("people.csv --metric taxi", "manhattan"),
+        ("people.csv --columns team", "holds text"),
+        ("people.csv --columns ,", "at least one"),
+        ("people.csv --tolerance height_cm", "COLUMN=VALUE"),
+        ("people.csv --tolerance height_cm=1 --columns height_cm,weight_kg", '"weight_kg" has no tolerance'),
+        ("people.csv --tolerance height_cm=1 --scale log", "--scale"),
+        ("people.csv --range height_cm=5", "LOW..HIGH"),
+        ("people.csv --keep team=z", "No row is left"),
+    ],
+)
+def test_refusals_are_clear_and_touch_no_file(cluster, arguments, message):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    done = cluster(arguments)
+    assert (done.code, done.out) == (1, "") and message in done.err.splitlines()[-1]
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_the_apps_options_reach_the_server(monkeypatch):
+    calls = []
+    monkeypatch.setitem(
+        sys.modules, "dbscan_explorer.serve", SimpleNamespace(serve=lambda **k: calls.append(k))
+    )
+    assert main(shlex.split("a.csv --port 9000 --no-browser --max-upload 80")) == 0
+    expected = {"file": Path("a.csv"), "port": 9000, "host": None, "browser": False}
+    assert calls == [expected | {"max_upload_mb": 80, "share_file": False}]
+
+
+def test_standard_input_is_clustered_without_the_slow_libraries():
+    slow = "{'sklearn', 'plotly', 'streamlit', 'xlsxwriter', 'scipy.spatial'}"
+    process = start("cluster", "-", "--eps=1", "--min-points=2", then=f"print({slow} & sys.modules.keys())")
+    out, _ = process.communicate(b"x\n1.50\n2\n")
+    assert out.decode().splitlines() == ["x,cluster,point_type", "1.50,0,core", "2,0,core", "set()"]
+
+
+def test_a_closed_pipe_ends_quietly():
+    process = start("read", "-")
+    process.stdout.close()
+    _, err = process.communicate(b"x\n1\n2\n")
+    assert process.returncode == 0 and b"rror" not in err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_ctrl_c_ends_the_work_without_a_traceback(cluster):
+    with start("cluster", "people.csv", "--eps=3", "--min-points=2", "--new-rows=-") as process:
+        process.stderr.readline()  # it has started, and will wait for the new rows
+        process.send_signal(signal.SIGINT)
+        assert process.wait(10) == -signal.SIGINT
+        assert b"Traceback" not in process.stderr.read()
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_progress_shows_only_on_a_terminal(capsys, monkeypatch, is_terminal):
+    monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    with terminal.showing_progress(lambda: "Clustering 40%"):
+        time.sleep(0.3)
+    assert ("Clustering 40%" in capsys.readouterr().err) == is_terminal

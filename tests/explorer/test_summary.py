@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+from small_tables import PEOPLE, blobs, result_of, table_of
+
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.names import RowNames
+from dbscan_explorer.new_rows import label_new_rows
+from dbscan_explorer.summary import cluster_table, cross_table, noise_rows, typical_rows
+
+TEAMS = ["red", "red", "red", "blue", "blue", None, None, None, "red"]
+
+
+def people(eps=3):
+    return result_of(table_of(PEOPLE, team=TEAMS), PEOPLE, eps, 2)
+
+
+def test_cluster_table_in_original_units():
+    result = result_of(table_of(PEOPLE, team=TEAMS), PEOPLE, 0.2, 2, scaling="minmax")
+    table = cluster_table(result, RowNames.none(9).assign(np.array([4, 5, 6]), "tall"))
+    assert table.iloc[0].to_dict() == {
+        "cluster": 0,
+        "name": "",
+        "size": 4,
+        "core": 4,
+        "set apart by": "low height_cm, low weight_kg",
+        "commonest team": "red (75%)",
+        "height_cm centre": 160,
+        "height_cm from": 159,
+        "height_cm to": 161,
+        "weight_kg centre": 60.25,
+        "weight_kg from": 59,
+        "weight_kg to": 61,
+    }
+    assert table.loc[1, ["name", "commonest team"]].tolist() == ["tall", "blank (75%)"]
+
+
+def test_cluster_table_agrees_with_a_group_by():
+    frame = pd.DataFrame(blobs(3_000), columns=["x", "y"]).assign(w=np.arange(3_000) % 3 + 1)
+    result = result_of(table_of(frame), "xy", 0.05, 4, weights="w")
+    groups = frame.assign(xw=frame.x * frame.w).groupby(result.clustering.labels)
+    expected = groups.agg(size=("x", "size"), w=("w", "sum"), xw=("xw", "sum"), top=("y", "max")).drop(-1)
+    table = cluster_table(result)
+    assert len(table) > 200
+    assert (
+        table[["size", "weight", "y to"]].to_numpy().tolist()
+        == expected[["size", "w", "top"]].values.tolist()
+    )
+    np.testing.assert_allclose(table["x centre"], expected.xw / expected.w)
+
+
+def test_centre_and_extent_across_the_180th_meridian():
+    table = table_of(lat=[-17, -17, -17, 50, 50], lon=[179.9, -179.9, -179.7, -0.1, 0.1])
+    found = cluster_table(result_of(table, ["lat", "lon"], 50_000, 2, metric="haversine"))
+    expected = [[-179.9, 179.9, -179.7], [0, -0.1, 0.1]]
+    np.testing.assert_allclose(found[["lon centre", "lon from", "lon to"]], expected, atol=1e-6)
+
+
+def test_dates_come_back_as_dates():
+    table = table_of(at=pd.to_datetime(["2024-03-01", "2024-03-03"]))
+    assert cluster_table(result_of(table, ["at"], 1e6, 2))["at centre"][0] == pd.Timestamp("2024-03-02")
+
+
+def test_no_cluster_and_no_noise():
+    assert cluster_table(people(0.1), RowNames.none(9).assign(np.array([0]), "a")).empty
+    assert typical_rows(people(0.1), 0).empty
+    assert noise_rows(people(0.1)).index[0] == 8
+    assert noise_rows(people(99)).empty
+    assert cluster_table(people(99))["set apart by"].tolist() == [""]
+
+
+def test_typical_rows_run_from_the_middle_to_the_border():
+    rows = typical_rows(result_of(table_of(x=[np.nan, 0, 1, 2.1, 2.5, 3, 4.5]), "x", 1.5, 3), 0)
+    assert rows.index.tolist() == [3, 4, 5, 2, 1, 6]
+    assert rows.point_type.tolist() == ["core"] * 4 + ["border"] * 2
+
+
+def test_noise_is_listed_by_isolation_with_the_odd_column():
+    rows = noise_rows(result_of(table_of(x=[0, 0, 5, 0], distance=[0, 1, 1, -9]), ["x", "distance"], 1, 2))
+    assert rows.index.tolist() == [3, 2]
+    assert rows["distance_"].tolist() == [9, 5]
+    assert rows["odd by"].tolist() == ["low distance", "high x"]
+
+
+def test_cross_table():
+    assert cross_table(people(), "team").to_dict("index") == {
+        "0": {"blue": 1, "red": 3, "(blank)": 0},
+        "1": {"blue": 1, "red": 0, "(blank)": 3},
+        "noise": {"blue": 0, "red": 1, "(blank)": 0},
+    }
+
+
+def test_cross_table_gathers_rare_values():
+    table = cross_table(result_of(table_of(x=np.arange(80)), "x", 1, 2), "x")
+    assert table.shape == (1, 51) and table["(other)"].tolist() == [30]
+
+
+def test_new_rows_keep_the_first_tables_scaling_and_take_names():
+    result = result_of(table_of(PEOPLE), PEOPLE, 0.2, 2, scaling="minmax")
+    new = table_of(weight_kg=[90, 90.1, 60, np.nan], height_cm=[180, 180, 158, 160])
+    added = label_new_rows(result, new, RowNames.none(9).assign(np.arange(4), "short"))
+    assert {name: column.to_pylist() for name, column in added.items()} == {
+        "cluster": [1, -1, 0, None],
+        "point_type": ["border", "noise", "border", "skipped"],
+        "label": [None, None, "short", None],
+    }
+
+
+def test_new_rows_are_reached_only_by_core_points():
+    new = table_of(x=[3.0, 2.0])
+    assert label_new_rows(result_of(table_of(x=[0, 1, 2]), "x", 1, 3), new)["cluster"].to_pylist() == [-1, 0]
+    assert label_new_rows(result_of(table_of(x=[0, 1, 2]), "x", 1, 9), new)["cluster"].to_pylist() == [-1, -1]
+
+
+@pytest.mark.parametrize("weights", [{}, {"weight_kg": ["heavy"]}, {"weight_kg": pd.to_datetime(["2024"])}])
+def test_new_rows_that_do_not_fit_name_the_column(weights):
+    with pytest.raises(InputError, match="weight_kg"):
+        label_new_rows(people(), table_of(weights, height_cm=[160]))
