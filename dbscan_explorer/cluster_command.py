@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-import dbscan_core
+from dbscan_core import estimate_seconds
 from dbscan_explorer import exports, recipe_file
 from dbscan_explorer.cluster_options import eps_of, space_of
 from dbscan_explorer.columns import counted
@@ -95,7 +95,7 @@ def _load_recipe(path: Path) -> Recipe:
 def _cluster(features: Features, options: Namespace, saved: Recipe | None) -> Result:
     eps = eps_of(options, features, saved)
     min_points = options.min_points or (saved.min_points if saved else None)
-    if dbscan_core.estimate_seconds(*features.points.shape) > _LONG_SECONDS:
+    if estimate_seconds(*features.points.shape) > _LONG_SECONDS:
         rows, columns = features.points.shape
         say(f"{rows:,} rows of {columns:,} columns may take minutes. Fewer --columns are much quicker.")
     if eps is None or min_points is None:

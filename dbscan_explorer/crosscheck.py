@@ -14,7 +14,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.metrics import DistanceMetric
 from sklearn.neighbors import BallTree, KDTree
 
-import dbscan_core
+from dbscan_core import Clustering
 from dbscan_core.work import checkpoint
 from dbscan_explorer.columns import counted, sample_of
 from dbscan_explorer.features import Features
@@ -54,9 +54,7 @@ class _Problem(NamedTuple):
         return _STEPS_A_HAVERSINE if self.metric == "haversine" else self.points.shape[1] + _STEPS_A_DISTANCE
 
 
-def cross_check(
-    features: Features, eps: float, min_points: int, clustering: dbscan_core.Clustering
-) -> CrossCheck:
+def cross_check(features: Features, eps: float, min_points: int, clustering: Clustering) -> CrossCheck:
     problem = _problem(features, eps, min_points)
     total = len(problem.points)
     if theirs := _fit_within_budget(problem):
@@ -113,7 +111,7 @@ def _fit_within_budget(problem: _Problem) -> tuple[np.ndarray, np.ndarray] | Non
     return model.labels_, is_core
 
 
-def _check_a_box(problem: _Problem, ours: dbscan_core.Clustering) -> tuple[np.ndarray, np.ndarray] | None:
+def _check_a_box(problem: _Problem, ours: Clustering) -> tuple[np.ndarray, np.ndarray] | None:
     """The rows of a box, and which are wrong. A margin of 2ε round it settles their point types."""
     points = problem.points
     # On the sphere, a cap serves as the box.
@@ -139,7 +137,7 @@ def _check_a_box(problem: _Problem, ours: dbscan_core.Clustering) -> tuple[np.nd
     return None
 
 
-def _check_single_rows(problem: _Problem, ours: dbscan_core.Clustering) -> tuple[np.ndarray, np.ndarray]:
+def _check_single_rows(problem: _Problem, ours: Clustering) -> tuple[np.ndarray, np.ndarray]:
     """Some rows, and which break the definition, given their neighbours by scikit-learn's distances."""
     points = problem.points
     ruler = DistanceMetric.get_metric(problem.metric)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-import dbscan_core
+from dbscan_core import Suggestion, suggest
 from dbscan_explorer.column_choice import choose_columns
 from dbscan_explorer.columns import kind_of, list_of, numbers_of, quoted, sample_of, usable_columns, words_of
 from dbscan_explorer.errors import InputError
@@ -77,14 +77,14 @@ def first_space(
     return FirstSpace(space, notes, reason)
 
 
-def suggestions(features: Features, min_points: int | None = None) -> list[dbscan_core.Suggestion]:
+def suggestions(features: Features, min_points: int | None = None) -> list[Suggestion]:
     """The core's suggestions, with ε in the user's units."""
 
     def users(radius: float) -> float:
         return float(f"{features.eps_of(radius):.12g}")
 
     with features.refusing(min_points):
-        found = dbscan_core.suggest(
+        found = suggest(
             features.points, features.space.metric, features.weights, min_points, unit=features.unit
         )
     return [

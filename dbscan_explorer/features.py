@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-import dbscan_core
+from dbscan_core import METRICS, Clustering, Hierarchy, dbscan
 from dbscan_explorer import limits
 from dbscan_explorer.columns import (
     column_of,
@@ -63,16 +63,16 @@ class Features:
     def eps_of(self, radius: Distance) -> Distance:
         return radius * self.unit
 
-    def fit(self, eps: float, min_points: int) -> dbscan_core.Clustering:
+    def fit(self, eps: float, min_points: int) -> Clustering:
         if not 0 < eps < math.inf:
             raise InputError(f"ε must be a number above 0, not {eps:g}.")
         with self.refusing(min_points):
             radius = float(self.radius(eps))
-            return dbscan_core.dbscan(self.points, radius, min_points, self.space.metric, self.weights)
+            return dbscan(self.points, radius, min_points, self.space.metric, self.weights)
 
-    def hierarchy(self, min_points: int) -> dbscan_core.Hierarchy:
+    def hierarchy(self, min_points: int) -> Hierarchy:
         with self.refusing(min_points):
-            return dbscan_core.Hierarchy(self.points, min_points, self.space.metric, self.weights)
+            return Hierarchy(self.points, min_points, self.space.metric, self.weights)
 
     @contextmanager
     def refusing(self, min_points: int | None) -> Iterator[None]:
@@ -201,7 +201,7 @@ def check_space(space: Space) -> None:
         raise InputError(f"Column {quoted(max(space.columns, key=space.columns.count))} is chosen twice.")
     for setting, value, known in [
         ("scaling", space.scaling, SCALINGS),
-        ("distance", space.metric, dbscan_core.METRICS),
+        ("distance", space.metric, METRICS),
     ]:
         if value not in known:
             raise InputError(f"There is no {setting} {quoted(value)}. There are {', '.join(known)}.")

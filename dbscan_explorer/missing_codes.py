@@ -12,7 +12,13 @@ from dbscan_explorer.tables import Table
 
 # No measurement lands on these by chance, so one alone is enough.
 _UNMISTAKABLE = re.compile(r"-9{3,}(\.9+|\.25)?|-99\.9+|-3276[78]|-2147483648|-?(1e\+[23]\d|[\d.]+e\+3[68])")
-_USUAL = re.compile(r"-?9{2,}(\.9+)?|-[19]|-[1-9]0{2,}|-(7{2,}|8{2,}|9+8)|32767|65535|2147483647")
+_USUAL = re.compile(r"-?9{2,}(\.9+)?|-[19]|-[1-9]0{2,}|-?(7{2,}|8{2,}|9+[78])|32767|65535|2147483647")
+# Surveys tell "refused" from "not asked" by codes next to each other.
+_SIBLINGS = {
+    sign * nines: sign * np.array([nines - 1, nines - 2, nines // 9 * 8, nines // 9 * 7])
+    for nines in (99, 999, 9_999, 99_999)
+    for sign in (1.0, -1.0)
+}
 
 
 def find_missing_codes(table: Table) -> dict[str, tuple[float, ...]]:
@@ -48,6 +54,7 @@ def _is_usual(value: float) -> bool:
 def _stands_apart(code: float, values: np.ndarray, proven: bool = False) -> bool:
     count = np.count_nonzero(values == code)
     rest = values[np.isfinite(values) & (values != code)]
+    rest = rest[~np.isin(rest, _SIBLINGS.get(code, ()))]
     sure = proven or bool(_UNMISTAKABLE.fullmatch(f"{code:.12g}"))
     if not len(rest):
         return sure

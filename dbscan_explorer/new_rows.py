@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-from dbscan_core.neighbours import nearest
 
+from dbscan_core.neighbours import nearest
 from dbscan_explorer.columns import kind_of, quoted
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import prepare

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-import dbscan_core
+from dbscan_core import Clustering
 from dbscan_explorer.features import Features, prepare
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe import Recipe
@@ -21,7 +21,7 @@ CORE, BORDER, NOISE, SKIPPED = range(4)
 class Result:
     features: Features
     recipe: Recipe
-    clustering: dbscan_core.Clustering
+    clustering: Clustering
 
     @property
     def radius(self) -> float:

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from dbscan_core.neighbours import distances_from, nearest
 
+from dbscan_core.neighbours import core_distances, distances_from, nearest
 from dbscan_explorer.columns import column_of, in_own_type, kind_of, sample_of
 from dbscan_explorer.geography import mean_places, unwrapped, wrapped
 from dbscan_explorer.names import RowNames
@@ -184,20 +184,25 @@ def noise_rows(result: Result, most: int | None = 1_000) -> pd.DataFrame:
     """The noise, indexed by position in the table, the furthest from any core point first.
 
     "distance" is in the units of ε, and "odd by" names the column where the row differs most from that core
-    point. With no core point at all, the most central row stands in.
+    point. With no core point at all, they are the distance to the nearest row and the column furthest from
+    its median.
     """
     features, metric = result.features, result.features.space.metric
     noise = np.flatnonzero(result.clustering.labels < 0)
     anchors = features.points[result.clustering.is_core]
-    if not len(anchors):
-        anchors = features.points[[_most_central(features.points, metric)]]
-    found, distances = nearest(anchors, features.points[noise], metric) if len(noise) else (noise, noise)
+    if len(anchors):
+        found, distances = nearest(anchors, features.points[noise], metric)
+    else:
+        anchors, found = features.median_point[None], np.zeros_like(noise)
+        distances = core_distances(features.points, 2, metric)
     order = np.argsort(-distances, kind="stable")[:most]
     added = {"distance": features.eps_of(distances[order])}
     if metric != "haversine":
         odd, usual = features.points[noise[order]], anchors[found[order]]
         if metric == "cosine":
-            odd, usual = (rows / np.abs(rows).sum(axis=1, keepdims=True) for rows in (odd, usual))
+            odd, usual = (
+                rows / np.abs(rows).sum(axis=1, keepdims=True).clip(1e-300) for rows in (odd, usual)
+            )
         gaps = odd - usual
         widest = np.abs(gaps).argmax(axis=1)
         sides = np.array([[_side(column, -1), _side(column, 1)] for column in features.space.columns], object)

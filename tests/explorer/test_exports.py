@@ -1,6 +1,7 @@
 import io
 import json
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,8 @@ def signed_area(ring):
 
 
 @pytest.mark.parametrize(
-    ("format_name", "read"), [("csv", pd.read_csv), ("xlsx", pd.read_excel), ("parquet", pd.read_parquet)]
+    ("format_name", "read"),
+    [("csv", pd.read_csv), ("xlsx", partial(pd.read_excel, engine="openpyxl")), ("parquet", pd.read_parquet)],
 )
 def test_row_formats_read_back(format_name, read):
     names = RowNames.none(9).assign(np.array([8]), "odd")
