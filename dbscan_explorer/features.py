@@ -97,13 +97,13 @@ class Features:
 
     @property
     def skipped_sentence(self) -> str | None:
-        causes = [
-            f"{count:,} with only zeros, which have no direction"
-            if column == NO_DIRECTION
-            else f"{count:,} with no usable value in {quoted(column)}"
-            for column, count in self.skipped.items()
-        ]
-        return f"Skipped {counted(sum(self.skipped.values()), 'row')}: {list_of(causes)}." if causes else None
+        gaps = sorted(self.skipped.keys() - {NO_DIRECTION}, key=lambda name: (-self.skipped[name], name))
+        counts = len(self.skipped) > 1
+        blamed = [quoted(name) + (f" ({self.skipped[name]:,})" if counts else "") for name in gaps]
+        causes = [f"no usable value in {list_of(blamed, most=3)}"] if gaps else []
+        causes += ["only zeros, and so no direction"] if NO_DIRECTION in self.skipped else []
+        total = counted(sum(self.skipped.values()), "row")
+        return f"Skipped {total} with {', or with '.join(causes)}." if causes else None
 
     @property
     def nbytes(self) -> int:

@@ -100,7 +100,7 @@ def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame
         shown = np.sort(np.argsort(-np.abs(contrasts).sum(axis=0), kind="stable")[:_MOST_FEATURES])
     described |= _commonest_texts(members)
     centres = members.centres_on_sphere() if on_sphere else None
-    for position in shown:
+    for position in shown.tolist():
         is_longitude = on_sphere and position == 1
         values = members.whole_longitudes() if is_longitude else members.values(position)
         low, high = np.minimum.reduceat(values, members.starts), np.maximum.reduceat(values, members.starts)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from dbscan_explorer.columns import kind_of, quoted
+from dbscan_explorer.columns import counted, kind_of, quoted
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.geography import plane_axes
 from dbscan_explorer.tables import Table
@@ -203,7 +203,7 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
         spans = [f"{span} in {column}" for span, column in zip(spans, columns, strict=True)]
     sentence = "up to " + (", and " if space.metric == "chebyshev" else ", or ").join(spans)
     if len(space.columns) > most:
-        sentence += f", and so on for {len(space.columns) - most:,} more"
+        sentence += f", and likewise in {counted(len(space.columns) - most, 'more column')}"
     return sentence + (" (at the median; further among larger values)" if features.scaler.log else "")
 
 

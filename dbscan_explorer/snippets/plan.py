@@ -22,12 +22,11 @@ SAVE_FIRST = "The data came from no file: export it as CSV, under the name below
 _PLAIN_CSV = ReadOptions(header_row=1, separator=",", decimal=".", encoding="utf-8")
 _NUMBER = r"^ *[-+]?(\d+[{0}]?\d*|[{0}]\d+)([eE][-+]?\d+)? *$"
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?Z?)?$"
-# The summary of a file that any CSV reader splits into the same rows and columns as ours.
-# Tabs and spaces are not among them, as they may be doubled to line the cells up.
-_PLAIN_SUMMARY = re.compile(
-    r"[^:]*: (separated by (commas|semicolons|bars), )?"
-    r"(names in line [\d,]+(, \d+ lines? above the table left out)?|no row of names), "
-    r"(?!utf-16)[-\w]+(, decimal commas)?(, dates with the year first)?\.( .*)?"
+# What a table's summary may say of a file that any CSV reader splits into the same rows and columns.
+# Tabs and spaces are not among the separators, as they may be doubled to line the cells up.
+_HARMLESS_REMARK = re.compile(
+    r"utf-8(-sig)?|cp125\d|separated by (commas|semicolons|bars)|names in line \d+|no row of names"
+    r"|\d+ lines? above the table left out|decimal commas|dates with the .*"
 )
 
 
@@ -89,7 +88,9 @@ def _columns_used(steps: list[Step]) -> set[str]:
 
 
 def _is_plain(table: Table, columns: set[str]) -> bool:
-    if table.options.missing or table.options.decimal is None or not _PLAIN_SUMMARY.fullmatch(table.summary):
+    remarks = table.summary.partition(": ")[2].partition(".")[0].split(", ")
+    has_unnamed_title = not table.options.header_row and "left out" in table.summary
+    if has_unnamed_title or not all(map(_HARMLESS_REMARK.fullmatch, remarks)):
         return False
     return all(_has_its_own_name(table, column) and _is_written_plainly(table, column) for column in columns)
 

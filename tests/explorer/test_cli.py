@@ -96,8 +96,8 @@ def test_names_may_hold_commas_and_equals_signs(cluster):
 
 
 def test_control_characters_do_not_reach_the_terminal(cluster):
-    Path("odd.csv").write_text("a\x1b[2J,b\n0,0\n1,9\n")
-    done = cluster("odd.csv --eps 1 --min-points 2")
+    pd.DataFrame({"a\x1b[2J": [0.5, 9]}).to_parquet("odd.parquet")
+    done = cluster("odd.parquet --eps 1 --min-points 2")
     assert "[2J" in done.err and "\x1b" not in done.err
 
 

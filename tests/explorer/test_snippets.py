@@ -8,10 +8,9 @@ import pandas as pd
 import pytest
 from small_tables import blobs, labels_of, result_of, table_of
 
-from dbscan_explorer.exports import export
 from dbscan_explorer.recipe import Inside, ReadOptions, RowFilter, Space
 from dbscan_explorer.snippets import snippet
-from dbscan_explorer.tables import read_table
+from dbscan_explorer.tables import read_table, to_csv
 
 ODD = "hö\\he'\"); stop('{x}') # `$(x)` 😀"
 ROWS = 240
@@ -123,5 +122,5 @@ def test_odd_names_stay_names(reproduces, name):
 
 def test_generated_data_is_read_from_its_export(reproduces):
     result = result_of(table_of(x=X, y=Y), "xy", 0.5, 4)
-    Path("data.csv").write_bytes(export(result, "csv"))
+    Path("data.csv").write_bytes(to_csv(result.features.table, {}))
     reproduces(result)
