@@ -24,12 +24,15 @@ def column_of(table: Table, column: str) -> pd.Series:
 
 
 def kind_of(table: Table, column: str) -> Kind:
-    return _KINDS.get(column_of(table, column).dtype.kind, "text")
+    dtype = column_of(table, column).dtype
+    if isinstance(dtype, pd.CategoricalDtype):  # times of day, which pandas would take for numbers
+        dtype = dtype.categories.dtype
+    return _KINDS.get(dtype.kind, "text")
 
 
 def usable_columns(table: Table) -> list[str]:
     """The columns that can be features: numbers, dates and times."""
-    return [name for name, dtype in table.frame.dtypes.items() if dtype.kind in _KINDS]
+    return [column for column in table.frame.columns if kind_of(table, column) != "text"]
 
 
 def numbers_of(table: Table, column: str, rows: np.ndarray | None = None) -> np.ndarray:

@@ -82,7 +82,7 @@ def _seconds_function(dates: str) -> list[str]:
 def _column(table: Table, space: Space, column: str) -> str:
     kind, codes = kind_of(table, column), codes_in(space, column)
     if kind == "time":
-        return f"table[{column!r}].dt.total_seconds().to_numpy()"
+        return f"table[{column!r}].to_numpy() / np.timedelta64(1, 's')"
     if kind == "date":
         return f"seconds({column!r})"
     return f"numbers({column!r}, missing={codes})" if codes else f"numbers({column!r})"
