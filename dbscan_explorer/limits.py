@@ -30,3 +30,8 @@ def check_shape(rows: int = 0, columns: int = 0) -> None:
         raise InputError(f"The table has more than the limit of {MAX_ROWS:,} rows. Keep a sample of them.")
     if columns > MAX_COLUMNS:
         raise InputError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")
+
+
+def check_lines(lines: int) -> None:
+    """Refuse a text by its lines, before it is parsed. Titles and comments get some room."""
+    check_shape(rows=lines - 10_000)

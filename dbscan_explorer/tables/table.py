@@ -24,7 +24,9 @@ class Table:
     summary: str  # one line of plain text on how the file was read
     units: dict[str, str] = field(default_factory=dict)
     sheets: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()  # plain sentences on cells that the user should look at
+    # Column -> a plain sentence on cells that could not be read, or on why the column is text.
+    # The summary ends with the first few.
+    notes: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def nbytes(self) -> int:

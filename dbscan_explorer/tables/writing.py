@@ -1,55 +1,126 @@
-"""From a Table and added columns to the bytes of a file."""
+"""From a Table and added columns to CSV or Parquet, and from bytes to a file."""
 
-import io
 import os
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.tables.arrays import flags, matches
+from dbscan_explorer.tables.grid import free_name
+from dbscan_explorer.tables.kinds import MISSING_WORDS
+from dbscan_explorer.tables.numbers import NUMBER
 from dbscan_explorer.tables.table import Table
+from dbscan_explorer.tables.typed import as_text, decoded, is_text
+
+_CELLS_A_BATCH = 2**20
+_FORMULA_START = r"^(?:\s*[-=+@]|[\t\r])"
+_HARMLESS = rf" *(?:{NUMBER}|-+|\+|-nan) *"
+# What a number or a date would not carry along: leading zeros, a zone other than UTC, nanoseconds.
+LOST_IN_VALUES = r"\s*(?:0\d+|\+\d{7,}|.*:\d\d\.\d{7,}.*|.*:\d\d.*[-+](?:0[1-9]|1\d|00:?[1-5]).*)\s*"
+IN_UTC = r".*:\d\d.*(?:Z|UTC|GMT|[-+]00(?::?00)?)\s*"
 
 
 def with_columns(table: Table, added: dict[str, pa.Array]) -> tuple[pa.Table, dict[str, str]]:
     """The cells with `added` after them, and the new names of the added columns that clashed."""
     cells, renamed = table.cells, {}
     for name, column in added.items():
-        free, number = name, 1
-        while free in cells.column_names:
-            number += 1
-            free = renamed[name] = f"{name}_{number}"
-        cells = cells.append_column(free, column)
+        if name in cells.column_names:
+            renamed[name] = free_name(name, {*cells.column_names, *added})
+        cells = cells.append_column(renamed.get(name, name), column)
     return cells, renamed
 
 
 def to_csv(table: Table, added: dict[str, pa.Array]) -> bytes:
-    frame = with_columns(table, added)[0].to_pandas(integer_object_nulls=True)
-    return frame.to_csv(index=False, lineterminator="\n").encode()
-
-
-def to_xlsx(table: Table, added: dict[str, pa.Array]) -> bytes:
-    sink = io.BytesIO()
-    settings = {"options": {"strings_to_formulas": False, "strings_to_urls": False}}
-    frame = with_columns(table, added)[0].to_pandas()
-    frame.to_excel(sink, index=False, engine="xlsxwriter", engine_kwargs=settings)
-    return sink.getvalue()
+    """Comma-separated UTF-8. The only change to a cell is an apostrophe before formula-like text."""
+    cells = with_columns(table, added)[0]
+    header = ",".join(_csv_cells(pa.array(cells.column_names)).to_pylist()) + "\n"
+    return b"".join([header.encode(), *_csv_lines(cells)])
 
 
 def to_parquet(table: Table, added: dict[str, pa.Array]) -> bytes:
-    return with_columns(table, added)[0].to_pandas().to_parquet()
+    """Columns of numbers and dates get those types, unless a cell would lose something by it."""
+    import pyarrow.parquet as pq  # slow to import, and most exports are CSV
+
+    cells = with_columns(table, added)[0]
+    fields, columns = [], []
+    for name in cells.column_names:
+        column = decoded(cells[name])
+        if name in table.frame and is_text(column.type):
+            column = _typed_without_loss(column, pa.array(table.frame[name]))
+        unit = {"unit": table.units[name]} if name in table.units else None
+        fields.append(pa.field(name, column.type, metadata=unit))
+        columns.append(column)
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.table(columns, schema=pa.schema(fields)), sink)
+    return sink.getvalue().to_pybytes()
 
 
 def write_whole(path: str | os.PathLike[str], data: bytes, inputs: Iterable[Path]) -> None:
     """Write all of `data` or nothing, and never over one of `inputs`."""
-    target = Path(path).resolve()
-    if target.exists() and any(Path(source).exists() and target.samefile(source) for source in inputs):
-        raise InputError(f"{path} is an input. Choose another name for the output.")
-    draft = target.with_name(f".{os.urandom(8).hex()}.part")
+    target = Path(path)
     try:
-        draft.write_bytes(data)
-        draft.replace(target)
+        if target.exists() and any(Path(source).exists() and target.samefile(source) for source in inputs):
+            raise InputError(f"{path} is an input. Choose another name for the output.")
+        if target.exists() and not target.is_file():
+            target.write_bytes(data)  # a pipe or a device must not be replaced
+        else:
+            _replace(target.resolve(), data)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+
+
+def _replace(target: Path, data: bytes) -> None:
+    draft = target.with_name(f".{os.urandom(8).hex()}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _csv_lines(cells: pa.Table) -> Iterator[pa.Buffer]:
+    # Arrow's own writer would put every text in quotes, and all cells of a text file are text.
+    rows = _CELLS_A_BATCH // cells.num_columns
+    for start in range(0, cells.num_rows, rows):
+        columns = [_csv_cells(decoded(column)) for column in cells.slice(start, rows).columns]
+        columns[-1] = pc.binary_join_element_wise(columns[-1], "\n", "")
+        lines = pc.binary_join_element_wise(*columns, ",")
+        yield lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
+
+
+def _csv_cells(cells: pa.Array) -> pa.Array:
+    text = as_text(cells).fill_null("")
+    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+        return text
+    risky = flags(pc.match_substring_regex(text, _FORMULA_START)).copy()
+    risky[risky] = ~matches(text.filter(risky), _HARMLESS)
+    if risky.any():
+        text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
+    needs_quotes = flags(pc.match_substring_regex(text, '[",\r\n]'))
+    if needs_quotes.any():
+        in_quotes = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+        text = pc.if_else(needs_quotes, in_quotes, text)
+    return text
+
+
+def _typed_without_loss(text: pa.Array, values: pa.Array) -> pa.Array:
+    unread = pc.utf8_trim_whitespace(text.filter(values.is_null())).drop_null().unique().to_pylist()
+    if is_text(values.type) or not MISSING_WORDS.issuperset(unread) or matches(text, LOST_IN_VALUES).any():
+        return pc.if_else(pc.equal(text, ""), None, text)
+    if pa.types.is_timestamp(values.type) and matches(text, IN_UTC).any():
+        return values.cast(pa.timestamp("us", "UTC"))
+    if pa.types.is_floating(values.type) and np.sum(matches(text, r"\s*-?\d{1,15}\s*")) == len(
+        values.drop_null()
+    ):
+        return values.cast(pa.int64())  # whole numbers, which only their blanks made floats
+    return values

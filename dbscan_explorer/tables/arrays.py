@@ -1,0 +1,38 @@
+"""Small helpers over Arrow arrays of text."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_SAMPLE_CELLS = 400
+
+
+def flags(truths: pa.Array) -> np.ndarray:
+    """Arrow's truth values as NumPy's, with null as False."""
+    return truths.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    """Which cells match `pattern` from start to end."""
+    return flags(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def blanked(cells: pa.Array, where: np.ndarray) -> pa.Array:
+    return pc.if_else(where, None, cells) if where.any() else cells
+
+
+def sample(cells: pa.Array) -> pa.Array:
+    """Some filled cells from all over a column, to find out cheaply what is worth trying on the rest."""
+    filled = cells.drop_null()
+    if len(filled) <= _SAMPLE_CELLS:
+        return filled
+    return filled.take(np.linspace(0, len(filled) - 1, _SAMPLE_CELLS).astype(np.int64))
+
+
+def try_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
+    try:
+        # Arrow words an error for every cell that fails, so a hopeless cast is slow.
+        text[:_SAMPLE_CELLS].cast(kind)
+        return text.cast(kind)
+    except pa.ArrowInvalid:
+        return None

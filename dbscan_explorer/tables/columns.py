@@ -1,0 +1,170 @@
+"""Decides whether each column of text holds numbers, dates or text, and says what did not fit."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.tables.arrays import blanked, flags, matches, sample, try_cast
+from dbscan_explorer.tables.dates import is_moment, read_moments
+from dbscan_explorer.tables.grid import Grid, counted, quoted
+from dbscan_explorer.tables.kinds import MISSING_WORDS
+from dbscan_explorer.tables.numbers import NUMBER, Mark, find_mark, read_numbers
+
+LARGEST_EXACT_FLOAT = 2**53
+_MOST_STRAYS = 0.1  # the share of other cells that a column of numbers or dates may hold
+_ROWS_WORTH_THREADS = 50_000
+_MISSING = pa.array(sorted(MISSING_WORDS))
+
+
+@dataclass(frozen=True)
+class Column:
+    values: pa.Array
+    unit: str = ""
+    note: str = ""  # what the user should know of it, as a sentence that follows its name
+    mark: Mark = Mark()  # noqa: RUF009
+    date_order: str | None = None
+    is_date_doubtful: bool = False
+
+
+def read_columns(grid: Grid) -> tuple[list[Column], str | None]:
+    """The columns, and their decimal mark unless they differ in it."""
+
+    def read(index: int) -> Column:
+        return _read_column(grid, index, grid.options.decimal)
+
+    columns = _map(read, len(grid.columns), len(grid.lines))
+    if grid.options.decimal:
+        return columns, grid.options.decimal
+    proven = {column.mark.proven for column in columns} - {None}
+    used = set(proven)
+    for index, column in enumerate(columns):
+        if column.mark.doubtful_row is not None:
+            mark = _settle(grid, index, column.mark.doubtful_row, proven)
+            used.add(mark)
+            if mark == ",":
+                columns[index] = _read_column(grid, index, mark)
+    return columns, None if len(used) > 1 else next(iter(used), ".")
+
+
+def _map(read: Callable[[int], Column], count: int, rows: int) -> list[Column]:
+    if rows < _ROWS_WORTH_THREADS:
+        return [read(index) for index in range(count)]
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        return list(pool.map(read, range(count)))
+
+
+def _settle(grid: Grid, index: int, row: int, proven: set[str | None]) -> str:
+    """The decimal mark of a column that has only cells such as 1,234 or 1.234, from the rest of the file."""
+    column = grid.columns[index]
+    cell = column[row].as_py()
+    separator = grid.options.separator
+    if "," in cell:
+        if len(proven) == 1:
+            return "." if "." in proven else ","
+    elif proven == {","}:
+        # A file separated by commas leans to decimal points, and its 1,2 may be a list.
+        if separator != ",":
+            return ","
+    elif proven or separator != ";" or not matches(column, r"\s*[1-9]\d\d\s*").any():
+        return "."  # the rule, unless 1.234 stands beside 987 in a file that looks European
+    raise InputError(
+        f"{quoted(cell)} in {grid.place(row)}, column {quoted(grid.names[index])}, could have a decimal mark "
+        "or a thousands mark, and nothing in the file settles it. Set the decimal mark."
+    )
+
+
+def _read_column(grid: Grid, index: int, decimal: str | None) -> Column:
+    text = pc.utf8_trim_whitespace(grid.columns[index])
+    text = blanked(text, flags(pc.is_in(text, pa.array(["", *grid.options.missing]))))
+    if text.null_count == len(text):
+        return Column(pa.nulls(len(text), pa.float64()))
+    # Words such as NA mean "missing" only among numbers and dates.
+    cells = blanked(text, flags(pc.is_in(text, _MISSING)))
+    probe = sample(cells)
+    found = None
+    if len(probe) and 2 * matches(probe, NUMBER).sum() >= len(probe):
+        found = _as_numbers(grid, index, cells, decimal)
+    elif _are_mostly_moments(probe):
+        found = _as_moments(grid, cells)
+    if found is None:
+        return Column(text)
+    return found if found.values is not cells else replace(found, values=text)
+
+
+def _are_mostly_moments(probe: pa.Array) -> bool:
+    cells = probe.to_pylist()[:: len(probe) // 20 + 1]
+    return 2 * sum(len(cell) < 64 and is_moment(cell) for cell in cells) >= max(1, len(cells))
+
+
+def _as_numbers(grid: Grid, index: int, cells: pa.Array, decimal: str | None) -> Column | None:
+    stored = grid.stored[index] if grid.stored else np.zeros(len(cells), bool)
+    mark = Mark() if decimal else find_mark(blanked(cells, stored))
+    decimal = decimal or mark.proven or "."
+    text = cells
+    if decimal == "," and stored.any():
+        text = pc.if_else(stored, pc.replace_substring(cells, ".", ","), cells)
+    values, unit = read_numbers(text, decimal)
+    if _are_identifiers(cells, values):
+        return None
+    column = _judged(grid, cells, values, "number")
+    if column.values is cells:
+        return column
+    return replace(column, values=without_codes(values, grid.options.missing), unit=unit, mark=mark)
+
+
+def _are_identifiers(cells: pa.Array, values: pa.Array) -> bool:
+    """Whether numbers would lose something: the zeros of a postcode, or the last digits of a long id."""
+    if pa.types.is_integer(values.type):
+        if flags(pc.starts_with(cells, "0")).any() and matches(cells, r"0\d{2,}").any():
+            return True
+        if not values.null_count:
+            return False
+    extremes = pc.min_max(values).as_py()
+    is_long = max(extremes["max"] or 0, -(extremes["min"] or 0)) >= LARGEST_EXACT_FLOAT
+    return is_long and not matches(cells, r".*\d[.,eE].*|(?i:.*inf.*)").any()
+
+
+def without_codes(values: pa.Array, codes: tuple[str, ...]) -> pa.Array:
+    """Blank the numbers that are missing-value codes: -200 also stands for -200.0 and -200,0."""
+    if not codes or not (pa.types.is_integer(values.type) or pa.types.is_floating(values.type)):
+        return values
+    numbers = [try_cast(pa.array([code.replace(",", ".")]), pa.float64()) for code in codes]
+    known = [number[0].as_py() for number in numbers if number is not None]
+    return blanked(values, np.isin(values.to_numpy(zero_copy_only=False), known))
+
+
+def _as_moments(grid: Grid, cells: pa.Array) -> Column:
+    moments = read_moments(cells, grid.options.date_order)
+    column = _judged(grid, cells, moments.values, "date or time")
+    if column.values is cells:
+        return column
+    if (row := moments.doubtful_row) is not None:
+        note = (
+            f"is kept as text: {quoted(cells[row].as_py())} in {grid.place(row)} could have the day or the "
+            "month first. Set the date order to use it."
+        )
+        return Column(cells, note=note, is_date_doubtful=True)
+    return replace(column, date_order=moments.order)
+
+
+def _judged(grid: Grid, cells: pa.Array, values: pa.Array, what: str) -> Column:
+    """`values` if few cells failed to be read, or else `cells`; with a note on those that failed."""
+    strays = values.null_count - cells.null_count
+    if not strays:
+        return Column(values)
+    read = len(values) - values.null_count
+    row = int((flags(values.is_null()) & flags(cells.is_valid())).argmax())
+    example = f"{quoted(cells[row].as_py())} in {grid.place(row)}"
+    if strays < read and strays <= max(1, _MOST_STRAYS * (read + strays)):
+        others = f", and {counted(strays - 1, 'more cell')} like it" if strays > 1 else ""
+        return Column(values, note=f"has {example}, which is no {what} and counts as missing{others}.")
+    return Column(
+        cells,
+        note=f"is kept as text: {counted(strays, 'cell')} cannot be read as a {what} like the rest, "
+        f"first {example}. Correct such cells, or give them as missing-value codes.",
+    )

@@ -1,0 +1,190 @@
+"""Splits CSV and other delimited text into cells."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from dbscan_explorer import limits
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.recipe import ReadOptions
+from dbscan_explorer.tables.arrays import matches
+from dbscan_explorer.tables.grid import Grid, Row, counted, left_out, quoted
+from dbscan_explorer.tables.header import HEAD_ROWS, Header, find_header
+from dbscan_explorer.tables.kinds import BLANK, TOTAL, filled, has_value, starts_like_comment
+from dbscan_explorer.tables.separators import SEPARATORS, Dialect, find_dialect
+from dbscan_explorer.tables.source import CHUNK_BYTES
+from dbscan_explorer.tables.tidy import blank_rows
+
+LINE_END = re.compile(rb"\r\n|\n|\r")
+_HEAD_BYTES = 2**21
+_MOST_FOOTER_LINES = 30
+
+
+class _RaggedError(InputError):
+    def __init__(self, row: Row, width: int) -> None:
+        super().__init__(
+            f"Line {row.line:,} has {counted(len(row.cells), 'cell')} where the table has {width:,}: "
+            f"{quoted(' | '.join(row.cells))}. Look there for a missing or extra separator or quote, "
+            "or set the separator or the header row."
+        )
+
+
+def read_delimited(text: bytes, options: ReadOptions) -> Grid:
+    if re.match(rb'\s*(\[\s*)?(\{\s*"|\[\s*[-\d"])|\s*<(\?xml|!doctype|html|table)', text, re.IGNORECASE):
+        raise InputError("This looks like JSON, XML or HTML. Save the table as CSV, a workbook or Parquet.")
+    separator = options.separator
+    if hint := re.match(rb'"?sep=([\t -~])"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE):
+        text, separator = text[hint.end() :], separator or hint[1].decode()
+    head = _head(text, options.header_row)
+    dialect = find_dialect(head[offset_of_line(head, options.header_row or 1) :], separator)
+    try:
+        return _read(text, dialect, options)
+    except _RaggedError as error:
+        if dialect.separator not in " \t" or dialect.aligned:
+            raise
+        # Tabs doubled to line cells up, or a name of two words, may first come far down the file.
+        try:
+            grid = _read(text, dialect._replace(aligned=True), options)
+        except InputError:
+            raise error from None
+        if len(grid.columns) == 1:
+            raise
+        return grid
+
+
+def offset_of_line(text: bytes, line: int) -> int:
+    if line <= 1:
+        return 0
+    end = next(islice(LINE_END.finditer(text), line - 2, None), None)
+    return end.end() if end else len(text)
+
+
+def split_rows(
+    text: bytes, dialect: Dialect, first_line: int, width: int
+) -> tuple[list[pa.Array], np.ndarray, list[str]]:
+    """The columns of regular text from `first_line` on, each row's line, and remarks on what was left out."""
+    limits.check_shape(columns=width)
+    body = pa.py_buffer(text)[offset_of_line(text, first_line) :]
+    if not body.size:
+        raise InputError("There are no rows of data below the names.")
+    skipped: dict[int, int] = {}  # record -> the line breaks within it
+    comments: list[int] = []
+    odd: dict[int, list[str]] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        record = row.number - 1
+        skipped[record] = row.text.count("\n")
+        if starts_like_comment(row.text) and not _is_cut_row(row.text, dialect):
+            comments.append(record)
+        elif filled(row.text.split(dialect.delimiter)):
+            odd[record] = next(dialect.rows(row.text.encode())).cells
+        return "error" if len(odd) > _MOST_FOOTER_LINES else "skip"
+
+    try:
+        columns = _parse(body, dialect.delimiter, width, set_aside)
+    except pa.ArrowInvalid as error:
+        if not odd:
+            raise InputError("A row runs on for megabytes. Look for a quote that is never closed.") from error
+        rows = (row for row in dialect.rows(text) if row.line >= first_line)
+        raise _RaggedError(next(islice(rows, min(odd), None)), width) from error
+
+    is_row = np.ones(len(columns[0]) + len(skipped), bool)
+    is_row[list(skipped)] = False
+    heights = np.ones(len(is_row), np.int32)
+    if b'"' in text:
+        heights[list(skipped)] += np.fromiter(skipped.values(), np.int32)
+        heights[is_row] += sum(pc.count_substring(column, "\n").to_numpy() for column in columns)
+    lines = np.cumsum(heights, dtype=np.int32) - heights + first_line
+    _check_quotes(text, dialect, lines[heights > 1])
+
+    remarks = [left_out("comment", len(comments), f"line {lines[comments[0]]:,}")] if comments else []
+    if odd:
+        last_row = np.delete(lines[is_row], blank_rows(columns)).max(initial=0)
+        footer = [Row(int(lines[record]), 0, cells) for record, cells in odd.items()]
+        for row in footer:
+            if not last_row or not _is_footer(row, last_row):
+                raise _RaggedError(row, width)
+        remarks.append(left_out("closing line", len(footer), f"line {footer[0].line:,}"))
+    return columns, lines[is_row], remarks
+
+
+def _head(text: bytes, header_row: int | None) -> bytes:
+    end = offset_of_line(text, header_row or 1) + _HEAD_BYTES
+    whole_lines = max(text.rfind(b"\n", 0, end), text.rfind(b"\r", 0, end)) + 1
+    head = text[: whole_lines if len(text) > end and whole_lines else end]
+    # Comments come in any number, so they get more room than rows do.
+    comments = len(re.findall(rb"[\r\n][#%]", head))
+    return head[: offset_of_line(head, (header_row or 1) + HEAD_ROWS + min(comments, 20 * HEAD_ROWS))]
+
+
+def _read(text: bytes, dialect: Dialect, options: ReadOptions) -> Grid:
+    text = dialect.regular(text)
+    head = list(dialect.rows(_head(text, options.header_row)))
+    limits.check_shape(columns=min((len(row.cells) for row in head[-2:]), default=0))
+    header = find_header(head, options.header_row, dialect.separator)
+    columns, lines, left = split_rows(text, dialect, header.body_line, header.width)
+    names, row_names = _fitted_names(header, columns)
+    label = SEPARATORS.get(dialect.separator, quoted(dialect.separator))
+    remarks = [f"separated by {label}"] if header.width > 1 else []
+    remarks += [*header.remarks("line"), *(["row names in the first column"] if row_names else []), *left]
+    options = replace(options, separator=dialect.separator, header_row=header.line)
+    return Grid(names, columns, lines, options, tuple(remarks), header.units)
+
+
+def _parse(body: pa.Buffer, delimiter: str, width: int, set_aside: Callable[..., str]) -> list[pa.Array]:
+    names = [str(index) for index in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(body),
+        # On one thread, with blank lines kept, the parser numbers its rows, and messages can name a line.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=CHUNK_BYTES),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    return [column.combine_chunks() for column in table.columns]
+
+
+def _is_cut_row(line: str, dialect: Dialect) -> bool:
+    """`#FF0000,3` is a row that lacks a cell, though it starts as a comment does."""
+    return dialect.separator != " " and line[1:2].isalnum() and has_value(line.split(dialect.delimiter)[1:])
+
+
+def _is_footer(row: Row, last_row: int) -> bool:
+    is_prose = not has_value(row.cells) or (row.line > last_row + 1 and not has_value(row.cells[:1]))
+    return row.line > last_row and (is_prose or re.fullmatch(TOTAL, row.cells[0]) is not None)
+
+
+def _check_quotes(text: bytes, dialect: Dialect, long_rows: np.ndarray) -> None:
+    """A quote left open swallows the rows after it, and the parser does not mind."""
+    if not len(long_rows):
+        return
+    delimiter = re.escape(dialect.delimiter.encode())
+    cell = rb'(?:"(?:[^"]++|"")*+" *|(?!")[^\r\n' + delimiter + rb"]*+)"
+    is_sound = re.compile(cell + rb"(?:" + delimiter + cell + rb")*+(?:[\r\n]|\Z)").match
+    codes = np.frombuffer(text, np.uint8)
+    is_end = codes == ord("\n")
+    is_end[:-1] |= (codes[:-1] == ord("\r")) & ~is_end[1:]
+    starts = np.concatenate([[0], np.flatnonzero(is_end) + 1])
+    for line in long_rows.tolist():
+        if not is_sound(text, starts[line - 1]):
+            raise InputError(f"A quote opens in line {line:,} and is not closed. Close it, or take it out.")
+
+
+def _fitted_names(header: Header, columns: list[pa.Array]) -> tuple[list[str], bool]:
+    """One name a column, and whether the first column holds row names, which R writes without a name."""
+    names, width = header.names, header.width
+    if len(names) >= width and not filled(names[width:]):
+        return names[:width], False
+    if len(names) < width and len(blank_rows(columns[len(names) :])) == len(columns[0]):
+        return names + [""] * (width - len(names)), False
+    row_names = columns[0].filter(~matches(columns[0], BLANK))
+    if len(names) == width - 1 and len(row_names.unique()) == len(row_names):
+        return ["", *names], True
+    raise _RaggedError(Row(header.line, 0, names), width)

@@ -1,0 +1,94 @@
+"""The cells of a text file or a sheet, before they are read as numbers and dates."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+from unicodedata import normalize
+
+import numpy as np
+import pyarrow as pa
+
+from dbscan_explorer.recipe import ReadOptions
+
+
+class Row(NamedTuple):
+    line: int  # from 1
+    next_line: int  # more than line + 1 where a cell holds line breaks
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Grid:
+    names: list[str]  # as they came, "" where there is none
+    columns: list[pa.Array]  # text, without nulls
+    lines: np.ndarray  # where each row starts in the file
+    options: ReadOptions  # as far as they are resolved
+    remarks: tuple[str, ...]  # phrases for the summary
+    units: list[str] = field(default_factory=list)  # one a column, or none at all
+    stored: list[np.ndarray] | None = None  # in a sheet: which cells are numbers, rather than typed text
+    line_word: str = "line"
+
+    def place(self, row: int) -> str:
+        return f"{self.line_word} {self.lines[row]:,}"
+
+    def row(self, row: int) -> list[str]:
+        return [column[row].as_py() for column in self.columns]
+
+    def remarking(self, remark: str) -> Self:
+        return replace(self, remarks=(*self.remarks, remark))
+
+    def without_rows(self, rows: Iterable[int], what: str) -> Self:
+        keep = np.ones(len(self.lines), bool)
+        keep[np.fromiter(rows, np.int64)] = False
+        dropped = np.flatnonzero(~keep)
+        if not len(dropped):
+            return self
+        return replace(
+            self.remarking(left_out(what, len(dropped), self.place(dropped[0]))),
+            columns=[column.filter(keep) for column in self.columns],
+            lines=self.lines[keep],
+            stored=self.stored and [stored[keep] for stored in self.stored],
+        )
+
+    def with_only_columns(self, kept: list[int]) -> Self:
+        return replace(
+            self,
+            names=[self.names[index] for index in kept],
+            columns=[self.columns[index] for index in kept],
+            units=self.units and [self.units[index] for index in kept],
+            stored=self.stored and [self.stored[index] for index in kept],
+        )
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def left_out(what: str, count: int, first_place: str) -> str:
+    return f"{counted(count, what)} left out ({'' if count == 1 else 'first in '}{first_place})"
+
+
+def quoted(text: str) -> str:
+    """A cell or a name for a one-line message."""
+    text = " ".join(text[:200].split())
+    return f"“{text if len(text) <= 40 else text[:39] + '…'}”"
+
+
+def free_name(name: str, taken: set[str]) -> str:
+    free, number = name, 1
+    while free in taken:
+        number += 1
+        free = f"{name}_{number}"
+    return free
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Names that can be typed and told apart. A name that the file has only once is never displaced."""
+    names = [normalize("NFC", " ".join(name.strip().splitlines())) for name in names]
+    taken, unique = set(names), dict[str, None]()
+    for position, name in enumerate(names, 1):
+        if not name or name in unique:
+            name = free_name(name or f"column_{position}", taken)
+            taken.add(name)
+        unique[name] = None
+    return list(unique)

@@ -1,0 +1,211 @@
+"""Finds the names, the units and the first row of data among the first rows of a text or a sheet."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+from statistics import median_high
+from typing import NamedTuple
+
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.tables.grid import Row, counted
+from dbscan_explorer.tables.kinds import VALUES, Kind, filled, has_value, is_comment, kind_of
+from dbscan_explorer.tables.numbers import UNIT
+
+HEAD_ROWS = 300  # how many rows to look at, from where the table may start
+_SAMPLE_ROWS = 25
+_is_unit = re.compile(
+    rf"[(\[].*[)\]]|(?i:{UNIT}|units?|[-1CKN]|count|degrees?\w*|met(er|re)s)|\S*[/°%]\S*"
+).fullmatch
+
+
+class Header(NamedTuple):
+    line: int  # 0 where the table has no names
+    names: list[str]
+    units: list[str]
+    body_line: int  # where the rows of data start
+    width: int  # of those rows
+    lines_above: int  # titles and the like, blank lines aside
+
+    def remarks(self, line_word: str) -> tuple[str, ...]:
+        remarks = [f"names in {line_word} {self.line:,}" if self.line else "no row of names"]
+        if self.units:
+            remarks.append("units below them")
+        if self.lines_above:
+            remarks.append(f"{counted(self.lines_above, line_word)} above the table left out")
+        return tuple(remarks)
+
+
+class _Body:
+    """What the rows of data look like, judged from the lower half of the first rows."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        self.width = usual_width([row.cells for row in rows])
+        regular = [row.cells for row in rows if len(row.cells) == self.width]
+        self.sample = regular[len(regular) // 2 :][-_SAMPLE_ROWS:]
+        self.filled = median_high(len(filled(cells)) for cells in self.sample)
+        self.kinds = [_usual_kind(column) for column in zip(*self.sample, strict=True)]
+
+    def misfits(self, row: Row) -> list[str]:
+        """The cells that stand over numbers or dates and are something else."""
+        return [cell for cell, kind in self._over_values(row) if kind_of(cell) not in (kind, Kind.MISSING)]
+
+    def fits(self, row: Row) -> int:
+        return sum(kind_of(cell) is kind for cell, kind in self._over_values(row))
+
+    def is_plainly_data(self, row: Row) -> bool:
+        is_full = len(row.cells) == self.width and len(filled(row.cells)) >= self.filled
+        return is_full and self.fits(row) > 0 and not self.misfits(row)
+
+    def could_be_names(self, row: Row) -> bool:
+        # One name is enough for one column, or for one beside the row names.
+        enough = len(filled(row.cells)) >= min(2, self.filled - (not row.cells[0].strip()))
+        return enough and len(self.misfits(row)) >= max(1, self.fits(row))
+
+    def is_units(self, row: Row) -> bool:
+        cells = filled(self.misfits(row))
+        units = sum(bool(_is_unit(cell)) for cell in cells)
+        return len(row.cells) == self.width and units >= max(1, len(cells) / 2, 2 * self.fits(row))
+
+    def is_title(self, row: Row) -> bool:
+        if len(row.cells) != self.width:
+            return bool(self.misfits(row)) or not self.fits(row)
+        return self.filled > 1 and [kind_of(cell) for cell in filled(row.cells)] == [Kind.TEXT]
+
+    def _over_values(self, row: Row) -> list[tuple[str, Kind]]:
+        return [(cell, kind) for cell, kind in zip(row.cells, self.kinds, strict=False) if kind in VALUES]
+
+
+def usual_width(rows: list[list[str]]) -> int:
+    """The commonest number of cells. Rows that hold a value count for more than titles do."""
+    votes = Counter[int]()
+    for cells in reversed(rows[-2 * _SAMPLE_ROWS :]):
+        votes[len(cells)] += 3 if has_value(cells[:20]) else 1
+    return votes.most_common(1)[0][0]
+
+
+def find_header(rows: list[Row], chosen_line: int | None, separator: str | None) -> Header:
+    """`chosen_line` is the user's word on where the names are: 0 for nowhere, None to find out."""
+    rows = [row for row in rows if filled(row.cells)]
+    content = [row for row in rows if row.line > (chosen_line or 0) and not is_comment(row.cells, separator)]
+    if not content:
+        below = f" below line {chosen_line:,}, which is set as the header row" if chosen_line else ""
+        raise InputError(f"There are no rows of data{below}.")
+    body = _Body(content)
+    first = next((row for row in content if not body.is_title(row)), content[0])
+    if chosen_line is None:
+        names = (
+            _worded_names(content, body)
+            or _numbered_names(first, body)
+            or _commented_names(rows, first, body)
+        )
+    else:
+        names = next((row for row in rows if row.line == chosen_line), None)
+        if chosen_line and names is None:
+            raise InputError(f"Line {chosen_line:,} is set as the header row, but holds no names.")
+    if names is None:
+        return Header(0, [""] * body.width, [], first.line, body.width, rows.index(first))
+
+    position = rows.index(names)
+    cells = _uncommented(names.cells, body.width)
+    if position and rows[position - 1].next_line == names.line:
+        cells = _with_group_names(cells, rows[position - 1].cells)
+    below_names = next((row for row in content if row.line > names.line), None)
+    if below_names and body.is_units(below_names):
+        units = [cell.strip().strip("()[]") for cell in below_names.cells]
+        return Header(names.line, cells, units, below_names.next_line, body.width, position)
+    return Header(names.line, cells, [], names.next_line, body.width, position)
+
+
+def _usual_kind(column: tuple[str, ...]) -> Kind:
+    kinds = Counter(kind_of(cell) for cell in column)
+    usual = max((Kind.NUMBER, Kind.MOMENT, Kind.TEXT), key=lambda kind: kinds[kind])
+    return usual if kinds[usual] else Kind.MISSING
+
+
+def _worded_names(rows: list[Row], body: _Body) -> Row | None:
+    if not any(kind in VALUES for kind in body.kinds):
+        return next((row for row in rows if len(filled(row.cells)) >= body.filled), None)
+    rows = rows[_end_of_details(rows, body) :]
+    start = next((index for index, row in enumerate(rows) if body.is_plainly_data(row)), len(rows))
+    candidates: list[Row] = []
+    for row, following in pairwise(rows[: start + 1]):
+        is_set_apart = following.line > row.next_line
+        if not body.could_be_names(row) or (
+            is_set_apart and len(row.cells) != body.width and not _gaps(rows[start:])
+        ):
+            continue
+        is_under_names = bool(candidates) and candidates[-1].next_line == row.line
+        if is_under_names and body.is_units(row) and len(filled(candidates[-1].cells)) >= body.filled - 1:
+            break
+        # Under a row of names, a lone word is more likely a stray in the first row of data.
+        has_more_names = is_under_names and len(filled(row.cells)) > len(filled(candidates[-1].cells))
+        if not is_under_names or has_more_names or len(set(body.misfits(row))) > 1:
+            candidates.append(row)
+    return candidates[-1] if candidates else None
+
+
+def _gaps(rows: list[Row]) -> list[int]:
+    return [index for index, (above, row) in enumerate(pairwise(rows), 1) if row.line > above.next_line]
+
+
+def _end_of_details(rows: list[Row], body: _Body) -> int:
+    """Details such as `Rows,40` look like data. A blank line and names below give them away."""
+    for index in _gaps(rows[: len(rows) // 2 + 1])[:3]:
+        row = rows[index]
+        are_pairs = all(len(filled(above.cells)) <= 2 for above in rows[:index])
+        is_new = body.width > 1 and row.cells != rows[0].cells and not body.fits(row)
+        if are_pairs and is_new and body.could_be_names(row) and not _gaps(rows[index : index + 3]):
+            return index
+    return 0
+
+
+def _numbered_names(row: Row, body: _Body) -> Row | None:
+    """Names such as 2021, 2022, 2023 or 0, 1, 2: an even series, over columns that look different."""
+    places = [place for place, cell in enumerate(row.cells[: body.width]) if kind_of(cell) is Kind.NUMBER]
+    if not places or not all(re.fullmatch(r"\s*\d{1,9}\s*", row.cells[place]) for place in places):
+        return None
+    series = [int(row.cells[place]) for place in places]
+    steps = {after - before for before, after in pairwise(series)}
+    below = [cells[place].strip() for cells in body.sample if cells is not row.cells for place in places]
+    whole_below = [int(cell) for cell in below if re.fullmatch(r"\d{1,9}", cell)]
+    if not below or 0 in steps:
+        return None
+    if all(1900 <= year <= 2100 for year in series) and (sorted(series) in (series, series[::-1])):
+        if len(series) == 1:
+            return row if body.width > 1 and not whole_below else None
+        return row if 2 * sum(1800 <= number <= 2200 for number in whole_below) < len(below) else None
+    if len(steps) != 1:
+        return None
+    has_corner = bool(body.misfits(row)) or (not row.cells[0].strip() and series[:2] == [0, 1])
+    is_long = len(series) >= 5 or (series[:2] == [0, 1] and len(body.sample) >= 3)
+    return row if has_corner or (is_long and not whole_below) else None
+
+
+def _commented_names(rows: list[Row], first: Row, body: _Body) -> Row | None:
+    """Names in a comment just above the data, as NumPy writes them."""
+    for row in rows:
+        if row.next_line == first.line and row.cells[0].lstrip().startswith(("#", "%")):
+            cells = _uncommented(row.cells, body.width)
+            are_names = not has_value(cells) and not any(cell.endswith(":") for cell in cells)
+            return row if are_names and len(filled(cells)) == len(cells) == body.width else None
+    return None
+
+
+def _uncommented(cells: list[str], width: int) -> list[str]:
+    if cells[0] in ("#", "%") and len(cells) > width:
+        return cells[1:]
+    return [cells[0].removeprefix("# ") if not cells[0].startswith("# of ") else cells[0], *cells[1:]]
+
+
+def _with_group_names(names: list[str], above: list[str]) -> list[str]:
+    """Tell blank and repeated names apart by the row of group names above them."""
+    if len(above) != len(names) or len(filled(above)) < 2:
+        return names
+    counts, group, joined = Counter(names), "", []
+    for name, cell in zip(names, above, strict=True):
+        group = cell.strip() or group
+        if not name.strip():
+            joined.append(cell)
+        else:
+            joined.append(f"{group} {name}" if counts[name] > 1 else name)
+    return joined

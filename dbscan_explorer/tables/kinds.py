@@ -1,0 +1,81 @@
+"""What a single cell or row looks like. The layout of a file is worked out from these."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from dbscan_explorer.tables.dates import is_moment
+from dbscan_explorer.tables.numbers import NUMBER
+
+_WORDS = (
+    "na",
+    "n/a",
+    "n.a.",
+    "n.d.",
+    "nd",
+    "nan",
+    "-nan",
+    "null",
+    "none",
+    "nil",
+    "missing",
+    "unknown",
+    "<na>",
+)
+_SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
+MISSING_WORDS = frozenset(
+    {spell(word) for word in _WORDS for spell in (str.lower, str.upper, str.title)}
+    | {"", "NaN", "NaT", "\\N", "?", "-", "--", "---", "–", "—", ".", "..", "...", "*", *_SHEET_ERRORS}
+)
+# Spare separators, ruled lines and the fences of a code block hold no more than an empty cell does.
+BLANK = "[\\s,;\u00a0\x1a]*|\\s*[-=+:|][-=+:| ]{2,}|```\\w*"
+COMMENT = r"\s*(?:#+|%+|//)(?:\s.*)?"
+TOTAL = (
+    r"(?i:\s*(?:(?:grand |sub-?)?total(?:s|e|es|t)?|sum(?:me|a)?|gesamt\w*|insgesamt|somme|totaal|razem|celkem"
+    r"|итого|всего|合計|合计|总计|합계"
+    r"|(?P<average>mean|average|avg|median|mittelwert|moyenne))(?:[ :(].*)?)"
+)
+
+_is_number = re.compile(NUMBER).fullmatch
+_is_blank = re.compile(BLANK).fullmatch
+_LONGEST_VALUE = 64
+
+
+class Kind(Enum):
+    MISSING = auto()
+    NUMBER = auto()
+    MOMENT = auto()
+    TEXT = auto()
+
+
+VALUES = (Kind.NUMBER, Kind.MOMENT)
+
+
+def kind_of(cell: str) -> Kind:
+    cell = cell.strip()
+    if cell in MISSING_WORDS:
+        return Kind.MISSING
+    if len(cell) > _LONGEST_VALUE:
+        return Kind.TEXT
+    if _is_number(cell):
+        return Kind.NUMBER
+    return Kind.MOMENT if is_moment(cell) else Kind.TEXT
+
+
+def has_value(cells: Sequence[str]) -> bool:
+    return any(kind_of(cell) in VALUES for cell in cells)
+
+
+def filled(cells: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in cells if not _is_blank(cell)]
+
+
+def is_comment(cells: Sequence[str], separator: str | None) -> bool:
+    """Whether a row as wide as the table is a comment. `# of rooms,3,4` is data."""
+    if not re.fullmatch(COMMENT, cells[0]):
+        return False
+    return separator == " " or not has_value(cells[1:])
+
+
+def starts_like_comment(line: str) -> bool:
+    return line.lstrip().startswith(("#", "%", "//")) and not line.startswith(_SHEET_ERRORS)

@@ -1,0 +1,112 @@
+"""Numbers as people write them: either decimal mark, thousands marks, signs, currencies and units."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dbscan_explorer.tables.arrays import blanked, flags, matches, sample, try_cast
+
+# These patterns are read by both Python and Arrow (RE2), so they keep to what the two share.
+_SPACES = " \u00a0\u202f\u2009"
+_GROUPERS = f"{_SPACES}'’"
+_GAP = f"[{_SPACES}]*"
+_SIGN = "[-+−–]?"
+_EXPONENT = r"(?:[eE][-+]?\d+)?"
+_INFINITY = "(?i:inf|infinity)"
+_UNSIGNED = {
+    ".": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[,{_GROUPERS}]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.\d*)?|\.\d+)",
+    ",": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[.{_GROUPERS}]\d{{3}})+)(?:,\d+)?|,\d+)",
+}
+_BARE = {mark: f"[-+]?(?:{digits}{_EXPONENT}|{_INFINITY})" for mark, digits in _UNSIGNED.items()}
+_CURRENCY = (
+    r"(?:US|[ACR]|NZ|HK)?\$|[€£¥￥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
+)
+_MEASURE = (
+    "[kcmµμun]?m[23²³]?|[kmµμu]?g|[mµμun]?s|[mcd]?[lL]|[kMG]?(?:Wh?|Hz|B)|[hkM]?Pa|[mk]?V|mA|[kM]?J|k?cal|m?mol"
+    "|t|h|hrs?|min|sec|hours|days?|years?|yrs?|in|ft|mi|lbs?|oz|ha|mph|kph|rpm|bpm|pp[mb]|m?bar|psi|mmHg|dB|px|pcs"
+)
+UNIT = f"[%‰℃℉]|°[CF]?|deg|{_CURRENCY}|(?:{_MEASURE})(?:/(?:{_MEASURE}|s[2²]))?"
+NUMBER = (
+    rf"(?P<before>\(?{_SIGN}{_GAP})(?P<currency>{_CURRENCY}|)(?P<between>{_GAP}\(?{_SIGN})"
+    rf"(?P<digits>(?:{_UNSIGNED['.']}|{_UNSIGNED[',']}){_EXPONENT}|{_INFINITY})"
+    rf"{_GAP}(?P<unit>{UNIT}|)(?P<after>[-)]?)"
+)
+
+
+class Mark(NamedTuple):
+    """What a column tells of its decimal mark."""
+
+    proven: str | None = None
+    doubtful_row: int | None = None  # where nothing is proven: the first cell such as 1,234 or 1.234
+
+
+def find_mark(text: pa.Array) -> Mark:
+    found = _weigh_marks(sample(text))
+    return found if found.proven else _weigh_marks(text)
+
+
+def read_numbers(text: pa.Array, mark: str) -> tuple[pa.Array, str]:
+    """The cells as int64 or float64, null where one is no number, and the unit that they carry."""
+    unit = ""
+    values = _cast_plain(text, mark)
+    if values is None:
+        text, unit = _undress(text)
+        text = blanked(text, ~matches(text, _BARE[mark]))
+        text = pc.replace_substring_regex(text, f"[{',' if mark == '.' else '.'}{_GROUPERS}]", "")
+        values = _cast_plain(text, mark)
+    return values, unit
+
+
+def _weigh_marks(text: pa.Array) -> Mark:
+    rows = np.flatnonzero(flags(pc.match_substring_regex(text, "[.,]")))
+    if not len(rows):
+        return Mark()
+    marked = _undress(text.take(rows))[0]
+    point, comma = matches(marked, _BARE["."]), matches(marked, _BARE[","])
+    if (point != comma).any():
+        return Mark("." if point.sum() >= comma.sum() else ",")
+    return Mark(doubtful_row=int(rows[point.argmax()])) if point.any() else Mark()
+
+
+def _cast_plain(text: pa.Array, mark: str) -> pa.Array | None:
+    """Arrow's own parser, which serves when no cell has more than a sign, digits and the decimal mark."""
+    if mark == ",":
+        if flags(pc.match_substring(text, ".")).any():
+            return None
+        text = pc.replace_substring(text, ",", ".")
+    # Floats come first because the parser of integers also takes hexadecimal.
+    values = try_cast(text, pa.float64())
+    if values is None:
+        return None
+    whole = try_cast(text, pa.int64())
+    return values if whole is None else whole
+
+
+def _undress(text: pa.Array) -> tuple[pa.Array, str]:
+    """Turn cells such as ($5) or 5 kg into bare numbers. Those in another unit than most become null."""
+    dressed = flags(text.is_valid()) & ~matches(text, "|".join(_BARE.values()))
+    if not dressed.any():
+        return text, ""
+    cells = text.filter(dressed)
+    # Only cells with full-width digits are normalised, or 10² would turn into 102.
+    cells = pc.if_else(matches(cells, ".*[０-９].*"), pc.utf8_normalize(cells, "NFKC"), cells)
+    parts = pc.extract_regex(cells, f"^{NUMBER}$")
+    before, currency, between, digits, suffix, after = parts.flatten()
+    signs = pc.binary_join_element_wise(before, between, after, "")
+    negative = matches(signs, rf"{_GAP}(?:[-−–]|\({_GAP}\)){_GAP}")
+    positive = matches(signs, rf"\+?{_GAP}\+?")
+    units = pc.binary_join_element_wise(currency, suffix, "")
+    unit = _usual_unit(units, filled=len(text) - text.null_count)
+    bare = pc.if_else(negative, pc.binary_join_element_wise("-", digits, ""), digits)
+    fits = (negative | positive) & flags(pc.is_in(units, pa.array(["", unit])))
+    return pc.replace_with_mask(text, pa.array(dressed), blanked(bare, ~fits)), unit
+
+
+def _usual_unit(units: pa.Array, filled: int) -> str:
+    counts = [
+        (each["counts"], each["values"]) for each in pc.value_counts(units).to_pylist() if each["values"]
+    ]
+    count, unit = max(counts, default=(0, ""))
+    return unit if 2 * count >= filled else ""

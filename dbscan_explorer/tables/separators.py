@@ -1,0 +1,106 @@
+"""Finds what separates the cells of a text, and rewrites padded text so that a CSV parser can split it."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from dbscan_explorer.tables.grid import Row
+from dbscan_explorer.tables.header import usual_width
+from dbscan_explorer.tables.kinds import Kind, filled, kind_of, starts_like_comment
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # by precedence
+_JUDGED_ROWS = 60
+_JUDGED_CELLS = 20
+
+csv.field_size_limit(2**31 - 1)
+
+
+class Dialect(NamedTuple):
+    separator: str
+    aligned: bool = False  # cells are set apart by tabs or by two spaces or more, and may hold single spaces
+
+    @property
+    def delimiter(self) -> str:
+        """What separates the cells once the text is regular."""
+        return "\t" if self.aligned else self.separator
+
+    def regular(self, text: bytes) -> bytes:
+        """The text with one delimiter between cells. Lines keep their numbers."""
+        if self.aligned:
+            return _outside_quotes(text, lambda part: _squeezed(re.sub(rb"  [ \t]*| \t", b"\t", part), b"\t"))
+        if self.separator == " ":
+            return _outside_quotes(text, lambda part: _squeezed(part.replace(b"\t", b" "), b" "))
+        separator = self.separator.encode()
+        if b'"' in text and separator + b' "' in text:
+            # A parser takes a quote for one only at the very start of a cell.
+            edge = rb"[\r\n" + re.escape(separator) + rb"]"
+            return re.sub(rb"(" + edge + rb') *("(?:[^"]|"")*+")(?= *(?:' + edge + rb"|\Z))", rb"\1\2", text)
+        return text
+
+    def rows(self, text: bytes) -> Iterator[Row]:
+        """The rows of regular text, one by one: for the first few, and for those that need a closer look."""
+        lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", "replace", newline="")
+        reader, line = csv.reader(lines, delimiter=self.delimiter), 1
+        for cells in reader:
+            yield Row(line, reader.line_num + 1, cells)
+            line = reader.line_num + 1
+
+
+def find_dialect(head: bytes, separator: str | None) -> Dialect:
+    lines = [line for line in head.splitlines() if filled([line.decode(errors="replace")])]
+    content = [line for line in lines if not starts_like_comment(line.decode(errors="replace"))]
+    lines = (content if len(content) > 1 else lines)[: 5 * _JUDGED_ROWS]
+    text = b"\n".join(lines)
+    if separator is None and _is_one_column([line.decode(errors="replace") for line in lines[:_JUDGED_ROWS]]):
+        return Dialect("\t")
+    dialects = [Dialect(each) for each in ([separator] if separator else SEPARATORS)]
+    if separator in (None, " "):
+        dialects.append(Dialect(" ", aligned=True))
+    return max(dialects, key=lambda dialect: _merit(dialect, text))
+
+
+def _merit(dialect: Dialect, text: bytes) -> float:
+    """High where rows split evenly, into cells that are numbers and dates."""
+    if dialect.separator != " " and dialect.separator.encode() not in text:
+        return 0
+    rows = [row.cells for row in islice(dialect.rows(dialect.regular(text)), 5 * _JUDGED_ROWS) if row.cells]
+    if not rows or (width := usual_width(rows)) == 1:
+        return 0
+    even = [cells for cells in rows if len(cells) == width]
+    cells = [cell for cells in even[-_JUDGED_ROWS // 3 :] for cell in cells[:_JUDGED_CELLS]]
+    values = sum(kind_of(cell) is not Kind.TEXT for cell in cells) / len(cells)
+    # Words, dates and times hold spaces too, so a cell that spaces cut from a CSV row counts against them.
+    rivals = "\t;|," if dialect.separator == " " else "\t;|"
+    uncut = sum(
+        any(rival in cell for rival in rivals) and kind_of(cell) is Kind.TEXT for cell in cells
+    ) / len(cells)
+    has_names = width - len(rows[0]) in (0, 1) and len(rows[0]) > 1
+    return 1 + 2 * len(even) / len(rows) + values - uncut + has_names / 4
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """Values such as 1,5 or 31 Jan 2024 split evenly, but the name above them does not."""
+    kinds = [kind_of(line) for line in lines]
+    start = next((index for index, kind in enumerate(kinds) if kind is not Kind.TEXT), None)
+    if start is None or kinds[start:].count(Kind.TEXT) > len(kinds) / 10:
+        return False
+    name, values = lines[max(start - 1, 0)].strip(), [line.strip() for line in lines[start:]]
+    return not any(mark in name and any(mark in value for value in values) for mark in SEPARATORS)
+
+
+def _outside_quotes(text: bytes, change: Callable[[bytes], bytes]) -> bytes:
+    parts = re.split(rb'("[^"\r\n]*")', text) if b'"' in text else [text]
+    # UTF-8 never holds this byte, so it can keep the places of the quoted cells.
+    parts[::2] = change(b"\xff".join(parts[::2])).split(b"\xff")
+    return b"".join(parts)
+
+
+def _squeezed(text: bytes, gap: bytes) -> bytes:
+    while gap * 2 in text:
+        text = text.replace(gap * 2, gap)
+    for end in (b"\n", b"\r"):
+        text = text.replace(gap + end, end).replace(end + gap, end)
+    return text.strip(gap)

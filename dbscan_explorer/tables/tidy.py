@@ -1,0 +1,117 @@
+"""Takes out what is not data: blank rows, comments, repeated names, totals, footnotes and spare columns."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.tables.arrays import flags, matches
+from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.kinds import BLANK, COMMENT, TOTAL, VALUES, Kind, filled, is_comment, kind_of
+from dbscan_explorer.tables.numbers import find_mark, read_numbers
+
+_MOST_CLOSING_ROWS = 30
+_FOOTNOTE = re.compile(r"(?i)(sources?|notes?|quelle)\b|[*©]|(\S+\s+){4}")
+
+
+def tidy(grid: Grid) -> Grid:
+    grid = grid.without_rows(blank_rows(grid.columns), "blank row")
+    grid = grid.without_rows(_comments(grid), "comment")
+    grid = grid.without_rows(_repeated_names(grid), "repeated header")
+    if not len(grid.lines):
+        raise InputError("There are no rows of data below the names.")
+    used = [
+        index
+        for index, (name, column) in enumerate(zip(grid.names, grid.columns, strict=True))
+        if filled([name]) or filled([column[0].as_py()]) or not matches(column, BLANK).all()
+    ]
+    return _without_closing_rows(grid.with_only_columns(used))
+
+
+def blank_rows(columns: list[pa.Array]) -> np.ndarray:
+    rows = np.flatnonzero(matches(columns[0], BLANK))
+    for column in columns[1:]:
+        if len(rows):
+            rows = rows[matches(column.take(rows), BLANK)]
+    return rows
+
+
+def _comments(grid: Grid) -> list[int]:
+    rows = np.flatnonzero(matches(grid.columns[0], COMMENT)).tolist()
+    return [row for row in rows if is_comment(grid.row(row), grid.options.separator)]
+
+
+def _repeated_names(grid: Grid) -> np.ndarray:
+    """Files that were joined end to end have their names again further down."""
+    rows = np.flatnonzero(flags(pc.equal(grid.columns[0], grid.names[0])))
+    for name, column in zip(grid.names[1:], grid.columns[1:], strict=True):
+        if len(rows):
+            rows = rows[flags(pc.equal(column.take(rows), name))]
+    return rows if any(kind_of(name) is Kind.TEXT for name in grid.names) else rows[:0]
+
+
+def _without_closing_rows(grid: Grid) -> Grid:
+    end = len(grid.lines)
+    closing: dict[str, list[int]] = {"footnote": [], "totals row": []}
+    for row in range(end - 1, max(end - _MOST_CLOSING_ROWS, 1), -1):
+        if _is_footnote(grid, row):
+            closing["footnote"].append(row)
+        elif _is_total(grid, row):
+            closing["totals row"].append(row)
+        else:
+            break
+    lines = {what: grid.lines[rows] for what, rows in closing.items() if rows}
+    for what, dropped in lines.items():
+        grid = grid.without_rows(np.searchsorted(grid.lines, dropped), what)
+    return grid
+
+
+def _is_footnote(grid: Grid, row: int) -> bool:
+    cells = grid.row(row)
+    if len(cells) == 1 or len(filled(cells)) != 1 or kind_of(cells[0]) is not Kind.TEXT:
+        return False
+    first = grid.row(0)
+    is_set_apart = grid.lines[row] - grid.lines[row - 1] > grid.lines[1] - grid.lines[0]
+    return bool(is_set_apart or kind_of(first[0]) in VALUES or _FOOTNOTE.match(cells[0]))
+
+
+def _is_total(grid: Grid, row: int) -> bool:
+    cells, first = grid.row(row), grid.row(0)
+    place = next((place for place, cell in enumerate(cells) if kind_of(cell) is Kind.TEXT), None)
+    is_sparse = len(filled(cells)) < len(filled(first))
+    if place is None:
+        # Without a label it takes a blank where the first row has its name, and sums that all agree.
+        is_unnamed = not cells[0].strip() and kind_of(first[0]) is not Kind.MISSING
+        columns = _numbers_up_to(grid, row) if is_unnamed and row >= 3 else []
+        return bool(columns) and all(_is_sum(values) and values[-1] for values in columns)
+    label = re.fullmatch(TOTAL, cells[place])
+    if label is None or matches(grid.columns[place][:row], TOTAL).sum() > 2:
+        return False
+    if flags(pc.equal(grid.columns[place][:row], cells[place])).any():
+        return False
+    if is_sparse or label["average"] or kind_of(first[place]) in VALUES:
+        return True
+    # A firm may be called Total. Its numbers are then like the others'.
+    return any(
+        _is_sum(values) or (values[-1] > values[:-1].max() and cells[place].strip().count(" ") < 2)
+        for values in _numbers_up_to(grid, row)
+    )
+
+
+def _numbers_up_to(grid: Grid, row: int) -> list[np.ndarray]:
+    """The numbers of each column that has one in `row`, which comes last."""
+    found = []
+    for column, cell in zip(grid.columns, grid.row(row), strict=True):
+        if kind_of(cell) is Kind.NUMBER:
+            text = pc.utf8_trim_whitespace(column[: row + 1])
+            values = read_numbers(text, grid.options.decimal or find_mark(text).proven or ".")[0]
+            if values[-1].is_valid:
+                numbers = values.drop_null().to_numpy().astype(float)
+                found.append(numbers[np.isfinite(numbers)])
+    return [values for values in found if len(values) > 1]
+
+
+def _is_sum(values: np.ndarray) -> bool:
+    return bool(np.isclose(values[:-1].sum(), values[-1], rtol=1e-3))

@@ -1,0 +1,121 @@
+"""From a Table and added columns to an Excel workbook without formulas."""
+
+import io
+import math
+import re
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.tables.arrays import blanked, matches
+from dbscan_explorer.tables.grid import quoted
+from dbscan_explorer.tables.table import Table
+from dbscan_explorer.tables.typed import as_text, as_values, decoded, is_text
+from dbscan_explorer.tables.writing import IN_UTC, LOST_IN_VALUES, with_columns
+
+MAX_SHEET_ROWS = 2**20 - 1  # below the row of names
+MAX_CELL_CHARACTERS = 32_767
+_ROWS_A_BATCH = 2**13
+_FIRST_SOUND_DATE = datetime(1900, 3, 1)  # Excel counts a leap day before it that never was
+# A sheet shows 15 digits of a number, keeps time to the millisecond, and knows no zones.
+_LOST_IN_SHEETS = rf"{LOST_IN_VALUES}|{IN_UTC}|\s*-?\d{{16,}}\s*|.*:\d\d\.\d{{3}}0*[1-9].*"
+_PADDED_DECIMALS = re.compile(r"[.,](\d*0)\D*$")
+
+
+class _Exact(float):
+    """XlsxWriter formats a number with 16 digits, and a float can need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return float.__repr__(self).removesuffix(".0")
+
+
+def to_xlsx(table: Table, added: dict[str, pa.Array]) -> bytes:
+    """Numbers and dates are stored as such, cell by cell, wherever that loses nothing."""
+    import xlsxwriter  # slow to import, and most exports are CSV
+
+    cells = with_columns(table, added)[0]
+    _check_fit(cells)
+    sink = io.BytesIO()
+    with xlsxwriter.Workbook(sink, {"constant_memory": True, "use_zip64": True}) as book:
+        sheet = book.add_worksheet("Data")
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, cells.num_columns - 1, 18)
+        style = cache(lambda code: book.add_format({"num_format": code}))
+        for place, name in enumerate(cells.column_names):
+            _write_text(sheet, 0, place, name)
+        units = [table.units.get(name, "") for name in cells.column_names]
+        for start in range(0, cells.num_rows, _ROWS_A_BATCH):
+            columns = [_texts_and_values(table, cells, name, start) for name in cells.column_names]
+            for row, pairs in enumerate(zip(*columns, strict=True), start + 1):
+                for place, (text, value) in enumerate(pairs):
+                    if text:
+                        _write_cell(sheet, row, place, text, value, units[place], style)
+    return sink.getvalue()
+
+
+def _check_fit(cells: pa.Table) -> None:
+    if cells.num_rows > MAX_SHEET_ROWS:
+        raise InputError(
+            f"A sheet holds {MAX_SHEET_ROWS:,} rows, and the table has {cells.num_rows:,}. "
+            "Export CSV or Parquet."
+        )
+    for name in cells.column_names:
+        column = decoded(cells[name])
+        is_short = pa.types.is_primitive(column.type)
+        longest = 0 if is_short else pc.max(pc.utf8_length(as_text(column))).as_py() or 0
+        if max(longest, len(name)) > MAX_CELL_CHARACTERS:
+            raise InputError(
+                f"A cell of a sheet holds {MAX_CELL_CHARACTERS:,} characters, and column {quoted(name)} has "
+                "a longer one. Export CSV or Parquet."
+            )
+
+
+def _texts_and_values(table: Table, cells: pa.Table, name: str, start: int) -> list[tuple[str | None, Any]]:
+    column = decoded(cells[name].slice(start, _ROWS_A_BATCH))
+    text = as_text(column)
+    if name in table.frame and is_text(column.type):
+        values = pa.array(table.frame[name].iloc[start : start + _ROWS_A_BATCH])
+    else:
+        values = as_values(column)
+    values = blanked(values, matches(text, _LOST_IN_SHEETS))
+    return list(zip(text.to_pylist(), values.to_pylist(), strict=True))
+
+
+def _write_cell(
+    sheet: Any, row: int, place: int, text: str, value: Any, unit: str, style: Callable[[str], Any]
+) -> None:
+    if isinstance(value, int | float) and math.isfinite(value):
+        code = _number_format(text, value, unit)
+        sheet.write_number(row, place, _Exact(value), style(code) if code != "General" else None)
+    elif isinstance(value, datetime) and value >= _FIRST_SOUND_DATE:
+        sheet.write_datetime(row, place, value, style("yyyy-mm-dd hh:mm:ss" if ":" in text else "yyyy-mm-dd"))
+    elif isinstance(value, timedelta) and value.days >= 0:
+        sheet.write_number(row, place, value / timedelta(days=1), style("[h]:mm:ss"))
+    else:
+        _write_text(sheet, row, place, text)
+
+
+def _number_format(text: str, value: float, unit: str) -> str:
+    """A format that shows 1.50 with its zero, a long id in full, and a unit that the cell came with."""
+    code = "0" if abs(value) >= 1e11 and text.isdigit() else "General"
+    padded = _PADDED_DECIMALS.search(text)
+    if padded and not (
+        len(padded[1]) == 3 and abs(value) >= 1000 and value % 1 == 0
+    ):  # 1,200 has no decimals
+        code = "0." + "0" * min(len(padded[1]), 30)
+    if unit and unit in text and '"' not in unit:
+        return f'"{unit}"{code}' if text.lstrip(" -(").startswith(unit) else f'{code}" {unit}"'
+    return code
+
+
+def _write_text(sheet: Any, row: int, place: int, text: str) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup, and copy it into the file unescaped.
+        sheet.write_rich_string(row, place, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(row, place, text)
