@@ -40,12 +40,12 @@ def read_arff(text: bytes, options: ReadOptions) -> Grid:
         body = _SPARSE_ROW.sub(lambda row: _dense(row[1], defaults), body)
     dialect = Dialect(",") if b"," in body or len(attributes) == 1 else find_dialect(body[:100_000], None)
     data_line = len(LINE_END.findall(text, 0, marker.end())) + 1
-    columns, lines, remarks = split_rows(
+    columns, lines, left_out = split_rows(
         b"\n" * (data_line - 1) + dialect.regular(body), dialect, data_line + 1, len(attributes)
     )
     names = [_unquoted(name).decode() for name, _ in attributes]
     missing = options.missing if "?" in options.missing else (*options.missing, "?")
-    return Grid(names, columns, lines, replace(options, missing=missing), ("ARFF", *remarks))
+    return Grid(names, columns, lines, replace(options, missing=missing), ("ARFF",), left_out=left_out)
 
 
 def _unquoted(cell: bytes) -> bytes:

@@ -1,10 +1,16 @@
 """Small helpers over Arrow arrays of text."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 _SAMPLE_CELLS = 400
+_ROWS_WORTH_THREADS = 50_000
+_Result = TypeVar("_Result")
 
 
 def flags(truths: pa.Array) -> np.ndarray:
@@ -36,3 +42,11 @@ def try_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
         return text.cast(kind)
     except pa.ArrowInvalid:
         return None
+
+
+def map_on_threads(job: Callable[[int], _Result], items: range, rows: int) -> list[_Result]:
+    """Arrow works without the interpreter's lock, so the parts of a large table can go side by side."""
+    if rows < _ROWS_WORTH_THREADS:
+        return list(map(job, items))
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        return list(pool.map(job, items))

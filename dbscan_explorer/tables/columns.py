@@ -1,7 +1,6 @@
 """Decides whether each column of text holds numbers, dates or text, and says what did not fit."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,15 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.arrays import blanked, flags, matches, sample, try_cast
-from dbscan_explorer.tables.dates import is_moment, read_moments
+from dbscan_explorer.tables.arrays import blanked, flags, map_on_threads, matches, sample, try_cast
+from dbscan_explorer.tables.dates import from_day_numbers, is_moment, read_moments
 from dbscan_explorer.tables.grid import Grid, counted, quoted
 from dbscan_explorer.tables.kinds import MISSING_WORDS
 from dbscan_explorer.tables.numbers import NUMBER, Mark, find_mark, read_numbers
 
 LARGEST_EXACT_FLOAT = 2**53
 _MOST_STRAYS = 0.1  # the share of other cells that a column of numbers or dates may hold
-_ROWS_WORTH_THREADS = 50_000
+_DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datetime|timestamp|datum|fecha)(?![a-z])")
 _MISSING = pa.array(sorted(MISSING_WORDS))
 
 
@@ -37,7 +36,7 @@ def read_columns(grid: Grid) -> tuple[list[Column], str | None]:
     def read(index: int) -> Column:
         return _read_column(grid, index, grid.options.decimal)
 
-    columns = _map(read, len(grid.columns), len(grid.lines))
+    columns = map_on_threads(read, range(len(grid.columns)), len(grid.lines))
     if grid.options.decimal:
         return columns, grid.options.decimal
     proven = {column.mark.proven for column in columns} - {None}
@@ -49,13 +48,6 @@ def read_columns(grid: Grid) -> tuple[list[Column], str | None]:
             if mark == ",":
                 columns[index] = _read_column(grid, index, mark)
     return columns, None if len(used) > 1 else next(iter(used), ".")
-
-
-def _map(read: Callable[[int], Column], count: int, rows: int) -> list[Column]:
-    if rows < _ROWS_WORTH_THREADS:
-        return [read(index) for index in range(count)]
-    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
-        return list(pool.map(read, range(count)))
 
 
 def _settle(grid: Grid, index: int, row: int, proven: set[str | None]) -> str:
@@ -87,7 +79,9 @@ def _read_column(grid: Grid, index: int, decimal: str | None) -> Column:
     cells = blanked(text, flags(pc.is_in(text, _MISSING)))
     probe = sample(cells)
     found = None
-    if len(probe) and 2 * matches(probe, NUMBER).sum() >= len(probe):
+    if not len(probe):
+        return Column(text)
+    if try_cast(probe, pa.float64()) is not None or 2 * matches(probe, NUMBER).sum() >= len(probe):
         found = _as_numbers(grid, index, cells, decimal)
     elif _are_mostly_moments(probe):
         found = _as_moments(grid, cells)
@@ -98,7 +92,7 @@ def _read_column(grid: Grid, index: int, decimal: str | None) -> Column:
 
 def _are_mostly_moments(probe: pa.Array) -> bool:
     cells = probe.to_pylist()[:: len(probe) // 20 + 1]
-    return 2 * sum(len(cell) < 64 and is_moment(cell) for cell in cells) >= max(1, len(cells))
+    return 2 * sum(len(cell) < 64 and is_moment(cell) for cell in cells) >= len(cells)
 
 
 def _as_numbers(grid: Grid, index: int, cells: pa.Array, decimal: str | None) -> Column | None:
@@ -114,7 +108,13 @@ def _as_numbers(grid: Grid, index: int, cells: pa.Array, decimal: str | None) ->
     column = _judged(grid, cells, values, "number")
     if column.values is cells:
         return column
-    return replace(column, values=without_codes(values, grid.options.missing), unit=unit, mark=mark)
+    values = without_codes(values, grid.options.missing)
+    if _DATE_NAME.search(grid.names[index]) and (dates := from_day_numbers(values)) is not None:
+        note = (
+            f"is read as dates, from a spreadsheet's day numbers such as {quoted(sample(cells)[0].as_py())}."
+        )
+        return Column(dates, note=column.note or note)
+    return replace(column, values=values, unit=unit, mark=mark)
 
 
 def _are_identifiers(cells: pa.Array, values: pa.Array) -> bool:

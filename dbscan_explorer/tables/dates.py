@@ -44,6 +44,7 @@ _CLOCK = re.compile(
 )
 _DAY_AND_CLOCK = r"^(?P<day>.*?)(?:[T ,:_]+(?P<clock>\d\d?(?::\d\d|\.\d\d\.\d\d$).*))?$"
 _EPOCH = date(1970, 1, 1).toordinal()
+_EPOCH_IN_SHEETS = 25_569
 _MICROSECONDS = 10**6
 _STAMP = pa.timestamp("us")
 
@@ -70,6 +71,15 @@ def read_moments(text: pa.Array, order: str | None) -> Moments:
         return dates
     times = Moments(_each_distinct(text.dictionary_encode(), _time_of_day).cast(pa.duration("us")))
     return min(dates, times, key=lambda moments: moments.values.null_count)
+
+
+def from_day_numbers(numbers: pa.Array) -> pa.Array | None:
+    """Dates from the numbers that a spreadsheet keeps for them, if all lie from about 1955 to 2063."""
+    low, high = pc.min_max(numbers).as_py().values()
+    if low is None or not 20_000 <= low <= high <= 60_000:
+        return None
+    seconds = pc.round(pc.multiply(pc.subtract(numbers, _EPOCH_IN_SHEETS), 86_400))
+    return seconds.cast(pa.int64()).cast(pa.timestamp("s")).cast(_STAMP)
 
 
 def _read_dates(text: pa.Array, preferred: str | None) -> Moments:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -14,7 +15,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.recipe import ReadOptions
 from dbscan_explorer.tables.arrays import matches
-from dbscan_explorer.tables.grid import Grid, Row, counted, left_out, quoted
+from dbscan_explorer.tables.grid import Grid, Row, counted, quoted
 from dbscan_explorer.tables.header import HEAD_ROWS, Header, find_header
 from dbscan_explorer.tables.kinds import BLANK, TOTAL, filled, has_value, starts_like_comment
 from dbscan_explorer.tables.separators import SEPARATORS, Dialect, find_dialect
@@ -43,19 +44,20 @@ def read_delimited(text: bytes, options: ReadOptions) -> Grid:
         text, separator = text[hint.end() :], separator or hint[1].decode()
     head = _head(text, options.header_row)
     dialect = find_dialect(head[offset_of_line(head, options.header_row or 1) :], separator)
+    header = _header(head, dialect, options)
     try:
-        return _read(text, dialect, options)
-    except _RaggedError as error:
-        if dialect.separator not in " \t" or dialect.aligned:
-            raise
+        return _read(text, dialect, header, options)
+    except _RaggedError:
         # Tabs doubled to line cells up, or a name of two words, may first come far down the file.
-        try:
-            grid = _read(text, dialect._replace(aligned=True), options)
-        except InputError:
-            raise error from None
-        if len(grid.columns) == 1:
-            raise
-        return grid
+        aligned = dialect._replace(aligned=True)
+        with suppress(InputError):
+            if (
+                dialect.separator in " \t"
+                and dialect != aligned
+                and _header(head, aligned, options) == header
+            ):
+                return _read(text, aligned, header, options)
+        raise
 
 
 def offset_of_line(text: bytes, line: int) -> int:
@@ -67,8 +69,8 @@ def offset_of_line(text: bytes, line: int) -> int:
 
 def split_rows(
     text: bytes, dialect: Dialect, first_line: int, width: int
-) -> tuple[list[pa.Array], np.ndarray, list[str]]:
-    """The columns of regular text from `first_line` on, each row's line, and remarks on what was left out."""
+) -> tuple[list[pa.Array], np.ndarray, dict[str, np.ndarray]]:
+    """The columns of regular text from `first_line` on, each row's line, and the lines left out."""
     limits.check_shape(columns=width)
     body = pa.py_buffer(text)[offset_of_line(text, first_line) :]
     if not body.size:
@@ -79,7 +81,7 @@ def split_rows(
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
         record = row.number - 1
-        skipped[record] = row.text.count("\n")
+        skipped[record] = len(LINE_END.findall(row.text.encode()))
         if starts_like_comment(row.text) and not _is_cut_row(row.text, dialect):
             comments.append(record)
         elif filled(row.text.split(dialect.delimiter)):
@@ -99,19 +101,19 @@ def split_rows(
     heights = np.ones(len(is_row), np.int32)
     if b'"' in text:
         heights[list(skipped)] += np.fromiter(skipped.values(), np.int32)
-        heights[is_row] += sum(pc.count_substring(column, "\n").to_numpy() for column in columns)
+        heights[is_row] += sum(map(_line_breaks, columns))
     lines = np.cumsum(heights, dtype=np.int32) - heights + first_line
     _check_quotes(text, dialect, lines[heights > 1])
 
-    remarks = [left_out("comment", len(comments), f"line {lines[comments[0]]:,}")] if comments else []
+    left_out = {"comment": lines[comments]}
     if odd:
         last_row = np.delete(lines[is_row], blank_rows(columns)).max(initial=0)
         footer = [Row(int(lines[record]), 0, cells) for record, cells in odd.items()]
         for row in footer:
             if not last_row or not _is_footer(row, last_row):
                 raise _RaggedError(row, width)
-        remarks.append(left_out("closing line", len(footer), f"line {footer[0].line:,}"))
-    return columns, lines[is_row], remarks
+        left_out["closing line"] = lines[list(odd)]
+    return columns, lines[is_row], left_out
 
 
 def _head(text: bytes, header_row: int | None) -> bytes:
@@ -123,18 +125,20 @@ def _head(text: bytes, header_row: int | None) -> bytes:
     return head[: offset_of_line(head, (header_row or 1) + HEAD_ROWS + min(comments, 20 * HEAD_ROWS))]
 
 
-def _read(text: bytes, dialect: Dialect, options: ReadOptions) -> Grid:
-    text = dialect.regular(text)
-    head = list(dialect.rows(_head(text, options.header_row)))
-    limits.check_shape(columns=min((len(row.cells) for row in head[-2:]), default=0))
-    header = find_header(head, options.header_row, dialect.separator)
-    columns, lines, left = split_rows(text, dialect, header.body_line, header.width)
+def _header(head: bytes, dialect: Dialect, options: ReadOptions) -> Header:
+    rows = list(dialect.rows(dialect.regular(head)))
+    limits.check_shape(columns=min((len(row.cells) for row in rows[-2:]), default=0))
+    return find_header(rows, options.header_row, dialect.separator)
+
+
+def _read(text: bytes, dialect: Dialect, header: Header, options: ReadOptions) -> Grid:
+    columns, lines, left_out = split_rows(dialect.regular(text), dialect, header.body_line, header.width)
     names, row_names = _fitted_names(header, columns)
     label = SEPARATORS.get(dialect.separator, quoted(dialect.separator))
     remarks = [f"separated by {label}"] if header.width > 1 else []
-    remarks += [*header.remarks("line"), *(["row names in the first column"] if row_names else []), *left]
+    remarks += [*header.remarks("line"), *(["row names in the first column"] if row_names else [])]
     options = replace(options, separator=dialect.separator, header_row=header.line)
-    return Grid(names, columns, lines, options, tuple(remarks), header.units)
+    return Grid(names, columns, lines, options, tuple(remarks), header.units, left_out)
 
 
 def _parse(body: pa.Buffer, delimiter: str, width: int, set_aside: Callable[..., str]) -> list[pa.Array]:
@@ -144,11 +148,21 @@ def _parse(body: pa.Buffer, delimiter: str, width: int, set_aside: Callable[...,
         # On one thread, with blank lines kept, the parser numbers its rows, and messages can name a line.
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=CHUNK_BYTES),
         pyarrow.csv.ParseOptions(
-            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=set_aside
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
     )
     return [column.combine_chunks() for column in table.columns]
+
+
+def _line_breaks(column: pa.Array) -> np.ndarray | int:
+    # One pass over the bytes spares most columns a search of each cell.
+    if not (np.frombuffer(column.buffers()[2] or b"", np.uint8) <= ord("\r")).any():
+        return 0
+    return pc.count_substring_regex(column, LINE_END.pattern).to_numpy()
 
 
 def _is_cut_row(line: str, dialect: Dialect) -> bool:
@@ -158,7 +172,7 @@ def _is_cut_row(line: str, dialect: Dialect) -> bool:
 
 def _is_footer(row: Row, last_row: int) -> bool:
     is_prose = not has_value(row.cells) or (row.line > last_row + 1 and not has_value(row.cells[:1]))
-    return row.line > last_row and (is_prose or re.fullmatch(TOTAL, row.cells[0]) is not None)
+    return row.line > last_row and (is_prose or TOTAL.fullmatch(row.cells[0]) is not None)
 
 
 def _check_quotes(text: bytes, dialect: Dialect, long_rows: np.ndarray) -> None:

@@ -25,6 +25,7 @@ class Grid:
     options: ReadOptions  # as far as they are resolved
     remarks: tuple[str, ...]  # phrases for the summary
     units: list[str] = field(default_factory=list)  # one a column, or none at all
+    left_out: dict[str, np.ndarray] = field(default_factory=dict)  # such as "comment" -> their lines
     stored: list[np.ndarray] | None = None  # in a sheet: which cells are numbers, rather than typed text
     line_word: str = "line"
 
@@ -34,19 +35,26 @@ class Grid:
     def row(self, row: int) -> list[str]:
         return [column[row].as_py() for column in self.columns]
 
-    def remarking(self, remark: str) -> Self:
-        return replace(self, remarks=(*self.remarks, remark))
+    def described(self) -> list[str]:
+        """Phrases on how the cells were found, and on the rows that are not among them."""
+        return list(self.remarks) + [
+            f"{counted(len(lines), what)} left out ({'first in ' * (len(lines) > 1)}"
+            f"{self.line_word} {lines.min():,})"
+            for what, lines in self.left_out.items()
+            if len(lines)
+        ]
 
-    def without_rows(self, rows: Iterable[int], what: str) -> Self:
-        keep = np.ones(len(self.lines), bool)
-        keep[np.fromiter(rows, np.int64)] = False
-        dropped = np.flatnonzero(~keep)
-        if not len(dropped):
+    def without_rows(self, rows: np.ndarray | list[int], what: str) -> Self:
+        if not len(rows):
             return self
+        keep = np.ones(len(self.lines), bool)
+        keep[rows] = False
+        dropped = np.append(self.lines[~keep], self.left_out.get(what, self.lines[:0]))
         return replace(
-            self.remarking(left_out(what, len(dropped), self.place(dropped[0]))),
+            self,
             columns=[column.filter(keep) for column in self.columns],
             lines=self.lines[keep],
+            left_out=self.left_out | {what: dropped},
             stored=self.stored and [stored[keep] for stored in self.stored],
         )
 
@@ -62,10 +70,6 @@ class Grid:
 
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
-def left_out(what: str, count: int, first_place: str) -> str:
-    return f"{counted(count, what)} left out ({'' if count == 1 else 'first in '}{first_place})"
 
 
 def quoted(text: str) -> str:

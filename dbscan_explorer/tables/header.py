@@ -8,13 +8,21 @@ from typing import NamedTuple
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.grid import Row, counted
-from dbscan_explorer.tables.kinds import VALUES, Kind, filled, has_value, is_comment, kind_of
+from dbscan_explorer.tables.kinds import (
+    VALUES,
+    Kind,
+    filled,
+    has_value,
+    is_comment,
+    kind_of,
+    starts_like_comment,
+)
 from dbscan_explorer.tables.numbers import UNIT
 
 HEAD_ROWS = 300  # how many rows to look at, from where the table may start
 _SAMPLE_ROWS = 25
 _is_unit = re.compile(
-    rf"[(\[].*[)\]]|(?i:{UNIT}|units?|[-1CKN]|count|degrees?\w*|met(er|re)s)|\S*[/°%]\S*"
+    rf"[(\[].*[)\]]|(?i:{UNIT}|units?|[CKN]|count|degrees?\w*|met(er|re)s)|\S*[/°%]\S*"
 ).fullmatch
 
 
@@ -38,8 +46,8 @@ class Header(NamedTuple):
 class _Body:
     """What the rows of data look like, judged from the lower half of the first rows."""
 
-    def __init__(self, rows: list[Row]) -> None:
-        self.width = usual_width([row.cells for row in rows])
+    def __init__(self, rows: list[Row], names: Row | None = None) -> None:
+        self.width = usual_width([row.cells for row in rows], len(names.cells) if names else None)
         regular = [row.cells for row in rows if len(row.cells) == self.width]
         self.sample = regular[len(regular) // 2 :][-_SAMPLE_ROWS:]
         self.filled = median_high(len(filled(cells)) for cells in self.sample)
@@ -75,44 +83,49 @@ class _Body:
         return [(cell, kind) for cell, kind in zip(row.cells, self.kinds, strict=False) if kind in VALUES]
 
 
-def usual_width(rows: list[list[str]]) -> int:
+def usual_width(rows: list[list[str]], preferred: int | None = None) -> int:
     """The commonest number of cells. Rows that hold a value count for more than titles do."""
     votes = Counter[int]()
     for cells in reversed(rows[-2 * _SAMPLE_ROWS :]):
         votes[len(cells)] += 3 if has_value(cells[:20]) else 1
-    return votes.most_common(1)[0][0]
+    return max(votes, key=lambda width: (votes[width], width == preferred))
 
 
 def find_header(rows: list[Row], chosen_line: int | None, separator: str | None) -> Header:
     """`chosen_line` is the user's word on where the names are: 0 for nowhere, None to find out."""
     rows = [row for row in rows if filled(row.cells)]
-    content = [row for row in rows if row.line > (chosen_line or 0) and not is_comment(row.cells, separator)]
+    content = [row for row in rows if not is_comment(row.cells, separator)]
     if not content:
-        below = f" below line {chosen_line:,}, which is set as the header row" if chosen_line else ""
-        raise InputError(f"There are no rows of data{below}.")
+        raise InputError("There are no rows of data.")
+    # Without a space after it, # may also start a cell. It then takes a row of another width to be a comment.
+    width = usual_width([row.cells for row in content])
+    content = [row for row in content if len(row.cells) == width or not starts_like_comment(row.cells[0])]
+    if chosen_line:
+        names = next((row for row in rows if row.line == chosen_line), None)
+        if names is None:
+            raise InputError(f"Line {chosen_line:,} is set as the header row, but holds no names.")
+        return _header_at(names, rows, content)
     body = _Body(content)
     first = next((row for row in content if not body.is_title(row)), content[0])
     if chosen_line is None:
-        names = (
-            _worded_names(content, body)
-            or _numbered_names(first, body)
-            or _commented_names(rows, first, body)
-        )
-    else:
-        names = next((row for row in rows if row.line == chosen_line), None)
-        if chosen_line and names is None:
-            raise InputError(f"Line {chosen_line:,} is set as the header row, but holds no names.")
-    if names is None:
-        return Header(0, [""] * body.width, [], first.line, body.width, rows.index(first))
+        names = _worded_names(content, body) or _numbered_names(first, body)
+        if names := names or _commented_names(rows, first, body):
+            return _header_at(names, rows, content)
+    return Header(0, [""] * body.width, [], first.line, body.width, rows.index(first))
 
+
+def _header_at(names: Row, rows: list[Row], content: list[Row]) -> Header:
+    below = [row for row in content if row.line > names.line]
+    if not below:
+        raise InputError(f"There are no rows of data below the names in line {names.line:,}.")
+    body = _Body(below, names)
     position = rows.index(names)
     cells = _uncommented(names.cells, body.width)
     if position and rows[position - 1].next_line == names.line:
         cells = _with_group_names(cells, rows[position - 1].cells)
-    below_names = next((row for row in content if row.line > names.line), None)
-    if below_names and body.is_units(below_names):
-        units = [cell.strip().strip("()[]") for cell in below_names.cells]
-        return Header(names.line, cells, units, below_names.next_line, body.width, position)
+    if body.is_units(below[0]):
+        units = [cell.strip().strip("()[]") for cell in below[0].cells]
+        return Header(names.line, cells, units, below[0].next_line, body.width, position)
     return Header(names.line, cells, [], names.next_line, body.width, position)
 
 

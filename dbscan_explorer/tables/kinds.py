@@ -30,11 +30,12 @@ MISSING_WORDS = frozenset(
 # Spare separators, ruled lines and the fences of a code block hold no more than an empty cell does.
 BLANK = "[\\s,;\u00a0\x1a]*|\\s*[-=+:|][-=+:| ]{2,}|```\\w*"
 COMMENT = r"\s*(?:#+|%+|//)(?:\s.*)?"
-TOTAL = (
-    r"(?i:\s*(?:(?:grand |sub-?)?total(?:s|e|es|t)?|sum(?:me|a)?|gesamt\w*|insgesamt|somme|totaal|razem|celkem"
-    r"|итого|всего|合計|合计|总计|합계"
-    r"|(?P<average>mean|average|avg|median|mittelwert|moyenne))(?:[ :(].*)?)"
+_SUMS = (
+    r"(?:grand |sub-?)?total(?:s|e|es|t)?|sum(?:me|a)?|gesamt\w*|insgesamt|somme|totaal|razem|celkem"
+    "|итого|всего|合計|合计|总计|합계"
 )
+_AVERAGES = "mean|average|avg|median|mittelwert|moyenne"
+TOTAL = re.compile(rf"(?i)\s*(?:{_SUMS}|(?P<average>{_AVERAGES}))(?: *[:(].*| *| +(?P<more>.+))")
 
 _is_number = re.compile(NUMBER).fullmatch
 _is_blank = re.compile(BLANK).fullmatch

@@ -1,5 +1,6 @@
 """Numbers as people write them: either decimal mark, thousands marks, signs, currencies and units."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,8 @@ NUMBER = (
     rf"(?P<digits>(?:{_UNSIGNED['.']}|{_UNSIGNED[',']}){_EXPONENT}|{_INFINITY})"
     rf"{_GAP}(?P<unit>{UNIT}|)(?P<after>[-)]?)"
 )
+_DIGITS = rf"(?P<digits>[.,]?\d(?:[\d.,{_GROUPERS}]*\d)?{_EXPONENT})"
+_SIGNS = {"": "", "+": "", "-": "-", "−": "-", "–": "-", "()": "-"}
 
 
 class Mark(NamedTuple):
@@ -54,7 +57,9 @@ def read_numbers(text: pa.Array, mark: str) -> tuple[pa.Array, str]:
     if values is None:
         text, unit = _undress(text)
         text = blanked(text, ~matches(text, _BARE[mark]))
-        text = pc.replace_substring_regex(text, f"[{',' if mark == '.' else '.'}{_GROUPERS}]", "")
+        text = pc.replace_substring(text, "," if mark == "." else ".", "")
+        if flags(pc.match_substring_regex(text, f"[{_GROUPERS}]")).any():
+            text = pc.replace_substring_regex(text, f"[{_GROUPERS}]", "")
         values = _cast_plain(text, mark)
     return values, unit
 
@@ -63,8 +68,11 @@ def _weigh_marks(text: pa.Array) -> Mark:
     rows = np.flatnonzero(flags(pc.match_substring_regex(text, "[.,]")))
     if not len(rows):
         return Mark()
-    marked = _undress(text.take(rows))[0]
-    point, comma = matches(marked, _BARE["."]), matches(marked, _BARE[","])
+    marked = text.take(rows)
+    point, comma = (matches(marked, pattern) for pattern in _BARE.values())
+    if not (point | comma).all():
+        marked = _undress(marked)[0]
+        point, comma = (matches(marked, pattern) for pattern in _BARE.values())
     if (point != comma).any():
         return Mark("." if point.sum() >= comma.sum() else ",")
     return Mark(doubtful_row=int(rows[point.argmax()])) if point.any() else Mark()
@@ -92,21 +100,29 @@ def _undress(text: pa.Array) -> tuple[pa.Array, str]:
     cells = text.filter(dressed)
     # Only cells with full-width digits are normalised, or 10² would turn into 102.
     cells = pc.if_else(matches(cells, ".*[０-９].*"), pc.utf8_normalize(cells, "NFKC"), cells)
-    parts = pc.extract_regex(cells, f"^{NUMBER}$")
-    before, currency, between, digits, suffix, after = parts.flatten()
-    signs = pc.binary_join_element_wise(before, between, after, "")
-    negative = matches(signs, rf"{_GAP}(?:[-−–]|\({_GAP}\)){_GAP}")
-    positive = matches(signs, rf"\+?{_GAP}\+?")
-    units = pc.binary_join_element_wise(currency, suffix, "")
+    # A column has few ways to dress its digits, so each is looked at once, with 0 in their place.
+    outfits = pc.replace_substring_regex(cells, _DIGITS, "0", max_replacements=1).dictionary_encode()
+    signs, units = (
+        pa.array(part, pa.string()).take(outfits.indices)
+        for part in zip(*map(_sign_and_unit, outfits.dictionary.to_pylist()), strict=True)
+    )
     unit = _usual_unit(units, filled=len(text) - text.null_count)
-    bare = pc.if_else(negative, pc.binary_join_element_wise("-", digits, ""), digits)
-    fits = (negative | positive) & flags(pc.is_in(units, pa.array(["", unit])))
+    bare = pc.binary_join_element_wise(signs, pc.extract_regex(cells, _DIGITS).flatten()[0], "")
+    fits = flags(pc.is_in(units, pa.array(["", unit])))
     return pc.replace_with_mask(text, pa.array(dressed), blanked(bare, ~fits)), unit
 
 
+def _sign_and_unit(cell: str) -> tuple[str | None, str | None]:
+    parts = re.fullmatch(NUMBER, cell)
+    if parts is None:
+        return None, None
+    sign = _SIGNS.get("".join((parts["before"] + parts["between"] + parts["after"]).split()))
+    return sign, parts["currency"] + parts["unit"]
+
+
 def _usual_unit(units: pa.Array, filled: int) -> str:
-    counts = [
-        (each["counts"], each["values"]) for each in pc.value_counts(units).to_pylist() if each["values"]
-    ]
-    count, unit = max(counts, default=(0, ""))
+    counts = pc.value_counts(units).to_pylist()
+    count, unit = max(
+        ((each["counts"], each["values"]) for each in counts if each["values"]), default=(0, "")
+    )
     return unit if 2 * count >= filled else ""

@@ -1,5 +1,6 @@
 """From a file, bytes or a DataFrame to a Table."""
 
+from codecs import BOM_UTF8
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -75,11 +76,12 @@ def _check(options: ReadOptions) -> None:
 
 def _read_text(data: bytes, options: ReadOptions) -> Grid:
     limits.check_lines(data.count(b"\n" if b"\n" in data else b"\r"))
-    text, encoding = to_utf8(data, options.encoding)
-    if not text or text.isspace():
+    if not data.removeprefix(BOM_UTF8).strip():
         raise InputError("The file is empty.")
+    text, encoding = to_utf8(data, options.encoding)
     read = read_arff if is_arff(text) else read_delimited
-    return read(text, replace(options, encoding=encoding)).remarking(encoding)
+    grid = read(text, replace(options, encoding=encoding))
+    return replace(grid, remarks=(encoding, *grid.remarks))
 
 
 def _from_parquet(cells: pa.Table, options: ReadOptions, name: str) -> Table:
@@ -117,7 +119,7 @@ def _assembled(
     is_order_shared = len(orders) == 1 and not any(column.is_date_doubtful for column in columns)
     date_order = grid.options.date_order or (orders[0] if is_order_shared else None)
 
-    remarks = list(grid.remarks)
+    remarks = grid.described()
     if decimal != ".":
         remarks.append("decimal commas" if decimal else "decimal commas in some columns")
     remarks += [f"dates with the {DATE_ORDERS[order]}" for order in orders]
@@ -131,7 +133,12 @@ def _assembled(
 
 
 def _frame(names: list[str], columns: list[pa.Array]) -> pd.DataFrame:
-    return pa.table(columns, names=names).to_pandas(use_threads=False)
+    frame = pa.table(columns, names=names).to_pandas(use_threads=False)
+    for name, column in zip(names, columns, strict=True):
+        if pa.types.is_duration(column.type):
+            # pandas counts a plain timedelta64 column among the numbers, and then fails to sum them.
+            frame[name] = pd.Categorical(frame[name], ordered=True)
+    return frame
 
 
 def _size(frame: pd.DataFrame) -> str:

@@ -102,5 +102,6 @@ def _squeezed(text: bytes, gap: bytes) -> bytes:
     while gap * 2 in text:
         text = text.replace(gap * 2, gap)
     for end in (b"\n", b"\r"):
-        text = text.replace(gap + end, end).replace(end + gap, end)
+        if end in text:
+            text = text.replace(gap + end, end).replace(end + gap, end)
     return text.strip(gap)

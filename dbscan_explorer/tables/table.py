@@ -14,7 +14,7 @@ class Table:
     """Values to compute with in `frame`, and the same rows and columns as they came in `cells`.
 
     In `frame`, numbers are int64 or float64, dates are naive datetime64 (UTC where the file gave a zone),
-    times of day are timedelta64, and the rest is text.
+    times of day are ordered categories of timedelta64, and the rest is text.
     """
 
     name: str
@@ -27,6 +27,13 @@ class Table:
     # Column -> a plain sentence on cells that could not be read, or on why the column is text.
     # The summary ends with the first few.
     notes: dict[str, str] = field(default_factory=dict)
+
+    def values(self, name: str) -> pa.Array:
+        """A column of `frame` for Arrow, with null for what is missing."""
+        values = pa.array(self.frame[name])
+        if isinstance(values, pa.ChunkedArray):
+            values = values.combine_chunks()
+        return values.dictionary_decode() if pa.types.is_dictionary(values.type) else values
 
     @cached_property
     def nbytes(self) -> int:

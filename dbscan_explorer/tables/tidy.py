@@ -86,18 +86,15 @@ def _is_total(grid: Grid, row: int) -> bool:
         is_unnamed = not cells[0].strip() and kind_of(first[0]) is not Kind.MISSING
         columns = _numbers_up_to(grid, row) if is_unnamed and row >= 3 else []
         return bool(columns) and all(_is_sum(values) and values[-1] for values in columns)
-    label = re.fullmatch(TOTAL, cells[place])
-    if label is None or matches(grid.columns[place][:row], TOTAL).sum() > 2:
+    label = TOTAL.fullmatch(cells[place])
+    if label is None or flags(pc.equal(grid.columns[place][:row], cells[place])).any():
         return False
-    if flags(pc.equal(grid.columns[place][:row], cells[place])).any():
-        return False
-    if is_sparse or label["average"] or kind_of(first[place]) in VALUES:
+    if kind_of(first[place]) in VALUES or (not label["more"] and (is_sparse or label["average"])):
         return True
-    # A firm may be called Total. Its numbers are then like the others'.
-    return any(
-        _is_sum(values) or (values[-1] > values[:-1].max() and cells[place].strip().count(" ") < 2)
-        for values in _numbers_up_to(grid, row)
-    )
+    # A firm may be called Total, and a film Total Recall. Their numbers then add up to nothing.
+    columns = _numbers_up_to(grid, row)
+    stands_out = not label["more"] and any(values[-1] > values[:-1].max() for values in columns)
+    return stands_out or any(_is_sum(values) for values in columns)
 
 
 def _numbers_up_to(grid: Grid, row: int) -> list[np.ndarray]:

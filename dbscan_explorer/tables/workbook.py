@@ -114,7 +114,7 @@ def _chosen_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, list
     ]
     best, most_values = None, -1
     for name in visible if wanted is None else [wanted]:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         head = sheet.to_python(nrows=HEAD_ROWS // 3)
         values = sum(kind_of(_text(cell)) in VALUES for cells in head for cell in cells[:100])
         if values > most_values:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.arrays import flags, matches
+from dbscan_explorer.tables.arrays import flags, map_on_threads, matches, try_cast
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.kinds import MISSING_WORDS
 from dbscan_explorer.tables.numbers import NUMBER
 from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.typed import as_text, decoded, is_text
 
-_CELLS_A_BATCH = 2**20
+_ROWS_A_BATCH = 2**16
 _FORMULA_START = r"^(?:\s*[-=+@]|[\t\r])"
 _HARMLESS = rf" *(?:{NUMBER}|-+|\+|-nan) *"
 # What a number or a date would not carry along: leading zeros, a zone other than UTC, nanoseconds.
@@ -39,7 +39,11 @@ def to_csv(table: Table, added: dict[str, pa.Array]) -> bytes:
     """Comma-separated UTF-8. The only change to a cell is an apostrophe before formula-like text."""
     cells = with_columns(table, added)[0]
     header = ",".join(_csv_cells(pa.array(cells.column_names)).to_pylist()) + "\n"
-    return b"".join([header.encode(), *_csv_lines(cells)])
+    starts = range(0, cells.num_rows, _ROWS_A_BATCH)
+    batches = map_on_threads(
+        lambda start: _csv_lines(cells.slice(start, _ROWS_A_BATCH)), starts, cells.num_rows
+    )
+    return b"".join([header.encode(), *batches])
 
 
 def to_parquet(table: Table, added: dict[str, pa.Array]) -> bytes:
@@ -51,7 +55,7 @@ def to_parquet(table: Table, added: dict[str, pa.Array]) -> bytes:
     for name in cells.column_names:
         column = decoded(cells[name])
         if name in table.frame and is_text(column.type):
-            column = _typed_without_loss(column, pa.array(table.frame[name]))
+            column = _typed_without_loss(column, table.values(name))
         unit = {"unit": table.units[name]} if name in table.units else None
         fields.append(pa.field(name, column.type, metadata=unit))
         columns.append(column)
@@ -88,14 +92,12 @@ def _replace(target: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _csv_lines(cells: pa.Table) -> Iterator[pa.Buffer]:
+def _csv_lines(cells: pa.Table) -> pa.Buffer:
     # Arrow's own writer would put every text in quotes, and all cells of a text file are text.
-    rows = _CELLS_A_BATCH // cells.num_columns
-    for start in range(0, cells.num_rows, rows):
-        columns = [_csv_cells(decoded(column)) for column in cells.slice(start, rows).columns]
-        columns[-1] = pc.binary_join_element_wise(columns[-1], "\n", "")
-        lines = pc.binary_join_element_wise(*columns, ",")
-        yield lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
+    columns = [_csv_cells(decoded(column)) for column in cells.columns]
+    columns[-1] = pc.binary_join_element_wise(columns[-1], "\n", "")
+    lines = pc.binary_join_element_wise(*columns, ",")
+    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 
 
 def _csv_cells(cells: pa.Array) -> pa.Array:
@@ -103,8 +105,8 @@ def _csv_cells(cells: pa.Array) -> pa.Array:
     if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
         return text
     risky = flags(pc.match_substring_regex(text, _FORMULA_START)).copy()
-    risky[risky] = ~matches(text.filter(risky), _HARMLESS)
-    if risky.any():
+    if risky.any() and try_cast(suspects := text.filter(risky), pa.float64()) is None:
+        risky[risky] = ~matches(suspects, _HARMLESS)
         text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
     needs_quotes = flags(pc.match_substring_regex(text, '[",\r\n]'))
     if needs_quotes.any():

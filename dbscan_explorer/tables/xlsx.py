@@ -3,8 +3,8 @@
 import io
 import math
 import re
-from collections.abc import Callable
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator
+from datetime import datetime, time, timedelta
 from functools import cache
 from typing import Any
 
@@ -20,7 +20,7 @@ from dbscan_explorer.tables.writing import IN_UTC, LOST_IN_VALUES, with_columns
 
 MAX_SHEET_ROWS = 2**20 - 1  # below the row of names
 MAX_CELL_CHARACTERS = 32_767
-_ROWS_A_BATCH = 2**13
+_ROWS_A_BATCH = 2**10
 _FIRST_SOUND_DATE = datetime(1900, 3, 1)  # Excel counts a leap day before it that never was
 # A sheet shows 15 digits of a number, keeps time to the millisecond, and knows no zones.
 _LOST_IN_SHEETS = rf"{LOST_IN_VALUES}|{IN_UTC}|\s*-?\d{{16,}}\s*|.*:\d\d\.\d{{3}}0*[1-9].*"
@@ -49,12 +49,11 @@ def to_xlsx(table: Table, added: dict[str, pa.Array]) -> bytes:
         for place, name in enumerate(cells.column_names):
             _write_text(sheet, 0, place, name)
         units = [table.units.get(name, "") for name in cells.column_names]
-        for start in range(0, cells.num_rows, _ROWS_A_BATCH):
-            columns = [_texts_and_values(table, cells, name, start) for name in cells.column_names]
-            for row, pairs in enumerate(zip(*columns, strict=True), start + 1):
-                for place, (text, value) in enumerate(pairs):
-                    if text:
-                        _write_cell(sheet, row, place, text, value, units[place], style)
+        columns = [_texts_and_values(table, cells, name) for name in cells.column_names]
+        for row, pairs in enumerate(zip(*columns, strict=True), 1):
+            for place, (text, value) in enumerate(pairs):
+                if text:
+                    _write_cell(sheet, row, place, text, value, units[place], style)
     return sink.getvalue()
 
 
@@ -75,15 +74,14 @@ def _check_fit(cells: pa.Table) -> None:
             )
 
 
-def _texts_and_values(table: Table, cells: pa.Table, name: str, start: int) -> list[tuple[str | None, Any]]:
-    column = decoded(cells[name].slice(start, _ROWS_A_BATCH))
+def _texts_and_values(table: Table, cells: pa.Table, name: str) -> Iterator[tuple[str | None, Any]]:
+    column = decoded(cells[name])
     text = as_text(column)
-    if name in table.frame and is_text(column.type):
-        values = pa.array(table.frame[name].iloc[start : start + _ROWS_A_BATCH])
-    else:
-        values = as_values(column)
+    values = table.values(name) if name in table.frame and is_text(column.type) else as_values(column)
     values = blanked(values, matches(text, _LOST_IN_SHEETS))
-    return list(zip(text.to_pylist(), values.to_pylist(), strict=True))
+    for start in range(0, len(text), _ROWS_A_BATCH):
+        batch = slice(start, start + _ROWS_A_BATCH)
+        yield from zip(text[batch].to_pylist(), values[batch].to_pylist(), strict=True)
 
 
 def _write_cell(
@@ -93,7 +91,12 @@ def _write_cell(
         code = _number_format(text, value, unit)
         sheet.write_number(row, place, _Exact(value), style(code) if code != "General" else None)
     elif isinstance(value, datetime) and value >= _FIRST_SOUND_DATE:
-        sheet.write_datetime(row, place, value, style("yyyy-mm-dd hh:mm:ss" if ":" in text else "yyyy-mm-dd"))
+        sheet.write_datetime(
+            row,
+            place,
+            value,
+            style("yyyy-mm-dd hh:mm:ss" if ":" in text or value.time() != time.min else "yyyy-mm-dd"),
+        )
     elif isinstance(value, timedelta) and value.days >= 0:
         sheet.write_number(row, place, value / timedelta(days=1), style("[h]:mm:ss"))
     else:

@@ -21,8 +21,15 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.recipe import ReadOptions
 from dbscan_explorer.tables import table_from_frame, to_csv, to_parquet, to_xlsx
 
-ROWS = [["Survey"], [], ["name", "x", "zip"], ["NA", 1.234, "01234"], ["b", 2, "90210"], ["c", 4, "10115"]]
-ROWS.append(["Total", 7.234])
+ROWS = [
+    ["Survey", "", ""],
+    ["", "", ""],
+    ["name", "x", "zip"],
+    ["NA", 1.234, "01234"],
+    ["b", 2, "90210"],
+    ["c", 4, "10115"],
+]
+ROWS.append(["Total", 7.234, ""])
 COLUMNS = {"name": ["NA", "b", "c"], "x": [1.234, 2, 4], "zip": ["01234", "90210", "10115"]}
 ARFF = rb"""% about
 @RELATION test
@@ -93,7 +100,9 @@ def test_stored_numbers_are_not_subject_to_the_decimal_mark():
 
 
 def test_dates_and_times_in_a_sheet():
-    frame = read_table(xlsx(data=[["d", "t"], [date(2024, 1, 2), time(9, 30)], [datetime(2024, 1, 2, 3), None]])).frame
+    frame = read_table(
+        xlsx(data=[["d", "t"], [date(2024, 1, 2), time(9, 30)], [datetime(2024, 1, 2, 3), None]])
+    ).frame
     assert frame["d"].tolist() == [pd.Timestamp("2024-01-02"), pd.Timestamp("2024-01-02 03:00")]
     assert frame["t"][0] == pd.Timedelta("09:30:00")
 
@@ -198,7 +207,19 @@ def test_other_files_are_refused():
             read_table(data)
 
 
-PIECES = [*',;\t| "\n\r#%.-:0é\0{}\'', "\r\n", "1,234", "1e999", "9" * 30, "NA", "Total", "01/02/2024", "=1", "$", "sep=;\n"]
+PIECES = [
+    *",;\t| \"\n\r#%.-:0é\0{}'",
+    "\r\n",
+    "1,234",
+    "1e999",
+    "9" * 30,
+    "NA",
+    "Total",
+    "01/02/2024",
+    "=1",
+    "$",
+    "sep=;\n",
+]
 SEEDS = [
     b'Title\nname,x,when\n,cm,\n"a, b",1.5,2024-01-31 10:00\nc,-2,2024-02-01 11:30\nd,3,\nTotal,2.5,\n',
     b"x;y\r\n1,5;1.234,5\r\n2;7 %\r\n",

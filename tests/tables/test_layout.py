@@ -73,9 +73,10 @@ def test_variants_of_one_table_read_alike(variant):
         ("1,2\n", {"column_1": [1], "column_2": [2]}),
         ("0,1\n0.5,1.5\n", {"column_1": [0, 0.5], "column_2": [1, 1.5]}),
         ("a,?\nb,2\nc,3\n", {"column_1": ["a", "b", "c"], "column_2": [None, 2, 3]}),
-        ("My points\n1 2 3\n4 5 6\n", {"column_1": [1, 4], "column_2": [2, 5], "column_3": [3, 6]}),
+        ("My points\n\n1 2 3\n4 5 6\n", {"column_1": [1, 4], "column_2": [2, 5], "column_3": [3, 6]}),
         ("1,5;2,5\n3,5;4,5\n", {"column_1": [1.5, 3.5], "column_2": [2.5, 4.5]}),
         ("2001,2002\n2003,2005\n", {"column_1": [2001, 2003], "column_2": [2002, 2005]}),
+        ("#made by hand\n1 2\n3 4\n", {"column_1": [1, 3], "column_2": [2, 4]}),
         ("5\n6\n", {"column_1": [5, 6]}),
     ],
 )
@@ -100,7 +101,10 @@ def test_a_file_without_names_keeps_its_first_row(text, columns):
         ("a,,b,\nlow,high,low,high\n1,2,3,4\n", ["a low", "a high", "b low", "b high"]),
         ('"x" "y"\n"r1" 1 2\n"r2" 3 4\n', ["column_1", "x", "y"]),
         ("town,colour\nOslo,red\nRome,blue\n", ["town", "colour"]),
-        ("Sepal length  Sepal width\n5.1           3.5\n4.9           3.0\n", ["Sepal length", "Sepal width"]),
+        (
+            "Sepal length  Sepal width\n5.1           3.5\n4.9           3.0\n",
+            ["Sepal length", "Sepal width"],
+        ),
         ("body mass,wing span\n1,2\n3,4\n", ["body mass", "wing span"]),
         ("Exported,2024\nRows,3\n\nname,x\na,1\nb,2\nc,3\n", ["name", "x"]),
         ("My points\n\nx,y\n\n1,2\n3,4\n", ["x", "y"]),
@@ -220,8 +224,8 @@ def test_a_wrong_encoding_names_the_line():
 def test_the_summary_tells_what_was_left_out():
     table = read_table(b"Survey\nname;x\n;cm\na;1,5\n\nb;2,5\nc;1\nTotal;5\n")
     assert table.summary == (
-        "3 rows × 2 columns: separated by semicolons, names in line 2, units below them, "
-        "1 line above the table left out, utf-8, 1 blank row left out (line 5), "
+        "3 rows × 2 columns: utf-8, separated by semicolons, names in line 2, units below them, "
+        "1 line above the table left out, 1 blank row left out (line 5), "
         "1 totals row left out (line 8), decimal commas."
     )
     assert table.units == {"x": "cm"}

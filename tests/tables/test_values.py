@@ -120,10 +120,21 @@ def test_columns_may_differ_in_their_mark():
     [
         *[
             (cell, "2024-01-31")
-            for cell in (
-                "2024-01-31|2024/1/31|31/01/2024|1/31/2024|31.01.2024|31.01.24|1/31/24|31 Jan 2024|31-JAN-24"
-                "|January 31st, 2024|Wed, 31 Jan 2024|31. Januar 2024|2024年1月31日"
-            ).split("|")
+            for cell in [
+                "2024-01-31",
+                "2024/1/31",
+                "31/01/2024",
+                "1/31/2024",
+                "31.01.2024",
+                "31.01.24",
+                "1/31/24",
+                "31 Jan 2024",
+                "31-JAN-24",
+                "January 31st, 2024",
+                "Wed, 31 Jan 2024",
+                "31. Januar 2024",
+                "2024年1月31日",
+            ]
         ],
         ("01.02.2024", "2024-02-01"),
         ("2024-03", "2024-03-01"),
@@ -148,6 +159,10 @@ def test_times_of_day():
     assert values_of(["18.00.00", "10.11.12"]) == [pd.Timedelta("18:00:00"), pd.Timedelta("10:11:12")]
 
 
+def test_times_of_day_are_not_among_the_numbers():
+    assert table_of(["9:30", "9:45"]).frame.select_dtypes("number").sum().to_dict() == {"k": 2}
+
+
 def test_the_column_settles_the_order_of_day_and_month():
     assert values_of(["01/02/2024"] * 999 + ["13/02/2024"])[0] == pd.Timestamp("2024-02-01")
     assert values_of(["01/02/2024", "02/13/2024"])[0] == pd.Timestamp("2024-01-02")
@@ -166,3 +181,9 @@ def test_an_open_order_is_not_guessed_and_blocks_nothing():
 
 def test_an_impossible_date_is_reported():
     assert "“2024-02-30” in line 3" in table_of(["2024-02-28", "2024-02-30", "2024-03-01"]).notes["v"]
+
+
+def test_day_numbers_of_a_spreadsheet_are_dates_under_a_name_that_says_so():
+    table = read_table(b"order date,salary\n45322.5,45322\n45323,45323\n")
+    assert table.frame.iloc[0].tolist() == [pd.Timestamp("2024-01-31 12:00"), 45322]
+    assert "day numbers" in table.summary

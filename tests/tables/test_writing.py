@@ -33,13 +33,15 @@ def rows_of(text):
 
 
 def test_csv_keeps_cells_as_they_came(table, monkeypatch):
-    monkeypatch.setattr(writing, "_CELLS_A_BATCH", 22)
+    monkeypatch.setattr(writing, "_ROWS_A_BATCH", 2)
     rows = rows_of(to_csv(table, ADDED).decode())
     assert [row[:-2] for row in rows] == rows_of(TEXT.replace("=", "'="))
     assert [row[-2:] for row in rows] == [["cluster", "label"], ["0", "'@x"], ["", ""], ["-1", "b"]]
 
 
-@pytest.mark.parametrize("cell", ["=A1", "+A1", "-1+2", "@SUM(A1)", " =A1", "\t=A1", "-2+3+cmd|' /C calc'!A0"])
+@pytest.mark.parametrize(
+    "cell", ["=A1", "+A1", "-1+2", "@SUM(A1)", " =A1", "\t=A1", "-2+3+cmd|' /C calc'!A0"]
+)
 def test_csv_guards_what_looks_like_a_formula(cell):
     table = read_table(f'k;v\n1;"{cell}"\n'.encode())
     assert rows_of(to_csv(table, {}).decode())[1] == ["1", f"'{cell}"]
