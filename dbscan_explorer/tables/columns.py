@@ -86,8 +86,15 @@ def _read_column(grid: Grid, index: int, decimal: str | None) -> Column:
     elif _are_mostly_moments(probe):
         found = _as_moments(grid, cells)
     if found is None:
-        return Column(text)
+        return Column(text, note=_totals_note(grid, text))
     return found if found.values is not cells else replace(found, values=text)
+
+
+def _totals_note(grid: Grid, text: pa.Array) -> str:
+    rows = np.flatnonzero(matches(text, "(?i:(?:grand |sub-?)?total:?)"))
+    if not len(rows):
+        return ""
+    return f"has {quoted(text[rows[0]].as_py())} in {grid.place(rows[0])}, and that row is kept as data."
 
 
 def _are_mostly_moments(probe: pa.Array) -> bool:
@@ -121,7 +128,7 @@ def _are_identifiers(cells: pa.Array, values: pa.Array) -> bool:
     """Whether numbers would lose something: the zeros of a postcode, or the last digits of a long id."""
     if pa.types.is_integer(values.type):
         if flags(pc.starts_with(cells, "0")).any() and matches(cells, r"0\d{2,}").any():
-            return True
+            return pc.min(values).as_py() >= 0
         if not values.null_count:
             return False
     extremes = pc.min_max(values).as_py()

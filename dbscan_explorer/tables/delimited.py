@@ -17,7 +17,7 @@ from dbscan_explorer.recipe import ReadOptions
 from dbscan_explorer.tables.arrays import matches
 from dbscan_explorer.tables.grid import Grid, Row, counted, quoted
 from dbscan_explorer.tables.header import HEAD_ROWS, Header, find_header
-from dbscan_explorer.tables.kinds import BLANK, TOTAL, filled, has_value, starts_like_comment
+from dbscan_explorer.tables.kinds import BLANK, FOOTNOTE, TOTAL, filled, has_value, starts_like_comment
 from dbscan_explorer.tables.separators import SEPARATORS, Dialect, find_dialect
 from dbscan_explorer.tables.source import CHUNK_BYTES
 from dbscan_explorer.tables.tidy import blank_rows
@@ -171,8 +171,12 @@ def _is_cut_row(line: str, dialect: Dialect) -> bool:
 
 
 def _is_footer(row: Row, last_row: int) -> bool:
-    is_prose = not has_value(row.cells) or (row.line > last_row + 1 and not has_value(row.cells[:1]))
-    return row.line > last_row and (is_prose or TOTAL.fullmatch(row.cells[0]) is not None)
+    """Whether a line of another width closes the table. Right under it, it may be a row that was cut off."""
+    is_prose = FOOTNOTE.match(row.cells[0]) or (
+        len(" ".join(row.cells).split()) > 3 and not has_value(row.cells)
+    )
+    is_set_apart = row.line > last_row + 1 and not has_value(row.cells[:1])
+    return row.line > last_row and bool(is_prose or is_set_apart or TOTAL.fullmatch(row.cells[0]))
 
 
 def _check_quotes(text: bytes, dialect: Dialect, long_rows: np.ndarray) -> None:
@@ -196,9 +200,12 @@ def _fitted_names(header: Header, columns: list[pa.Array]) -> tuple[list[str], b
     names, width = header.names, header.width
     if len(names) >= width and not filled(names[width:]):
         return names[:width], False
-    if len(names) < width and len(blank_rows(columns[len(names) :])) == len(columns[0]):
-        return names + [""] * (width - len(names)), False
-    row_names = columns[0].filter(~matches(columns[0], BLANK))
-    if len(names) == width - 1 and len(row_names.unique()) == len(row_names):
-        return ["", *names], True
+    if len(names) < width:
+        blanks = len(blank_rows(columns[len(names) :]))
+        if blanks == len(columns[0]):
+            return names + [""] * (width - len(names)), False
+        firsts = columns[0].filter(~matches(columns[0], BLANK))
+        are_names = len(firsts.unique()) == len(firsts) and not matches(firsts, r"\s*-?\d*[.,]\d+").all()
+        if len(names) == width - 1 and are_names and 2 * blanks < len(columns[0]):
+            return ["", *names], True
     raise _RaggedError(Row(header.line, 0, names), width)

@@ -2,9 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from itertools import pairwise
 from statistics import median_high
 from typing import NamedTuple
+
+import numpy as np
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.grid import Row, counted
@@ -21,6 +24,7 @@ from dbscan_explorer.tables.numbers import UNIT
 
 HEAD_ROWS = 300  # how many rows to look at, from where the table may start
 _SAMPLE_ROWS = 25
+_MOST_TITLE_ROWS = 6
 _is_unit = re.compile(
     rf"[(\[].*[)\]]|(?i:{UNIT}|units?|[CKN]|count|degrees?\w*|met(er|re)s)|\S*[/°%]\S*"
 ).fullmatch
@@ -70,14 +74,22 @@ class _Body:
         return enough and len(self.misfits(row)) >= max(1, self.fits(row))
 
     def is_units(self, row: Row) -> bool:
-        cells = filled(self.misfits(row))
-        units = sum(bool(_is_unit(cell)) for cell in cells)
-        return len(row.cells) == self.width and units >= max(1, len(cells) / 2, 2 * self.fits(row))
+        """Whether a row under the names holds units, rather than data with a stray word."""
+        words = filled(self.misfits(row))
+        known = sum(bool(_is_unit(word)) for word in words)
+        if len(row.cells) != self.width or not words:
+            return False
+        texts = [cell for cell in filled(row.cells) if kind_of(cell) is Kind.TEXT]
+        if len(texts) > len(words) and known < 2:
+            return all(_is_unit(text) for text in texts)
+        are_all_words = len(words) > 2 and not self.fits(row) and all(word.isalpha() for word in words)
+        return are_all_words or known >= max(len(words) / 2, 2 * self.fits(row))
 
-    def is_title(self, row: Row) -> bool:
+    def is_title(self, row: Row, is_set_apart: bool) -> bool:
         if len(row.cells) != self.width:
             return bool(self.misfits(row)) or not self.fits(row)
-        return self.filled > 1 and [kind_of(cell) for cell in filled(row.cells)] == [Kind.TEXT]
+        is_lone_text = self.filled > 1 and [kind_of(cell) for cell in filled(row.cells)] == [Kind.TEXT]
+        return is_lone_text and (is_set_apart or bool(self.misfits(row)))
 
     def _over_values(self, row: Row) -> list[tuple[str, Kind]]:
         return [(cell, kind) for cell, kind in zip(row.cells, self.kinds, strict=False) if kind in VALUES]
@@ -106,7 +118,8 @@ def find_header(rows: list[Row], chosen_line: int | None, separator: str | None)
             raise InputError(f"Line {chosen_line:,} is set as the header row, but holds no names.")
         return _header_at(names, rows, content)
     body = _Body(content)
-    first = next((row for row in content if not body.is_title(row)), content[0])
+    last_gap = max(_gaps(content[:_MOST_TITLE_ROWS]), default=0)
+    first = next((row for at, row in enumerate(content) if not body.is_title(row, at < last_gap)), content[0])
     if chosen_line is None:
         names = _worded_names(content, body) or _numbered_names(first, body)
         if names := names or _commented_names(rows, first, body):
@@ -148,13 +161,20 @@ def _worded_names(rows: list[Row], body: _Body) -> Row | None:
         ):
             continue
         is_under_names = bool(candidates) and candidates[-1].next_line == row.line
-        if is_under_names and body.is_units(row) and len(filled(candidates[-1].cells)) >= body.filled - 1:
-            break
-        # Under a row of names, a lone word is more likely a stray in the first row of data.
-        has_more_names = is_under_names and len(filled(row.cells)) > len(filled(candidates[-1].cells))
-        if not is_under_names or has_more_names or len(set(body.misfits(row))) > 1:
+        if not is_under_names or _takes_over(row, candidates[-1], body):
             candidates.append(row)
+        elif body.is_units(row):
+            break
     return candidates[-1] if candidates else None
+
+
+def _takes_over(row: Row, above: Row, body: _Body) -> bool:
+    """Whether `row` has the names and `above` has details or group names. If not, it has units or strays."""
+    names, names_above = filled(row.cells), filled(above.cells)
+    if body.is_units(row) and len(names_above) >= body.filled - 1:
+        return False
+    is_complete_above = len(set(names_above)) >= body.filled > 2 and len(above.cells) == body.width
+    return len(names) > len(names_above) or (not is_complete_above and len(set(body.misfits(row))) > 1)
 
 
 def _gaps(rows: list[Row]) -> list[int]:
@@ -173,25 +193,30 @@ def _end_of_details(rows: list[Row], body: _Body) -> int:
 
 
 def _numbered_names(row: Row, body: _Body) -> Row | None:
-    """Names such as 2021, 2022, 2023 or 0, 1, 2: an even series, over columns that look different."""
-    places = [place for place, cell in enumerate(row.cells[: body.width]) if kind_of(cell) is Kind.NUMBER]
-    if not places or not all(re.fullmatch(r"\s*\d{1,9}\s*", row.cells[place]) for place in places):
+    """Names such as 2021, 2022, 2023 or 0, 1, 2: a series, over columns that look different."""
+    places = [at for at, cell in enumerate(row.cells[: body.width]) if kind_of(cell) is Kind.NUMBER]
+    series = _plain_numbers(row.cells[at] for at in places)
+    below = _plain_numbers(cells[at] for cells in body.sample if cells is not row.cells for at in places)
+    steps = np.diff(series)
+    if not len(below) or not len(series) or not ((steps > 0).all() or (steps < 0).all()):
         return None
-    series = [int(row.cells[place]) for place in places]
-    steps = {after - before for before, after in pairwise(series)}
-    below = [cells[place].strip() for cells in body.sample if cells is not row.cells for place in places]
-    whole_below = [int(cell) for cell in below if re.fullmatch(r"\d{1,9}", cell)]
-    if not below or 0 in steps:
+    if all(year in range(1900, 2101) for year in series):
+        are_years_below = ((below >= 1800) & (below <= 2200)).mean() >= 0.5
+        are_apart = len(series) > 1 or (body.width > 1 and len(below) > 2 and (below < 1000).all())
+        return row if are_apart and not are_years_below else None
+    if len(series) < 2 or not np.allclose(steps, steps[0], rtol=0.05):
         return None
-    if all(1900 <= year <= 2100 for year in series) and (sorted(series) in (series, series[::-1])):
-        if len(series) == 1:
-            return row if body.width > 1 and not whole_below else None
-        return row if 2 * sum(1800 <= number <= 2200 for number in whole_below) < len(below) else None
-    if len(steps) != 1:
-        return None
-    has_corner = bool(body.misfits(row)) or (not row.cells[0].strip() and series[:2] == [0, 1])
-    is_long = len(series) >= 5 or (series[:2] == [0, 1] and len(body.sample) >= 3)
-    return row if has_corner or (is_long and not whole_below) else None
+    is_counting = series[:2].tolist() == [0, 1]
+    has_corner = bool(body.misfits(row)) or (is_counting and not row.cells[0].strip())
+    is_long = len(series) >= 5 or (is_counting and len(body.sample) >= 3)
+    # Rows of data can be even series too, but then not only the first.
+    is_alone = not np.allclose(np.diff(below[: len(series)]), steps[0], rtol=0.05) or len(series) == 2
+    return row if has_corner or (is_long and is_alone and (below % 1 != 0).mean() > 0.8) else None
+
+
+def _plain_numbers(cells: Iterable[str]) -> np.ndarray:
+    plain = (cell for cell in cells if re.fullmatch(r"\s*-?[0-9]{1,15}([.,][0-9]+)?\s*", cell))
+    return np.array([float(cell.strip().replace(",", ".")) for cell in plain])
 
 
 def _commented_names(rows: list[Row], first: Row, body: _Body) -> Row | None:

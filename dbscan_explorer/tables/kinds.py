@@ -36,6 +36,7 @@ _SUMS = (
 )
 _AVERAGES = "mean|average|avg|median|mittelwert|moyenne"
 TOTAL = re.compile(rf"(?i)\s*(?:{_SUMS}|(?P<average>{_AVERAGES}))(?: *[:(].*| *| +(?P<more>.+))")
+FOOTNOTE = re.compile(r"(?i)\s*(?:(?:sources?|notes?|quelle|generated|exported|end of)\b|[*©]|\(\d+ rows?\b)")
 
 _is_number = re.compile(NUMBER).fullmatch
 _is_blank = re.compile(BLANK).fullmatch

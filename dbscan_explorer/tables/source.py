@@ -25,7 +25,9 @@ def load(source: str | PathLike[str] | bytes) -> bytes:
 
 def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text as UTF-8 without a byte-order mark, and the encoding that it came in."""
-    encoding = encoding or chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data))["encoding"]
+    if encoding is None:
+        found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data), compat_names=False)
+        encoding = found["encoding"]
     if encoding is None:
         raise InputError(
             "This is not a table in a known format: CSV or other text, ARFF, a workbook or Parquet."

@@ -1,7 +1,5 @@
 """Takes out what is not data: blank rows, comments, repeated names, totals, footnotes and spare columns."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,11 +7,20 @@ import pyarrow.compute as pc
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.arrays import flags, matches
 from dbscan_explorer.tables.grid import Grid
-from dbscan_explorer.tables.kinds import BLANK, COMMENT, TOTAL, VALUES, Kind, filled, is_comment, kind_of
+from dbscan_explorer.tables.kinds import (
+    BLANK,
+    COMMENT,
+    FOOTNOTE,
+    TOTAL,
+    VALUES,
+    Kind,
+    filled,
+    is_comment,
+    kind_of,
+)
 from dbscan_explorer.tables.numbers import find_mark, read_numbers
 
 _MOST_CLOSING_ROWS = 30
-_FOOTNOTE = re.compile(r"(?i)(sources?|notes?|quelle)\b|[*©]|(\S+\s+){4}")
 
 
 def tidy(grid: Grid) -> Grid:
@@ -74,7 +81,7 @@ def _is_footnote(grid: Grid, row: int) -> bool:
         return False
     first = grid.row(0)
     is_set_apart = grid.lines[row] - grid.lines[row - 1] > grid.lines[1] - grid.lines[0]
-    return bool(is_set_apart or kind_of(first[0]) in VALUES or _FOOTNOTE.match(cells[0]))
+    return bool(is_set_apart or kind_of(first[0]) in VALUES or FOOTNOTE.match(cells[0]))
 
 
 def _is_total(grid: Grid, row: int) -> bool:
@@ -85,7 +92,8 @@ def _is_total(grid: Grid, row: int) -> bool:
         # Without a label it takes a blank where the first row has its name, and sums that all agree.
         is_unnamed = not cells[0].strip() and kind_of(first[0]) is not Kind.MISSING
         columns = _numbers_up_to(grid, row) if is_unnamed and row >= 3 else []
-        return bool(columns) and all(_is_sum(values) and values[-1] for values in columns)
+        is_no_accident = len(columns) >= (2 if row < 10 else 1)
+        return is_no_accident and all(_is_sum(values) and values[-1] for values in columns)
     label = TOTAL.fullmatch(cells[place])
     if label is None or flags(pc.equal(grid.columns[place][:row], cells[place])).any():
         return False

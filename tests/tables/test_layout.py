@@ -46,6 +46,7 @@ VARIANTS = {
     "commented names": "# " + CSV.replace(",", " "),
     "group names": "who,size,\n" + CSV,
     "units": "name,x,y\n,cm,(kg)\n" + ROWS,
+    "one unit": "name,x,y\n,-,$\n" + ROWS,
     "blank rows": CSV.replace("b,", "\n   \n,,\nb,") + ",,\n,,,,\n\n",
     "trailing separator": CSV.replace("\n", ",\n"),
     "trailing separator in the data only": "name,x,y\n" + ROWS.replace("\n", ",\n"),
@@ -77,6 +78,7 @@ def test_variants_of_one_table_read_alike(variant):
         ("1,5;2,5\n3,5;4,5\n", {"column_1": [1.5, 3.5], "column_2": [2.5, 4.5]}),
         ("2001,2002\n2003,2005\n", {"column_1": [2001, 2003], "column_2": [2002, 2005]}),
         ("#made by hand\n1 2\n3 4\n", {"column_1": [1, 3], "column_2": [2, 4]}),
+        ("a,,\nb,1,2\n", {"column_1": ["a", "b"], "column_2": [None, 1], "column_3": [None, 2]}),
         ("5\n6\n", {"column_1": [5, 6]}),
     ],
 )
@@ -97,6 +99,9 @@ def test_a_file_without_names_keeps_its_first_row(text, columns):
         ("#,x,y\n1,2,3\n2,5,6\n", ["#", "x", "y"]),
         ("% fat,x\n1,2\n2,5\n", ["% fat", "x"]),
         ("# of rooms,x\n1,2\n2,5\n", ["# of rooms", "x"]),
+        ("id,400.5,401.5\n1,2.5,3\n2,4,5\n", ["id", "400.5", "401.5"]),
+        ("who,2019,note\n" + "a,5,b\n" * 6, ["who", "2019", "note"]),
+        ("a,b,c\ncelsius,furlong,stone\n1,2,3\n4,5,6\n", ["a", "b", "c"]),
         ("m,s,g\n1,2,3\n4,5,6\n", ["m", "s", "g"]),
         ("a,,b,\nlow,high,low,high\n1,2,3,4\n", ["a low", "a high", "b low", "b high"]),
         ('"x" "y"\n"r1" 1 2\n"r2" 3 4\n', ["column_1", "x", "y"]),
@@ -141,6 +146,9 @@ def test_one_column(text, columns):
         ("who,x\nAl,oops\nBo,2\nCy,3\n", ["Al", "Bo", "Cy"]),
         ('who,x\n"Al,\n""Jr""",1\nB"o,2\n', ['Al,\n"Jr"', 'B"o']),
         ("who      x\nNew York  1\nRome      2\nOslo      3\n", ["New York", "Rome", "Oslo"]),
+        ("who,x\nAl,g\nBo,2\nCy,3\n", ["Al", "Bo", "Cy"]),
+        ("who,x,y\nAl,<5,<6\nBo,1,2\nCy,3,4\n", ["Al", "Bo", "Cy"]),
+        ("x,y\n1,1\n2,1\n3,1\n,3\n", [1, 2, 3, None]),
         ("tags,x\na;b;c,1\nd;e;f,2\n", ["a;b;c", "d;e;f"]),
         ("x\ty\tz\n\t1\t2\n3\t\t4\n", [None, 3]),
     ],
@@ -157,6 +165,8 @@ def test_rows_that_only_look_odd_are_kept(text, first_column):
         ('t,x\n"a\nb",1\n\n# note\nc,2\nd\ne,3\n', "Line 7 has 1 cell "),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "Line 1 has 2 cells where the table has 4"),
         ("x,y\n1,5,2\n1,6,4\n", "Line 1 has 2 cells"),
+        ("x,y\n1.5,2.5,a\n3.5,4.5,b\n", "Line 1 has 2 cells"),
+        ("who,x,y\nAl,1,2\nBo,3,4\nCy", "Line 4 has 1 cell "),
         ("x y z\n1 2 3\n4 5\n6 7 8\n", "Line 3 has 2 cells"),
         ("x,y\n" + "1,2\n" * 400 + "1,2,3\n" * 50, "Line 402 has 3 cells"),
         ('x,t\n1,a\n2,b\n3,"c\n4,d\n', "quote opens in line 4"),
@@ -230,3 +240,9 @@ def test_the_summary_tells_what_was_left_out():
     )
     assert table.units == {"x": "cm"}
     assert table.options == ReadOptions(header_row=2, separator=";", decimal=",", encoding="utf-8")
+
+
+def test_totals_among_the_rows_are_kept_and_reported():
+    table = read_table(b"part,x\na,1\nb,2\nSubtotal,3\nc,4\n")
+    assert len(table.frame) == 4
+    assert "“Subtotal” in line 4" in table.summary
