@@ -1,0 +1,15 @@
+"""The list of pages. Start it with `streamlit run app.py`, or with `dbscan-explorer`."""
+
+import streamlit as st
+
+from dbscan_explorer.ui import assets, server
+
+if __name__ == "__main__":  # Streamlit runs this file to draw a page
+    st.set_page_config("DBSCAN Explorer", "🔵", layout="wide")
+    assets.add_styles()
+    pages = [
+        st.Page("pages/explore/page.py", title="Explore", url_path="explore", default=True),
+    ]
+    st.navigation(pages, position="top").run()
+else:  # and imports it once, to start the server
+    app = st.App(__file__, lifespan=server.lifespan, routes=assets.routes())

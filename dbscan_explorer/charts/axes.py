@@ -1,0 +1,116 @@
+"""One axis of the scatter. Plotly sees only linear axes; logs, times and degrees are placed and labelled here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dbscan_explorer.scaling import signed_log
+
+_MOST_TICKS = 7
+_MERCATOR_LIMIT = 89.9
+# (NumPy's unit, how many of it), finest first.
+_TIME_STEPS = [
+    (unit, count)
+    for unit, counts in {
+        "ms": (1, 10, 100, 500),
+        "s": (1, 5, 15, 30),
+        "m": (1, 5, 15, 30),
+        "h": (1, 3, 6, 12),
+        "D": (1, 2, 7, 14),
+        "M": (1, 3, 6),
+        "Y": (1, 2, 5, 10, 20, 50, 100, 500, 2000),
+    }.items()
+    for count in counts
+]
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    kind: str = "linear"  # or log, date, time, latitude, longitude, hidden
+    seam: float = -180.0  # the longitude at which the map is cut open
+
+    def place(self, values: np.ndarray) -> np.ndarray:
+        """Original units to the axis's coordinates."""
+        if self.kind == "log":
+            return signed_log(values)
+        if self.kind == "latitude":
+            # Mercator keeps shapes true at every latitude, so at any zoom.
+            return np.degrees(np.arcsinh(np.tan(np.radians(values.clip(-_MERCATOR_LIMIT, _MERCATOR_LIMIT)))))
+        if self.kind == "longitude":
+            return (values - self.seam) % 360 + self.seam
+        return values
+
+    def read(self, places: np.ndarray) -> np.ndarray:
+        """The way back, apart from the turns of a longitude."""
+        if self.kind == "log":
+            return np.sign(places) * np.expm1(np.abs(places).clip(max=700))
+        if self.kind == "latitude":
+            return np.degrees(np.arctan(np.sinh(np.radians(places).clip(-20, 20))))
+        return places
+
+    def ticks(self, low: float, high: float) -> dict[str, object]:
+        """Plotly's settings for the ticks between two coordinates."""
+        if self.kind == "linear":
+            return {"exponentformat": "SI", "minexponent": 5}
+        if self.kind == "hidden":
+            return {"visible": False}
+        low, high = self.read(np.array([low, high]))
+        if self.kind in ("date", "time"):
+            values, texts = _time_ticks(low, high, self.kind == "time")
+        elif self.kind == "log":
+            values = _log_ticks(low, high)
+            texts = [f"{value:,.10g}" if abs(value) < 1e6 else f"{value:.6g}" for value in values]
+        else:
+            values = round_values(low, high)
+            values = values[np.abs(values) < 90] if self.kind == "latitude" else values
+            texts = [f"{round(180 - (180 - value) % 360, 8):.10g}°" for value in values]
+        places = values if self.kind == "longitude" else self.place(values)
+        return {"tickvals": places.tolist(), "ticktext": texts, "tickangle": 0}
+
+
+def round_below(value: float) -> float:
+    """The largest of 1, 2 and 5 times a power of ten that is not above `value`."""
+    power = 10 ** np.floor(np.log10(value))
+    return float(max(step * power for step in (0.5, 1, 2, 5) if step * power <= value))
+
+
+def round_values(low: float, high: float) -> np.ndarray:
+    if not high > low:
+        return np.array([low])
+    step = round_below((high - low) / 3)
+    return np.arange(np.ceil(low / step), np.floor(high / step) + 1) * step
+
+
+def _log_ticks(low: float, high: float) -> np.ndarray:
+    for steps in ([1, 2, 5], [1, 3], [1]):
+        positive = np.outer(10.0 ** np.arange(300), steps).ravel()
+        values = np.concatenate([-positive[::-1], [0], positive])
+        values = values[(low <= values) & (values <= high)]
+        if len(values) <= _MOST_TICKS + 1:
+            return values if len(values) >= 3 else round_values(low, high)
+    return values[:: len(values) // _MOST_TICKS + 1]
+
+
+def _time_ticks(low: float, high: float, clock: bool) -> tuple[np.ndarray, list[str]]:
+    ends = (np.clip([low, high], -6e10, 2.5e11) * 1000).astype("datetime64[ms]")
+    for unit, count in _TIME_STEPS:
+        first, last = ends.astype(f"datetime64[{unit}]").astype(np.int64)
+        if (last - first) / count < _MOST_TICKS - 2:
+            break
+    moments = np.arange(first - first % count, last + 1, count).astype(f"datetime64[{unit}]")
+    shown = "m" if unit == "h" or (clock and unit in "DMY") else unit
+    texts = np.datetime_as_string(moments, unit=shown).tolist()  # type: ignore[call-overload]
+    texts = [text.partition("T")[2] if clock else text.replace("T", "<br>") for text in texts]
+    return moments.astype("datetime64[ms]").astype(np.int64) / 1000, texts
+
+
+def longitude_axis(title: str, longitudes: np.ndarray) -> Axis:
+    """Cut open in the widest empty stretch, so that a group across the 180th meridian is drawn whole."""
+    quarters = np.flatnonzero(np.bincount((((longitudes + 180) % 360) * 4).astype(np.int64)))
+    gaps = np.diff(quarters, append=quarters[0] + 360 * 4)
+    widest = len(gaps) - 1 - gaps[::-1].argmax()
+    if widest == len(gaps) - 1:
+        return Axis(title, "longitude")
+    seam = float((quarters[widest] + 0.5 + gaps[widest] / 2) / 4 - 180)
+    return Axis(title, "longitude", seam - 360 if seam > 0 else seam)

@@ -1,0 +1,131 @@
+"""The plotting area in pixels: which points are in view, where, and their picture as an image."""
+
+import base64
+import io
+from functools import cache, cached_property
+
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw
+
+from dbscan_explorer.charts.paint import BORDER, CORE, NOISE, Paint
+from dbscan_explorer.charts.projection import Projection, Window
+
+MARGIN = {"l": 62, "r": 8, "t": 26, "b": 46}
+STROKE_PX = 1.2
+_REACH_PX = 12
+_LARGEST_PX = 4000
+# (points in view, marker diameter in pixels)
+_DIAMETERS = ((60, 11), (400, 8), (2_000, 6), (5_000, 5), (20_000, 4), (60_000, 3), (250_000, 2))
+# Below this diameter shapes cannot be made out, and border and noise are paler instead.
+_SHAPES_FROM = 4
+
+
+class Canvas:
+    def __init__(
+        self, projection: Projection, window: Window | None, size: tuple[int, int], pixel_ratio: float = 1
+    ) -> None:
+        self.projection = projection
+        self.width = int(np.clip(size[0] - MARGIN["l"] - MARGIN["r"], 10, _LARGEST_PX))
+        self.height = int(np.clip(size[1] - MARGIN["t"] - MARGIN["b"], 10, _LARGEST_PX))
+        self.window = left, right, bottom, top = self._fitted(window or projection.home)
+        x, y = projection.coordinates[:2]
+        inside = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
+        self.count = int(np.count_nonzero(inside))
+        self.visible = slice(None) if self.count == len(x) else np.flatnonzero(inside)
+        self.diameter = next((diameter for most, diameter in _DIAMETERS if self.count <= most), 1)
+        # Drawn large and shrunk by the browser, which smooths the edges as it does a marker's.
+        self.fineness = 2 if self.diameter >= _SHAPES_FROM or (pixel_ratio > 1.4 and self.diameter > 1) else 1
+        # A rim, so that a mark at the edge does not wrap round to the other side.
+        self.rim = self.diameter * self.fineness
+        self.shape = (self.height * self.fineness + 2 * self.rim, self.width * self.fineness + 2 * self.rim)
+        columns, rows = self._pixels(x[self.visible], y[self.visible])
+        self.pixels = rows.astype(np.int32) * self.shape[1] + columns.astype(np.int32)
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        """Those in view."""
+        return np.arange(len(self.projection.coordinates[0]))[self.visible]
+
+    def _fitted(self, window: Window) -> Window:
+        left, right, bottom, top = window
+        if not (np.isfinite(window).all() and left < right and bottom < top):
+            left, right, bottom, top = self.projection.home
+        if not self.projection.equal:
+            return left, right, bottom, top
+        unit = max((right - left) / self.width, (top - bottom) / self.height) / 2
+        x, y = (left + right) / 2, (bottom + top) / 2
+        return x - unit * self.width, x + unit * self.width, y - unit * self.height, y + unit * self.height
+
+    def _pixels(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        left, right, bottom, top = self.window
+        across, down = self.width * self.fineness / (right - left), self.height * self.fineness / (top - bottom)
+        return (x - left) * across + self.rim, (top - y) * down + self.rim
+
+    def point_at(self, x: float, y: float) -> int | None:
+        """The point nearest to a click, if one is within reach."""
+        column, row = self._pixels(np.float64(x), np.float64(y))  # type: ignore[arg-type]
+        reach = _REACH_PX * self.fineness
+        band = (self.pixels >= (row - reach) * self.shape[1]) & (self.pixels < (row + reach) * self.shape[1])
+        near = self.points[band]
+        columns, rows = self._pixels(*(places[near] for places in self.projection.coordinates[:2]))
+        gaps = np.hypot(columns - column, rows - row)
+        return int(near[gaps.argmin()]) if len(near) and gaps.min() <= reach else None
+
+    def points_within(self, path: list[list[float]]) -> np.ndarray:
+        """The points in view that a lasso encloses."""
+        mask = Image.new("1", self.shape[::-1])
+        if len(path) > 2:
+            ImageDraw.Draw(mask).polygon(np.column_stack(self._pixels(*np.array(path).T)).ravel().tolist(), 1)
+        return self.points[np.asarray(mask).ravel()[self.pixels]]
+
+    def image(self, paint: Paint) -> dict[str, object]:
+        """Every point in view, as an image for Plotly's layout."""
+        picture = Image.fromarray(self.grid(paint))
+        palette = [0, 0, 0, 0]
+        for style in paint.styles:
+            pale = self.diameter < _SHAPES_FROM and style.symbol != CORE
+            palette += [*ImageColor.getrgb(style.colour), round(style.opacity * (140 if pale else 255))]
+        picture.putpalette(palette, "RGBA")
+        file = io.BytesIO()
+        # Run-length coding suits these pictures, and is several times quicker than zlib's search.
+        picture.save(file, "PNG", bits=8, compress_level=1, compress_type=3)
+        left, right, bottom, top = self.window
+        source = "data:image/png;base64," + base64.b64encode(file.getbuffer()).decode()
+        place = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
+        return {"source": source, **place, "xref": "x", "yref": "y", "sizing": "stretch", "layer": "above"}
+
+    def grid(self, paint: Paint) -> np.ndarray:
+        """For each pixel, 1 + the code of the topmost style on it, or 0."""
+        pixels, codes = self.pixels, paint.codes[self.visible] + np.uint8(1)
+        grid = np.zeros(self.shape[0] * self.shape[1], np.uint8)
+        if self.diameter >= _SHAPES_FROM:
+            for symbol in (NOISE, BORDER, CORE):
+                own = np.array([False, *(style.symbol == symbol for style in paint.styles)])[codes]
+                rows, columns = _stamp(symbol, self.diameter, self.fineness)
+                spots = pixels[own, None] + (rows * self.shape[1] + columns).astype(np.int32)
+                np.maximum.at(grid, spots.ravel(), codes[own].repeat(len(rows)))
+        else:
+            # With many points, one dot a pixel and then a few shifts of the whole grid cost less than stamps.
+            np.maximum.at(grid, pixels, codes)
+            dots = grid.copy()
+            rows, columns = _stamp(CORE, self.diameter, self.fineness)
+            for shift in rows * self.shape[1] + columns:
+                np.maximum(grid, np.roll(dots, shift), out=grid)
+        return grid.reshape(self.shape)[self.rim : -self.rim, self.rim : -self.rim]
+
+
+@cache
+def _stamp(symbol: str, diameter: int, fineness: int) -> tuple[np.ndarray, np.ndarray]:
+    """The pixels of a marker, as offsets from its point."""
+    side = diameter * fineness
+    rows, columns = np.mgrid[-side : side + 1, -side : side + 1]
+    # An even side has no middle pixel.
+    y, x = (np.array([rows, columns]) - (0.5 if diameter < _SHAPES_FROM and side % 2 == 0 else 0)) / fineness
+    radius, half_stroke = np.hypot(x, y), STROKE_PX / 2
+    if symbol == CORE:
+        inked = radius < diameter / 2
+    elif symbol == BORDER:
+        inked = np.abs(radius - (diameter - STROKE_PX) / 2) < half_stroke
+    else:
+        inked = (np.abs(np.abs(x) - np.abs(y)) < half_stroke * np.sqrt(2)) & (radius < diameter * 0.62)
+    return rows[inked], columns[inked]

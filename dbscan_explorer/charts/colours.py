@@ -1,0 +1,132 @@
+"""Which colour of the palette each cluster gets.
+
+As ε grows, clusters are born and merge. A lineage is one cluster followed through the merges in which it is the
+larger. Each lineage has one colour, so colours hold still under the slider and do not depend on its path.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dbscan_core import Clustering, Hierarchy
+from dbscan_core.work import kernel
+from dbscan_explorer.charts.theme import PALETTE_SIZE
+
+# Placing a colour looks at every larger lineage, so only this many get that care.
+_PLACED = 4000
+_COLUMNS_COMPARED = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Lineages:
+    """By rising `ends`: the row that founds each lineage, the radius at which it is absorbed, its colour."""
+
+    founders: np.ndarray
+    ends: np.ndarray
+    colours: np.ndarray
+
+    @property
+    def nbytes(self) -> int:
+        return self.founders.nbytes + self.ends.nbytes + self.colours.nbytes
+
+    def cluster_colours(self, clustering: Clustering, radius: float) -> np.ndarray:
+        first = np.searchsorted(self.ends, radius)
+        born = clustering.is_core[self.founders[first:]]
+        colours = np.zeros(clustering.n_clusters, np.uint8)
+        colours[clustering.labels[self.founders[first:][born]]] = self.colours[first:][born]
+        return colours
+
+
+def trace_lineages(points: np.ndarray, hierarchy: Hierarchy) -> Lineages:
+    count, edges, births = len(points), hierarchy.edges(), hierarchy.core_distances
+    heirs, sizes, ends = np.arange(count), np.ones(count, np.int64), np.full(count, np.inf)
+    _absorb(edges.a, edges.b, edges.eps, heirs, sizes, ends, heirs.copy(), sizes.copy(), np.full(count, -1.0))
+    founders = np.flatnonzero(ends > births)
+    founders = founders[np.argsort(-sizes[founders], kind="stable")]
+    rank = np.full(count, -1)
+    rank[founders] = np.arange(len(founders))
+    colours = _spread(points, founders, births[founders], ends[founders], rank[heirs[founders]])
+    order = np.argsort(ends[founders], kind="stable")
+    return Lineages(founders[order], ends[founders[order]], colours[order])
+
+
+def lone_colours(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Colours for one clustering, where no hierarchy ties it to those at other ε."""
+    members = np.flatnonzero(labels >= 0)
+    sizes = np.bincount(labels[members])
+    founders = np.zeros(len(sizes), np.int64)
+    founders[labels[members]] = members
+    order = np.argsort(-sizes, kind="stable")
+    ones = np.ones(len(sizes))
+    colours = np.empty(len(sizes), np.uint8)
+    colours[order] = _spread(points, founders[order], ones, 2 * ones, np.full(len(sizes), -1))
+    return colours
+
+
+def _spread(
+    points: np.ndarray, founders: np.ndarray, births: np.ndarray, ends: np.ndarray, heirs: np.ndarray
+) -> np.ndarray:
+    places = np.ascontiguousarray(points[founders[:_PLACED], :_COLUMNS_COMPARED], dtype=float)
+    colours = np.zeros(len(founders), np.uint8)
+    _place_colours(places, births, ends, heirs, colours, np.zeros(PALETTE_SIZE))
+    return colours
+
+
+@kernel
+def _absorb(
+    a: np.ndarray,
+    b: np.ndarray,
+    radii: np.ndarray,
+    heirs: np.ndarray,
+    sizes: np.ndarray,
+    ends: np.ndarray,
+    roots: np.ndarray,
+    sizes_before: np.ndarray,
+    grown_at: np.ndarray,
+) -> None:
+    """Union by size along the tree's edges, so that a set's root is the founder of its lineage."""
+    for edge in range(len(a)):
+        large, small = np.int64(a[edge]), np.int64(b[edge])
+        while roots[large] != large:
+            large = roots[large]
+        while roots[small] != small:
+            small = roots[small]
+        # Merges at one radius happen together, so they compare the sizes from before all of them.
+        for root in (large, small):
+            if grown_at[root] != radii[edge]:
+                sizes_before[root], grown_at[root] = sizes[root], radii[edge]
+        lead = sizes_before[large] - sizes_before[small]
+        if lead < 0 or (lead == 0 and sizes[large] < sizes[small]):
+            large, small = small, large
+        roots[small] = heirs[small] = large
+        sizes[large] += sizes[small]
+        ends[small] = radii[edge]
+
+
+@kernel
+def _place_colours(
+    places: np.ndarray,
+    births: np.ndarray,
+    ends: np.ndarray,
+    heirs: np.ndarray,
+    colours: np.ndarray,
+    crowding: np.ndarray,
+) -> None:
+    """Largest first, each lineage takes the colour least crowded around it while it lives, but not its heir's."""
+    for own in range(len(colours)):
+        for colour in range(len(crowding)):
+            crowding[colour] = 0.0 if own < len(places) else (own + colour) % len(crowding)
+        for other in range(own if own < len(places) else 0):
+            start = births[own] if births[own] > births[other] else births[other]
+            stop = ends[own] if ends[own] < ends[other] else ends[other]
+            if start < stop:
+                squared = 1e-150
+                for column in range(places.shape[1]):
+                    gap = places[own, column] - places[other, column]
+                    squared += gap * gap
+                crowding[colours[other]] += (1 - start / stop) / squared
+        if 0 <= heirs[own] < own:
+            crowding[colours[heirs[own]]] = np.inf
+        for colour in range(len(crowding)):
+            if crowding[colour] < crowding[colours[own]]:
+                colours[own] = colour

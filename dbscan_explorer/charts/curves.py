@@ -1,0 +1,76 @@
+"""What every other ε would give, on the slider's log scale."""
+
+from typing import Any
+
+import numpy as np
+
+from dbscan_core import Hierarchy
+from dbscan_explorer.charts.scatter import trace
+from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout
+from dbscan_explorer.features import Features
+from dbscan_explorer.tracks import EpsTrack
+from dbscan_explorer.units import format_eps
+
+# Left and right are the slider's insets in ui/static/board.css.
+_MARGIN = {"l": 38, "r": 38, "t": 20, "b": 20}
+_SHARE_AXIS = {"range": [-0.02, 1.03], "tickvals": [0, 0.5, 1], "tickformat": ".0%", "fixedrange": True}
+
+
+def eps_axis(track: EpsTrack, metric: str, theme: Theme) -> dict[str, Any]:
+    low, high = np.log10([track.low, track.high])
+    for steps in ([1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3], [1]):
+        ticks = np.outer(10 ** np.arange(np.floor(low), high), steps).ravel()
+        ticks = ticks[(track.low <= ticks) & (ticks <= track.high)]
+        if len(ticks) <= 6:
+            break
+    ticks = ticks[:: len(ticks) // 7 + 1]
+    texts = [format_eps(float(f"{tick:.2g}"), metric) for tick in ticks]
+    labels = {"tickvals": ticks.tolist(), "ticktext": texts, "tickangle": 0}
+    return axis_layout(theme, type="log", range=[float(low), float(high)], fixedrange=True, **labels)
+
+
+def _figure(data: list[Any], title: str, xaxis: dict[str, Any], theme: Theme, **axes: Any) -> Figure:
+    heading = {"text": title, "x": 0, "y": 1, "xanchor": "left", "yanchor": "top", "font": {"size": 13}}
+    heading["pad"] = {"t": 3}
+    return {"data": data, "layout": base_layout(theme, _MARGIN, title=heading, xaxis=xaxis, **axes)}
+
+
+def waiting_curve(track: EpsTrack | None, metric: str, theme: Theme, title: str) -> Figure:
+    hidden = {"visible": False}
+    return _figure([], title, eps_axis(track, metric, theme) if track else hidden, theme, yaxis=hidden)
+
+
+def count_curve(features: Features, hierarchy: Hierarchy, track: EpsTrack, theme: Theme) -> Figure:
+    profile = hierarchy.profile(features.radius(track.values))
+    colour = theme.clusters[0]
+    # Logarithmic, or hundreds of specks at a small ε would flatten the counts that matter.
+    top = max(int(profile.clusters.max()), 3)
+    counts = [count for count in ([0, 1, 2, 5, 10, 20] if top < 30 else [0, 2, *10 ** np.arange(1, 8)]) if count <= top]
+    labels = {"tickvals": np.log1p(counts).tolist(), "ticktext": [f"{c // 1000}k" if c > 999 else str(c) for c in counts]}
+    noise = trace(track.values, profile.noise_share, mode="lines", line={"color": theme.noise, "width": 1.5})
+    clusters = trace(track.values, np.log1p(profile.clusters), mode="lines", line={"color": colour, "shape": "hv"})
+    return _figure(
+        [noise | {"yaxis": "y2"}, clusters],
+        f'<span style="color:{colour}"><b>Clusters</b></span> and <span style="color:{theme.noise}"><b>noise</b></span> at every ε',
+        eps_axis(track, features.space.metric, theme),
+        theme,
+        yaxis=axis_layout(theme, range=[-0.04, float(np.log1p(top)) * 1.05], fixedrange=True, color=colour, **labels),
+        yaxis2=axis_layout(theme, overlaying="y", side="right", showgrid=False, color=theme.noise, **_SHARE_AXIS),
+    )
+
+
+def k_distance_curve(
+    features: Features, hierarchy: Hierarchy, min_points: int, track: EpsTrack, theme: Theme
+) -> Figure:
+    """On its side, so that ε runs as on the slider: the sorted distances across, their rank up."""
+    distances = hierarchy.k_distances
+    shares = np.searchsorted(distances, features.radius(track.values), side="right") / len(distances)
+    others = f"{min_points - 1:,} other{'' if min_points == 2 else 's'}"
+    needed = others if features.weights is None else f"a weight of {min_points:,}"
+    return _figure(
+        [trace(track.values, shares, mode="lines", line={"color": theme.clusters[2]})],
+        f"<b>k-distance</b>: rows with {needed} within ε",
+        eps_axis(track, features.space.metric, theme),
+        theme,
+        yaxis=axis_layout(theme, **_SHARE_AXIS),
+    )

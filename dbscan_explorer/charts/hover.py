@@ -1,0 +1,41 @@
+"""What hovering over a point says about its row."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dbscan_core import Clustering
+from dbscan_explorer.features import Features
+
+_MOST_COLUMNS = 10
+_MOST_LETTERS = 50
+
+
+def row_texts(features: Features, points: np.ndarray) -> pa.Array:
+    """The row's number and its cells as they came, a line each; the clustered columns come first."""
+    rows, cells = features.rows[points], features.table.cells
+    parts = [pc.binary_join_element_wise("row ", pa.array(rows + 1).cast(pa.string()), "")]
+    for name in list(dict.fromkeys([*features.space.columns[: _MOST_COLUMNS - 2], *cells.column_names]))[:_MOST_COLUMNS]:
+        # One slice for a single row: taking from a long column would first join all its chunks.
+        own = cells[name].slice(rows[0], 1) if len(rows) == 1 else cells[name].take(rows)
+        texts = pc.utf8_slice_codeunits(_as_text(own).fill_null(""), 0, _MOST_LETTERS)
+        parts.append(pc.binary_join_element_wise(f"{name[:_MOST_LETTERS]}: ", texts, ""))
+    return pc.binary_join_element_wise(*parts, "\n")
+
+
+def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    try:
+        return cells.cast(pa.string())
+    except pa.ArrowException:  # Parquet's lists, records and bytes
+        return pa.chunked_array([[str(cell) for cell in cells.to_pylist()]], pa.string())
+
+
+def point_texts(features: Features, clustering: Clustering | None, points: np.ndarray) -> list[str]:
+    rows: list[str] = row_texts(features, points).to_pylist()
+    if clustering is None:
+        return rows
+    kinds = zip(clustering.labels[points].tolist(), clustering.is_core[points].tolist(), rows, strict=True)
+    return [
+        f"noise, {row}" if label < 0 else f"cluster {label}, {'core' if core else 'border'}, {row}"
+        for label, core, row in kinds
+    ]

@@ -1,0 +1,68 @@
+"""How each point is marked. Markers and images are both drawn from a Paint, so they look alike."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from dbscan_explorer.charts.theme import PALETTE_SIZE, SEQUENTIAL, Theme
+
+CORE, BORDER, NOISE = "circle", "circle-open", "x-thin-open"
+_FADED = 0.22
+
+
+@dataclass(frozen=True)
+class Style:
+    colour: str
+    symbol: str = CORE
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Paint:
+    """`codes` gives each point's place in `styles`. Later styles are drawn over earlier ones."""
+
+    codes: np.ndarray
+    styles: tuple[Style, ...]
+    legend: tuple[tuple[str, Style], ...] = ()
+
+    def lighting(self, points: np.ndarray) -> "Paint":
+        """These points on top, and all others faded."""
+        codes = self.codes.copy()
+        codes[points] += len(self.styles)
+        faded = tuple(replace(style, opacity=_FADED) for style in self.styles)
+        return Paint(codes, faded + self.styles, self.legend)
+
+
+def unclustered(count: int, theme: Theme) -> Paint:
+    return Paint(np.zeros(count, np.uint8), (Style(theme.noise),))
+
+
+def by_cluster(labels: np.ndarray, is_core: np.ndarray, colours: np.ndarray, theme: Theme) -> Paint:
+    """Noise at the bottom, so that it never hides a cluster; then border; then core."""
+    # The label -1 takes the last entry.
+    codes = np.append(colours + 1, 0).astype(np.uint8).take(labels)
+    codes += is_core.view(np.uint8) * np.uint8(PALETTE_SIZE)
+    noise = Style(theme.noise, NOISE)
+    styles = (noise, *(Style(colour, symbol) for symbol in (BORDER, CORE) for colour in theme.clusters))
+    legend = (("core", Style(theme.text)), ("border", Style(theme.text, BORDER)), ("noise", noise))
+    return Paint(codes, styles, legend)
+
+
+def by_column(column: pd.Series, theme: Theme) -> Paint:
+    """A colour for each common value, or for each eighth of a column of many numbers."""
+    counts = column.value_counts()
+    if column.dtype.kind in "iufMm" and len(counts) > PALETTE_SIZE:
+        known = column.replace([np.inf, -np.inf], np.nan)
+        shares = np.arange(len(SEQUENTIAL)) / len(SEQUENTIAL)
+        starts = known.quantile(shares, interpolation="lower").drop_duplicates()
+        codes = np.where(known.notna(), np.searchsorted(starts, known, side="right"), 0)
+        names = [f"≥ {start:.4g}" if column.dtype.kind == "f" else f"≥ {start}" for start in starts]
+        colours = [SEQUENTIAL[int(share * len(SEQUENTIAL))] for share in starts.index]
+    else:
+        common = counts.index[:PALETTE_SIZE].sort_values()
+        codes = common.get_indexer(column) + 1
+        names, colours = [str(value) for value in common], list(theme.clusters)
+    styles = (Style(theme.noise), *(Style(colour) for colour in colours[: len(names)]))
+    legend = [*zip(names, styles[1:], strict=True), *([] if codes.all() else [("other or blank", styles[0])])]
+    return Paint(codes.astype(np.uint8), styles, tuple(legend))

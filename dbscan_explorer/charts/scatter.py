@@ -1,0 +1,143 @@
+"""The scatter: Plotly's axes, with the points as markers or as one image."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from dbscan_explorer.charts.axes import round_below
+from dbscan_explorer.charts.canvas import MARGIN, STROKE_PX, Canvas
+from dbscan_explorer.charts.paint import CORE, Paint, Style
+from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, packed, plain
+from dbscan_explorer.geography import EARTH_RADIUS
+from dbscan_explorer.units import format_eps
+
+MOST_MARKERS = 5000
+_MOST_TAGS = 24
+_LEGEND_LETTERS = 18
+
+Trace = dict[str, Any]
+Describe = Callable[[np.ndarray], list[str]]  # points to their hover texts, lines apart by "\n"
+
+
+def scatter(
+    canvas: Canvas,
+    paint: Paint,
+    theme: Theme,
+    *,
+    markers: bool,
+    describe: Describe | None = None,
+    overlay: Sequence[Trace] = (),
+    title: str = "",
+) -> tuple[Figure, dict[str, Any] | None]:
+    """The figure, and the image that belongs under its axes unless markers are wanted and few enough."""
+    markers = markers and canvas.count <= MOST_MARKERS
+    data = [*legend_traces(paint, "scatter"), *(_marker_traces(canvas, paint, describe) if markers else ())]
+    figure = {"data": [*data, *overlay], "layout": _layout(canvas, theme, title)}
+    return figure, None if markers else canvas.image(paint)
+
+
+def hover_texts(texts: Sequence[str]) -> list[str]:
+    return [plain(text).replace("\n", "<br>") for text in texts]
+
+
+def _marker(style: Style, diameter: float) -> dict[str, Any]:
+    stroke = 0 if style.symbol == CORE else STROKE_PX
+    look = {"color": style.colour, "symbol": style.symbol, "opacity": style.opacity}
+    return {**look, "size": diameter - stroke, "line": {"width": stroke}}
+
+
+def legend_traces(paint: Paint, kind: str) -> list[Trace]:
+    nowhere = {axis: [None] for axis in ("xyz" if kind == "scatter3d" else "xy")}
+    return [
+        {"type": kind, "mode": "markers", **nowhere, "name": plain(name[:_LEGEND_LETTERS]), "marker": _marker(style, 8)}
+        for name, style in paint.legend
+    ]
+
+
+def legend_layout() -> dict[str, Any]:
+    place = {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"}
+    look = {"bgcolor": "rgba(0,0,0,0)", "itemclick": False, "itemdoubleclick": False}
+    return {"showlegend": True, "legend": {**place, **look}}
+
+
+def _marker_traces(canvas: Canvas, paint: Paint, describe: Describe | None) -> list[Trace]:
+    x, y = (places[canvas.visible] for places in canvas.projection.coordinates[:2])
+    codes = paint.codes[canvas.visible]
+    texts = np.array(hover_texts(describe(canvas.points)), dtype=object) if describe else None
+    traces = []
+    for code in np.flatnonzero(np.bincount(codes)):
+        own = codes == code
+        hover = {"hoverinfo": "skip"} if texts is None else {"hoverinfo": "text", "text": texts[own].tolist()}
+        marker = _marker(paint.styles[code], canvas.diameter)
+        traces.append(trace(x[own], y[own], mode="markers", marker=marker) | hover)
+    return traces
+
+
+def trace(x: np.ndarray, y: np.ndarray, **settings: Any) -> Trace:
+    """A trace that stays out of the legend and of hovering."""
+    return {"type": "scatter", "x": packed(x), "y": packed(y), "showlegend": False, "hoverinfo": "skip", **settings}
+
+
+def ring(canvas: Canvas, points: np.ndarray, theme: Theme) -> Trace:
+    """Rings that single points out."""
+    x, y = (places[points] for places in canvas.projection.coordinates[:2])
+    look = {"symbol": "circle-open", "size": canvas.diameter + 8, "color": theme.text, "line": {"width": 2}}
+    return trace(x, y, mode="markers", marker=look)
+
+
+def outline(x: np.ndarray, y: np.ndarray, theme: Theme) -> Trace:
+    return trace(x, y, mode="lines", line={"color": theme.text, "width": 1.5, "simplify": False})
+
+
+def cluster_tags(canvas: Canvas, labels: np.ndarray, theme: Theme) -> Trace:
+    """The numbers of the largest clusters in view, each on its member nearest to their middle."""
+    points = canvas.points[:: canvas.count // 20_000 + 1]
+    points = points[labels[points] >= 0]
+    own_labels, sizes = labels[points], np.bincount(labels[points])
+    left, right, bottom, top = canvas.window
+    places = np.column_stack([places[points] for places in canvas.projection.coordinates[:2]])
+    pixels = places * [canvas.width / (right - left), canvas.height / (top - bottom)]
+    tagged: list[int] = []
+    for cluster in np.argsort(-sizes, kind="stable")[: min(_MOST_TAGS, np.count_nonzero(sizes))]:
+        own = np.flatnonzero(own_labels == cluster)
+        middle = own[np.hypot(*(pixels[own] - pixels[own].mean(axis=0)).T).argmin()]
+        if (np.hypot(*(pixels[tagged] - pixels[middle]).T) > 26).all():
+            tagged.append(middle)
+    halo = ", ".join([f"0 0 3px {theme.background}"] * 5)
+    font = {"color": theme.text, "size": 14, "weight": 700, "shadow": halo}
+    texts = [str(cluster) for cluster in own_labels[tagged]]
+    return trace(*places[tagged].T, mode="text", text=texts, textfont=font, textposition="top right")
+
+
+def _layout(canvas: Canvas, theme: Theme, title: str) -> dict[str, Any]:
+    projection, window = canvas.projection, canvas.window
+    xaxis, yaxis = (
+        axis_layout(theme, axis.title, range=list(ends), **axis.ticks(*ends))
+        for axis, ends in zip(projection.axes, (window[:2], window[2:]), strict=False)
+    )
+    if projection.equal:
+        yaxis["scaleanchor"] = "x"
+    hover = {"bgcolor": theme.background, "font": {"color": theme.text}, "align": "left"}
+    layout = base_layout(theme, MARGIN, xaxis=xaxis, yaxis=yaxis, hoverlabel=hover, **legend_layout())
+    layout["annotations"] = [_note(plain(title), 0, 1, "left", theme, size=14, weight=600)] if title else []
+    if projection.axes[1].kind == "latitude":
+        _add_scale_bar(layout, canvas, theme)
+    return layout
+
+
+def _note(text: str, x: float, y: float, side: str, theme: Theme, **font: Any) -> dict[str, Any]:
+    place = {"x": x, "y": y, "xref": "paper", "yref": "paper", "xanchor": side, "yanchor": "top"}
+    return {"text": text, "showarrow": False, "bgcolor": theme.background, "font": font, **place}
+
+
+def _add_scale_bar(layout: dict[str, Any], canvas: Canvas, theme: Theme) -> None:
+    left, right, bottom, top = canvas.window
+    latitude = float(canvas.projection.axes[1].read(np.array([(bottom + top) / 2]))[0])
+    across = np.radians(right - left) * np.cos(np.radians(latitude)) * EARTH_RADIUS
+    length = round_below(across / 4)
+    ends = {"x0": 0.02, "x1": 0.02 + length / across, "y0": 0.06, "y1": 0.06, "xref": "paper", "yref": "paper"}
+    layout["shapes"] = [{"type": "line", "line": {"color": theme.text, "width": 3}, **ends}]
+    # The scale changes with latitude, which shows only on a tall view.
+    where = f" at {latitude:.0f}°" if top - bottom > 5 else ""
+    layout["annotations"].append(_note(format_eps(length, "haversine") + where, 0.02, 0.05, "left", theme))

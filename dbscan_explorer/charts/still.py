@@ -1,0 +1,31 @@
+"""A finished picture of a result, for use outside the live chart."""
+
+from functools import partial
+
+from dbscan_explorer.charts.canvas import Canvas
+from dbscan_explorer.charts.colours import lone_colours
+from dbscan_explorer.charts.hover import point_texts
+from dbscan_explorer.charts.paint import by_cluster
+from dbscan_explorer.charts.projection import project
+from dbscan_explorer.charts.scatter import cluster_tags, scatter
+from dbscan_explorer.charts.theme import LIGHT, Figure
+from dbscan_explorer.result import Result
+
+_SIZE = (900, 600)
+
+
+def still_figure(result: Result) -> Figure:
+    features, clustering = result.features, result.clustering
+    projection = project(features, "pca" if len(features.space.columns) > 2 else "columns")
+    canvas = Canvas(projection, None, _SIZE, pixel_ratio=2)
+    colours = lone_colours(features.points, clustering.labels)
+    figure, image = scatter(
+        canvas,
+        by_cluster(clustering.labels, clustering.is_core, colours, LIGHT),
+        LIGHT,
+        markers=True,
+        describe=partial(point_texts, features, clustering),
+        overlay=[cluster_tags(canvas, clustering.labels, LIGHT)],
+    )
+    figure["layout"] |= {"width": _SIZE[0], "height": _SIZE[1], "images": [image] if image else []}
+    return figure

@@ -1,0 +1,52 @@
+"""A hierarchy together with its colours: all that the slider needs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dbscan_core import Hierarchy
+from dbscan_explorer.charts.colours import Lineages, lone_colours, trace_lineages
+from dbscan_explorer.features import Features
+from dbscan_explorer.recipe import Recipe
+from dbscan_explorer.result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Coloured:
+    result: Result
+    colours: np.ndarray  # for each cluster, its place in the palette
+
+    @property
+    def nbytes(self) -> int:
+        return self.result.clustering.labels.nbytes + self.result.clustering.is_core.nbytes
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    features: Features
+    min_points: int
+    hierarchy: Hierarchy
+    lineages: Lineages
+
+    @classmethod
+    def build(cls, features: Features, min_points: int) -> "Sweep":
+        hierarchy = features.hierarchy(min_points)
+        # The curves need these; computed here, they cannot hold up a picture.
+        hierarchy.profile(hierarchy.k_distances[:1].clip(1e-9, 1))
+        return cls(features, min_points, hierarchy, trace_lineages(features.points, hierarchy))
+
+    @property
+    def nbytes(self) -> int:
+        return self.hierarchy.nbytes + self.lineages.nbytes
+
+    def at(self, eps: float) -> Coloured:
+        features, radius = self.features, float(self.features.radius(eps))
+        with features.refusing(self.min_points):
+            clustering = self.hierarchy.cut(radius)
+        recipe = Recipe(features.space, self.min_points, eps, features.table.options)
+        return Coloured(Result(features, recipe, clustering), self.lineages.cluster_colours(clustering, radius))
+
+
+def single_fit(features: Features, recipe: Recipe) -> Coloured:
+    clustering = features.fit(recipe.eps, recipe.min_points)
+    return Coloured(Result(features, recipe, clustering), lone_colours(features.points, clustering.labels))

@@ -1,0 +1,71 @@
+"""Colours and the parts of a layout that all charts share."""
+
+import base64
+import html
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+Figure = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Theme:
+    background: str
+    text: str
+    grid: str
+    noise: str
+    clusters: tuple[str, ...]
+
+
+# Okabe and Ito's colours, then three of Paul Tol's; lightened where a dark page would swallow them.
+LIGHT = Theme(
+    "#ffffff",
+    "#31333f",
+    "#e9ebf0",
+    "#858a93",
+    ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933", "#882255"),
+)
+DARK = Theme(
+    "#0e1117",
+    "#e6e8ee",
+    "#242833",
+    "#8b909b",
+    ("#2f8fd6", "#e69f00", "#00b386", "#d98cb8", "#9bd8f7", "#e8641b", "#8f7ff0", "#f0e442", "#c2447a"),
+)
+PALETTE_SIZE = len(LIGHT.clusters)
+# Viridis without its ends, which vanish on one page or the other.
+SEQUENTIAL = ("#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#e5d419")
+
+
+def theme_for(dark: bool) -> Theme:
+    return DARK if dark else LIGHT
+
+
+def plain(text: object) -> str:
+    """Users' text as Plotly must get it, since it reads tags, entities, %{...} and $...$."""
+    return html.escape(str(text), quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def packed(values: np.ndarray) -> dict[str, str]:
+    """An array in Plotly's binary form, which is far quicker to send than a list."""
+    return {"dtype": "f8", "bdata": base64.b64encode(np.ascontiguousarray(values, "<f8").data).decode()}
+
+
+def axis_layout(theme: Theme, title: str = "", **settings: Any) -> dict[str, Any]:
+    heading = {"text": plain(title), "standoff": 6, "font": {"size": 13}}
+    return {"type": "linear", "title": heading, "gridcolor": theme.grid, "zeroline": False, **settings}
+
+
+def base_layout(theme: Theme, margin: dict[str, int], **settings: Any) -> dict[str, Any]:
+    return {
+        "paper_bgcolor": theme.background,
+        "plot_bgcolor": theme.background,
+        "font": {"family": "'Source Sans', 'Source Sans Pro', sans-serif", "color": theme.text, "size": 12},
+        # Fixed margins: an image drawn in Python must know the plotting area to the pixel.
+        "margin": {**margin, "autoexpand": False},
+        "modebar": {"bgcolor": theme.background, "color": theme.noise, "activecolor": theme.text},
+        "showlegend": False,
+        **settings,
+    }

@@ -1,0 +1,130 @@
+"""A table and everything that the user has chosen for it. Nothing here can be computed again."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from dbscan_explorer.columns import numbers_of, sample_of
+from dbscan_explorer.defaults import FirstSpace, first_space
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.limits import MAX_MIN_POINTS
+from dbscan_explorer.names import RowNames
+from dbscan_explorer.recipe import Recipe, Space
+from dbscan_explorer.sources import Source, Upload
+from dbscan_explorer.tables import Table
+
+
+@dataclass
+class View:
+    """How the picture looks. None of it changes the labels."""
+
+    kind: str = "columns"  # or "pca", or "3d"
+    axes: tuple[int, ...] = (0, 1, 2)  # positions in the space's columns
+    colour_by: str | None = None
+    beside: bool = False  # the unclustered data beside the result
+    picked: int | None = None  # the point being explained
+
+
+@dataclass(eq=False)
+class Dataset:
+    source: Source
+    table: Table
+    first: FirstSpace
+    space: Space
+    names: RowNames
+    # None until the user sets them or the first suggestion arrives.
+    eps: float | None = None
+    min_points: int | None = None
+    eps_is_users: bool = False
+    min_points_is_users: bool = False
+    find_codes: bool = True  # treat values such as -200 as missing
+    space_is_users: bool = False
+    view: View = field(default_factory=View)
+    # A job of minutes starts only once the user has agreed to it, for this space; False after a cancel.
+    go_ahead: bool | None = None
+
+    @classmethod
+    def open(cls, source: Source) -> "Dataset":
+        table = source.table()
+        first = first_space(table)
+        return cls(source, table, first, first.space, RowNames.none(len(table.frame)))
+
+    @property
+    def recipe(self) -> Recipe | None:
+        if self.eps is None or self.min_points is None:
+            return None
+        return Recipe(self.space, self.min_points, self.eps, self.table.options)
+
+    @property
+    def nbytes(self) -> int:
+        return self.table.nbytes + (len(self.source.data) if isinstance(self.source, Upload) else 0)
+
+    def set_eps(self, eps: float) -> None:
+        self.eps, self.eps_is_users = eps, True
+
+    def set_min_points(self, min_points: int) -> None:
+        if min_points < 1:
+            raise InputError("min_points must be at least 1.")
+        if min_points > MAX_MIN_POINTS and self.space.weights is None:
+            raise InputError(f"min_points can be at most {MAX_MIN_POINTS:,} without a weight column.")
+        self.min_points, self.min_points_is_users = min_points, True
+
+    def set_space(self, space: Space) -> None:
+        """The old ε means nothing in a new space, so it is suggested anew; tolerances define it as 1."""
+        if space == self.space:
+            return
+        self.space_is_users = True
+        if space.weights != self.space.weights or not self.min_points_is_users:
+            self.min_points, self.min_points_is_users = None, False
+        if space.columns != self.space.columns:
+            self.view = View(colour_by=self.view.colour_by, beside=self.view.beside)
+        self.eps, self.eps_is_users = (1.0 if space.scaling == "tolerance" else None), False
+        if (space.scaling, space.columns) != (self.first.space.scaling, self.first.space.columns):
+            self.first = FirstSpace(space, [], "")
+        self.space, self.view.picked, self.go_ahead = space, None, None
+
+    def choose(self, **chosen: Any) -> None:
+        """Change the space by arguments of `first_space`. What the user has not chosen is picked afresh."""
+        space = self.space
+        given: dict[str, Any] = {"columns": space.columns, "weights": space.weights, "find_codes": self.find_codes}
+        given |= {"filters": space.filters, "inside": space.inside}
+        if "columns" not in chosen or not self.first.scaling_reason:
+            given["scaling"] = space.scaling
+        if space.metric != "haversine" or not chosen.keys() & {"columns", "scaling"}:
+            given["metric"] = None if "columns" in chosen and space.metric == "euclidean" else space.metric
+        given |= chosen
+        if given.get("metric") == "haversine":
+            given["scaling"] = None
+        if given.get("scaling") == "tolerance":
+            known = dict(zip(space.columns, space.tolerances, strict=False)) | chosen.get("tolerances", {})
+            given["tolerances"] = {c: known.get(c) or _first_tolerance(self.table, c) for c in given["columns"]}
+        if (given.get("scaling") == "tolerance") != (space.scaling == "tolerance") and "metric" not in chosen:
+            given["metric"] = None
+        first = first_space(self.table, **given)
+        if not chosen.keys() & {"columns", "scaling", "find_codes"} and first.space.scaling == space.scaling:
+            kept_reason = self.first.scaling_reason if "haversine" not in (space.metric, first.space.metric) else ""
+            first = FirstSpace(first.space, self.first.notes, first.scaling_reason or kept_reason)
+        self.first, self.find_codes = first, given["find_codes"]
+        self.set_space(first.space)
+
+    def adopt(self, space: Space, min_points: int, eps: float) -> None:
+        self.set_space(space)
+        self.set_min_points(min_points)
+        self.set_eps(eps)
+
+    def inherit(self, old: "Dataset") -> None:
+        """Take over the user's choices from another draw or reading of the same data."""
+        if list(old.table.frame.dtypes.items()) == list(self.table.frame.dtypes.items()):
+            self.set_space(old.space if old.space_is_users else self.space)
+            if old.eps is not None and old.eps_is_users and self.space == old.space:
+                self.set_eps(old.eps)
+        if old.min_points is not None and old.min_points_is_users and old.space.weights == self.space.weights:
+            self.set_min_points(old.min_points)
+
+
+def _first_tolerance(table: Table, column: str) -> float:
+    """A round number to start from, until the user types their own."""
+    values = numbers_of(table, column, sample_of(len(table.frame)))
+    values = values[np.isfinite(values)]
+    return float(f"{values.std() / 4:.1g}") or 1.0 if len(values) else 1.0

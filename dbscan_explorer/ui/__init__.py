@@ -1,0 +1,1 @@
+"""Everything that touches Streamlit, apart from the page scripts."""

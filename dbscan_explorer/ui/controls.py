@@ -1,0 +1,69 @@
+"""The ε and min_points sliders and the line of counts, for any board that tunes a dataset."""
+
+import re
+
+from dbscan_explorer.columns import counted, quoted
+from dbscan_explorer.dataset import Dataset
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.jobs import Workshop, is_compiling
+from dbscan_explorer.result import Result
+from dbscan_explorer.tracks import EpsTrack, MinPointsTrack
+from dbscan_explorer.ui import cells
+from dbscan_explorer.ui.board import Event
+from dbscan_explorer.units import format_eps, parse_eps
+
+_PROGRESS_AFTER_SECONDS = 0.35
+
+
+def counts_line(result: Result) -> str:
+    clustering, skipped = result.clustering, sum(result.features.skipped.values())
+    parts = [
+        f"ε {format_eps(result.recipe.eps, result.recipe.space.metric)}",
+        counted(clustering.n_clusters, "cluster"),
+        f"{clustering.n_noise:,} noise ({clustering.n_noise / len(clustering.labels):.1%})",
+        f"{clustering.n_core:,} core",
+        f"{clustering.n_border:,} border",
+    ]
+    return " · ".join([*parts, f"{skipped:,} skipped"] if skipped else parts)
+
+
+def move_sliders(dataset: Dataset, event: Event, eps: EpsTrack | None, min_points: MinPointsTrack) -> None:
+    """Apply a slider's event to the dataset. A typed value that makes no sense raises InputError."""
+    if event.cell == "epsilon" and event.kind == "type":
+        dataset.set_eps(parse_eps(_with_decimal_point(event.value), dataset.space.metric))
+    elif event.cell == "epsilon" and eps:
+        dataset.set_eps(eps.value(event.value))
+    elif event.cell == "min_points" and event.kind == "type":
+        if not re.fullmatch(r"\s*(\d{1,18}|\d{1,3}([ ,.]\d{3}){1,5})\s*", event.value):
+            raise InputError(f"min_points must be a whole number, not {quoted(event.value[:40])}.")
+        dataset.set_min_points(int(re.sub(r"\D", "", event.value)))
+    elif event.cell == "min_points":
+        dataset.set_min_points(min_points.value(event.value))
+
+
+def _with_decimal_point(text: str) -> str:
+    """0,3 is 0.3. But 1,500 could be either, so it is left for the parser to refuse."""
+    return text if re.match(r"\s*[1-9]\d{0,2},\d{3}(?!\d)", text) else text.replace(",", ".")
+
+
+def eps_slider(dataset: Dataset, track: EpsTrack | None) -> cells.Cell:
+    eps = dataset.eps
+    position = None if track is None else track.position(eps) if eps else EpsTrack.ends[1] // 2
+    text = format_eps(eps, dataset.space.metric) if eps else ""
+    return cells.slider("epsilon", "epsilon (ε)", EpsTrack.ends, position, text)
+
+
+def min_points_slider(dataset: Dataset, track: MinPointsTrack) -> cells.Cell:
+    value, weights = dataset.min_points, dataset.space.weights
+    hint = f"total of {weights}" if weights else "itself included"
+    return cells.slider("min_points", "min_points", track.ends, track.position(value or 5), str(value or ""), hint)
+
+
+def progress_cell(workshop: Workshop) -> cells.Cell | None:
+    """The oldest job that the user is waiting for, once it has taken a moment."""
+    for job in sorted(workshop.running(), key=lambda job: job.started):
+        if not job.extra and job.seconds > _PROGRESS_AFTER_SECONDS:
+            stage = f": {job.watcher.stage}" if job.watcher.stage else ""
+            first_use = " (compiling for this machine; this happens once)" if is_compiling() else ""
+            return cells.progress("progress", f"{job.title}{first_use or stage}", round(job.watcher.fraction, 2))
+    return None

@@ -1,0 +1,194 @@
+"""The live chart of the Explore page: applies the browser's events to the tab, and says what to show."""
+
+import time
+from dataclasses import dataclass, replace
+
+from dbscan_core import Suggestion, estimate_seconds
+from dbscan_explorer.advice import Advice, advise
+from dbscan_explorer.charts.sweep import Coloured, Sweep
+from dbscan_explorer.crosscheck import CrossCheck, cross_check
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.features import Features
+from dbscan_explorer.dataset import Dataset
+from dbscan_explorer.sources import Generated
+from dbscan_explorer.ui.analysis import Analysis
+from dbscan_explorer.jobs import Workshop, pause_before_extras
+from dbscan_explorer.result import Result
+from dbscan_explorer.tracks import EpsTrack, min_points_track
+from dbscan_explorer.ui import cells
+from dbscan_explorer.ui.board import Event, Frame, Request
+from dbscan_explorer.ui.controls import counts_line, move_sliders, progress_cell
+from dbscan_explorer.ui.explore.details import details_are_due
+from dbscan_explorer.ui.explore.picture import Picture, change_view
+from dbscan_explorer.ui.explore.tuning import tuning_cell
+from dbscan_explorer.ui.tab import Tab
+from dbscan_explorer.units import dominance_sentence
+
+_POLL_MS = 120
+_CANCEL_AFTER_SECONDS = 3
+_MOST_ROWS_NAMED = 20
+
+
+@dataclass
+class _OnScreen:
+    """What the last frame showed for one set of features."""
+
+    coloured: Coloured | None = None
+    track: EpsTrack | None = None
+    advice: Advice | None = None
+    refusal: str = ""
+
+
+def live_chart(tab: Tab, request: Request) -> Frame:
+    try:
+        return _LiveChart(tab, request).frame()
+    except InputError as error:
+        message = cells.text("problem", str(error), "bad large", role="alert", style="margin-top: 1rem")
+        return Frame(cells.column("chart", message))
+
+
+class _LiveChart:
+    def __init__(self, tab: Tab, request: Request) -> None:
+        self.tab, self.request, self.analysis = tab, request, tab.analysis
+        self.dataset, self.workshop = tab.dataset, tab.workshop
+
+    def frame(self) -> Frame:
+        analysis, dataset, request = self.analysis, self.dataset, self.request
+        features = analysis.features()
+        if features is None:
+            return Frame(cells.column("chart", progress_cell(self.workshop)), _POLL_MS)
+        self.screen: _OnScreen = self.workshop.memo("on screen", features, _OnScreen)
+        for event in request.events:
+            self._apply(event, features)
+        if dataset.space != features.space:
+            return Frame(cells.column("chart"), refresh_page=True)
+
+        coloured, sweep, suggestions = None, None, []
+        paused = analysis.waits_for_go_ahead(features)
+        if not paused:
+            analysis.fill_in(features)
+            coloured = analysis.coloured(features, request.held)
+            if not request.held or self.screen.track is None:
+                self.screen.track = analysis.eps_track(features)
+            suggestions = analysis.suggestions(features) or []
+            sweep = analysis.sweep(features, dataset.min_points, held=True) if dataset.min_points else None
+        # While a slow fit runs, the picture before it stays, and so does the line that describes it.
+        shown = self.screen.coloured = coloured or self.screen.coloured
+
+        until_rest = self.workshop.touched + pause_before_extras() - time.monotonic()
+        at_rest = coloured is not None and not request.held and until_rest <= 0
+        check = self._extras(coloured.result, sweep, suggestions) if coloured and at_rest else None
+        line = counts_line(shown.result) if shown else f"{len(features.points):,} rows, not clustered yet"
+        root = cells.column(
+            "chart",
+            cells.row("headline", cells.status(line), _badge(check) if shown else None),
+            cells.row(
+                "middle",
+                Picture(analysis, request, features, shown, sweep).cell(),
+                tuning_cell(analysis, features, self.screen.track, sweep, suggestions, request.dark),
+                style="flex: 1; column-gap: 20px",
+            ),
+            cells.row("footer", *self._footer(features, paused, check), style="align-items: center; flex: 0 0 2.4rem"),
+        )
+        refresh = bool(coloured and at_rest and not request.whole_page and details_are_due(self.tab, coloured))
+        return Frame(root, self._poll_ms(until_rest, paused or check is not None), refresh)
+
+    def _poll_ms(self, until_rest: float, finished: bool) -> int | None:
+        if running := self.workshop.running():
+            return _POLL_MS if min(job.seconds for job in running) < 3 else 4 * _POLL_MS
+        return None if finished or self.request.held else round(1000 * max(until_rest, 0)) + 20
+
+    def _apply(self, event: Event, features: Features) -> None:
+        dataset, screen = self.dataset, self.screen
+        before, screen.refusal = dataset.recipe, screen.refusal if event.kind == "hover" else ""
+        try:
+            move_sliders(dataset, event, screen.track, min_points_track(features))
+        except InputError as error:
+            screen.refusal = str(error)
+        change_view(dataset.view, event, features)
+        if event.cell == "suggestions" and (found := self.analysis.suggestions(features)):
+            dataset.adopt(dataset.space, found[event.value].min_points, found[event.value].eps)
+        elif event.cell == "action":
+            self._act(event.value, features)
+        if dataset.recipe != before:
+            screen.advice, self.workshop.touched = None, time.monotonic()
+            self.workshop.stop_extras()
+
+    def _act(self, action: str, features: Features) -> None:
+        dataset, advice = self.dataset, self.screen.advice
+        if action == "cancel":
+            self.analysis.cancel()
+        elif action == "go":
+            dataset.go_ahead = True
+        elif action == "sample":
+            dataset.set_space(replace(dataset.space, sample=_quick_sample(features)))
+        elif advice:
+            dataset.set_space(advice.space or dataset.space)
+            if advice.min_points:
+                dataset.set_min_points(advice.min_points)
+            if advice.eps:
+                dataset.set_eps(advice.eps)
+
+    def _extras(self, result: Result, sweep: Sweep | None, suggestions: list[Suggestion]) -> CrossCheck | None:
+        recipe = result.recipe
+        setting = (result.features, recipe.eps, recipe.min_points, result.clustering)
+        self.screen.advice = self.analysis.extra(
+            "advice",
+            (recipe, sweep is None, len(suggestions)),
+            "Looking for advice",
+            lambda: advise(*setting, sweep.hierarchy if sweep else None, suggestions) or _on_dominance(result.features),
+        )
+        return self.analysis.extra("cross-check", recipe, "Cross-checking", lambda: cross_check(*setting))
+
+    def _footer(self, features: Features, paused: bool, check: CrossCheck | None) -> list[cells.Cell | None]:
+        """One line, for whatever matters most."""
+        if self.screen.refusal:
+            return [cells.text("refusal", self.screen.refusal, "bad", role="alert")]
+        if paused:
+            return _long_job_offer(features, cancelled=self.dataset.go_ahead is False)
+        if check and len(check.differing):
+            rows = ", ".join(f"{row + 1}" for row in check.differing[:_MOST_ROWS_NAMED])
+            return [cells.text("differing", f"scikit-learn labels these rows otherwise: {rows}", "bad")]
+        if progress := progress_cell(self.workshop):
+            slow = any(job.seconds > _CANCEL_AFTER_SECONDS for job in self.workshop.running())
+            return [progress, cells.buttons("action", cells.button("Cancel", "cancel")) if slow else None]
+        if advice := self.screen.advice:
+            return [cells.text("advice", advice.text, "advice"), cells.buttons("action", cells.button(advice.remedy, "remedy"))]
+        return []
+
+
+def _badge(check: CrossCheck | None) -> cells.Cell:
+    if check is None:
+        return cells.text("cross-check", "cross-check to follow", "faint line")
+    mark, look = ("✗", "bad") if len(check.differing) else ("✓", "good")
+    return cells.text("cross-check", f"{mark} {check.sentence}", f"{look} line", title=check.sentence)
+
+
+def _on_dominance(features: Features) -> Advice | None:
+    sentence = dominance_sentence(features)
+    standard = replace(features.space, scaling="standard")
+    return Advice(sentence, "Use standard scaling", None, None, standard) if sentence else None
+
+
+def _quick_sample(features: Features) -> int:
+    rows, columns = features.points.shape
+    sizes = [size for size in (1_000_000, 200_000, 50_000, 20_000, 5_000) if size < rows]
+    return next((size for size in sizes if estimate_seconds(size, columns) < 10), min(rows, 2_000))
+
+
+def _long_job_offer(features: Features, cancelled: bool) -> list[cells.Cell | None]:
+    rows, columns = features.points.shape
+    minutes = estimate_seconds(rows, columns) / 60
+    opening = "Stopped." if cancelled else f"{rows:,} rows × {columns:,} columns may take {minutes:,.0f} min."
+    sample = _quick_sample(features)
+    choices = [cells.button(f"Use a sample of {sample:,} rows", "sample")] * (sample < rows)
+    return [
+        cells.text("long-job", f"{opening} Fewer columns, chosen in the sidebar, are quicker.", "advice"),
+        cells.buttons("action", *choices, cells.button("Cluster every row", "go")),
+    ]
+
+
+def warm_up() -> None:
+    """Compute the opening picture once, so that its kernels are ready for the first visitor."""
+    dataset = Dataset.open(Generated())
+    Analysis(dataset, Workshop()).result(patience=120)

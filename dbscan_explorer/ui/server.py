@@ -1,0 +1,59 @@
+"""The web server around the pages: what happens once, when it starts."""
+
+import importlib
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+import streamlit as st
+from streamlit import net_util
+from streamlit.web import cli
+
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.home import HOME
+from dbscan_explorer.sources import Upload
+
+
+@dataclass
+class Launch:
+    """What `dbscan-explorer` was started with, beyond Streamlit's own options."""
+
+    file: Upload | None = None
+    browser: bool = False
+
+
+launch = Launch()
+
+
+def run(options: dict[str, object], file: Upload | None, browser: bool) -> None:
+    launch.file, launch.browser = file, browser
+    flags = [
+        f"--{name}={value}"
+        for name, values in {"server.headless": "true", **options}.items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
+    try:
+        cli.main(["run", str(HOME / "app.py"), *flags], standalone_mode=False)
+    except OSError as error:
+        raise InputError(f"Cannot listen on {st.get_option('server.address')}: {error.strerror}.") from error
+
+
+@asynccontextmanager
+async def lifespan(_: st.App) -> AsyncIterator[None]:
+    # Streamlit asks a web service for this machine's public address whenever a request has an unknown origin.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    threading.Thread(target=_warm_up, daemon=True).start()
+    address = st.get_option("server.address")
+    host = (st.get_option("server.allowedHosts") or ["localhost"])[0] if address in ("0.0.0.0", "::") else address
+    url = f"http://{f'[{host}]' if ':' in host else host}:{st.get_option('server.port')}"
+    print(f"DBSCAN Explorer is at {url} (Ctrl-C stops it)", flush=True)
+    if launch.browser or not st.get_option("server.headless"):
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    yield
+
+
+def _warm_up() -> None:
+    """Import, and compile or load the kernels of the first picture, while the browser is still on its way."""
+    importlib.import_module("dbscan_explorer.ui.explore.live_chart").warm_up()

@@ -1,0 +1,117 @@
+"""Uploading or pasting a table, and overruling how it is read."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.sources import Upload
+from dbscan_explorer.ui.tab import Tab, enter
+from dbscan_explorer.ui.widgets import bound, problem, small
+
+_AUTOMATIC = {None: "Automatic"}
+_CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
+    "separator": ("Separator", {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": "Bar"}),
+    "decimal": ("Decimal mark", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}),
+    "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
+}
+
+
+def tab_with_data() -> Tab:
+    """The tab, once any file that waits for it has been read."""
+    tab = enter()
+    _take_file(tab)
+    _read_pending(tab)
+    return tab
+
+
+def upload_panel(tab: Tab) -> None:
+    # A new key empties the widget: the tab owns the bytes from here on.
+    st.file_uploader("Table", key=_uploader_key(), label_visibility="collapsed")
+    dataset = tab.datasets.get(Upload)
+    if tab.refused:
+        problem("upload", f"{tab.refused[0].name} was not opened. {tab.refused[1]}")
+    elif dataset:
+        small("reading", " ".join([f"{dataset.table.name}: {dataset.table.summary}", *dataset.table.notes]))
+    else:
+        small("formats", "CSV, TSV or aligned text (also gzipped), Excel, ODS, ARFF or Parquet.")
+    with st.container(horizontal=True, gap="xsmall"):
+        with st.popover("Paste cells"), st.form("paste", border=False, clear_on_submit=True):
+            st.text_area("Cells copied from a spreadsheet", key="pasted", height=180)
+            st.form_submit_button("Use these cells", on_click=_paste, args=(tab,))
+        source = tab.refused[0] if tab.refused else dataset.source if dataset else None
+        if isinstance(source, Upload):
+            with st.popover("Read as…"):
+                _reading_options(tab, source, dataset.table.sheets if dataset and not tab.refused else ())
+
+
+def _uploader_key() -> str:
+    return f"file-{st.session_state.get('files-taken', 0)}"
+
+
+def _take_file(tab: Tab) -> None:
+    file, context = st.session_state.get(_uploader_key()), get_script_run_ctx()
+    if file and context:
+        tab.pending = Upload(file.name, file.getvalue())
+        st.session_state["files-taken"] = st.session_state.get("files-taken", 0) + 1
+        # Streamlit would keep every upload until the session ends.
+        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+
+
+def _paste(tab: Tab) -> None:
+    tab.pending = Upload("Pasted cells", st.session_state["pasted"].encode())
+
+
+def _read_pending(tab: Tab) -> None:
+    if tab.pending is None:
+        return
+    with st.spinner("Reading the table"), tab.lock:
+        source, old = tab.pending, tab.datasets.get(Upload)
+        if source is None:  # an overlapping run has read it
+            return
+        try:
+            tab.open(source, inherit=bool(old and getattr(old.source, "data", None) is source.data))
+            tab.refused = None
+        except InputError as error:
+            tab.refused, tab.awaits_upload = (source, str(error)), True
+        tab.pending = None
+
+
+def _reading_options(tab: Tab, source: Upload, sheets: tuple[str, ...]) -> None:
+    options = source.options
+
+    def option(widget: Any, label: str, field: str, shown: Any, parse: Any, **settings: Any) -> None:
+        def read_again(value: Any) -> None:
+            tab.pending = replace(source, options=replace(options, **{field: parse(value)}))
+
+        bound(widget, label, f"read-{field}", shown, read_again, **settings)
+
+    def select(field: str, label: str, names: dict[Any, str]) -> None:
+        names = _AUTOMATIC | names
+        values = {name: value for value, name in names.items()}
+        option(st.selectbox, label, field, names.get(getattr(options, field), "Automatic"), values.get, options=list(values))
+
+    def typed(text: str) -> str | None:
+        return text.strip() or None
+
+    left, right = st.columns(2)
+    with left:
+        if sheets:
+            select("sheet", "Sheet", {sheet: sheet for sheet in sheets})
+        elif tab.refused:
+            option(st.text_input, "Sheet", "sheet", options.sheet or "", typed, placeholder="Automatic")
+        header = {"min_value": 0, "placeholder": "Automatic"}
+        option(st.number_input, "Header row (0: none)", "header_row", options.header_row, lambda row: row, **header)
+        option(st.text_input, "Encoding", "encoding", options.encoding or "", typed, placeholder="Automatic")
+        codes = "; ".join(options.missing)
+        option(st.text_input, "Missing-value codes", "missing", codes, _split_codes, placeholder="-200; 9999")
+    with right:
+        for field, (label, names) in _CHOICES.items():
+            select(field, label, names)
+
+
+def _split_codes(text: str) -> tuple[str, ...]:
+    # A bare comma may be a decimal mark.
+    return tuple(filter(None, map(str.strip, text.replace(", ", ";").split(";"))))
