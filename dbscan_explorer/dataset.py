@@ -87,7 +87,11 @@ class Dataset:
     def choose(self, **chosen: Any) -> None:
         """Change the space by arguments of `first_space`. What the user has not chosen is picked afresh."""
         space = self.space
-        given: dict[str, Any] = {"columns": space.columns, "weights": space.weights, "find_codes": self.find_codes}
+        given: dict[str, Any] = {
+            "columns": space.columns,
+            "weights": space.weights,
+            "find_codes": self.find_codes,
+        }
         given |= {"filters": space.filters, "inside": space.inside}
         if "columns" not in chosen or not self.first.scaling_reason:
             given["scaling"] = space.scaling
@@ -98,12 +102,16 @@ class Dataset:
             given["scaling"] = None
         if given.get("scaling") == "tolerance":
             known = dict(zip(space.columns, space.tolerances, strict=False)) | chosen.get("tolerances", {})
-            given["tolerances"] = {c: known.get(c) or _first_tolerance(self.table, c) for c in given["columns"]}
+            given["tolerances"] = {
+                c: known.get(c) or _first_tolerance(self.table, c) for c in given["columns"]
+            }
         if (given.get("scaling") == "tolerance") != (space.scaling == "tolerance") and "metric" not in chosen:
             given["metric"] = None
         first = first_space(self.table, **given)
         if not chosen.keys() & {"columns", "scaling", "find_codes"} and first.space.scaling == space.scaling:
-            kept_reason = self.first.scaling_reason if "haversine" not in (space.metric, first.space.metric) else ""
+            kept_reason = (
+                self.first.scaling_reason if "haversine" not in (space.metric, first.space.metric) else ""
+            )
             first = FirstSpace(first.space, self.first.notes, first.scaling_reason or kept_reason)
         self.first, self.find_codes = first, given["find_codes"]
         self.set_space(first.space)

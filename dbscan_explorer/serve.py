@@ -25,7 +25,9 @@ def serve(
 ) -> None:
     options = server_options(port, host, max_upload_mb)
     if file and _is_public(host) and not share_file:
-        raise InputError(f"With --host {host}, every visitor would see {file.name}. Add --share-file to allow that.")
+        raise InputError(
+            f"With --host {host}, every visitor would see {file.name}. Add --share-file to allow that."
+        )
     server.run(options, _upload_of(file) if file else None, browser)
 
 
@@ -42,7 +44,9 @@ def server_options(port: int | None, host: str | None, max_upload_mb: int | None
         options["server.maxUploadSize"] = CLASS_UPLOAD_MB
     if max_upload_mb is not None:
         if not 1 <= max_upload_mb <= MAX_FILE_BYTES >> 20:
-            raise InputError(f"--max-upload must be from 1 to {MAX_FILE_BYTES >> 20} MB, not {max_upload_mb}.")
+            raise InputError(
+                f"--max-upload must be from 1 to {MAX_FILE_BYTES >> 20} MB, not {max_upload_mb}."
+            )
         options["server.maxUploadSize"] = max_upload_mb
     return options
 

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-
 from dbscan_core.neighbours import core_distances, distances_from
+
 from dbscan_explorer.features import Features
 from dbscan_explorer.limits import MAX_MIN_POINTS
 
 EPS_STEPS = 400
 _PROBES = 300
-_COUNTS = [*range(1, 51), *(step * 10**power for power in range(16) for step in (60, 80, 100, 150, 200, 300, 400, 500))]
+_COUNTS = [
+    *range(1, 51),
+    *(step * 10**power for power in range(16) for step in (60, 80, 100, 150, 200, 300, 400, 500)),
+]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""One axis of the scatter. Plotly sees only linear axes; logs, times and degrees are placed and labelled here."""
+"""One axis of the scatter. Plotly sees only linear axes; logs, times and degrees are placed here."""
 
 from dataclasses import dataclass
 

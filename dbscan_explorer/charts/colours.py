@@ -1,7 +1,7 @@
 """Which colour of the palette each cluster gets.
 
-As ε grows, clusters are born and merge. A lineage is one cluster followed through the merges in which it is the
-larger. Each lineage has one colour, so colours hold still under the slider and do not depend on its path.
+As ε grows, clusters are born and merge. A lineage is one cluster followed through the merges in which it is
+the larger. Each has one colour, so colours hold still under the slider and do not depend on its path.
 """
 
 from dataclasses import dataclass
@@ -112,7 +112,7 @@ def _place_colours(
     colours: np.ndarray,
     crowding: np.ndarray,
 ) -> None:
-    """Largest first, each lineage takes the colour least crowded around it while it lives, but not its heir's."""
+    """Largest first, each takes the colour least crowded around it while it lives, but not its heir's."""
     for own in range(len(colours)):
         for colour in range(len(crowding)):
             crowding[colour] = 0.0 if own < len(places) else (own + colour) % len(crowding)

@@ -45,17 +45,30 @@ def count_curve(features: Features, hierarchy: Hierarchy, track: EpsTrack, theme
     colour = theme.clusters[0]
     # Logarithmic, or hundreds of specks at a small ε would flatten the counts that matter.
     top = max(int(profile.clusters.max()), 3)
-    counts = [count for count in ([0, 1, 2, 5, 10, 20] if top < 30 else [0, 2, *10 ** np.arange(1, 8)]) if count <= top]
-    labels = {"tickvals": np.log1p(counts).tolist(), "ticktext": [f"{c // 1000}k" if c > 999 else str(c) for c in counts]}
+    counts = [
+        count
+        for count in ([0, 1, 2, 5, 10, 20] if top < 30 else [0, 2, *10 ** np.arange(1, 8)])
+        if count <= top
+    ]
+    labels = {
+        "tickvals": np.log1p(counts).tolist(),
+        "ticktext": [f"{c // 1000}k" if c > 999 else str(c) for c in counts],
+    }
     noise = trace(track.values, profile.noise_share, mode="lines", line={"color": theme.noise, "width": 1.5})
-    clusters = trace(track.values, np.log1p(profile.clusters), mode="lines", line={"color": colour, "shape": "hv"})
+    clusters = trace(
+        track.values, np.log1p(profile.clusters), mode="lines", line={"color": colour, "shape": "hv"}
+    )
     return _figure(
         [noise | {"yaxis": "y2"}, clusters],
-        f'<span style="color:{colour}"><b>Clusters</b></span> and <span style="color:{theme.noise}"><b>noise</b></span> at every ε',
+        f'<b style="color:{colour}">Clusters</b> and <b style="color:{theme.noise}">noise</b> at every ε',
         eps_axis(track, features.space.metric, theme),
         theme,
-        yaxis=axis_layout(theme, range=[-0.04, float(np.log1p(top)) * 1.05], fixedrange=True, color=colour, **labels),
-        yaxis2=axis_layout(theme, overlaying="y", side="right", showgrid=False, color=theme.noise, **_SHARE_AXIS),
+        yaxis=axis_layout(
+            theme, range=[-0.04, float(np.log1p(top)) * 1.05], fixedrange=True, color=colour, **labels
+        ),
+        yaxis2=axis_layout(
+            theme, overlaying="y", side="right", showgrid=False, color=theme.noise, **_SHARE_AXIS
+        ),
     )
 
 

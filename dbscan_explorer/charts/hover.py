@@ -15,7 +15,9 @@ def row_texts(features: Features, points: np.ndarray) -> pa.Array:
     """The row's number and its cells as they came, a line each; the clustered columns come first."""
     rows, cells = features.rows[points], features.table.cells
     parts = [pc.binary_join_element_wise("row ", pa.array(rows + 1).cast(pa.string()), "")]
-    for name in list(dict.fromkeys([*features.space.columns[: _MOST_COLUMNS - 2], *cells.column_names]))[:_MOST_COLUMNS]:
+    for name in list(dict.fromkeys([*features.space.columns[: _MOST_COLUMNS - 2], *cells.column_names]))[
+        :_MOST_COLUMNS
+    ]:
         # One slice for a single row: taking from a long column would first join all its chunks.
         own = cells[name].slice(rows[0], 1) if len(rows) == 1 else cells[name].take(rows)
         texts = pc.utf8_slice_codeunits(_as_text(own).fill_null(""), 0, _MOST_LETTERS)

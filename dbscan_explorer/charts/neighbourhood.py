@@ -30,7 +30,9 @@ def neighbourhood(
             return None
         ends = projection.axes[0].place(features.scaler.undo(points[point] + [[-radius], [radius]])[:, 0])
         return ends[[0, 0, 1, 1, 0]], np.array([-0.2, 1.2, 1.2, -0.2, -0.2])
-    edge = _wedge(points, point, radius) if metric == "cosine" else points[point] + radius * unit_shape(metric)
+    edge = (
+        _wedge(points, point, radius) if metric == "cosine" else points[point] + radius * unit_shape(metric)
+    )
     with np.errstate(over="ignore"):
         values = features.scaler.undo(edge)
     x, y = (axis.place(values[:, c]) for axis, c in zip(projection.axes, projection.columns, strict=True))

@@ -41,7 +41,9 @@ class Projection:
 
 
 def plane(points: np.ndarray, titles: tuple[str, str] = ("x", "y"), equal: bool = True) -> Projection:
-    return Projection((Axis(titles[0]), Axis(titles[1])), (points[:, 0].copy(), points[:, 1].copy()), (0, 1), equal)
+    return Projection(
+        (Axis(titles[0]), Axis(titles[1])), (points[:, 0].copy(), points[:, 1].copy()), (0, 1), equal
+    )
 
 
 def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] = (0, 1, 2)) -> Projection:

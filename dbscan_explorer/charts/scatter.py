@@ -50,7 +50,13 @@ def _marker(style: Style, diameter: float) -> dict[str, Any]:
 def legend_traces(paint: Paint, kind: str) -> list[Trace]:
     nowhere = {axis: [None] for axis in ("xyz" if kind == "scatter3d" else "xy")}
     return [
-        {"type": kind, "mode": "markers", **nowhere, "name": plain(name[:_LEGEND_LETTERS]), "marker": _marker(style, 8)}
+        {
+            "type": kind,
+            "mode": "markers",
+            **nowhere,
+            "name": plain(name[:_LEGEND_LETTERS]),
+            "marker": _marker(style, 8),
+        }
         for name, style in paint.legend
     ]
 
@@ -76,7 +82,14 @@ def _marker_traces(canvas: Canvas, paint: Paint, describe: Describe | None) -> l
 
 def trace(x: np.ndarray, y: np.ndarray, **settings: Any) -> Trace:
     """A trace that stays out of the legend and of hovering."""
-    return {"type": "scatter", "x": packed(x), "y": packed(y), "showlegend": False, "hoverinfo": "skip", **settings}
+    return {
+        "type": "scatter",
+        "x": packed(x),
+        "y": packed(y),
+        "showlegend": False,
+        "hoverinfo": "skip",
+        **settings,
+    }
 
 
 def ring(canvas: Canvas, points: np.ndarray, theme: Theme) -> Trace:
@@ -136,7 +149,14 @@ def _add_scale_bar(layout: dict[str, Any], canvas: Canvas, theme: Theme) -> None
     latitude = float(canvas.projection.axes[1].read(np.array([(bottom + top) / 2]))[0])
     across = np.radians(right - left) * np.cos(np.radians(latitude)) * EARTH_RADIUS
     length = round_below(across / 4)
-    ends = {"x0": 0.02, "x1": 0.02 + length / across, "y0": 0.06, "y1": 0.06, "xref": "paper", "yref": "paper"}
+    ends = {
+        "x0": 0.02,
+        "x1": 0.02 + length / across,
+        "y0": 0.06,
+        "y1": 0.06,
+        "xref": "paper",
+        "yref": "paper",
+    }
     layout["shapes"] = [{"type": "line", "line": {"color": theme.text, "width": 3}, **ends}]
     # The scale changes with latitude, which shows only on a tall view.
     where = f" at {latitude:.0f}°" if top - bottom > 5 else ""

@@ -14,10 +14,12 @@ _SYMBOLS = {CORE: ("circle", 1.0), BORDER: ("circle-open", 1.0), NOISE: ("x", 0.
 
 
 def _topmost_in_each_voxel(projection: Projection, paint: Paint) -> np.ndarray:
-    """What an image does with pixels: points that share a small cube share its marker, clusters over noise."""
+    """As with pixels: points that share a small cube share its marker, clusters over noise."""
     voxels = np.zeros(len(paint.codes), np.int64)
     for places in projection.coordinates:
-        voxels = voxels * VOXELS + ((places - places.min()) * ((VOXELS - 1) / (np.ptp(places) or 1))).astype(int)
+        voxels = voxels * VOXELS + ((places - places.min()) * ((VOXELS - 1) / (np.ptp(places) or 1))).astype(
+            int
+        )
     best = np.full(VOXELS**3, -1)
     np.maximum.at(best, voxels, (paint.codes.astype(np.int64) << 32) + np.arange(len(voxels)))
     return best[best >= 0] & (2**32 - 1)
@@ -27,12 +29,16 @@ def solid(projection: Projection, paint: Paint, theme: Theme, describe: Describe
     count = len(paint.codes)
     points = np.arange(count) if count <= MOST_SOLID_MARKERS else _topmost_in_each_voxel(projection, paint)
     size = 5 if count <= 1000 else 3 if count <= 20_000 else 2
-    data = legend_traces(Paint(paint.codes, (), tuple(e for e in paint.legend if e[1].symbol != NOISE)), "scatter3d")
+    data = legend_traces(
+        Paint(paint.codes, (), tuple(e for e in paint.legend if e[1].symbol != NOISE)), "scatter3d"
+    )
     for code in np.unique(paint.codes[points]):
         own, style = points[paint.codes[points] == code], paint.styles[code]
         symbol, shrink = _SYMBOLS[style.symbol]
         marker = {"color": style.colour, "opacity": style.opacity, "symbol": symbol, "size": size * shrink}
-        places = {axis: packed(values[own]) for axis, values in zip("xyz", projection.coordinates, strict=True)}
+        places = {
+            axis: packed(values[own]) for axis, values in zip("xyz", projection.coordinates, strict=True)
+        }
         texts = hover_texts(describe(own)) if describe and count <= MOST_MARKERS else None
         named = {"name": "noise", "showlegend": style.symbol == NOISE and style.opacity == 1}
         hover = {"text": texts, "hoverinfo": "text" if texts else "x+y+z"}
@@ -41,6 +47,12 @@ def solid(projection: Projection, paint: Paint, theme: Theme, describe: Describe
         f"{name}axis": axis_layout(theme, axis.title, **axis.ticks(places.min(), places.max()))
         for name, axis, places in zip("xyz", projection.axes, projection.coordinates, strict=True)
     }
-    shape = {"aspectmode": "data" if projection.equal else "cube", "camera": {"eye": {"x": 1.5, "y": 1.5, "z": 1}}}
+    shape = {
+        "aspectmode": "data" if projection.equal else "cube",
+        "camera": {"eye": {"x": 1.5, "y": 1.5, "z": 1}},
+    }
     margin = {"l": 0, "r": 0, "t": 26, "b": 0}
-    return {"data": data, "layout": base_layout(theme, margin, scene=scene | shape, uirevision=1, **legend_layout())}
+    return {
+        "data": data,
+        "layout": base_layout(theme, margin, scene=scene | shape, uirevision=1, **legend_layout()),
+    }

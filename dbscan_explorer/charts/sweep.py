@@ -44,7 +44,9 @@ class Sweep:
         with features.refusing(self.min_points):
             clustering = self.hierarchy.cut(radius)
         recipe = Recipe(features.space, self.min_points, eps, features.table.options)
-        return Coloured(Result(features, recipe, clustering), self.lineages.cluster_colours(clustering, radius))
+        return Coloured(
+            Result(features, recipe, clustering), self.lineages.cluster_colours(clustering, radius)
+        )
 
 
 def single_fit(features: Features, recipe: Recipe) -> Coloured:

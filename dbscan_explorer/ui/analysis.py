@@ -1,4 +1,4 @@
-"""A dataset's results, stage by stage. Each stage is keyed by only the settings it needs, and is None until ready."""
+"""A dataset's results by stages, each keyed by only the settings it needs, and None until ready."""
 
 from collections.abc import Callable, Hashable
 from typing import TypeVar
@@ -54,7 +54,9 @@ class Analysis:
                 self.workshop.stop(slot)
 
     def eps_track(self, features: Features) -> EpsTrack | None:
-        job = self.workshop.job("track", self.dataset.space, "Measuring the data", lambda: eps_track(features))
+        job = self.workshop.job(
+            "track", self.dataset.space, "Measuring the data", lambda: eps_track(features)
+        )
         track = job.result(PATIENCE)
         return track and (track.including(self.dataset.eps) if self.dataset.eps else track)
 
@@ -81,7 +83,9 @@ class Analysis:
             dataset.min_points = found[0].min_points
             dataset.eps = dataset.eps or found[0].eps
 
-    def sweep(self, features: Features, min_points: int, held: bool = False, patience: float = PATIENCE) -> Sweep | None:
+    def sweep(
+        self, features: Features, min_points: int, held: bool = False, patience: float = PATIENCE
+    ) -> Sweep | None:
         """None too where it would not fit in memory: the slider then runs on single fits."""
         key, quick = (features.space, min_points), _is_quick(features, min_points)
         if held and not quick and not self.workshop.has("sweep", key):
@@ -112,7 +116,9 @@ class Analysis:
         if _is_quick(features, recipe.min_points) and "sweep" in self.workshop.slots:
             return None
         needs = 4 * features.points.nbytes + 48 * len(features.points)
-        job = self.workshop.job("fit", recipe, "Clustering", lambda: single_fit(features, recipe), needs=needs)
+        job = self.workshop.job(
+            "fit", recipe, "Clustering", lambda: single_fit(features, recipe), needs=needs
+        )
         coloured = job.result(patience)
         if coloured:
             self.sweep(features, recipe.min_points, held)
@@ -127,7 +133,9 @@ class Analysis:
         coloured = self.coloured(features, patience=patience)
         return coloured.result if coloured else None
 
-    def extra(self, slot: str, key: Hashable, title: str, work: Callable[[], T], patience: float = 0.0) -> T | None:
+    def extra(
+        self, slot: str, key: Hashable, title: str, work: Callable[[], T], patience: float = 0.0
+    ) -> T | None:
         """Work that no picture waits for."""
         return self.workshop.job(slot, key, title, work, extra=True).result(patience)
 

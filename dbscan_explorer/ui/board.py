@@ -1,4 +1,4 @@
-"""The live part of a page: a component that sends events while they happen, and draws the cells we answer with.
+"""The live part of a page: a component that sends events as they happen and draws our answer.
 
 Streamlit's own slider reports only on release and its chart forgets the zoom, so neither can follow a drag.
 """
@@ -97,7 +97,9 @@ def _flatten(cell: Cell) -> Iterator[tuple[str, Cell]]:
 def _changes(old: Cell | None, new: Cell) -> Cell | None:
     if old is None:
         return new
-    return {part: value for part, value in new.items() if value is not old[part] and value != old[part]} or None
+    return {
+        part: value for part, value in new.items() if value is not old[part] and value != old[part]
+    } or None
 
 
 def board(key: str, answer: Callable[[Request], Frame], height: str = FULL_HEIGHT) -> None:

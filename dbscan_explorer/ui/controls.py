@@ -56,7 +56,9 @@ def eps_slider(dataset: Dataset, track: EpsTrack | None) -> cells.Cell:
 def min_points_slider(dataset: Dataset, track: MinPointsTrack) -> cells.Cell:
     value, weights = dataset.min_points, dataset.space.weights
     hint = f"total of {weights}" if weights else "itself included"
-    return cells.slider("min_points", "min_points", track.ends, track.position(value or 5), str(value or ""), hint)
+    return cells.slider(
+        "min_points", "min_points", track.ends, track.position(value or 5), str(value or ""), hint
+    )
 
 
 def progress_cell(workshop: Workshop) -> cells.Cell | None:
@@ -65,5 +67,7 @@ def progress_cell(workshop: Workshop) -> cells.Cell | None:
         if not job.extra and job.seconds > _PROGRESS_AFTER_SECONDS:
             stage = f": {job.watcher.stage}" if job.watcher.stage else ""
             first_use = " (compiling for this machine; this happens once)" if is_compiling() else ""
-            return cells.progress("progress", f"{job.title}{first_use or stage}", round(job.watcher.fraction, 2))
+            return cells.progress(
+                "progress", f"{job.title}{first_use or stage}", round(job.watcher.fraction, 2)
+            )
     return None

@@ -1,4 +1,4 @@
-"""A scatter on a board: its canvas for the browser's size and zoom, and a picture drawn only when it changes."""
+"""A scatter on a board: a canvas of the browser's size and zoom, redrawn only when it changes."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -71,4 +71,6 @@ class ScatterCell:
             point = canvas.point_at(x, y)
             if describe and point is not None:
                 tip = {"text": describe(np.array([point]))[0], "at": [x, y]}
-        return cells.plot(self.name, label, figure, image=image, view=self.view, focus=self.focus, tip=tip, **settings)
+        return cells.plot(
+            self.name, label, figure, image=image, view=self.view, focus=self.focus, tip=tip, **settings
+        )

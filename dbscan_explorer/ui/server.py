@@ -46,7 +46,11 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     threading.Thread(target=_warm_up, daemon=True).start()
     address = st.get_option("server.address")
-    host = (st.get_option("server.allowedHosts") or ["localhost"])[0] if address in ("0.0.0.0", "::") else address
+    host = (
+        (st.get_option("server.allowedHosts") or ["localhost"])[0]
+        if address in ("0.0.0.0", "::")
+        else address
+    )
     url = f"http://{f'[{host}]' if ':' in host else host}:{st.get_option('server.port')}"
     print(f"DBSCAN Explorer is at {url} (Ctrl-C stops it)", flush=True)
     if launch.browser or not st.get_option("server.headless"):

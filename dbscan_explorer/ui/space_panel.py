@@ -49,7 +49,15 @@ def space_panel(dataset: Dataset) -> None:
     bound(st.multiselect, "Columns", "columns", list(space.columns), choose_columns, options=columns)
     small("left-out", " ".join(dataset.first.notes))
     scalings = {"options": list(SCALING_NAMES), "format_func": SCALING_NAMES.get}
-    bound(st.selectbox, "Scaling", "scaling", space.scaling, choose_scaling, **scalings, disabled=not space.columns)
+    bound(
+        st.selectbox,
+        "Scaling",
+        "scaling",
+        space.scaling,
+        choose_scaling,
+        **scalings,
+        disabled=not space.columns,
+    )
     small("scaling", dataset.first.scaling_reason)
     names = METRIC_NAMES
     if space.scaling == "tolerance":
@@ -109,7 +117,7 @@ def _tolerances(dataset: Dataset) -> None:
         args=(dataset,),
         type="tertiary",
         icon=":material/square_foot:",
-        help="Min-max scaling, with the diagonal of the scaled tolerances as ε. Then see what it really reaches.",
+        help="Min-max scaling, with the diagonal of the scaled tolerances as ε. See what it reaches.",
     )
 
 

@@ -14,7 +14,7 @@ from dbscan_explorer.ui.server import launch
 
 # Reading takes the file, its cells and its numbers.
 _READING_FACTOR = 4
-# A tab that has lost its connection keeps more data than this for only so long, unless it holds unsaved names.
+# Without a connection, a tab keeps more data than this for only so long, unless it holds names.
 _KEPT_BYTES, _KEPT_SECONDS = 8 * 2**20, 60
 
 

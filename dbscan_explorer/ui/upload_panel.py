@@ -91,7 +91,14 @@ def _reading_options(tab: Tab, source: Upload, sheets: tuple[str, ...]) -> None:
     def select(field: str, label: str, names: dict[Any, str]) -> None:
         names = _AUTOMATIC | names
         values = {name: value for value, name in names.items()}
-        option(st.selectbox, label, field, names.get(getattr(options, field), "Automatic"), values.get, options=list(values))
+        option(
+            st.selectbox,
+            label,
+            field,
+            names.get(getattr(options, field), "Automatic"),
+            values.get,
+            options=list(values),
+        )
 
     def typed(text: str) -> str | None:
         return text.strip() or None
@@ -103,7 +110,14 @@ def _reading_options(tab: Tab, source: Upload, sheets: tuple[str, ...]) -> None:
         elif tab.refused:
             option(st.text_input, "Sheet", "sheet", options.sheet or "", typed, placeholder="Automatic")
         header = {"min_value": 0, "placeholder": "Automatic"}
-        option(st.number_input, "Header row (0: none)", "header_row", options.header_row, lambda row: row, **header)
+        option(
+            st.number_input,
+            "Header row (0: none)",
+            "header_row",
+            options.header_row,
+            lambda row: row,
+            **header,
+        )
         option(st.text_input, "Encoding", "encoding", options.encoding or "", typed, placeholder="Automatic")
         codes = "; ".join(options.missing)
         option(st.text_input, "Missing-value codes", "missing", codes, _split_codes, placeholder="-200; 9999")

@@ -33,7 +33,9 @@ def problem(key: str, text: str) -> None:
     st.container(key=f"problem-{key}").text(text)
 
 
-def bound(widget: Callable[..., Any], label: str, key: str, value: Any, apply: Callable[[Any], Any], **settings: Any) -> None:
+def bound(
+    widget: Callable[..., Any], label: str, key: str, value: Any, apply: Callable[[Any], Any], **settings: Any
+) -> None:
     """Show `value` in a widget and hand the user's changes to `apply`, which may refuse with InputError."""
 
     def changed() -> None:

@@ -21,4 +21,6 @@ def details(tab: Tab) -> None:
         tab.page_shows = result and result.recipe
     if result:
         table = result.features.table
-        st.download_button("Download the rows with their labels", lambda: to_csv(table, result.columns()), "clusters.csv")
+        st.download_button(
+            "Download the rows with their labels", lambda: to_csv(table, result.columns()), "clusters.csv"
+        )

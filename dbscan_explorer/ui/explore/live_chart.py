@@ -7,15 +7,15 @@ from dbscan_core import Suggestion, estimate_seconds
 from dbscan_explorer.advice import Advice, advise
 from dbscan_explorer.charts.sweep import Coloured, Sweep
 from dbscan_explorer.crosscheck import CrossCheck, cross_check
+from dbscan_explorer.dataset import Dataset
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
-from dbscan_explorer.dataset import Dataset
-from dbscan_explorer.sources import Generated
-from dbscan_explorer.ui.analysis import Analysis
 from dbscan_explorer.jobs import Workshop, pause_before_extras
 from dbscan_explorer.result import Result
+from dbscan_explorer.sources import Generated
 from dbscan_explorer.tracks import EpsTrack, min_points_track
 from dbscan_explorer.ui import cells
+from dbscan_explorer.ui.analysis import Analysis
 from dbscan_explorer.ui.board import Event, Frame, Request
 from dbscan_explorer.ui.controls import counts_line, move_sliders, progress_cell
 from dbscan_explorer.ui.explore.details import details_are_due
@@ -88,9 +88,15 @@ class _LiveChart:
                 tuning_cell(analysis, features, self.screen.track, sweep, suggestions, request.dark),
                 style="flex: 1; column-gap: 20px",
             ),
-            cells.row("footer", *self._footer(features, paused, check), style="align-items: center; flex: 0 0 2.4rem"),
+            cells.row(
+                "footer",
+                *self._footer(features, paused, check),
+                style="align-items: center; flex: 0 0 2.4rem",
+            ),
         )
-        refresh = bool(coloured and at_rest and not request.whole_page and details_are_due(self.tab, coloured))
+        refresh = bool(
+            coloured and at_rest and not request.whole_page and details_are_due(self.tab, coloured)
+        )
         return Frame(root, self._poll_ms(until_rest, paused or check is not None), refresh)
 
     def _poll_ms(self, until_rest: float, finished: bool) -> int | None:
@@ -129,14 +135,19 @@ class _LiveChart:
             if advice.eps:
                 dataset.set_eps(advice.eps)
 
-    def _extras(self, result: Result, sweep: Sweep | None, suggestions: list[Suggestion]) -> CrossCheck | None:
+    def _extras(
+        self, result: Result, sweep: Sweep | None, suggestions: list[Suggestion]
+    ) -> CrossCheck | None:
         recipe = result.recipe
         setting = (result.features, recipe.eps, recipe.min_points, result.clustering)
         self.screen.advice = self.analysis.extra(
             "advice",
             (recipe, sweep is None, len(suggestions)),
             "Looking for advice",
-            lambda: advise(*setting, sweep.hierarchy if sweep else None, suggestions) or _on_dominance(result.features),
+            lambda: (
+                advise(*setting, sweep.hierarchy if sweep else None, suggestions)
+                or _on_dominance(result.features)
+            ),
         )
         return self.analysis.extra("cross-check", recipe, "Cross-checking", lambda: cross_check(*setting))
 
@@ -153,7 +164,10 @@ class _LiveChart:
             slow = any(job.seconds > _CANCEL_AFTER_SECONDS for job in self.workshop.running())
             return [progress, cells.buttons("action", cells.button("Cancel", "cancel")) if slow else None]
         if advice := self.screen.advice:
-            return [cells.text("advice", advice.text, "advice"), cells.buttons("action", cells.button(advice.remedy, "remedy"))]
+            return [
+                cells.text("advice", advice.text, "advice"),
+                cells.buttons("action", cells.button(advice.remedy, "remedy")),
+            ]
         return []
 
 

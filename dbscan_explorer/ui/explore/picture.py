@@ -38,7 +38,12 @@ def change_view(view: View, event: Event, features: Features) -> None:
 
 class Picture:
     def __init__(
-        self, analysis: Analysis, request: Request, features: Features, shown: Coloured | None, sweep: Sweep | None
+        self,
+        analysis: Analysis,
+        request: Request,
+        features: Features,
+        shown: Coloured | None,
+        sweep: Sweep | None,
     ) -> None:
         self.request, self.features, self.shown, self.sweep = request, features, shown, sweep
         self.view, self.workshop = analysis.dataset.view, analysis.workshop
@@ -53,7 +58,12 @@ class Picture:
             "picture",
             self._toolbar(),
             cells.row("plots", *plots, style="flex: 1; gap: 0"),
-            cells.text("note", self._note(), "" if self.explanation else "faint", style="height: 2.4rem; overflow: auto"),
+            cells.text(
+                "note",
+                self._note(),
+                "" if self.explanation else "faint",
+                style="height: 2.4rem; overflow: auto",
+            ),
         )
 
     def _toolbar(self) -> cells.Cell:
@@ -65,7 +75,9 @@ class Picture:
             for place, column in enumerate(self.projection.columns)
         ]
         chosen = 0 if view.colour_by is None else others.index(view.colour_by) + 1
-        beside = cells.button("Unclustered", None, pressed=view.beside, title="Show the unclustered data beside")
+        beside = cells.button(
+            "Unclustered", None, pressed=view.beside, title="Show the unclustered data beside"
+        )
         return cells.row(
             "toolbar",
             *([cells.buttons("view-kind", *kinds, style="gap: 2px"), *axes] if len(columns) > 2 else []),
@@ -103,7 +115,9 @@ class Picture:
         if view.beside:
             plain = ScatterCell("unclustered", self.projection, frame, self.request, self.workshop)
             describe = partial(point_texts, features, None)
-            plots.insert(0, plain.cell("Scatter of the unclustered data", None, lambda: Layers(self._grey()), describe))
+            plots.insert(
+                0, plain.cell("Scatter of the unclustered data", None, lambda: Layers(self._grey()), describe)
+            )
         return plots
 
     def _explain(self) -> Explanation | None:
@@ -114,7 +128,11 @@ class Picture:
         if self.sweep and self.sweep.min_points == result.recipe.min_points:
             radius = self.sweep.hierarchy.core_distances[point]
         else:
-            radius = memo("core from", (self.features, result.recipe.min_points, point), lambda: core_from(result, point))
+            radius = memo(
+                "core from",
+                (self.features, result.recipe.min_points, point),
+                lambda: core_from(result, point),
+            )
         return memo("explanation", (self.shown, point), lambda: explain(result, point, radius))
 
     def _layers(self, main: ScatterCell) -> Layers:
@@ -133,7 +151,9 @@ class Picture:
         def plot(name: str, key: object, paint: Callable[[], Paint]) -> cells.Cell:
             describe = None if self.request.held else self.describe
             settings = (self.projection, key, self.theme, self.request.held)
-            figure = self.workshop.memo(name, settings, lambda: solid(self.projection, paint(), self.theme, describe))
+            figure = self.workshop.memo(
+                name, settings, lambda: solid(self.projection, paint(), self.theme, describe)
+            )
             return cells.plot(name, "3-D scatter", figure)
 
         plain = [plot("unclustered solid", None, self._grey)] if self.view.beside else []
@@ -142,7 +162,9 @@ class Picture:
     def _note(self) -> str:
         if self.explanation:
             hidden = len(self.projection.columns) < len(self.features.space.columns)
-            return self.explanation.sentence + (" Neighbours are lit; no circle would be true in this view." * hidden)
+            return self.explanation.sentence + (
+                " Neighbours are lit; no circle would be true in this view." * hidden
+            )
         hint = "Click a point to see why it is what it is. Drag to zoom, double-click to zoom out."
         if len(self.projection.axes) == 3:
             crowded = len(self.features.points) > MOST_SOLID_MARKERS

@@ -38,7 +38,9 @@ def tuning_cell(
     )
 
 
-def _curves(features: Features, track: EpsTrack | None, sweep: Sweep | None, dark: bool) -> tuple[Figure, Figure]:
+def _curves(
+    features: Features, track: EpsTrack | None, sweep: Sweep | None, dark: bool
+) -> tuple[Figure, Figure]:
     theme = theme_for(dark)
     if track is None or sweep is None:
         titles = ("Clusters and noise: once every ε is prepared", "k-distance")
@@ -60,7 +62,11 @@ def _suggestions(analysis: Analysis, suggestions: list[Suggestion]) -> cells.Cel
         told = f"{suggestion.reason} Holds for ε from {low} to {high}."
         setting = f"ε {format_eps(suggestion.eps, metric)}, min_points {suggestion.min_points:,}"
         title = f"{setting}: {about}{suggestion.noise_share:.0%} noise. {told}"
-        buttons.append(cells.button(about + counted(suggestion.clusters, "cluster"), place, title=title, pressed=in_force))
+        buttons.append(
+            cells.button(
+                about + counted(suggestion.clusters, "cluster"), place, title=title, pressed=in_force
+            )
+        )
         reason = told if in_force else reason
     return cells.column(
         "suggested",

@@ -1,0 +1,146 @@
+"""Starts the app and works it as a user does. The browser tests and the benchmarks share this."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+APP = [sys.executable, "-c", "from dbscan_explorer.cli import main; main()", "--no-browser"]
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Long enough for a first use that compiles.
+TIMEOUT_MS = 60_000
+expect.set_options(timeout=TIMEOUT_MS)
+
+
+@dataclass
+class Server:
+    url: str
+    process: subprocess.Popen
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running_app(*arguments, command=APP, port=None, port_option="--port", env=None, **popen):
+    port = port or free_port()
+    arguments = [*command, *map(str, arguments), port_option, str(port)]
+    process = subprocess.Popen(arguments, env=os.environ | (env or {}), **popen)
+    try:
+        deadline = time.monotonic() + 60
+        while not _listens(port):
+            assert process.poll() is None and time.monotonic() < deadline, "the app did not start"
+            time.sleep(0.02)
+        yield Server(f"http://127.0.0.1:{port}", process)
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=CHROMIUM, args=[*_QUIET, "--enable-unsafe-swiftshader"]
+        )
+        yield browser
+        browser.close()
+
+
+class Visitor:
+    """One tab, at 1366 × 768."""
+
+    def __init__(self, browser, url, **context):
+        self.page = browser.new_context(viewport={"width": 1366, "height": 768}, **context).new_page()
+        self.page.set_default_timeout(TIMEOUT_MS)
+        self.errors, self.requests = [], []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.goto(url)
+        self.status = self.cell("status")
+
+    def cell(self, name):
+        return self.page.locator(f'[data-cell="{name}"]')
+
+    def sees(self, text, cell="status"):
+        expect(self.cell(cell)).to_contain_text(text)
+
+    def rests(self):
+        """Waits until the picture is checked and the page below it is drawn."""
+        self.sees("same as scikit-learn", "cross-check")
+        expect(self.page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+    def go(self, title):
+        self.page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click()
+
+    def source(self, title):
+        self.page.get_by_test_id("stSidebar").get_by_text(title, exact=True).first.click()
+
+    def upload(self, file, data=None):
+        """A path, or a name and its bytes."""
+        self.source("Upload")
+        payload = file if data is None else {"name": file, "mimeType": "text/csv", "buffer": data}
+        self.page.get_by_test_id("stSidebar").locator("input[type=file]").first.set_input_files(payload)
+
+    def select(self, label, option):
+        box = self.page.get_by_test_id("stSelectbox").filter(has=self.page.get_by_text(label, exact=True))
+        box.get_by_role("combobox").click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def enter(self, label, text):
+        box = self.page.get_by_label(label, exact=True)
+        box.fill(str(text))
+        box.press("Enter")
+
+    def tune(self, eps=None, min_points=None):
+        if min_points is not None:
+            self.enter("min_points value", min_points)
+        if eps is not None:
+            self.enter("epsilon value", eps)
+            self.sees(re.compile(rf"^ε {re.escape(str(eps))} ·"))
+
+    def download(self, label):
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=label).click()
+        return download.value.path().read_bytes()
+
+    def on_slider(self, share, name="epsilon"):
+        box = self.page.get_by_role("slider", name=name).bounding_box()
+        return box["x"] + 8 + share * (box["width"] - 16), box["y"] + box["height"] / 2
+
+    def plotly(self, script, cell="scatter"):
+        """Evaluates `script` with the chart as `graph`."""
+        return self.cell(cell).locator(".js-plotly-plot").evaluate(f"graph => {script}")
+
+    def on_chart(self, x, y, cell="scatter"):
+        """Where on the page the axes' coordinates are."""
+        corner, layout = "graph.getBoundingClientRect()", "graph._fullLayout"
+        across = f"{corner}.x + {layout}._size.l + {layout}.xaxis.l2p({x})"
+        return self.plotly(f"[{across}, {corner}.y + {layout}._size.t + {layout}.yaxis.l2p({y})]", cell)
+
+    def drag(self, *path, release=True):
+        self.page.mouse.move(*path[0])
+        self.page.mouse.down()
+        for place in path[1:]:
+            self.page.mouse.move(*place, steps=5)
+        if release:
+            self.page.mouse.up()
+
+    def close(self):
+        self.page.context.close()
