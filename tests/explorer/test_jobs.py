@@ -1,0 +1,116 @@
+import gc
+import threading
+from functools import partial
+
+import numpy as np
+import pytest
+
+from dbscan_core.work import checkpoint
+from dbscan_explorer import jobs
+from dbscan_explorer.dataset import Dataset
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.jobs import TooBig, Workshop
+from dbscan_explorer.sources import Generated, Sample, Upload
+from dbscan_explorer.ui.analysis import Analysis
+
+MB = 2**20
+WAIT = 120
+
+
+@pytest.fixture
+def budget(monkeypatch):
+    """A budget of so many MB, which no other test's tabs draw on."""
+    monkeypatch.setattr(jobs, "_workshops", type(jobs._workshops)())
+    return lambda megabytes: monkeypatch.setenv("DBSCAN_EXPLORER_MEMORY_GB", str(megabytes / 1024))
+
+
+def hold(workshop, slot, key, megabytes):
+    work = partial(np.zeros, megabytes * MB, np.uint8)
+    return workshop.job(slot, key, "Test", work, needs=megabytes * MB, keep=True).result(WAIT)
+
+
+def test_work_for_a_setting_that_was_left_stops():
+    workshop, begun = Workshop(), threading.Event()
+
+    def endless():
+        begun.set()
+        while True:
+            checkpoint()
+
+    old = workshop.job("slot", 1, "Test", endless)
+    assert begun.wait(WAIT)
+    assert workshop.job("slot", 2, "Test", lambda: "new").result(WAIT) == "new"
+    assert old.done.wait(WAIT) and old.value is None
+
+
+def test_a_refusal_reaches_the_caller():
+    def refuse():
+        raise InputError("no such column")
+
+    with pytest.raises(InputError, match="no such column"):
+        Workshop().job("slot", 1, "Test", refuse).result(WAIT)
+
+
+def test_one_budget_covers_all_tabs_and_a_closed_tab_frees_its_share(budget):
+    budget(10)
+    first, second = Workshop(), Workshop()
+    hold(first, "slot", 1, 6)
+    with pytest.raises(TooBig, match="needs about 6 MB"):
+        hold(second, "slot", 1, 6)
+    del first
+    gc.collect()
+    assert len(hold(second, "slot", 1, 6)) == 6 * MB
+
+
+def test_earlier_results_are_kept_until_their_room_is_needed(budget):
+    budget(10)
+    workshop = Workshop()
+    kept = hold(workshop, "slot", 1, 4)
+    hold(workshop, "slot", 2, 4)
+    assert hold(workshop, "slot", 1, 4) is kept
+    hold(workshop, "other", 1, 4)
+    assert not workshop.has("slot", 2)
+
+
+def test_without_room_for_a_hierarchy_the_slider_runs_on_single_fits(budget):
+    budget(5)
+    analysis = Analysis(Dataset.open(Sample("three_groups")), Workshop())
+    analysis.dataset.adopt(analysis.dataset.space, 2, 1.0)
+    clustering = analysis.result(WAIT).clustering
+    assert (clustering.n_clusters, clustering.n_noise) == (3, 2)
+    assert analysis.sweep(analysis.features(), 2) is None
+
+
+def test_a_suggestion_never_moves_what_the_user_set():
+    analysis = Analysis(Dataset.open(Generated()), Workshop())
+    analysis.dataset.set_eps(0.123)
+    assert analysis.result(WAIT).recipe.eps == 0.123
+    analysis.dataset.set_min_points(17)
+    analysis.dataset.choose(scaling="minmax")
+    recipe = analysis.result(WAIT).recipe
+    assert recipe.min_points == 17 and recipe.eps != 0.123
+
+
+def test_a_new_draw_keeps_the_users_settings():
+    old, new = Dataset.open(Generated()), Dataset.open(Generated(seed=1))
+    old.choose(metric="manhattan")
+    old.adopt(old.space, 7, 0.5)
+    new.inherit(old)
+    assert new.recipe == old.recipe
+
+
+def test_choices_carry_their_consequences():
+    dataset = Dataset.open(Upload("t.csv", b"lat,lon,depth\n60.1,10.5,1.5\n60.2,10.1,90.2\n61.5,11.7,30.1\n"))
+    steps = [
+        ({"columns": ["lat", "lon", "depth"]}, "standard", "euclidean"),
+        ({"columns": ["lon", "lat"]}, "none", "haversine"),
+        ({"scaling": "tolerance"}, "tolerance", "chebyshev"),
+        ({"metric": "euclidean"}, "tolerance", "euclidean"),
+        ({"columns": ["lon", "lat", "depth"]}, "tolerance", "euclidean"),
+        ({"scaling": "robust"}, "robust", "euclidean"),
+        ({"metric": "manhattan"}, "robust", "manhattan"),
+        ({"columns": ["lon", "depth"]}, "robust", "manhattan"),
+    ]
+    for chosen, scaling, metric in steps:
+        dataset.choose(**chosen)
+        assert (dataset.space.scaling, dataset.space.metric) == (scaling, metric), chosen
