@@ -1,6 +1,6 @@
 """A table and everything that the user has chosen for it. Nothing here can be computed again."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,8 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.sources import Source, Upload
 from dbscan_explorer.tables import Table
+
+_KEPT = ("columns", "scaling", "metric", "weights", "filters", "inside")
 
 
 @dataclass
@@ -80,40 +82,32 @@ class Dataset:
         if space.columns != self.space.columns:
             self.view = View(colour_by=self.view.colour_by, beside=self.view.beside)
         self.eps, self.eps_is_users = (1.0 if space.scaling == "tolerance" else None), False
-        if (space.scaling, space.columns) != (self.first.space.scaling, self.first.space.columns):
+        if space.columns != self.first.space.columns:
             self.first = FirstSpace(space, [], "")
+        elif space.scaling != self.first.space.scaling:
+            self.first = FirstSpace(space, self.first.notes, "")
         self.space, self.view.picked, self.go_ahead = space, None, None
 
     def choose(self, **chosen: Any) -> None:
-        """Change the space by arguments of `first_space`. What the user has not chosen is picked afresh."""
-        space = self.space
-        given: dict[str, Any] = {
-            "columns": space.columns,
-            "weights": space.weights,
-            "find_codes": self.find_codes,
-        }
-        given |= {"filters": space.filters, "inside": space.inside}
-        if "columns" not in chosen or not self.first.scaling_reason:
-            given["scaling"] = space.scaling
-        if space.metric != "haversine" or not chosen.keys() & {"columns", "scaling"}:
-            given["metric"] = None if "columns" in chosen and space.metric == "euclidean" else space.metric
-        given |= chosen
-        if given.get("metric") == "haversine":
+        """Change the space by arguments of `first_space`; what followed from the old choice follows anew."""
+        space, old = self.space, self.first
+        given = {part: getattr(space, part) for part in _KEPT} | {"find_codes": self.find_codes} | chosen
+        tolerant = given["scaling"] == "tolerance"
+        if "metric" not in chosen and chosen.keys() & {"columns", "scaling"}:
+            was_default = space.metric in ("euclidean", "haversine") and not tolerant
+            if was_default or tolerant != (space.scaling == "tolerance"):
+                given["metric"] = None
+        if "scaling" not in chosen and (old.scaling_reason or given["metric"] == "haversine"):
             given["scaling"] = None
-        if given.get("scaling") == "tolerance":
+        if given["scaling"] == "tolerance":
             known = dict(zip(space.columns, space.tolerances, strict=False)) | chosen.get("tolerances", {})
             given["tolerances"] = {
                 c: known.get(c) or _first_tolerance(self.table, c) for c in given["columns"]
             }
-        if (given.get("scaling") == "tolerance") != (space.scaling == "tolerance") and "metric" not in chosen:
-            given["metric"] = None
         first = first_space(self.table, **given)
-        if not chosen.keys() & {"columns", "scaling", "find_codes"} and first.space.scaling == space.scaling:
-            kept_reason = (
-                self.first.scaling_reason if "haversine" not in (space.metric, first.space.metric) else ""
-            )
-            first = FirstSpace(first.space, self.first.notes, first.scaling_reason or kept_reason)
-        self.first, self.find_codes = first, given["find_codes"]
+        same_columns = first.space.columns == space.columns and given["find_codes"] == self.find_codes
+        self.first = replace(first, notes=old.notes) if same_columns else first
+        self.find_codes = given["find_codes"]
         self.set_space(first.space)
 
     def adopt(self, space: Space, min_points: int, eps: float) -> None:

@@ -1,6 +1,7 @@
 """One axis of the scatter. Plotly sees only linear axes; logs, times and degrees are placed here."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ class Axis:
             return np.degrees(np.arctan(np.sinh(np.radians(places).clip(-20, 20))))
         return places
 
-    def ticks(self, low: float, high: float) -> dict[str, object]:
+    def ticks(self, low: float, high: float) -> dict[str, Any]:
         """Plotly's settings for the ticks between two coordinates."""
         if self.kind == "linear":
             return {"exponentformat": "SI", "minexponent": 5}

@@ -40,7 +40,7 @@ class Lineages:
 def trace_lineages(points: np.ndarray, hierarchy: Hierarchy) -> Lineages:
     count, edges, births = len(points), hierarchy.edges(), hierarchy.core_distances
     heirs, sizes, ends = np.arange(count), np.ones(count, np.int64), np.full(count, np.inf)
-    _absorb(edges.a, edges.b, edges.eps, heirs, sizes, ends, heirs.copy(), sizes.copy(), np.full(count, -1.0))
+    _absorb(edges.a, edges.b, edges.eps, heirs, sizes, ends, heirs.copy(), 0 * sizes, births.copy())
     founders = np.flatnonzero(ends > births)
     founders = founders[np.argsort(-sizes[founders], kind="stable")]
     rank = np.full(count, -1)

@@ -13,7 +13,12 @@ from dbscan_explorer.units import format_eps
 
 # Left and right are the slider's insets in ui/static/board.css.
 _MARGIN = {"l": 38, "r": 38, "t": 20, "b": 20}
-_SHARE_AXIS = {"range": [-0.02, 1.03], "tickvals": [0, 0.5, 1], "tickformat": ".0%", "fixedrange": True}
+_SHARE_AXIS: dict[str, Any] = {
+    "range": [-0.02, 1.03],
+    "tickvals": [0, 0.5, 1],
+    "tickformat": ".0%",
+    "fixedrange": True,
+}
 
 
 def eps_axis(track: EpsTrack, metric: str, theme: Theme) -> dict[str, Any]:
@@ -25,7 +30,7 @@ def eps_axis(track: EpsTrack, metric: str, theme: Theme) -> dict[str, Any]:
             break
     ticks = ticks[:: len(ticks) // 7 + 1]
     texts = [format_eps(float(f"{tick:.2g}"), metric) for tick in ticks]
-    labels = {"tickvals": ticks.tolist(), "ticktext": texts, "tickangle": 0}
+    labels: dict[str, Any] = {"tickvals": ticks.tolist(), "ticktext": texts, "tickangle": 0}
     return axis_layout(theme, type="log", range=[float(low), float(high)], fixedrange=True, **labels)
 
 
@@ -50,7 +55,7 @@ def count_curve(features: Features, hierarchy: Hierarchy, track: EpsTrack, theme
         for count in ([0, 1, 2, 5, 10, 20] if top < 30 else [0, 2, *10 ** np.arange(1, 8)])
         if count <= top
     ]
-    labels = {
+    labels: dict[str, Any] = {
         "tickvals": np.log1p(counts).tolist(),
         "ticktext": [f"{c // 1000}k" if c > 999 else str(c) for c in counts],
     }

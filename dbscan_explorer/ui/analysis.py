@@ -97,7 +97,7 @@ class Analysis:
                 key,
                 "Preparing every ε",
                 lambda: Sweep.build(features, min_points),
-                needs=Hierarchy.bytes_needed(*features.points.shape, min_points),
+                needs=Hierarchy.bytes_needed(len(features.points), features.points.shape[1], min_points),
                 keep=True,
             ).result(patience if quick else 0)
         except TooBig:

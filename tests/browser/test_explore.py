@@ -108,7 +108,9 @@ def test_many_points_are_an_image_that_still_answers_hovering(visitor):
     expect(visitor.cell("scatter").locator(".imagelayer image")).to_have_count(1)
     visitor.rests()
     visitor.page.mouse.move(*visitor.on_chart(0, 0))
-    expect(visitor.cell("scatter").locator(".board-tip")).to_contain_text(re.compile(r"cluster \d, core, row"))
+    expect(visitor.cell("scatter").locator(".board-tip")).to_contain_text(
+        re.compile(r"cluster \d, core, row")
+    )
 
 
 def test_a_senseless_value_is_refused_and_the_old_one_stays(three_groups):
