@@ -120,6 +120,7 @@ def _cluster_parser() -> argparse.ArgumentParser:
     add("--weights", metavar="COLUMN", help="how many times each row counts")
     add("--keep", action="append", metavar="COLUMN=A,B", help="cluster only the rows with these values")
     add("--range", action="append", metavar="COLUMN=LOW..HIGH", help="cluster only the rows in this range")
+    add("--every", type=_count, metavar="N", help="cluster a sample: one row in N")
     add("--keep-codes", action="store_true", help="take numbers such as -999 as they are, not as missing")
     add("--recipe", type=Path, metavar="FILE", help="take the settings from a saved recipe")
     _add_reading_options(parser)

@@ -97,7 +97,7 @@ def _cluster(features: Features, options: Namespace, saved: Recipe | None) -> Re
     min_points = options.min_points or (saved.min_points if saved else None)
     if estimate_seconds(*features.points.shape) > _LONG_SECONDS:
         rows, columns = features.points.shape
-        say(f"{rows:,} rows of {columns:,} columns may take minutes. Fewer --columns are much quicker.")
+        say(f"{rows:,} rows of {columns:,} columns may take minutes. Try fewer --columns, or --every 7.")
     if eps is None or min_points is None:
         with working("Choosing ε and min_points"):
             best = suggestions(features, min_points)[0]

@@ -13,7 +13,17 @@ from dbscan_explorer.recipe import Recipe, RowFilter
 from dbscan_explorer.tables import Table
 from dbscan_explorer.units import diagonal_eps, parse_eps, parse_tolerance, parse_value, split_quantity
 
-_SPACE_OPTIONS = ("columns", "metric", "scale", "tolerance", "weights", "keep", "range", "keep_codes")
+_SPACE_OPTIONS = (
+    "columns",
+    "metric",
+    "scale",
+    "tolerance",
+    "weights",
+    "keep",
+    "range",
+    "every",
+    "keep_codes",
+)
 
 
 def space_of(options: Namespace, table: Table, saved: Recipe | None) -> FirstSpace:
@@ -41,6 +51,7 @@ def space_of(options: Namespace, table: Table, saved: Recipe | None) -> FirstSpa
         _tolerances(options, table),
         filters,
         find_codes=not options.keep_codes,
+        every=options.every or 1,
     )
 
 

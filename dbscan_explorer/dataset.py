@@ -14,7 +14,7 @@ from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.sources import Source, Upload
 from dbscan_explorer.tables import Table
 
-_KEPT = ("columns", "scaling", "metric", "weights", "filters", "inside")
+_KEPT = ("columns", "scaling", "metric", "weights", "filters", "inside", "every")
 
 
 @dataclass

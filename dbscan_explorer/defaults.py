@@ -38,6 +38,7 @@ def first_space(
     filters: Sequence[RowFilter] = (),
     inside: Inside | None = None,
     find_codes: bool = True,
+    every: int = 1,
 ) -> FirstSpace:
     """Fills in what is not given. Tolerances bring their own columns, scaling and distance."""
     codes = find_missing_codes(table) if find_codes else {}
@@ -73,7 +74,9 @@ def first_space(
         where = list_of([quoted(name) for name, its_code in missing_codes if its_code == code])
         notes.append(f"Treated {code:.10g} as missing in {where}: it lies far from the other values.")
     steps = tuple(tolerances[column] for column in columns) if tolerances and scaling == "tolerance" else ()
-    space = Space(tuple(columns), scaling, metric, steps, weights, missing_codes, tuple(filters), inside)
+    space = Space(
+        tuple(columns), scaling, metric, steps, weights, missing_codes, tuple(filters), inside, every
+    )
     return FirstSpace(space, notes, reason)
 
 

@@ -41,6 +41,7 @@ def settings_of(result: Result) -> dict[str, str]:
 def row_conditions(table: Table, space: Space) -> list[str]:
     """What a row must meet to be clustered, such as "island is Dream"."""
     conditions = [_condition(table, row_filter) for row_filter in space.filters]
+    conditions += [f"a sample of one row in {space.every:,}"] if space.every > 1 else []
     if (outer := space.inside) is None:
         return conditions
     settings = f"ε {format_eps(outer.eps, outer.space.metric)}, min_points {outer.min_points}"

@@ -99,6 +99,8 @@ class Features:
     def skipped_sentence(self) -> str | None:
         gaps = sorted(self.skipped.keys() - {NO_DIRECTION}, key=lambda name: (-self.skipped[name], name))
         counts = len(self.skipped) > 1
+        if not skipped:
+            raise InputError(f"No row is left in a sample of one row in {space.every:,}.")
         blamed = [quoted(name) + (f" ({self.skipped[name]:,})" if counts else "") for name in gaps]
         causes = [f"no usable value in {list_of(blamed, most=3)}"] if gaps else []
         causes += ["only zeros, and so no direction"] if NO_DIRECTION in self.skipped else []
@@ -117,6 +119,8 @@ def prepare(table: Table, space: Space, scaler: Scaler | None = None) -> Feature
     names = [*space.columns, *([] if space.weights is None else [space.weights])]
     numbers = {name: known_numbers(table, name, space.missing_codes) for name in names}
     kept = kept_rows(table, space.filters, space.inside, space.missing_codes)
+    if space.every > 1:
+        kept &= np.arange(len(kept)) % space.every == 0
     filtered = len(kept) - np.count_nonzero(kept)
     skipped: dict[str, int] = {}
     for name, column in numbers.items():
@@ -126,6 +130,8 @@ def prepare(table: Table, space: Space, scaler: Scaler | None = None) -> Feature
             kept &= ~unusable
     rows = np.flatnonzero(kept)
     if not len(rows):
+        if not skipped:
+            raise InputError(f"No row is left in a sample of one row in {space.every:,}.")
         blamed = list_of([quoted(name) for name in skipped])
         raise InputError(f"No row is left to cluster: each lacks a value in one of {blamed}.")
     if len(rows) < len(kept):
@@ -197,6 +203,8 @@ def _passes(table: Table, row_filter: RowFilter, missing_codes: tuple[tuple[str,
 def check_space(space: Space) -> None:
     if not space.columns:
         raise InputError("Choose at least one column.")
+    if space.every < 1:
+        raise InputError(f'"every" must be at least 1, not {space.every}.')
     if len(set(space.columns)) < len(space.columns):
         raise InputError(f"Column {quoted(max(space.columns, key=space.columns.count))} is chosen twice.")
     for setting, value, known in [

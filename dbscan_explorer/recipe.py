@@ -52,6 +52,7 @@ class Space:
     missing_codes: tuple[tuple[str, float], ...] = ()  # (column, a number that stands for "missing" there)
     filters: tuple[RowFilter, ...] = ()
     inside: Inside | None = None
+    every: int = 1  # a sample: only the rows 1, 1 + every, 1 + 2 × every, …
 
 
 @dataclass(frozen=True)

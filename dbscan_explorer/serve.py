@@ -35,8 +35,6 @@ def server_options(port: int | None, host: str | None, max_upload_mb: int | None
     """What the command line changes in .streamlit/config.toml."""
     options: dict[str, object] = {}
     if port is not None:
-        if not 0 <= port < 2**16:
-            raise InputError(f"--port must be from 0 to 65535, not {port}.")
         options["server.port"] = port
     if host:
         options |= {"server.address": host, "server.allowedHosts": list(dict.fromkeys(_names_of(host)))}

@@ -105,6 +105,8 @@ def _rows_and_points(table: Table, step: Step) -> Iterator[str]:
     space, scaler = step.features.space, step.features.scaler
     for row_filter in space.filters:
         yield f"keep &= {_condition(table, space, row_filter)}"
+    if space.every > 1:
+        yield f"keep &= np.arange(len(keep)) % {space.every} == 0"
     yield "values = np.column_stack(["
     yield from (f"    {_column(table, space, column)}," for column in space.columns)
     yield "])"

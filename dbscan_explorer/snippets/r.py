@@ -123,6 +123,8 @@ def _condition(table: Table, space: Space, row_filter: RowFilter) -> str:
 def _rows_and_points(table: Table, step: Step) -> Iterator[str]:
     space, scaler = step.features.space, step.features.scaler
     yield from (f"keep <- keep & {_condition(table, space, row_filter)}" for row_filter in space.filters)
+    if space.every > 1:
+        yield f"keep <- keep & (seq_along(keep) - 1) %% {space.every} == 0"
     yield "values <- cbind("
     yield ",\n".join(f"  {_column(table, space, column)}" for column in space.columns)
     yield ")"

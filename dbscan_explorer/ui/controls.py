@@ -2,8 +2,9 @@
 
 import re
 
-from dbscan_explorer.columns import counted, quoted
+from dbscan_explorer.columns import quoted
 from dbscan_explorer.dataset import Dataset
+from dbscan_explorer.describe import counts_sentence
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.jobs import Workshop, is_compiling
 from dbscan_explorer.result import Result
@@ -16,15 +17,7 @@ _PROGRESS_AFTER_SECONDS = 0.35
 
 
 def counts_line(result: Result) -> str:
-    clustering, skipped = result.clustering, sum(result.features.skipped.values())
-    parts = [
-        f"ε {format_eps(result.recipe.eps, result.recipe.space.metric)}",
-        counted(clustering.n_clusters, "cluster"),
-        f"{clustering.n_noise:,} noise ({clustering.n_noise / len(clustering.labels):.1%})",
-        f"{clustering.n_core:,} core",
-        f"{clustering.n_border:,} border",
-    ]
-    return " · ".join([*parts, f"{skipped:,} skipped"] if skipped else parts)
+    return f"ε {format_eps(result.recipe.eps, result.recipe.space.metric)} · {counts_sentence(result)}"
 
 
 def move_sliders(dataset: Dataset, event: Event, eps: EpsTrack | None, min_points: MinPointsTrack) -> None:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-APP = [sys.executable, "-c", "from dbscan_explorer.cli import main; main()", "--no-browser"]
+APP = [sys.executable, "-c", "from dbscan_explorer.cli import main; exit(main())", "--no-browser"]
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # Long enough for a first use that compiles.
 TIMEOUT_MS = 60_000

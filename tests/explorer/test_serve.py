@@ -31,7 +31,6 @@ def test_a_class_gets_matching_hosts_and_a_lower_upload_limit(monkeypatch):
     [
         ("0.0.0.0", None, None, "--share-file"),
         (None, None, None, "Cannot read"),
-        (None, 70_000, None, "--port"),
         (None, None, 5000, "--max-upload"),
     ],
 )

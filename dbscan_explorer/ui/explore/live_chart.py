@@ -127,7 +127,7 @@ class _LiveChart:
         elif action == "go":
             dataset.go_ahead = True
         elif action == "sample":
-            dataset.set_space(replace(dataset.space, sample=_quick_sample(features)))
+            dataset.set_space(replace(dataset.space, every=dataset.space.every * _sample_step(features)))
         elif advice:
             dataset.set_space(advice.space or dataset.space)
             if advice.min_points:
@@ -184,18 +184,19 @@ def _on_dominance(features: Features) -> Advice | None:
     return Advice(sentence, "Use standard scaling", None, None, standard) if sentence else None
 
 
-def _quick_sample(features: Features) -> int:
+def _sample_step(features: Features) -> int:
+    """One row in so many makes a quick job. A prime, so as not to keep step with a cycle in the rows."""
     rows, columns = features.points.shape
-    sizes = [size for size in (1_000_000, 200_000, 50_000, 20_000, 5_000) if size < rows]
-    return next((size for size in sizes if estimate_seconds(size, columns) < 10), min(rows, 2_000))
+    steps = (11, 23, 53, 101, 211, 503, 1009)
+    return next((step for step in steps if estimate_seconds(rows // step, columns) < 10), steps[-1])
 
 
 def _long_job_offer(features: Features, cancelled: bool) -> list[cells.Cell | None]:
     rows, columns = features.points.shape
     minutes = estimate_seconds(rows, columns) / 60
     opening = "Stopped." if cancelled else f"{rows:,} rows × {columns:,} columns may take {minutes:,.0f} min."
-    sample = _quick_sample(features)
-    choices = [cells.button(f"Use a sample of {sample:,} rows", "sample")] * (sample < rows)
+    sample = rows // _sample_step(features)
+    choices = [cells.button(f"Use a sample of {sample:,} rows", "sample")] * (sample >= 100)
     return [
         cells.text("long-job", f"{opening} Fewer columns, chosen in the sidebar, are quicker.", "advice"),
         cells.buttons("action", *choices, cells.button("Cluster every row", "go")),
