@@ -99,8 +99,6 @@ class Features:
     def skipped_sentence(self) -> str | None:
         gaps = sorted(self.skipped.keys() - {NO_DIRECTION}, key=lambda name: (-self.skipped[name], name))
         counts = len(self.skipped) > 1
-        if not skipped:
-            raise InputError(f"No row is left in a sample of one row in {space.every:,}.")
         blamed = [quoted(name) + (f" ({self.skipped[name]:,})" if counts else "") for name in gaps]
         causes = [f"no usable value in {list_of(blamed, most=3)}"] if gaps else []
         causes += ["only zeros, and so no direction"] if NO_DIRECTION in self.skipped else []
