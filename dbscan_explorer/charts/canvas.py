@@ -15,7 +15,7 @@ STROKE_PX = 1.2
 _REACH_PX = 12
 _LARGEST_PX = 4000
 # (points in view, marker diameter in pixels)
-_DIAMETERS = ((60, 11), (400, 8), (2_000, 6), (5_000, 5), (20_000, 4), (60_000, 3), (250_000, 2))
+_DIAMETERS = ((60, 11), (400, 8), (2_000, 6), (5_000, 5), (20_000, 4), (250_000, 2))
 # Below this diameter shapes cannot be made out, and border and noise are paler instead.
 _SHAPES_FROM = 4
 
@@ -95,7 +95,7 @@ class Canvas:
         left, right, bottom, top = self.window
         source = "data:image/png;base64," + base64.b64encode(file.getbuffer()).decode()
         place = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
-        return {"source": source, **place, "xref": "x", "yref": "y", "sizing": "stretch", "layer": "above"}
+        return {"source": source, **place, "xref": "x", "yref": "y", "sizing": "stretch", "layer": "below"}
 
     def grid(self, paint: Paint) -> np.ndarray:
         """For each pixel, 1 + the code of the topmost style on it, or 0."""

@@ -8,7 +8,7 @@ import pandas as pd
 from dbscan_explorer.charts.theme import PALETTE_SIZE, SEQUENTIAL, Theme
 
 CORE, BORDER, NOISE = "circle", "circle-open", "x-thin-open"
-_FADED = 0.22
+_FADED = 0.35
 
 
 @dataclass(frozen=True)

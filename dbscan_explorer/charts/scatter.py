@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dbscan_core import Clustering
 from dbscan_explorer.charts.axes import round_below
 from dbscan_explorer.charts.canvas import MARGIN, STROKE_PX, Canvas
 from dbscan_explorer.charts.paint import CORE, Paint, Style
@@ -13,7 +14,7 @@ from dbscan_explorer.geography import EARTH_RADIUS
 from dbscan_explorer.units import format_eps
 
 MOST_MARKERS = 5000
-_MOST_TAGS = 24
+_MOST_TAGS = 50
 _LEGEND_LETTERS = 18
 
 Trace = dict[str, Any]
@@ -43,7 +44,7 @@ def hover_texts(texts: Sequence[str]) -> list[str]:
 
 def _marker(style: Style, diameter: float) -> dict[str, Any]:
     stroke = 0 if style.symbol == CORE else STROKE_PX
-    look = {"color": style.colour, "symbol": style.symbol, "opacity": style.opacity}
+    look = {"color": style.colour, "symbol": style.symbol}
     return {**look, "size": diameter - stroke, "line": {"width": stroke}}
 
 
@@ -75,8 +76,10 @@ def _marker_traces(canvas: Canvas, paint: Paint, describe: Describe | None) -> l
     for code in np.flatnonzero(np.bincount(codes)):
         own = codes == code
         hover = {"hoverinfo": "skip"} if texts is None else {"hoverinfo": "text", "text": texts[own].tolist()}
-        marker = _marker(paint.styles[code], canvas.diameter)
-        traces.append(trace(x[own], y[own], mode="markers", marker=marker) | hover)
+        style = paint.styles[code]
+        # The trace's opacity, not the marker's: as in an image, overlapping marks do not add up.
+        look = {"marker": _marker(style, canvas.diameter), "opacity": style.opacity}
+        traces.append(trace(x[own], y[own], mode="markers", **look) | hover)
     return traces
 
 
@@ -92,10 +95,14 @@ def trace(x: np.ndarray, y: np.ndarray, **settings: Any) -> Trace:
     }
 
 
-def ring(canvas: Canvas, points: np.ndarray, theme: Theme) -> Trace:
-    """Rings that single points out."""
+def spot(canvas: Canvas, points: np.ndarray, theme: Theme) -> Trace:
+    """Marks that single points out. Solid, so that none is taken for an ε circle."""
     x, y = (places[points] for places in canvas.projection.coordinates[:2])
-    look = {"symbol": "circle-open", "size": canvas.diameter + 8, "color": theme.text, "line": {"width": 2}}
+    look = {
+        "size": max(canvas.diameter, 6) + 3,
+        "color": theme.text,
+        "line": {"width": 1.5, "color": theme.background},
+    }
     return trace(x, y, mode="markers", marker=look)
 
 
@@ -103,16 +110,18 @@ def outline(x: np.ndarray, y: np.ndarray, theme: Theme) -> Trace:
     return trace(x, y, mode="lines", line={"color": theme.text, "width": 1.5, "simplify": False})
 
 
-def cluster_tags(canvas: Canvas, labels: np.ndarray, theme: Theme) -> Trace:
-    """The numbers of the largest clusters in view, each on its member nearest to their middle."""
+def cluster_tags(canvas: Canvas, clustering: Clustering, theme: Theme) -> Trace:
+    """The numbers of the clusters in view, unless they would crowd it; each on a central core point."""
     points = canvas.points[:: canvas.count // 20_000 + 1]
-    points = points[labels[points] >= 0]
-    own_labels, sizes = labels[points], np.bincount(labels[points])
+    points = points[clustering.is_core[points]]
+    own_labels = clustering.labels[points]
+    sizes = np.bincount(own_labels)
+    in_view = np.count_nonzero(sizes)
     left, right, bottom, top = canvas.window
     places = np.column_stack([places[points] for places in canvas.projection.coordinates[:2]])
     pixels = places * [canvas.width / (right - left), canvas.height / (top - bottom)]
     tagged: list[int] = []
-    for cluster in np.argsort(-sizes, kind="stable")[: min(_MOST_TAGS, np.count_nonzero(sizes))]:
+    for cluster in np.argsort(-sizes, kind="stable")[: in_view if in_view <= _MOST_TAGS else 0]:
         own = np.flatnonzero(own_labels == cluster)
         middle = own[np.hypot(*(pixels[own] - pixels[own].mean(axis=0)).T).argmin()]
         if (np.hypot(*(pixels[tagged] - pixels[middle]).T) > 26).all():

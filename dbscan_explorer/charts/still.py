@@ -25,7 +25,7 @@ def still_figure(result: Result) -> Figure:
         LIGHT,
         markers=True,
         describe=partial(point_texts, features, clustering),
-        overlay=[cluster_tags(canvas, clustering.labels, LIGHT)],
+        overlay=[cluster_tags(canvas, clustering, LIGHT)],
     )
     figure["layout"] |= {"width": _SIZE[0], "height": _SIZE[1], "images": [image] if image else []}
     return figure

@@ -14,7 +14,7 @@ Figure = dict[str, Any]
 class Theme:
     background: str
     text: str
-    grid: str
+    grid: str  # see-through, since Plotly draws it over an image
     noise: str
     clusters: tuple[str, ...]
 
@@ -23,14 +23,14 @@ class Theme:
 LIGHT = Theme(
     "#ffffff",
     "#31333f",
-    "#e9ebf0",
+    "rgba(110, 120, 140, 0.16)",
     "#858a93",
     ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933", "#882255"),
 )
 DARK = Theme(
     "#0e1117",
     "#e6e8ee",
-    "#242833",
+    "rgba(140, 150, 175, 0.18)",
     "#8b909b",
     ("#2f8fd6", "#e69f00", "#00b386", "#d98cb8", "#9bd8f7", "#e8641b", "#8f7ff0", "#f0e442", "#c2447a"),
 )

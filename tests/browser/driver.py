@@ -104,7 +104,7 @@ class Visitor:
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def enter(self, label, text):
-        box = self.page.get_by_label(label, exact=True)
+        box = self.page.get_by_label(label, exact=True).and_(self.page.locator("input"))
         box.fill(str(text))
         box.press("Enter")
 

@@ -8,7 +8,7 @@ import numpy as np
 from dbscan_explorer.charts.hover import point_texts
 from dbscan_explorer.charts.neighbourhood import neighbourhood
 from dbscan_explorer.charts.paint import Paint, by_cluster, by_column, unclustered
-from dbscan_explorer.charts.scatter import cluster_tags, outline, ring
+from dbscan_explorer.charts.scatter import cluster_tags, outline, spot
 from dbscan_explorer.charts.solid import MOST_SOLID_MARKERS, VOXELS, solid
 from dbscan_explorer.charts.sweep import Coloured, Sweep
 from dbscan_explorer.charts.theme import theme_for
@@ -140,11 +140,11 @@ class Picture:
         if self.shown and self.explanation:
             point = self.explanation.point
             paint = paint.lighting(np.append(self.explanation.neighbours, point))
-            overlay.append(ring(main.canvas, np.array([point]), self.theme))
+            overlay.append(spot(main.canvas, np.array([point]), self.theme))
             if edge := neighbourhood(self.features, self.projection, point, self.shown.result.recipe.eps):
                 overlay.append(outline(*edge, self.theme))
         if self.shown and not self.request.held:
-            overlay.append(cluster_tags(main.canvas, self.shown.result.clustering.labels, self.theme))
+            overlay.append(cluster_tags(main.canvas, self.shown.result.clustering, self.theme))
         return Layers(paint, overlay)
 
     def _solids(self) -> list[cells.Cell]:

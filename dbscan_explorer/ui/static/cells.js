@@ -102,10 +102,10 @@ export class Slider extends Cell {
     this.range.type = "range";
     this.range.oninput = () => this.slide(this.range.valueAsNumber);
     this.range.onpointerdown = () => this.grab();
-    this.range.onkeydown = (event) => event.repeat && this.hold(true);
+    this.range.onkeydown = (event) => this.hold(event.repeat);
     this.range.onkeyup = this.range.onblur = () => this.hold(false);
-    this.box.oninput = () => (this.typing = true);
-    this.box.onblur = () => (this.typing = false);
+    this.box.addEventListener("input", () => (this.typing = true));
+    this.box.addEventListener("blur", () => (this.typing = false));
     this.box.onchange = () => {
       this.typing = false;
       this.emit("type", this.box.value);
