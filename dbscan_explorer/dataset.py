@@ -91,7 +91,9 @@ class Dataset:
     def choose(self, **chosen: Any) -> None:
         """Change the space by arguments of `first_space`; what followed from the old choice follows anew."""
         space, old = self.space, self.first
-        given = {part: getattr(space, part) for part in _KEPT} | {"find_codes": self.find_codes} | chosen
+        given: dict[str, Any] = (
+            {part: getattr(space, part) for part in _KEPT} | {"find_codes": self.find_codes} | chosen
+        )
         tolerant = given["scaling"] == "tolerance"
         if "metric" not in chosen and chosen.keys() & {"columns", "scaling"}:
             was_default = space.metric in ("euclidean", "haversine") and not tolerant

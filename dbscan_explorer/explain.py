@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
 
 import numpy as np
-from dbscan_core.neighbours import core_distances, neighbours_of
 
+from dbscan_core.neighbours import core_distances, neighbours_of
 from dbscan_explorer.result import Result
 from dbscan_explorer.units import format_eps
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from dbscan_core.neighbours import core_distances, distances_from
 
+from dbscan_core.neighbours import core_distances, distances_from
 from dbscan_explorer.features import Features
 from dbscan_explorer.limits import MAX_MIN_POINTS
 

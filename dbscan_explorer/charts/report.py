@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from html import escape
 
-from dbscan_explorer.charts.still import still_figure
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
+from dbscan_explorer.charts.still import still_figure
 from dbscan_explorer.describe import counts_sentence, settings_of
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe_file import to_json
