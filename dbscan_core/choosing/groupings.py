@@ -18,8 +18,8 @@ from dbscan_core.compiling import lean_kernel
 from dbscan_core.metrics import Floats, Indices, Ints
 from dbscan_core.spanning import find
 
-CHANCE = 3.0  # about the strength of the deepest valley in a few thousand rows with no clusters
-_SMOOTHING = 0.4  # chance valleys grow shallower with this power of min_points
+CHANCE = 4.0  # about the strength of the deepest valley in a few thousand rows with no clusters
+_CROWD = 5  # places down the list of valleys
 _FENCE = 3.0  # Tukey's, for values "far out"
 
 
@@ -86,28 +86,24 @@ def find_valleys(survey: Survey, rungs: list[Rung]) -> list[Valleys]:
     sizes = survey.weights / survey.typical_weight
     found = []
     for rung, core, dimension in zip(rungs, cores, _dimensions(survey, rungs, cores), strict=True):
+        if rung.neighbours > 40 and len(core) < 40 * rung.neighbours:
+            break  # with so few rows, neighbourhoods this wide would blur the groups' shapes
         a, b, eps = rung.edges
         branches = _Branches(np.arange(len(core), dtype=np.int32), sizes.copy(), core * sizes, 0 * sizes)
         depths = np.empty(len(eps))
         _measure_depths(a, b, np.log(np.maximum(eps, finest)), branches, depths)
         order = np.argsort(-depths, kind="stable")
-        found.append(Valleys(rung, order, depths[order] * dimension * rung.neighbours**_SMOOTHING, dimension))
+        # Chance digs deeper valleys with few neighbours and in few dimensions, most of all along a thread.
+        scale = rung.neighbours ** (1 / 3) * (dimension - _thread_dimension(survey) / 2)
+        found.append(Valleys(rung, order, depths[order] * scale, dimension))
     return found
 
 
 def likely_groupings(all_valleys: list[Valleys], each_octave: int) -> list[Grouping]:
-    """The likeliest few groupings of 2, of 3 or 4, of 5 to 8 groups and so on, likeliest first.
-
-    A grouping is credible when its weakest valley beats chance, when the next valley of any rung does
-    not, and when there is a wide gap in strength between the two.
-    """
+    """The likeliest few groupings of 2, of 3 or 4, of 5 to 8 groups and so on, likeliest first."""
     if not all_valleys:
         return []
-    strengths = np.array([np.append(valleys.strengths, 0) for valleys in all_valleys]).clip(CHANCE / 30)
-    weakest, next_one = strengths[:, :-1], strengths.max(axis=0)[1:]
-    real, next_real = (1 / (1 + (CHANCE / strength) ** 2) for strength in (weakest, next_one))
-    gap = np.log(weakest / next_one).clip(0)
-    credits = real * (1 - next_real) * gap**2 * (weakest > CHANCE / 3)
+    credits = _credits(np.array([valleys.strengths for valleys in all_valleys]))
     found = []
     for octave in range(credits.shape[1].bit_length()):
         start = 2**octave - 1
@@ -124,6 +120,22 @@ def finest_groupings(all_valleys: list[Valleys]) -> list[Grouping]:
     counts = [1 + int(np.count_nonzero(valleys.strengths > 1.5 * CHANCE)) for valleys in all_valleys]
     found = [Grouping(v, count, count) for v, count in zip(all_valleys, counts, strict=True) if count > 1]
     return sorted(found, key=lambda grouping: -grouping.credit)
+
+
+def _credits(strengths: Floats) -> Floats:
+    """For each rung, how far to believe in cutting its 1, 2, 3... strongest edges.
+
+    The weakest valley that is cut should beat chance, and the next one of any rung should not. It should
+    also stand apart from that one and from the crowd behind, which shows what chance is in this data.
+    """
+    cuts = np.arange(1, strengths.shape[1] + 1)
+    weakest = strengths.clip(CHANCE / 30)
+    uncut = np.pad(weakest.max(axis=0), (0, _CROWD), constant_values=CHANCE / 30)
+    next_one, crowd = uncut[cuts], uncut[cuts + _CROWD - 1]
+    real, next_real = (1 / (1 + (CHANCE / strength) ** 3) for strength in (weakest, next_one))
+    apart = np.log(weakest / next_one).clip(0) * np.log(weakest / crowd).clip(0, 1)
+    # The further down the list, the smaller the gaps that chance leaves.
+    return real * (1 - next_real) * apart**2 * np.sqrt(cuts) * (weakest > CHANCE / 4)
 
 
 def _core_distances(survey: Survey, rungs: list[Rung]) -> list[Floats]:
@@ -144,8 +156,8 @@ def _core_distances(survey: Survey, rungs: list[Rung]) -> list[Floats]:
 
 
 def _dimensions(survey: Survey, rungs: list[Rung], log_cores: list[Floats]) -> list[float]:
-    """From how core distances grow between one rung and the next. Cosine's eps is a squared length."""
-    least = 0.5 if survey.metric == "cosine" else 1.0
+    """From how core distances grow between one rung and the next."""
+    least = _thread_dimension(survey)
     most = least * survey.points.shape[1]
     found = []
     for (low, near), (high, far) in pairwise(zip(rungs, log_cores, strict=True)):
@@ -153,6 +165,10 @@ def _dimensions(survey: Survey, rungs: list[Rung], log_cores: list[Floats]) -> l
         more_rows = math.log(max(high.neighbours - 1.5, 1) / max(low.neighbours - 1.5, 0.5))
         found.append(max(least, more_rows / max(float((far - near).mean()), more_rows / most)))
     return [found[0], *found] if found else [least]
+
+
+def _thread_dimension(survey: Survey) -> float:
+    return 0.5 if survey.metric == "cosine" else 1.0  # cosine's eps is a squared length
 
 
 class _Branches(NamedTuple):

@@ -13,6 +13,7 @@ from dbscan_core.metrics import Floats
 
 _VOTERS = 8
 _LEAST_AGREEMENT = 0.4  # below this, the best of all settings finds too little of the groups to open on
+_CLEAR_CREDIT = 0.1
 _SAME = 0.9  # clusterings that agree this well are not really different
 _FEW_PILES = 12
 
@@ -58,7 +59,7 @@ def _all_picks(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Ite
 
     for index, grouping in enumerate(others, len(voters)):
         trial = search.best(np.arange(len(votes)) == index, rungs=1, rounds=1)
-        if trial.clusters > 1 and trial.agreement[index] >= _LEAST_AGREEMENT:
+        if 1 < trial.clusters <= 2 * grouping.count and trial.agreement[index] >= _LEAST_AGREEMENT:
             finer = not convincing or trial.clusters > best.clusters
             yield Pick(trial.rung, trial.eps, _other_reason(grouping, finer))
     if convincing:
@@ -71,12 +72,14 @@ def _place_weights(survey: Survey, grouping: Grouping) -> Floats:
 
 
 def _is_convincing(voters: list[Grouping], agreement: float) -> bool:
+    """Chance rarely digs a valley of twice its usual strength, or a lesser one that stands alone."""
     deepest = max(voter.valleys.strengths[0] for voter in voters)
-    return deepest > CHANCE and agreement >= _LEAST_AGREEMENT
+    needed = CHANCE if voters[0].credit > _CLEAR_CREDIT else 2 * CHANCE
+    return deepest > needed and agreement >= _LEAST_AGREEMENT
 
 
 def _groups_pick(trial: Trial, likeliest: Grouping, agreement: float) -> Pick:
-    if likeliest.is_uneven:
+    if likeliest.is_uneven and likeliest.strength > CHANCE:
         reason = (
             "No single ε serves this data: its dense groups merge before its sparse ones form. "
             "This is the best compromise."
@@ -118,12 +121,16 @@ def _without_groups(survey: Survey, rungs: list[Rung]) -> Iterator[Pick]:
 
 
 def _one_group(rungs: list[Rung], reason: str) -> Pick:
-    """Rows with a core distance beyond Tukey's fence are not core, unless the group would fall apart."""
-    rung = min(rungs, key=lambda rung: abs(np.log(rung.neighbours / 8)))
-    cores = rung.hierarchy.core_distances
-    low, high = np.quantile(cores, [0.25, 0.75])
-    longest = rung.edges.eps.max(initial=0.0)
+    """On the lowest rung that leaves no stray clump beside the group."""
+    usual = [rung for rung in rungs if rung.neighbours > 5] or rungs[-1:]
+    picks = [Pick(rung, _outlier_eps(rung), reason) for rung in usual[:3]]
+    return min(picks, key=lambda pick: pick.rung.hierarchy.profile([pick.eps]).clusters[0])
+
+
+def _outlier_eps(rung: Rung) -> float:
+    """Tukey's fence on the core distances, or as much more as it takes to make the group whole."""
+    low, high = np.quantile(rung.hierarchy.core_distances, [0.25, 0.75])
     values = np.append(high + 1.5 * (high - low), rung.edges.eps) * 1.001
     values = values[(values >= values[0]) & (values > 0)]
     whole = values[rung.hierarchy.profile(values).largest_share >= 0.98]
-    return Pick(rung, float(whole[0] if len(whole) else longest or 1.0), reason)
+    return float(whole[0]) if len(whole) else 1.0

@@ -10,7 +10,7 @@ from dbscan_core.choosing.stretches import Stretches
 from dbscan_core.hierarchy import Edges, Hierarchy
 from dbscan_core.metrics import Floats, Ints
 
-LADDER = (4, 8, 15, 30, 50)  # low rungs see narrow gaps, high ones shallow valleys
+LADDER = (4, 7, 15, 30, 50)  # low rungs see narrow gaps, high ones shallow valleys
 _SHORT_LADDER = (2, 3, 4, 6)  # for a few dozen rows
 _MOST_MIN_POINTS = 1_000  # without weights; more would make neighbour lists too long
 
