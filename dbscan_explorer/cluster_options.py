@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from argparse import Namespace
 
 from dbscan_explorer.columns import column_of, quoted
@@ -47,7 +48,7 @@ def space_of(options: Namespace, table: Table, saved: Recipe | None) -> FirstSpa
         _columns(table, options.columns),
         options.scale or ("none" if in_own_units else None),
         options.metric,
-        options.weights,
+        options.weights and _meant(table, options.weights),
         _tolerances(options, table),
         filters,
         find_codes=not options.keep_codes,
@@ -82,8 +83,17 @@ def eps_of(options: Namespace, features: Features, saved: Recipe | None) -> floa
 def _columns(table: Table, text: str | None) -> list[str] | None:
     if text is None:
         return None
-    known = table.frame.columns
-    return [text] if text in known else [name for name in _items(text) if name]
+    return [text] if text in table.frame.columns else [_meant(table, name) for name in _items(text) if name]
+
+
+def _meant(table: Table, typed: str) -> str:
+    """The column of that name, or else the only one that has it but for case or a unit in brackets."""
+    alike = [
+        name
+        for name in table.frame.columns
+        if typed.casefold() in (name.casefold(), re.sub(r" ?[(\[].*[)\]]$", "", name.casefold()))
+    ]
+    return str(column_of(table, alike[0] if len(alike) == 1 else typed).name)
 
 
 def _items(text: str) -> tuple[str, ...]:
@@ -101,9 +111,8 @@ def _pairs(table: Table, option: str, texts: list[str] | None) -> list[tuple[str
         if "=" not in text:
             raise InputError(f"{option} takes COLUMN=VALUE, not {quoted(text)}.")
         named = [name for name in table.frame.columns if text.startswith(f"{name}=")]
-        column = max(named, key=len, default=text.partition("=")[0].strip())
-        column_of(table, column)
-        pairs.append((column, text.removeprefix(column).partition("=")[2].strip()))
+        typed = max(named, key=len, default=text.partition("=")[0])
+        pairs.append((_meant(table, typed.strip()), text[len(typed) + 1 :].strip()))
     return pairs
 
 

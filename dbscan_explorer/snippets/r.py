@@ -14,7 +14,7 @@ from dbscan_explorer.recipe import ReadOptions, RowFilter, Space
 from dbscan_explorer.snippets.plan import SAVE_FIRST, WIDENED, Plan, Step, codes_in, listed_numbers
 from dbscan_explorer.tables import Table
 
-_AS_TEXT = 'colClasses = "character", na.strings = character(), check.names = FALSE'
+_AS_TEXT = 'colClasses = "character", na.strings = character()'
 _ENCODINGS = {"utf-8": 'encoding = "UTF-8"', "utf-8-sig": 'fileEncoding = "UTF-8-BOM"'}
 _DISTANCES = {"manhattan": "colSums(gaps) <= eps", "chebyshev": "colSums(gaps > eps) == 0"}
 
@@ -76,11 +76,14 @@ def _has_quote_marks(table: Table) -> bool:
 def _read_directly(plan: Plan, options: ReadOptions) -> Iterator[str]:
     encoding = _ENCODINGS.get(str(options.encoding), f"fileEncoding = {_text(str(options.encoding))}")
     arguments = [_text(plan.file), f"sep = {_text(str(options.separator))}", encoding]
-    if options.header_row != 1:
-        arguments.append(f"skip = {options.header_row - 1}" if options.header_row else "header = FALSE")
-    yield f"table <- read.csv({', '.join(arguments)}, row.names = NULL,"
+    if options.header_row and options.header_row > 1:
+        arguments.append(f"skip = {options.header_row - 1}")
+    # Left to read the names itself, R shifts them when the rows end in a spare separator.
+    yield f"table <- read.csv({', '.join(arguments)}, header = FALSE,"
     yield f"                  {_AS_TEXT})"
-    if not options.header_row:
+    if options.header_row:
+        yield "table <- setNames(table[-1, , drop = FALSE], trimws(unlist(table[1, ])))"
+    else:
         yield 'table <- table[colSums(table != "") > 0]'
         yield 'names(table) <- paste0("column_", seq_along(table))'
 

@@ -95,6 +95,12 @@ def test_names_may_hold_commas_and_equals_signs(cluster):
     assert cluster("odd.csv --tolerance c=d=9 --min-points 2").labels == "0 0"
 
 
+def test_a_name_may_be_typed_without_its_unit_while_only_one_column_fits(cluster):
+    Path("odd.csv").write_text("Height (cm),mass (g),mass (kg)\n0,0,0\n1,9,9\n")
+    assert cluster("odd.csv --columns height --eps 1 --min-points 2").labels == "0 0"
+    assert 'no column "mass"' in cluster("odd.csv --columns mass").err
+
+
 def test_control_characters_do_not_reach_the_terminal(cluster):
     pd.DataFrame({"a\x1b[2J": [0.5, 9]}).to_parquet("odd.parquet")
     done = cluster("odd.parquet --eps 1 --min-points 2")

@@ -42,6 +42,7 @@ SPACES = {
 FILES = {
     "european.csv": ("Survey\n" + FRAME.to_csv(index=False, sep=";", decimal=","), True),
     "spaced.csv": (CSV.replace(",", ", "), True),
+    "spare.csv": (CSV.replace("\n", ",\n").replace(",\n", "\n", 1), True),
     "marked.csv": ("\ufeff" + CSV, True),
     "totals.csv": (CSV + "\n,,5,Total,\n", False),
     "comments.csv": (CSV.replace("\n0.0,0.0", "\n# checked\n0.0,0.0"), False),
