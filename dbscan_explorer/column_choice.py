@@ -73,7 +73,7 @@ def _reason_against(table: Table, column: str, values: np.ndarray, rows: int) ->
     ends = {words[0], words[-1]}
     if len(distinct) == len(values) and (reason := _numbers_the_rows(table, column, words, values)):
         return reason
-    if ends & _ID_WORDS or words[-1] in _ID_LAST_WORDS:
+    if ends & _ID_WORDS or words[-1] in _ID_LAST_WORDS or words == ["index"]:
         return IDENTIFIER
     if words[-1] in _CLASS_WORDS:
         return CLASS_LABEL
@@ -92,7 +92,8 @@ def _numbers_the_rows(table: Table, column: str, words: list[str], values: np.nd
     rising = bool((np.diff(values) > 0).all())
     if float(high) - float(low) == rows - 1 and (rows >= 20 or (rising and is_first and low in (0, 1))):
         return ROW_NUMBER
-    if words[-1] in _ID_WORDS_IF_UNIQUE or words[-1].endswith("id"):
+    is_unnamed = is_first and words == ["column"] and bool(table.options.header_row)  # row names, as R's
+    if is_unnamed or words[-1] in _ID_WORDS_IF_UNIQUE or words[-1].endswith("id"):
         return IDENTIFIER
     if len(values) < 20 or len(table.frame.columns) < 3:
         return None

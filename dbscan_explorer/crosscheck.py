@@ -21,7 +21,7 @@ from dbscan_explorer.features import Features
 
 MOST_ROWS = 60_000
 MOST_PAIRS = 15_000_000  # scikit-learn stores each, in 8 bytes
-MOST_STEPS = 600_000_000  # a step is one column of one distance, about a nanosecond
+MOST_STEPS = 750_000_000  # a step is one column of one distance, about a nanosecond
 _STEPS_A_DISTANCE = 6  # beyond those for its columns
 _STEPS_A_HAVERSINE = 80
 _STEPS_A_PRODUCT = 0.05  # a column of a distance, when done by matrix products
@@ -97,13 +97,15 @@ def _fit_within_budget(problem: _Problem) -> tuple[np.ndarray, np.ndarray] | Non
     if tree.query_radius(probes, problem.radius, count_only=True).mean() * rows > MOST_PAIRS:
         return None
     algorithm = "ball_tree" if on_sphere else "kd_tree"
-    if tree.get_n_calls() / len(probes) * rows * problem.steps_a_distance > MOST_STEPS:
-        points, algorithm = points - points.mean(axis=0), "brute"
-        affordable = rows**2 * (1 + points.shape[1] * _STEPS_A_PRODUCT) <= MOST_STEPS
+    steps = tree.get_n_calls() / len(probes) * rows * problem.steps_a_distance
+    steps_by_products = rows**2 * (1 + points.shape[1] * _STEPS_A_PRODUCT)
+    if problem.metric == "euclidean" and steps_by_products < steps:
+        centred = points - points.mean(axis=0)
         # Matrix products round coarsely far from the centre, and would then break ties.
-        keeps_ties = np.linalg.norm(points, axis=1).max() < 100 * problem.radius
-        if not (problem.metric == "euclidean" and affordable and keeps_ties):
-            return None
+        if np.linalg.norm(centred, axis=1).max() < 100 * problem.radius:
+            points, algorithm, steps = centred, "brute", steps_by_products
+    if steps > MOST_STEPS:
+        return None
     model = DBSCAN(problem.radius, min_samples=problem.min_points, metric=problem.metric, algorithm=algorithm)
     model.fit(points, sample_weight=problem.weights)
     is_core = np.zeros(rows, dtype=bool)
@@ -116,7 +118,10 @@ def _check_a_box(problem: _Problem, ours: Clustering) -> tuple[np.ndarray, np.nd
     points = problem.points
     # On the sphere, a cap serves as the box.
     ruler = DistanceMetric.get_metric("haversine" if problem.metric == "haversine" else "chebyshev")
-    offsets = ruler.pairwise(points[sample_of(len(points), 1)], points)[0]
+    # At a cluster's edge the rows are few enough to check, and of all three types.
+    is_border = (ours.labels >= 0) & ~ours.is_core
+    centres = np.flatnonzero(is_border) if is_border.any() else np.arange(len(points))
+    offsets = ruler.pairwise(points[centres[sample_of(len(centres), 1)]], points)[0]
     size = min(MOST_ROWS, len(points) // 2)
     nearest = np.argpartition(offsets, size)[: size + 1]
     nearest = nearest[np.argsort(offsets[nearest])]

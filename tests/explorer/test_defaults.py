@@ -7,6 +7,7 @@ from dbscan_explorer.defaults import first_space, suggestions
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import prepare
 from dbscan_explorer.recipe import RowFilter, Space
+from dbscan_explorer.tables import read_table
 
 ROWS = 200
 random = np.random.default_rng(0)
@@ -26,6 +27,7 @@ def some_of(values, share, other):
         ("CustomerID", random.integers(100, 150, ROWS), "ids"),
         ("geonameid", random.choice(10**6, ROWS, replace=False), "ids"),
         ("account", 10**10 + random.choice(10**9, ROWS, replace=False), "ids"),
+        ("index", np.arange(ROWS) % 50),
         ("zip_code", random.integers(10_000, 99_999, ROWS), "ids"),
         ("label", random.integers(0, 40, ROWS), "class labels"),
         ("cluster_2", random.integers(-1, 40, ROWS), "class labels"),
@@ -64,6 +66,10 @@ def test_measurements_with_suspicious_names_stay(name):
 )
 def test_something_is_chosen_whenever_something_is_usable(columns, chosen):
     assert first_space(table_of(columns)).space.columns == chosen
+
+
+def test_row_names_in_an_unnamed_first_column_are_left_out():
+    assert first_space(read_table(b",a,b\n7,1.5,2\n3,2.5,4\n40,0.5,9\n")).space.columns == ("a", "b")
 
 
 def test_a_table_of_text_is_refused():
