@@ -212,7 +212,7 @@ def dominance_sentence(features: Features) -> str | None:
     space = features.space
     if len(space.columns) < 2 or space.metric == "haversine" or space.scaling == "tolerance":
         return None
-    sample = features.sample
+    sample = features.sample / (np.abs(features.sample).max() or 1)  # so that no square overflows
     from_centre = sample if space.metric == "cosine" else sample - sample.mean(axis=0)
     parts = (np.abs(from_centre) ** (1 if space.metric == "manhattan" else 2)).mean(axis=0)
     share = parts.max() / parts.sum() if np.count_nonzero(parts) > 1 else 0
