@@ -204,7 +204,7 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
     sentence = "up to " + (", and " if space.metric == "chebyshev" else ", or ").join(spans)
     if len(space.columns) > most:
         sentence += f", and likewise in {counted(len(space.columns) - most, 'more column')}"
-    return sentence + (" (at the median; further among larger values)" if features.scaler.log else "")
+    return sentence + (", upwards from the median; it grows with the values" if features.scaler.log else "")
 
 
 def dominance_sentence(features: Features) -> str | None:

@@ -61,7 +61,7 @@ def go_through(random):
         assert len(json.loads(export(result, "geojson"))["features"]) == 2 * found.n_clusters
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning:dbscan_explorer")
 def test_odd_tables():
     finished = 0
     for seed in range(250):

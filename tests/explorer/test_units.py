@@ -113,7 +113,7 @@ def test_reach_sentences():
 def test_reach_under_log_is_taken_at_the_median():
     features = prepare(table_of(x=[9, 99, 999]), Space(("x",), "log"))
     tenfold = np.log(10) / features.scaler.spread[0]
-    assert units.reach_sentence(features, tenfold).startswith("up to 900 in x (at the median")
+    assert units.reach_sentence(features, tenfold).startswith("up to 900 in x, upwards from the median")
 
 
 def test_dominance_is_told_until_scaling_cures_it():
