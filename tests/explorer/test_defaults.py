@@ -27,7 +27,7 @@ def some_of(values, share, other):
         ("CustomerID", random.integers(100, 150, ROWS), "ids"),
         ("geonameid", random.choice(10**6, ROWS, replace=False), "ids"),
         ("account", 10**10 + random.choice(10**9, ROWS, replace=False), "ids"),
-        ("index", np.arange(ROWS) % 50),
+        ("index", np.arange(ROWS) % 50, "ids"),
         ("zip_code", random.integers(10_000, 99_999, ROWS), "ids"),
         ("label", random.integers(0, 40, ROWS), "class labels"),
         ("cluster_2", random.integers(-1, 40, ROWS), "class labels"),
