@@ -29,7 +29,7 @@ def check_shape(rows: int = 0, columns: int = 0) -> None:
     if rows > MAX_ROWS:
         raise InputError(f"The table has more than the limit of {MAX_ROWS:,} rows. Keep a sample of them.")
     if columns > MAX_COLUMNS:
-        raise InputError(f"The table has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")
+        raise InputError(f"The table has more than the limit of {MAX_COLUMNS:,} columns. Keep fewer of them.")
 
 
 def check_lines(lines: int) -> None:

@@ -62,8 +62,8 @@ def _settle(grid: Grid, index: int, row: int, proven: set[str | None]) -> str:
         # A file separated by commas leans to decimal points, and its 1,2 may be a list.
         if separator != ",":
             return ","
-    elif proven or separator != ";" or not matches(column, r"\s*[1-9]\d\d\s*").any():
-        return "."  # the rule, unless 1.234 stands beside 987 in a file that looks European
+    elif proven or separator == "," or not matches(column, r"\s*[1-9]\d\d\s*").any():
+        return "."  # the rule, unless 1.234 stands beside 987 and commas do not separate the cells
     raise InputError(
         f"{quoted(cell)} in {grid.place(row)}, column {quoted(grid.names[index])}, could have a decimal mark "
         "or a thousands mark, and nothing in the file settles it. Set the decimal mark."

@@ -77,8 +77,12 @@ class _Body:
         """Whether a row under the names holds units, rather than data with a stray word."""
         words = filled(self.misfits(row))
         known = sum(bool(_is_unit(word)) for word in words)
-        if len(row.cells) != self.width or not words:
+        if len(row.cells) != self.width:
             return False
+        if not words:
+            # A dash stands for "no unit", unless the data has it for "missing".
+            has_dashes = any("-" in filled(cells) for cells in self.sample if cells is not row.cells)
+            return self.width > 1 and set(filled(row.cells)) == {"-"} and not has_dashes
         texts = [cell for cell in filled(row.cells) if kind_of(cell) is Kind.TEXT]
         if len(texts) > len(words) and known < 2:
             return all(_is_unit(text) for text in texts)

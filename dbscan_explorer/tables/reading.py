@@ -1,6 +1,5 @@
 """From a file, bytes or a DataFrame to a Table."""
 
-from codecs import BOM_UTF8
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -40,8 +39,11 @@ def read_table(
     if is_workbook(data):
         grid, sheets = read_workbook(data, options)
     else:
-        grid = _read_text(data, options)
-    del data
+        limits.check_lines(data.count(b"\n" if b"\n" in data else b"\r"))
+        data, encoding = to_utf8(data, options.encoding)
+        grid = (read_arff if is_arff(data) else read_delimited)(data, replace(options, encoding=encoding))
+        grid = replace(grid, remarks=(encoding, *grid.remarks))
+    del data  # as large as the cells
     grid = tidy(grid)
     limits.check_shape(rows=len(grid.lines))
     grid = replace(grid, names=unique_names(grid.names))
@@ -72,16 +74,6 @@ def _check(options: ReadOptions) -> None:
         raise InputError(
             "The header row must be a line of the file, counted from 1, or 0 where there is none."
         )
-
-
-def _read_text(data: bytes, options: ReadOptions) -> Grid:
-    limits.check_lines(data.count(b"\n" if b"\n" in data else b"\r"))
-    if not data.removeprefix(BOM_UTF8).strip():
-        raise InputError("The file is empty.")
-    text, encoding = to_utf8(data, options.encoding)
-    read = read_arff if is_arff(text) else read_delimited
-    grid = read(text, replace(options, encoding=encoding))
-    return replace(grid, remarks=(encoding, *grid.remarks))
 
 
 def _from_parquet(cells: pa.Table, options: ReadOptions, name: str) -> Table:
@@ -128,6 +120,7 @@ def _assembled(
     sentences = [f"{_size(frame)}: {', '.join(remarks)}.", *list(notes.values())[:_NOTES_IN_SUMMARY]]
     if len(notes) > _NOTES_IN_SUMMARY:
         sentences.append(f"The like holds for {counted(len(notes) - _NOTES_IN_SUMMARY, 'more column')}.")
+    pa.default_memory_pool().release_unused()
     options = replace(grid.options, decimal=decimal, date_order=date_order)
     return Table(name, frame, cells, options, " ".join(sentences), units, sheets, notes)
 

@@ -14,13 +14,19 @@ from dbscan_explorer.errors import InputError
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030")
 CHUNK_BYTES = 2**24
+_GZIP_CHUNK_BYTES = 2**18
+_KEPT_BYTES = 2**27
 _BEST_GZIP_RATIO = 1032
 
 
 def load(source: str | PathLike[str] | bytes) -> bytes:
     data = source if isinstance(source, bytes) else _read_file(Path(source))
     limits.check_file_size(len(data))
-    return _gunzip(data) if data.startswith(b"\x1f\x8b") else data
+    if data.startswith(b"\x1f\x8b"):
+        data = _gunzip(data)
+    if not data or data.isspace():
+        raise InputError("The file is empty.")
+    return data
 
 
 def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -58,14 +64,17 @@ def _gunzip(data: bytes) -> bytes:
     stated = int.from_bytes(data[-4:], "little")
     if stated <= len(data) * _BEST_GZIP_RATIO:
         limits.check_unpacked_size(stated)
-    unpacked, lines = io.BytesIO(), 0
+    chunks, size, lines = [], 0, 0
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-            while chunk := file.read(CHUNK_BYTES):
-                unpacked.write(chunk)
-                lines += chunk.count(b"\n")
-                limits.check_unpacked_size(unpacked.tell())
+            while chunk := file.read(_GZIP_CHUNK_BYTES):
+                size += len(chunk)
+                lines += chunk.count(b"\n") if b"\n" in chunk else 0
+                limits.check_unpacked_size(size)
                 limits.check_lines(lines)
+                # A large file is only measured at first, so that refusing it takes no memory.
+                if size <= _KEPT_BYTES:
+                    chunks.append(chunk)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError("The gzip file is damaged or cut off. Download or pack it again.") from error
-    return unpacked.getvalue()
+    return b"".join(chunks) if size <= _KEPT_BYTES else gzip.decompress(data)

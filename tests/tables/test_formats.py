@@ -19,7 +19,7 @@ import xlwt
 from dbscan_explorer import limits, read_table
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.recipe import ReadOptions
-from dbscan_explorer.tables import table_from_frame, to_csv, to_parquet, to_xlsx
+from dbscan_explorer.tables import source, table_from_frame, to_csv, to_parquet, to_xlsx
 
 ROWS = [
     ["Survey", "", ""],
@@ -183,6 +183,11 @@ def test_limits(monkeypatch, limit, data):
     monkeypatch.setattr(limits, limit, 100)
     with pytest.raises(InputError, match="limit"):
         read_table(data)
+
+
+def test_a_large_gzip_file_is_read_after_it_is_measured(monkeypatch):
+    monkeypatch.setattr(source, "_KEPT_BYTES", 10)
+    assert read_table(gzip.compress(b"x\n" + b"1\n" * 50)).frame["x"].tolist() == [1] * 50
 
 
 def test_a_cell_in_the_far_corner_of_a_sheet_is_refused():

@@ -46,6 +46,7 @@ VARIANTS = {
     "commented names": "# " + CSV.replace(",", " "),
     "group names": "who,size,\n" + CSV,
     "units": "name,x,y\n,cm,(kg)\n" + ROWS,
+    "no units": "name,x,y\n,-,-\n" + ROWS,
     "one unit": "name,x,y\n,-,$\n" + ROWS,
     "blank rows": CSV.replace("b,", "\n   \n,,\nb,") + ",,\n,,,,\n\n",
     "trailing separator": CSV.replace("\n", ",\n"),

@@ -94,7 +94,9 @@ def test_many_strays_make_text_until_they_are_named_as_missing():
     assert values_of(cells, missing=("<LOD",)) == [1, 2, None, 3, None, 4]
 
 
-@pytest.mark.parametrize("text", [b'x,y\n5,1\n"1,234",2\n', b"x;y\n5;1\n1,234;2\n", b"x;y\n987;1\n1.234;2\n"])
+@pytest.mark.parametrize(
+    "text", [b'x,y\n5,1\n"1,234",2\n', b"x;y\n5;1\n1,234;2\n", b"x\ty\n987\t1\n1.234\t2\n"]
+)
 def test_a_mark_that_nothing_settles_is_refused(text):
     with pytest.raises(InputError, match=r"“1.234” in line 3, column “x”.*Set the decimal mark"):
         read_table(text)

@@ -1,0 +1,149 @@
+"""Splits regular text into columns of cells, knowing the line that each row came from."""
+
+import re
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from dbscan_explorer import limits
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.tables.grid import Row, counted, quoted
+from dbscan_explorer.tables.kinds import FOOTNOTE, TOTAL, filled, has_value, starts_like_comment
+from dbscan_explorer.tables.separators import Dialect
+from dbscan_explorer.tables.source import CHUNK_BYTES
+from dbscan_explorer.tables.tidy import blank_rows
+
+LINE_END = re.compile(rb"\r\n|\n|\r")
+_MOST_FOOTER_LINES = 30
+
+
+class RaggedError(InputError):
+    def __init__(self, row: Row, width: int) -> None:
+        super().__init__(
+            f"Line {row.line:,} has {counted(len(row.cells), 'cell')} where the table has {width:,}: "
+            f"{quoted(' | '.join(row.cells))}. Look there for a missing or extra separator or quote, "
+            "or set the separator or the header row."
+        )
+
+
+def offset_of_line(text: bytes, line: int) -> int:
+    if line <= 1:
+        return 0
+    end = next(islice(LINE_END.finditer(text), line - 2, None), None)
+    return end.end() if end else len(text)
+
+
+def split_rows(
+    text: bytes, dialect: Dialect, first_line: int, width: int
+) -> tuple[list[pa.Array], np.ndarray, dict[str, np.ndarray]]:
+    """The columns of regular text from `first_line` on, each row's line, and the lines left out."""
+    limits.check_shape(columns=width)
+    body = pa.py_buffer(text)[offset_of_line(text, first_line) :]
+    if not body.size:
+        raise InputError("There are no rows of data below the names.")
+    skipped: dict[int, int] = {}  # record -> the line breaks within it
+    comments: list[int] = []
+    odd: dict[int, list[str]] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        record = row.number - 1
+        skipped[record] = len(LINE_END.findall(row.text.encode()))
+        if starts_like_comment(row.text) and not _is_cut_row(row.text, dialect):
+            comments.append(record)
+        elif filled(row.text.split(dialect.delimiter)):
+            odd[record] = next(dialect.rows(row.text.encode())).cells
+        return "error" if len(odd) > _MOST_FOOTER_LINES else "skip"
+
+    try:
+        columns = _parse(body, dialect.delimiter, width, set_aside)
+    except pa.ArrowInvalid as error:
+        raise _why_parsing_stopped(text, dialect, first_line, width, min(odd, default=None)) from error
+
+    is_row = np.ones(len(columns[0]) + len(skipped), bool)
+    is_row[list(skipped)] = False
+    heights = np.ones(len(is_row), np.int32)
+    if b'"' in text:
+        heights[list(skipped)] += np.fromiter(skipped.values(), np.int32)
+        heights[is_row] += sum(map(_line_breaks, columns))
+    lines = np.cumsum(heights, dtype=np.int32) - heights + first_line
+    _check_quotes(text, dialect, lines[heights > 1])
+
+    left_out = {"comment": lines[comments]}
+    if odd:
+        last_row = np.delete(lines[is_row], blank_rows(columns)).max(initial=0)
+        footer = [Row(int(lines[record]), 0, cells) for record, cells in odd.items()]
+        for row in footer:
+            if not last_row or not _is_footer(row, last_row):
+                raise RaggedError(row, width)
+        left_out["closing line"] = lines[list(odd)]
+    return columns, lines[is_row], left_out
+
+
+def _parse(body: pa.Buffer, delimiter: str, width: int, set_aside: Callable[..., str]) -> list[pa.Array]:
+    names = [str(index) for index in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(body),
+        # On one thread, with blank lines kept, the parser numbers its rows, and messages can name a line.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=CHUNK_BYTES),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    return [column.combine_chunks() for column in table.columns]
+
+
+def _why_parsing_stopped(
+    text: bytes, dialect: Dialect, first_line: int, width: int, odd: int | None
+) -> InputError:
+    rows = (row for row in dialect.rows(text) if row.line >= first_line)
+    for record, row in enumerate(rows):
+        if record == odd:
+            return RaggedError(row, width)
+        if sum(map(len, row.cells)) > CHUNK_BYTES / 4:
+            return InputError(f"Line {row.line:,} runs on for megabytes. Look there for a quote left open.")
+    return InputError("The text cannot be split into rows. Look for a quote left open.")
+
+
+def _line_breaks(column: pa.Array) -> np.ndarray | int:
+    # One pass over the bytes spares most columns a search of each cell.
+    if not (np.frombuffer(column.buffers()[2] or b"", np.uint8) <= ord("\r")).any():
+        return 0
+    return pc.count_substring_regex(column, LINE_END.pattern).to_numpy()
+
+
+def _is_cut_row(line: str, dialect: Dialect) -> bool:
+    """`#FF0000,3` is a row that lacks a cell, though it starts as a comment does."""
+    return dialect.separator != " " and line[1:2].isalnum() and has_value(line.split(dialect.delimiter)[1:])
+
+
+def _is_footer(row: Row, last_row: int) -> bool:
+    """Whether a line of another width closes the table. Right under it, it may be a row that was cut off."""
+    is_prose = FOOTNOTE.match(row.cells[0]) or (
+        len(" ".join(row.cells).split()) > 3 and not has_value(row.cells)
+    )
+    is_set_apart = row.line > last_row + 1 and not has_value(row.cells[:1])
+    return row.line > last_row and bool(is_prose or is_set_apart or TOTAL.fullmatch(row.cells[0]))
+
+
+def _check_quotes(text: bytes, dialect: Dialect, long_rows: np.ndarray) -> None:
+    """A quote left open swallows the rows after it, and the parser does not mind."""
+    if not len(long_rows):
+        return
+    delimiter = re.escape(dialect.delimiter.encode())
+    cell = rb'(?:"(?:[^"]++|"")*+" *|(?!")[^\r\n' + delimiter + rb"]*+)"
+    is_sound = re.compile(cell + rb"(?:" + delimiter + cell + rb")*+(?:[\r\n]|\Z)").match
+    codes = np.frombuffer(text, np.uint8)
+    is_end = codes == ord("\n")
+    is_end[:-1] |= (codes[:-1] == ord("\r")) & ~is_end[1:]
+    starts = np.concatenate([[0], np.flatnonzero(is_end) + 1])
+    for line in long_rows.tolist():
+        if not is_sound(text, starts[line - 1]):
+            raise InputError(f"A quote opens in line {line:,} and is not closed. Close it, or take it out.")
