@@ -1,0 +1,143 @@
+"""What a user waits for in Chromium: the drag, the start, an upload and a download."""
+
+import math
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from dbscan_explorer.generators import generate
+from tests.browser.driver import Visitor, chromium, running_app
+
+_DRAG_SECONDS = 4
+# Counts the frames that the screen showed with a new line of counts, which changes only with the picture.
+_COUNT_PICTURES = """status => {
+    let shown = status.textContent;
+    window.pictures = 0;
+    const look = () => {
+        if (status.textContent !== shown) window.pictures += 1;
+        shown = status.textContent;
+        requestAnimationFrame(look);
+    };
+    look();
+}"""
+
+
+def quiet_app(*arguments, **settings):
+    return running_app(*arguments, stdout=subprocess.DEVNULL, **settings)
+
+
+def write_points(folder, size, shape="moons"):
+    path = Path(folder, f"{shape}_{size}.csv")
+    pd.DataFrame(generate(shape, size, 0.05, 7), columns=["x", "y"]).to_csv(path, index=False)
+    return path
+
+
+def _pictures_a_second(visitor):
+    visitor.status.evaluate(_COUNT_PICTURES)
+    (left, y), (right, _) = visitor.on_slider(0.1), visitor.on_slider(0.8)
+    visitor.drag((left, y), release=False)
+    start = time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < _DRAG_SECONDS:
+        sweep = math.acos(math.cos(elapsed * math.pi)) / math.pi  # across in a second, then back
+        visitor.page.mouse.move(left + (right - left) * sweep, y)
+    pictures = visitor.page.evaluate("pictures")
+    visitor.page.mouse.up()
+    return pictures / elapsed
+
+
+def drag(sizes=(1_000, 100_000, 1_000_000)):
+    """Pictures a second while the mouse drags ε."""
+    with chromium() as browser, tempfile.TemporaryDirectory() as folder:
+        for size in sizes:
+            with quiet_app(write_points(folder, size)) as server:
+                visitor = Visitor(browser, server.url)
+                visitor.sees("at every ε", "counts")
+                visitor.rests()
+                target = 25 if size < 1_000_000 else 12
+                print(
+                    f"{size:>9,} points: {_pictures_a_second(visitor):.1f} pictures a second (target {target})"
+                )
+                visitor.close()
+
+
+def usual_drag(sizes=(1_000, 100_000)):
+    """Seconds for one change of ε with st.slider, scikit-learn and px.scatter."""
+    command = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("usual_app.py"))]
+    command += ["--server.headless=true", "--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
+    with chromium() as browser, tempfile.TemporaryDirectory() as elsewhere:
+        for size in sizes:
+            # Away from the checkout, whose configuration would speed it up.
+            settings = {"env": {"POINTS": str(size)}, "cwd": elsewhere, "port_option": "--server.port"}
+            with quiet_app(command=command, **settings) as server:
+                page, times = Visitor(browser, server.url).page, []
+                title = page.locator(".gtitle")
+                for _ in range(4):
+                    before, start = title.text_content(), time.perf_counter()
+                    page.get_by_role("slider").press("ArrowRight")
+                    page.wait_for_function(
+                        "old => document.querySelector('.gtitle').textContent !== old", arg=before
+                    )
+                    page.evaluate("new Promise(requestAnimationFrame)")
+                    times.append(time.perf_counter() - start)
+                print(f"{size:>9,} points: {statistics.median(times[1:]):.2f} s a change")
+                page.close()
+
+
+def _wait_for(visitor, text):
+    """Playwright's own assertions poll up to a second apart, too coarsely for a timing."""
+    script = "text => document.querySelector('[role=status][data-cell]')?.textContent.includes(text)"
+    visitor.page.wait_for_function(script, arg=text)
+
+
+def start():
+    """From the command to the first picture, with the browser already open."""
+    with chromium() as browser, tempfile.TemporaryDirectory() as cache:
+        for state, target in [("nothing compiled", 10), ("afterwards", 3)]:
+            began = time.perf_counter()
+            with quiet_app(env={"NUMBA_CACHE_DIR": cache}) as server:
+                visitor = Visitor(browser, server.url)
+                _wait_for(visitor, "")
+                points = time.perf_counter() - began
+                _wait_for(visitor, "clusters")
+                clusters = time.perf_counter() - began
+                print(
+                    f"{state}: points after {points:.1f} s, clusters after {clusters:.1f} s (target {target})"
+                )
+                visitor.rests()
+                visitor.close()
+
+
+def upload(sizes=(1_000, 1_000_000)):
+    """From choosing a CSV to its picture, to every ε, and to the labelled file."""
+    with chromium() as browser, tempfile.TemporaryDirectory() as folder, quiet_app() as server:
+        for size in sizes:
+            visitor, path = Visitor(browser, server.url), write_points(folder, size + 1)
+            visitor.rests()
+            visitor.source("Upload")
+            expect(visitor.page.get_by_test_id("stFileUploader")).to_be_visible()
+            before, began = visitor.status.inner_text(), time.perf_counter()
+            visitor.upload(path)
+            changed = (
+                "old => ![old, undefined].includes(document.querySelector('[data-cell=status]')?.textContent)"
+            )
+            visitor.page.wait_for_function(changed, arg=before)
+            times = [time.perf_counter() - began]
+            _wait_for(visitor, "cluster")
+            _wait_for(visitor, "noise")
+            times.append(time.perf_counter() - began)
+            visitor.page.wait_for_function(
+                "document.querySelector('[data-cell=counts]').textContent.includes('at every')"
+            )
+            times.append(time.perf_counter() - began)
+            visitor.rests()
+            began = time.perf_counter()
+            visitor.download("Download the rows")
+            stages = "points {:.1f} s, clusters {:.1f} s (target 5), every ε {:.1f} s".format(*times)
+            print(f"{size:>9,} rows: {stages}; download {time.perf_counter() - began:.1f} s")
+            visitor.close()

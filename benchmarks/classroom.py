@@ -1,0 +1,174 @@
+"""Many visitors on one loopback server. Each speaks Streamlit's protocol as the board's script does.
+
+Thirty real browsers would need more cores than the server that they are meant to measure.
+"""
+
+import asyncio
+import json
+import random
+import tempfile
+import time
+from contextlib import asynccontextmanager
+
+import numpy as np
+import psutil
+import websockets
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+from benchmarks.browser import quiet_app, write_points
+from dbscan_explorer.sources import SAMPLES
+from tests.browser.driver import Visitor, chromium
+
+_ROWS = {"penguins": 342, "world_cities": 34_006, "three_groups": 18, "height_weight": 9}
+
+
+class Student:
+    def __init__(self, socket, query):
+        self.socket, self.query = socket, query
+        self.request = {"client": str(id(self)), "number": 0, "frame": 0, "events": [], "held": False}
+        self.request |= {"dark": False, "pixelRatio": 1, "zooms": {}, "sizes": {"scatter": [660, 520]}}
+        self.widget = self.fragment = self.page = self.poll = None
+        self.status, self.errors, self.last_event, self.idle = "", 0, 0, asyncio.Event()
+
+    async def send(self):
+        self.idle.clear()
+        message = BackMsg()
+        message.rerun_script.query_string = self.query
+        if self.widget:
+            self.request["number"] += 1
+            message.rerun_script.fragment_id, message.rerun_script.page_script_hash = self.fragment, self.page
+            state = json.dumps({"request": self.request})
+            message.rerun_script.widget_states.widgets.add(id=self.widget, json_value=state)
+        await self.socket.send(message.SerializeToString())
+
+    async def listen(self):
+        async for data in self.socket:
+            message = ForwardMsg.FromString(data)
+            element = message.delta.new_element
+            self.errors += element.HasField("exception")
+            self.page = message.navigation.page_script_hash or self.page
+            if element.bidi_component.component_name == "board":
+                self.widget, self.fragment = element.bidi_component.id, message.delta.fragment_id
+                self._take(json.loads(element.bidi_component.json or element.bidi_component.mixed.json))
+
+    def _take(self, frame):
+        self.request["frame"] = frame["number"]
+        self.status = (frame["cells"].get("status") or {}).get("text", self.status)
+        if frame["request"] == self.request["number"]:
+            self.request["events"] = []
+            self.poll = None if frame["poll"] is None else time.perf_counter() + frame["poll"] / 1000
+            self.idle.set()
+
+    async def rest(self, until):
+        """Polls when the server asks for it."""
+        while await self.idle.wait() and self.poll is not None and self.poll < until:
+            await asyncio.sleep(self.poll - time.perf_counter())
+            await self.send()
+
+    async def move(self, position):
+        """Moves ε and waits for the picture that belongs to it."""
+        await self.idle.wait()
+        self.last_event += 1
+        self.request["events"] = [
+            {"id": self.last_event, "cell": "epsilon", "kind": "slide", "value": position}
+        ]
+        before = self.status
+        await self.send()
+        while await self.idle.wait() and self.status == before:
+            await self.send()
+
+    @property
+    def rows(self):
+        return sum(int(part.split()[0].replace(",", "")) for part in self.status.split(" · ")[2:5])
+
+
+@asynccontextmanager
+async def student(url, query):
+    address = url.replace("http", "ws") + "/_stcore/stream"
+    async with websockets.connect(address, max_size=None, proxy=None, subprotocols=["streamlit"]) as socket:
+        visitor = Student(socket, query)
+        listening = asyncio.create_task(visitor.listen())
+        await visitor.send()
+        await visitor.rest(np.inf)
+        yield visitor
+        listening.cancel()
+
+
+async def _lesson(url, visitors, seconds, big_job):
+    waits, faults, seated = [], [], asyncio.Barrier(visitors + 1)
+
+    async def attend(seat):
+        name, rng = list(SAMPLES)[seat % len(SAMPLES)], random.Random(seat)
+        async with student(url, f"v=1&sample={name}") as visitor:
+            await seated.wait()
+            first = time.perf_counter() + rng.random()
+            for second, position in enumerate(rng.sample(range(40, 360), seconds)):
+                await visitor.rest(first + second)
+                await asyncio.sleep(first + second - time.perf_counter())
+                await visitor.move(position)
+                # From when the move was due, so that a backlog counts.
+                waits.append(time.perf_counter() - first - second)
+                faults.append(visitor.rows != _ROWS[name] or visitor.errors > 0)
+
+    async def work_hard():
+        await seated.wait()
+        if big_job:
+            async with student(url, "v=1&shape=moons&size=1000000"):
+                pass
+
+    await asyncio.wait_for(asyncio.gather(work_hard(), *map(attend, range(visitors))), 300)
+    return np.array(waits), sum(faults)
+
+
+def classroom(visitors=30, seconds=15):
+    """Each visitor moves ε once a second on a sample; then again, while one more opens a million rows."""
+    with quiet_app() as server:
+        for big_job in (False, True):
+            waits, faults = asyncio.run(_lesson(server.url, visitors, seconds, big_job))
+            median, most, worst = np.quantile(waits, [0.5, 0.95, 1])
+            print(
+                f"{visitors} visitors{' and a 1M-row job' * big_job}: median {median:.3f} s, 95% within "
+                f"{most:.3f} s (target 0.5), worst {worst:.2f} s; {faults} errors or strangers' counts"
+            )
+
+
+def _megabytes(server):
+    return psutil.Process(server.process.pid).memory_info().rss / 2**20
+
+
+async def _many_moves(server, moves):
+    sizes = []
+    async with student(server.url, "v=1&sample=world_cities") as visitor:
+        for move in range(moves):
+            await visitor.move(50 + move * 7 % 300)
+            if (move + 1) % (moves // 5) == 0:
+                sizes.append(f"{_megabytes(server):.0f}")
+    return sizes
+
+
+def memory(moves=5_000, uploads=50):
+    """The server's memory in MB, after each fifth of the work."""
+    with quiet_app() as server, tempfile.TemporaryDirectory() as folder:
+        print(f"{moves:,} moves of ε on the world cities:", *asyncio.run(_many_moves(server, moves)))
+        with chromium() as browser:
+            visitor, sizes = Visitor(browser, server.url), []
+            for upload in range(uploads):
+                _upload(visitor, write_points(folder, 100_000 + upload))
+                if (upload + 1) % (uploads // 5) == 0:
+                    sizes.append(f"{_megabytes(server):.0f}")
+            print(f"{uploads} uploads of 100,000 rows:", *sizes)
+            _upload(visitor, write_points(folder, 2_000_000))
+            holding = _megabytes(server)
+            visitor.close()
+            time.sleep(65)
+            print(
+                f"with 2M rows open: {holding:.0f}; a minute after the tab closed: {_megabytes(server):.0f}"
+            )
+
+
+def _upload(visitor, path):
+    visitor.upload(path)
+    visitor.page.get_by_text(f"{path.name}:").wait_for()
+    visitor.sees("at every ε", "counts")
+    visitor.rests()

@@ -1,0 +1,109 @@
+"""The Explore page through its entry point, without a browser."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from dbscan_explorer.home import HOME
+from dbscan_explorer.ui import analysis
+from dbscan_explorer.ui.board import Event, Request, _flatten
+from dbscan_explorer.ui.explore.live_chart import live_chart
+
+WAIT = 120
+
+
+@pytest.fixture
+def app():
+    app = AppTest.from_file(HOME / "app.py", default_timeout=WAIT).run()
+    yield app
+    assert not app.exception
+
+
+def upload(app, data, name="table.csv"):
+    app.segmented_control(key="source").set_value("Upload").run()
+    app.sidebar.file_uploader[0].upload(name, data).run()
+
+
+def result(app):
+    return app.session_state["tab"].analysis.result(WAIT)
+
+
+def cells(app, *events):
+    request = Request(tuple(Event(*event) for event in events))
+    return dict(_flatten(live_chart(app.session_state["tab"], request).root))
+
+
+def texts(app):
+    return " ".join(text.value for text in app.text)
+
+
+def test_every_generator_and_sample_opens(app):
+    for source, key in [("Generate", "shape"), ("Sample", "sample")]:
+        app.segmented_control(key="source").set_value(source).run()
+        for option in range(len(app.selectbox(key=key).options)):
+            app.selectbox(key=key).select_index(option).run()
+            assert result(app).clustering.n_clusters >= 1
+            assert not app.exception
+
+
+def test_an_ambiguous_file_is_refused_until_the_user_settles_it(app):
+    upload(app, b"a;b\n1,234;5\n2,345;6\n3,456;7\n")
+    assert "table.csv was not opened" in texts(app) and "1,234" in texts(app)
+    assert len(result(app).features.points) == 1000
+    app.selectbox(key="read-decimal").select("Comma: 1.234,5").run()
+    assert result(app).features.table.frame["a"].tolist() == [1.234, 2.345, 3.456]
+
+
+def test_pasted_cells_are_read(app):
+    app.segmented_control(key="source").set_value("Upload").run()
+    app.text_area(key="pasted").input("x\ty\n1,5\t2,5\n3,5\t9,1\n")
+    next(button for button in app.button if button.label == "Use these cells").click().run()
+    assert result(app).features.values.tolist() == [[1.5, 2.5], [3.5, 9.1]]
+
+
+def test_an_upload_and_its_settings_outlast_a_look_at_a_sample(app):
+    upload(app, (HOME / "sample_data" / "three_groups.csv").read_bytes())
+    cells(app, ("epsilon", "type", "1"), ("min_points", "type", "2"))
+    for source in ("Sample", "Upload"):
+        app.segmented_control(key="source").set_value(source).run()
+    clustering = result(app).clustering
+    assert (clustering.n_clusters, clustering.n_noise, result(app).recipe.eps) == (3, 2, 1)
+
+
+def test_a_new_scaling_moves_eps_into_the_new_space(app):
+    before = result(app)
+    app.selectbox(key="scaling").select("minmax").run()
+    assert result(app).recipe.eps < before.recipe.eps / 4
+    assert result(app).clustering.n_clusters == 2
+
+
+def test_no_columns_is_a_message_and_not_a_dead_end(app):
+    app.multiselect(key="columns").set_value([]).run()
+    assert cells(app)["problem"]["text"] == "Choose at least one column."
+    app.multiselect(key="columns").set_value(["y"]).run()
+    assert result(app).features.points.shape == (1000, 1)
+
+
+def test_with_weights_min_points_is_a_total_of_any_size(app):
+    app.segmented_control(key="source").set_value("Sample").run()
+    app.selectbox(key="sample").select("world_cities").run()
+    result(app)
+    assert "at most 1,000" in cells(app, ("min_points", "type", "1,000,000"))["refusal"]["text"]
+    app.selectbox(key="weights").select("population").run()
+    result(app)
+    cells(app, ("min_points", "type", "1,000,000"), ("epsilon", "type", "10 km"))
+    assert (result(app).recipe.min_points, result(app).recipe.eps) == (1_000_000, 10_000)
+    assert 400 < result(app).clustering.n_clusters < 800
+
+
+def test_a_job_of_minutes_asks_first_and_offers_a_sample(app, monkeypatch):
+    monkeypatch.setattr(analysis, "estimate_seconds", lambda rows, columns: rows / 10)
+    app.number_input(key="size").set_value(2200).run()
+    asking = cells(app)
+    assert asking["status"]["text"] == "2,200 rows, not clustered yet"
+    assert [button["value"] for button in asking["action"]["buttons"]] == ["sample", "go"]
+    cells(app, ("action", "press", "sample"))
+    assert len(result(app).features.points) == 200
+    cells(app, ("action", "press", "cancel"))
+    assert result(app) is None
+    cells(app, ("action", "press", "go"))
+    assert result(app) is not None
