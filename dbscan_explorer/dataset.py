@@ -13,6 +13,7 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.sources import Source, Upload
 from dbscan_explorer.tables import Table
+from dbscan_explorer.tracks import EpsTrack
 
 _KEPT = ("columns", "scaling", "metric", "weights", "filters", "inside", "every")
 
@@ -40,6 +41,7 @@ class Dataset:
     min_points: int | None = None
     eps_is_users: bool = False
     min_points_is_users: bool = False
+    eps_track: EpsTrack | None = None  # the scale on screen, which gives a position of the slider its meaning
     find_codes: bool = True  # treat values such as -200 as missing
     space_is_users: bool = False
     view: View = field(default_factory=View)
@@ -76,7 +78,7 @@ class Dataset:
         """The old ε means nothing in a new space, so it is suggested anew; tolerances define it as 1."""
         if space == self.space:
             return
-        self.space_is_users = True
+        self.space_is_users, self.eps_track = True, None
         if space.weights != self.space.weights or not self.min_points_is_users:
             self.min_points, self.min_points_is_users = None, False
         if space.columns != self.space.columns:

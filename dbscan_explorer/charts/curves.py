@@ -52,7 +52,7 @@ def count_curve(features: Features, hierarchy: Hierarchy, track: EpsTrack, theme
     top = max(int(profile.clusters.max()), 3)
     counts = [
         count
-        for count in ([0, 1, 2, 5, 10, 20] if top < 30 else [0, 2, *10 ** np.arange(1, 8)])
+        for count in ([0, 1, 2, 3 if top < 5 else 5, 10, 20] if top < 30 else [0, 2, *10 ** np.arange(1, 8)])
         if count <= top
     ]
     labels: dict[str, Any] = {

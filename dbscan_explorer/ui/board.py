@@ -41,6 +41,7 @@ class Frame:
     root: Cell
     poll_ms: int | None = None  # ask again after this long, even if nothing happens
     refresh_page: bool = False  # the page around the board is out of date
+    postponed: bool = False  # the events could not be applied yet, and should come again
 
 
 @dataclass
@@ -64,7 +65,6 @@ class _Wire:
         # A request that was sent again after a lost reply repeats its events.
         fresh = [event for event in message["events"] if event["id"] > self.event]
         self.request = message["number"]
-        self.event = fresh[-1]["id"] if fresh else self.event
         events = tuple(Event(event["cell"], event["kind"], event["value"]) for event in fresh)
         looks = (message[part] for part in ("held", "dark", "pixelRatio", "sizes", "zooms"))
         return Request(events, *looks, whole_page=whole_page)  # type: ignore[misc]
@@ -114,7 +114,10 @@ def board(key: str, answer: Callable[[Request], Frame], height: str = FULL_HEIGH
         with enter().lock:
             wire = st.session_state.setdefault(f"{key}-wire", _Wire())
             message = st.session_state.get(key, {}).get("request")
-            frame = answer(wire.read(message, whole_page))
+            request = wire.read(message, whole_page)
+            frame = answer(request)
+            if request.events and not frame.postponed:
+                wire.event = message["events"][-1]["id"]
             if frame.refresh_page:
                 st.rerun()
             data = wire.write(frame, height)

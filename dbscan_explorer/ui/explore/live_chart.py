@@ -13,7 +13,7 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.jobs import Workshop, pause_before_extras
 from dbscan_explorer.result import Result
 from dbscan_explorer.sources import Generated
-from dbscan_explorer.tracks import EpsTrack, min_points_track
+from dbscan_explorer.tracks import min_points_track
 from dbscan_explorer.ui import cells
 from dbscan_explorer.ui.analysis import Analysis
 from dbscan_explorer.ui.board import Event, Frame, Request
@@ -34,7 +34,6 @@ class _OnScreen:
     """What the last frame showed for one set of features."""
 
     coloured: Coloured | None = None
-    track: EpsTrack | None = None
     advice: Advice | None = None
     refusal: str = ""
 
@@ -56,7 +55,7 @@ class _LiveChart:
         analysis, dataset, request = self.analysis, self.dataset, self.request
         features = analysis.features()
         if features is None:
-            return Frame(cells.column("chart", progress_cell(self.workshop)), _POLL_MS)
+            return Frame(cells.column("chart", progress_cell(self.workshop)), _POLL_MS, postponed=True)
         self.screen: _OnScreen = self.workshop.memo("on screen", features, _OnScreen)
         for event in request.events:
             self._apply(event, features)
@@ -68,8 +67,8 @@ class _LiveChart:
         if not paused:
             analysis.fill_in(features)
             coloured = analysis.coloured(features, request.held)
-            if not request.held or self.screen.track is None:
-                self.screen.track = analysis.eps_track(features)
+            if not request.held or dataset.eps_track is None:
+                dataset.eps_track = analysis.eps_track(features) or dataset.eps_track
             suggestions = analysis.suggestions(features) or []
             sweep = analysis.sweep(features, dataset.min_points, held=True) if dataset.min_points else None
         # While a slow fit runs, the picture before it stays, and so does the line that describes it.
@@ -85,7 +84,7 @@ class _LiveChart:
             cells.row(
                 "middle",
                 Picture(analysis, request, features, shown, sweep).cell(),
-                tuning_cell(analysis, features, self.screen.track, sweep, suggestions, request.dark),
+                tuning_cell(analysis, features, dataset.eps_track, sweep, suggestions, request.dark),
                 style="flex: 1; column-gap: 20px",
             ),
             cells.row(
@@ -108,7 +107,7 @@ class _LiveChart:
         dataset, screen = self.dataset, self.screen
         before, screen.refusal = dataset.recipe, screen.refusal if event.kind == "hover" else ""
         try:
-            move_sliders(dataset, event, screen.track, min_points_track(features))
+            move_sliders(dataset, event, dataset.eps_track, min_points_track(features))
         except InputError as error:
             screen.refusal = str(error)
         change_view(dataset.view, event, features)
