@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dbscan_explorer.ui import assets, server
+from dbscan_explorer.ui.tab import current_tab
 
 if __name__ == "__main__":  # Streamlit runs this file to draw a page
     st.set_page_config("DBSCAN Explorer", "🔵", layout="wide")
@@ -10,6 +11,8 @@ if __name__ == "__main__":  # Streamlit runs this file to draw a page
     pages = [
         st.Page("pages/explore/page.py", title="Explore", url_path="explore", default=True),
     ]
-    st.navigation(pages, position="top").run()
+    page = st.navigation(pages, position="top")
+    current_tab().workshop.turn_to(page.title)
+    page.run()
 else:  # and imports it once, to start the server
     app = st.App(__file__, lifespan=server.lifespan, routes=assets.routes())

@@ -146,6 +146,7 @@ class Workshop:
         self.spares: dict[Hashable, Job[Any]] = {}
         self.memos: dict[str, tuple[Hashable, Any]] = {}
         self.touched = 0.0  # when the user last moved something
+        self.page = ""  # the title of the page on show
         self.data_bytes = 0  # the tab's tables, which count against the budget too
         with _lock:
             _workshops.add(self)
@@ -190,6 +191,14 @@ class Workshop:
     def has(self, slot: str, key: Hashable) -> bool:
         with _lock:
             return (slot, key) in self.spares or (slot in self.slots and self.slots[slot].key == (slot, key))
+
+    def turn_to(self, page: str) -> None:
+        """Stop the work that only other pages need: that in slots named "Page/…"."""
+        with _lock:
+            self.page = page
+            for slot in list(self.slots):
+                if "/" in slot and not slot.startswith(f"{page}/"):
+                    self.stop(slot, keep=True)
 
     def stop_extras(self) -> None:
         with _lock:

@@ -89,13 +89,7 @@ class Canvas:
             pale = self.diameter < _SHAPES_FROM and style.symbol != CORE
             palette += [*ImageColor.getrgb(style.colour), round(style.opacity * (140 if pale else 255))]
         picture.putpalette(palette, "RGBA")
-        file = io.BytesIO()
-        # Run-length coding suits these pictures, and is several times quicker than zlib's search.
-        picture.save(file, "PNG", bits=8, compress_level=1, compress_type=3)
-        left, right, bottom, top = self.window
-        source = "data:image/png;base64," + base64.b64encode(file.getbuffer()).decode()
-        place = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
-        return {"source": source, **place, "xref": "x", "yref": "y", "sizing": "stretch", "layer": "below"}
+        return layout_image(picture, self.window)
 
     def grid(self, paint: Paint) -> np.ndarray:
         """For each pixel, 1 + the code of the topmost style on it, or 0."""
@@ -115,6 +109,17 @@ class Canvas:
             for shift in rows * self.shape[1] + columns:
                 np.maximum(grid, np.roll(dots, shift), out=grid)
         return grid.reshape(self.shape)[self.rim : -self.rim, self.rim : -self.rim]
+
+
+def layout_image(picture: Image.Image, window: Window) -> dict[str, object]:
+    """The picture as Plotly's layout takes it, stretched over `window` under the axes."""
+    file = io.BytesIO()
+    # Run-length coding suits these pictures, and is several times quicker than zlib's search.
+    picture.save(file, "PNG", bits=8, compress_level=1, compress_type=3)
+    left, right, bottom, top = window
+    source = "data:image/png;base64," + base64.b64encode(file.getbuffer()).decode()
+    place = {"x": left, "y": top, "sizex": right - left, "sizey": top - bottom}
+    return {"source": source, **place, "xref": "x", "yref": "y", "sizing": "stretch", "layer": "below"}
 
 
 @cache

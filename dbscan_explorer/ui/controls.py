@@ -1,8 +1,9 @@
-"""The ε and min_points sliders and the line of counts, for any board that tunes a dataset."""
+"""The sliders, the suggestions and the line of counts, for any board that tunes a dataset."""
 
 import re
 
-from dbscan_explorer.columns import quoted
+from dbscan_core import Suggestion
+from dbscan_explorer.columns import counted, quoted
 from dbscan_explorer.dataset import Dataset
 from dbscan_explorer.describe import counts_sentence
 from dbscan_explorer.errors import InputError
@@ -51,6 +52,31 @@ def min_points_slider(dataset: Dataset, track: MinPointsTrack) -> cells.Cell:
     hint = f"total of {weights}" if weights else "itself included"
     return cells.slider(
         "min_points", "min_points", track.ends, track.position(value or 5), str(value or ""), hint
+    )
+
+
+def suggestions_cell(dataset: Dataset, suggestions: list[Suggestion]) -> cells.Cell:
+    metric = dataset.space.metric
+    buttons, reason = [], ""
+    for place, suggestion in enumerate(suggestions):
+        low, high = (format_eps(float(f"{eps:.3g}"), metric) for eps in suggestion.eps_range)
+        about = "~" if suggestion.estimated else ""
+        in_force = (suggestion.eps, suggestion.min_points) == (dataset.eps, dataset.min_points)
+        told = f"{suggestion.reason} Holds for ε from {low} to {high}."
+        setting = f"ε {format_eps(suggestion.eps, metric)}, min_points {suggestion.min_points:,}"
+        title = f"{setting}: {about}{suggestion.noise_share:.0%} noise. {told}"
+        buttons.append(
+            cells.button(
+                about + counted(suggestion.clusters, "cluster"), place, title=title, pressed=in_force
+            )
+        )
+        reason = told if in_force else reason
+    return cells.column(
+        "suggested",
+        cells.text("suggestions-title", "Suggestions, best first" if suggestions else "", "faint"),
+        cells.buttons("suggestions", *buttons),
+        cells.text("reason", reason, "faint", style="overflow: auto"),
+        style="flex: 0 0 8.8rem; gap: 4px",
     )
 
 

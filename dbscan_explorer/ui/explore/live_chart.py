@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
-from dbscan_core import Suggestion, estimate_seconds
+from dbscan_core import Suggestion
 from dbscan_explorer.advice import Advice, advise
 from dbscan_explorer.charts.sweep import Coloured, Sweep
 from dbscan_explorer.crosscheck import CrossCheck, cross_check
@@ -17,15 +17,22 @@ from dbscan_explorer.tracks import min_points_track
 from dbscan_explorer.ui import cells
 from dbscan_explorer.ui.analysis import Analysis
 from dbscan_explorer.ui.board import Event, Frame, Request
-from dbscan_explorer.ui.controls import counts_line, move_sliders, progress_cell
+from dbscan_explorer.ui.controls import counts_line, move_sliders
 from dbscan_explorer.ui.explore.details import details_are_due
-from dbscan_explorer.ui.explore.picture import Picture, change_view
+from dbscan_explorer.ui.explore.picture import Picture
 from dbscan_explorer.ui.explore.tuning import tuning_cell
 from dbscan_explorer.ui.tab import Tab
+from dbscan_explorer.ui.view_controls import change_view
+from dbscan_explorer.ui.waiting import (
+    frame_or_problem,
+    long_job_offer,
+    poll_ms,
+    preparing_frame,
+    progress_and_cancel,
+    steer_long_job,
+)
 from dbscan_explorer.units import dominance_sentence
 
-_POLL_MS = 120
-_CANCEL_AFTER_SECONDS = 3
 _MOST_ROWS_NAMED = 20
 
 
@@ -39,11 +46,7 @@ class _OnScreen:
 
 
 def live_chart(tab: Tab, request: Request) -> Frame:
-    try:
-        return _LiveChart(tab, request).frame()
-    except InputError as error:
-        message = cells.text("problem", str(error), "bad large", role="alert", style="margin-top: 1rem")
-        return Frame(cells.column("chart", message))
+    return frame_or_problem(lambda: _LiveChart(tab, request).frame())
 
 
 class _LiveChart:
@@ -55,7 +58,7 @@ class _LiveChart:
         analysis, dataset, request = self.analysis, self.dataset, self.request
         features = analysis.features()
         if features is None:
-            return Frame(cells.column("chart", progress_cell(self.workshop)), _POLL_MS, postponed=True)
+            return preparing_frame(self.workshop)
         self.screen: _OnScreen = self.workshop.memo("on screen", features, _OnScreen)
         for event in request.events:
             self._apply(event, features)
@@ -96,12 +99,9 @@ class _LiveChart:
         refresh = bool(
             coloured and at_rest and not request.whole_page and details_are_due(self.tab, coloured)
         )
-        return Frame(root, self._poll_ms(until_rest, paused or check is not None), refresh)
-
-    def _poll_ms(self, until_rest: float, finished: bool) -> int | None:
-        if running := self.workshop.running():
-            return _POLL_MS if min(job.seconds for job in running) < 3 else 4 * _POLL_MS
-        return None if finished or self.request.held else round(1000 * max(until_rest, 0)) + 20
+        return Frame(
+            root, poll_ms(self.workshop, until_rest, paused or check is not None or request.held), refresh
+        )
 
     def _apply(self, event: Event, features: Features) -> None:
         dataset, screen = self.dataset, self.screen
@@ -121,12 +121,8 @@ class _LiveChart:
 
     def _act(self, action: str, features: Features) -> None:
         dataset, advice = self.dataset, self.screen.advice
-        if action == "cancel":
-            self.analysis.cancel()
-        elif action == "go":
-            dataset.go_ahead = True
-        elif action == "sample":
-            dataset.set_space(replace(dataset.space, every=dataset.space.every * _sample_step(features)))
+        if action != "remedy":
+            steer_long_job(self.analysis, features, action)
         elif advice:
             dataset.set_space(advice.space or dataset.space)
             if advice.min_points:
@@ -155,13 +151,12 @@ class _LiveChart:
         if self.screen.refusal:
             return [cells.text("refusal", self.screen.refusal, "bad", role="alert")]
         if paused:
-            return _long_job_offer(features, cancelled=self.dataset.go_ahead is False)
+            return long_job_offer(features, cancelled=self.dataset.go_ahead is False)
         if check and len(check.differing):
             rows = ", ".join(f"{row + 1}" for row in check.differing[:_MOST_ROWS_NAMED])
             return [cells.text("differing", f"scikit-learn labels these rows otherwise: {rows}", "bad")]
-        if progress := progress_cell(self.workshop):
-            slow = any(job.seconds > _CANCEL_AFTER_SECONDS for job in self.workshop.running())
-            return [progress, cells.buttons("action", cells.button("Cancel", "cancel")) if slow else None]
+        if progress := progress_and_cancel(self.workshop):
+            return progress
         if advice := self.screen.advice:
             return [
                 cells.text("advice", advice.text, "advice"),
@@ -181,25 +176,6 @@ def _on_dominance(features: Features) -> Advice | None:
     sentence = dominance_sentence(features)
     standard = replace(features.space, scaling="standard")
     return Advice(sentence, "Use standard scaling", None, None, standard) if sentence else None
-
-
-def _sample_step(features: Features) -> int:
-    """One row in so many makes a quick job. A prime, so as not to keep step with a cycle in the rows."""
-    rows, columns = features.points.shape
-    steps = (11, 23, 53, 101, 211, 503, 1009)
-    return next((step for step in steps if estimate_seconds(rows // step, columns) < 10), steps[-1])
-
-
-def _long_job_offer(features: Features, cancelled: bool) -> list[cells.Cell | None]:
-    rows, columns = features.points.shape
-    minutes = estimate_seconds(rows, columns) / 60
-    opening = "Stopped." if cancelled else f"{rows:,} rows × {columns:,} columns may take {minutes:,.0f} min."
-    sample = rows // _sample_step(features)
-    choices = [cells.button(f"Use a sample of {sample:,} rows", "sample")] * (sample >= 100)
-    return [
-        cells.text("long-job", f"{opening} Fewer columns, chosen in the sidebar, are quicker.", "advice"),
-        cells.buttons("action", *choices, cells.button("Cluster every row", "go")),
-    ]
 
 
 def warm_up() -> None:

@@ -12,28 +12,13 @@ from dbscan_explorer.charts.scatter import cluster_tags, outline, spot
 from dbscan_explorer.charts.solid import MOST_SOLID_MARKERS, VOXELS, solid
 from dbscan_explorer.charts.sweep import Coloured, Sweep
 from dbscan_explorer.charts.theme import theme_for
-from dbscan_explorer.dataset import View
 from dbscan_explorer.explain import Explanation, core_from, explain
 from dbscan_explorer.features import Features
 from dbscan_explorer.ui import cells
 from dbscan_explorer.ui.analysis import Analysis
-from dbscan_explorer.ui.board import Event, Request
+from dbscan_explorer.ui.board import Request
 from dbscan_explorer.ui.scatter_cell import Layers, ScatterCell
-
-_KINDS = {"columns": "Axes", "pca": "PCA", "3d": "3-D"}
-
-
-def change_view(view: View, event: Event, features: Features) -> None:
-    if event.cell == "view-kind":
-        view.kind = event.value
-    elif event.cell == "beside":
-        view.beside = not view.beside
-    elif event.cell == "colour-by":
-        view.colour_by = [None, *features.table.frame.columns][event.value]
-    elif event.cell.startswith("axis-"):
-        # Choosing a column that another axis shows swaps the two.
-        old = view.axes[int(event.cell[-1])]
-        view.axes = tuple({old: event.value, event.value: old}.get(axis, axis) for axis in view.axes)
+from dbscan_explorer.ui.view_controls import axes_controls, zoom_scope
 
 
 class Picture:
@@ -67,20 +52,15 @@ class Picture:
         )
 
     def _toolbar(self) -> cells.Cell:
-        view, columns = self.view, self.features.space.columns
+        view = self.view
         others = list(self.features.table.frame.columns)
-        kinds = [cells.button(title, kind, pressed=kind == view.kind) for kind, title in _KINDS.items()]
-        axes = [
-            cells.choice(f"axis-{place}", "xyz"[place], columns, column)
-            for place, column in enumerate(self.projection.columns)
-        ]
         chosen = 0 if view.colour_by is None else others.index(view.colour_by) + 1
         beside = cells.button(
             "Unclustered", None, pressed=view.beside, title="Show the unclustered data beside"
         )
         return cells.row(
             "toolbar",
-            *([cells.buttons("view-kind", *kinds, style="gap: 2px"), *axes] if len(columns) > 2 else []),
+            *axes_controls(view, self.features, self.projection),
             cells.choice("colour-by", "colour", ["clusters", *others], chosen),
             cells.buttons("beside", beside),
             style="align-items: center; flex: none; column-gap: 8px",
@@ -104,8 +84,7 @@ class Picture:
 
     def _scatters(self) -> list[cells.Cell]:
         view, features = self.view, self.features
-        # Zoom outlives a change of scaling or distance, as long as the axes mean the same.
-        frame = (features.table, len(features.rows), self.projection.axes, view.kind == "pca" and features)
+        frame = zoom_scope(view, features, self.projection)
         main = ScatterCell("scatter", self.projection, frame, self.request, self.workshop)
         for x, y in main.events("click"):
             view.picked = main.canvas.point_at(x, y)

@@ -4,13 +4,12 @@ from dbscan_core import Suggestion
 from dbscan_explorer.charts.curves import count_curve, k_distance_curve, waiting_curve
 from dbscan_explorer.charts.sweep import Sweep
 from dbscan_explorer.charts.theme import Figure, theme_for
-from dbscan_explorer.columns import counted
 from dbscan_explorer.features import Features
 from dbscan_explorer.tracks import EpsTrack, min_points_track
 from dbscan_explorer.ui import cells
 from dbscan_explorer.ui.analysis import Analysis
-from dbscan_explorer.ui.controls import eps_slider, min_points_slider
-from dbscan_explorer.units import format_eps, reach_sentence
+from dbscan_explorer.ui.controls import eps_slider, min_points_slider, suggestions_cell
+from dbscan_explorer.units import reach_sentence
 
 
 def tuning_cell(
@@ -33,7 +32,7 @@ def tuning_cell(
         cells.plot("counts", "Clusters and noise against epsilon", counts, follows="epsilon"),
         cells.plot("k-distance", "k-distance curve", distances, follows="epsilon"),
         min_points_slider(dataset, min_points_track(features)),
-        _suggestions(analysis, suggestions),
+        suggestions_cell(dataset, suggestions),
         style="flex: 0 0 clamp(300px, 33%, 460px)",
     )
 
@@ -49,29 +48,4 @@ def _curves(
     return (
         count_curve(features, sweep.hierarchy, track, theme),
         k_distance_curve(features, sweep.hierarchy, sweep.min_points, track, theme),
-    )
-
-
-def _suggestions(analysis: Analysis, suggestions: list[Suggestion]) -> cells.Cell:
-    dataset, metric = analysis.dataset, analysis.dataset.space.metric
-    buttons, reason = [], ""
-    for place, suggestion in enumerate(suggestions):
-        low, high = (format_eps(float(f"{eps:.3g}"), metric) for eps in suggestion.eps_range)
-        about = "~" if suggestion.estimated else ""
-        in_force = (suggestion.eps, suggestion.min_points) == (dataset.eps, dataset.min_points)
-        told = f"{suggestion.reason} Holds for ε from {low} to {high}."
-        setting = f"ε {format_eps(suggestion.eps, metric)}, min_points {suggestion.min_points:,}"
-        title = f"{setting}: {about}{suggestion.noise_share:.0%} noise. {told}"
-        buttons.append(
-            cells.button(
-                about + counted(suggestion.clusters, "cluster"), place, title=title, pressed=in_force
-            )
-        )
-        reason = told if in_force else reason
-    return cells.column(
-        "suggested",
-        cells.text("suggestions-title", "Suggestions, best first" if suggestions else "", "faint"),
-        cells.buttons("suggestions", *buttons),
-        cells.text("reason", reason, "faint", style="overflow: auto"),
-        style="flex: 0 0 8.8rem; gap: 4px",
     )
