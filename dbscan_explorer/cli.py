@@ -10,7 +10,7 @@ from pathlib import Path
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.recipe import SCALINGS
-from dbscan_explorer.terminal import say, stopping_at_once
+from dbscan_explorer.terminal import collecting_rarely, say, stopping_at_once
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -18,14 +18,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if arguments[:1] == ["cluster"]:
             options = _cluster_parser().parse_args(arguments[1:])
-            with stopping_at_once():
+            with stopping_at_once(), collecting_rarely():
                 from dbscan_explorer import cluster_command
 
                 outputs = cluster_command.compute(options)
             cluster_command.deliver(outputs, options)
         elif arguments[:1] == ["read"]:
             options = _read_parser().parse_args(arguments[1:])
-            with stopping_at_once():
+            with stopping_at_once(), collecting_rarely():
                 from dbscan_explorer.read_command import print_as_read
 
                 print_as_read(options)
@@ -112,7 +112,7 @@ def _cluster_parser() -> argparse.ArgumentParser:
     )
     add = parser.add_argument_group("settings").add_argument
     add("--columns", metavar="A,B", help="the columns to cluster by")
-    add("--eps", metavar="E", help="ε: in the data's own units unless --scale is given; 100m or 2km on a map")
+    add("--eps", metavar="E", help="in the data's own units unless --scale is given; 100m or 2km on a map")
     add("--min-points", type=_count, metavar="M", help="neighbours that make a core point, itself included")
     add("--metric", metavar="NAME", help="euclidean, manhattan, chebyshev, cosine or haversine")
     add("--scale", choices=[name for name in SCALINGS if name != "tolerance"], help="scaling of the columns")

@@ -1,7 +1,9 @@
-"""The standard streams and Ctrl-C, for the command line."""
+"""The command line's process: its standard streams, Ctrl-C and a quick start."""
 
 from __future__ import annotations
 
+import atexit
+import gc
 import re
 import shutil
 import signal
@@ -31,6 +33,18 @@ def print_bytes(data: bytes) -> None:
         raise
     except OSError as error:
         raise InputError(f"The output cannot be written: {error.strerror}.") from error
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """On a small file, a fifth of the time would go on searching Numba and pandas for garbage."""
+    before = gc.get_threshold()
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 @contextmanager

@@ -22,8 +22,7 @@ _NO_REQUESTS = (
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; }
 body { max-width: 70rem; margin: 2rem auto; padding: 0 1rem; }
-#plot { height: 70vh; min-height: 24rem; }
-.wide, pre { overflow-x: auto; }
+#plot, .wide, pre { overflow-x: auto; }
 table { border-collapse: collapse; }
 th, td { border-bottom: 1px solid #ddd; padding: 0.25rem 0.75rem; text-align: left; }
 .wide td { white-space: nowrap; font-variant-numeric: tabular-nums; }
@@ -56,7 +55,7 @@ def to_html(result: Result, names: RowNames | None = None) -> bytes:
 <script>{get_plotlyjs()}</script>
 <script>
 const figure = {figure};
-const config = {{responsive: true, displaylogo: false, showSendToCloud: false}};
+const config = {{displaylogo: false, showSendToCloud: false}};
 Plotly.newPlot("plot", figure.data, figure.layout, config);
 </script>
 </body>

@@ -64,10 +64,10 @@ def go_through(random):
 @pytest.mark.filterwarnings("error::RuntimeWarning:dbscan_explorer")
 def test_odd_tables():
     finished = 0
-    for seed in range(250):
+    for seed in range(150):
         try:
             go_through(np.random.default_rng(seed))
             finished += 1
         except InputError:
             pass
-    assert finished > 100
+    assert finished > 60

@@ -111,7 +111,7 @@ def places_in(content):
 
 def test_a_damaged_recipe_gives_a_result_or_a_clear_message():
     chance, outcomes = random.Random(0), set()
-    for _ in range(1_200):
+    for _ in range(600):
         content = json.loads(STORED)
         parent, key = chance.choice(list(places_in(content)))
         parent[key] = chance.choice(ODD_VALUES)

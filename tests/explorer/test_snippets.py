@@ -35,6 +35,7 @@ SPACES = {
     "cosine": ("xy", 0.0002, {"metric": "cosine"}),
     "sphere": ("xy", 60_000, {"metric": "haversine", "weights": "w"}),
     "times": (["at", "y"], 1, {"scaling": "tolerance", "tolerances": (300.0, 0.5), "metric": "chebyshev"}),
+    "sample": ("xy", 0.9, {"every": 2}),
     "filters": ("xy", 0.9, {"filters": FILTERS}),
     "inside": ("x", 0.05, {"scaling": "minmax", "inside": Inside(Space(("x", "y"), "robust"), 4, 0.2, 1)}),
 }
@@ -89,6 +90,7 @@ def test_every_kind_of_space(reproduces, case):
     reproduces(result)
 
 
+@pytest.mark.filterwarnings("ignore:Length of header")
 @pytest.mark.parametrize("name", FILES)
 def test_every_kind_of_file(reproduces, name):
     text, is_plain = FILES[name]
