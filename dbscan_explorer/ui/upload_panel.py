@@ -34,7 +34,7 @@ def upload_panel(tab: Tab) -> None:
     if tab.refused:
         problem("upload", f"{tab.refused[0].name} was not opened. {tab.refused[1]}")
     elif dataset:
-        small("reading", " ".join([f"{dataset.table.name}: {dataset.table.summary}", *dataset.table.notes]))
+        small("reading", f"{dataset.table.name}: {dataset.table.summary}")
     else:
         small("formats", "CSV, TSV or aligned text (also gzipped), Excel, ODS, ARFF or Parquet.")
     with st.container(horizontal=True, gap="xsmall"):
