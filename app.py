@@ -10,6 +10,7 @@ if __name__ == "__main__":  # Streamlit runs this file to draw a page
     assets.add_styles()
     pages = [
         st.Page("pages/explore/page.py", title="Explore", url_path="explore", default=True),
+        st.Page("pages/tune/page.py", title="Tune", url_path="tune"),
     ]
     page = st.navigation(pages, position="top")
     current_tab().workshop.turn_to(page.title)

@@ -29,6 +29,16 @@ class View:
     picked: int | None = None  # the point being explained
 
 
+@dataclass
+class Tuning:
+    """What the user has chosen on the Tune page."""
+
+    measure: str = "clusters"  # what colours the map
+    classes: str | None = None  # the column of known classes
+    pinned: Recipe | None = None
+    lit: bool = True  # the rows that differ from the pinned setting
+
+
 @dataclass(eq=False)
 class Dataset:
     source: Source
@@ -45,6 +55,7 @@ class Dataset:
     find_codes: bool = True  # treat values such as -200 as missing
     space_is_users: bool = False
     view: View = field(default_factory=View)
+    tuning: Tuning = field(default_factory=Tuning)
     # A job of minutes starts only once the user has agreed to it, for this space; False after a cancel.
     go_ahead: bool | None = None
 
@@ -59,6 +70,12 @@ class Dataset:
         if self.eps is None or self.min_points is None:
             return None
         return Recipe(self.space, self.min_points, self.eps, self.table.options)
+
+    @property
+    def pinned(self) -> Recipe | None:
+        """A pin holds only in the space where it was set."""
+        pinned = self.tuning.pinned
+        return pinned if pinned and pinned.space == self.space else None
 
     @property
     def nbytes(self) -> int:

@@ -115,7 +115,7 @@ class Analysis:
             return self.workshop.memo("cut", (sweep, recipe.eps), lambda: sweep.at(recipe.eps))
         if _is_quick(features, recipe.min_points) and "sweep" in self.workshop.slots:
             return None
-        needs = 4 * features.points.nbytes + 48 * len(features.points)
+        needs = fit_bytes(features)
         job = self.workshop.job(
             "fit", recipe, "Clustering", lambda: single_fit(features, recipe), needs=needs
         )
@@ -138,6 +138,10 @@ class Analysis:
     ) -> T | None:
         """Work that no picture waits for."""
         return self.workshop.job(slot, key, title, work, extra=True).result(patience)
+
+
+def fit_bytes(features: Features) -> int:
+    return 4 * features.points.nbytes + 48 * len(features.points)
 
 
 def _is_quick(features: Features, min_points: int) -> bool:

@@ -1,6 +1,7 @@
 """The sliders, the suggestions and the line of counts, for any board that tunes a dataset."""
 
 import re
+from string import ascii_uppercase
 
 from dbscan_core import Suggestion
 from dbscan_explorer.columns import counted, quoted
@@ -55,7 +56,8 @@ def min_points_slider(dataset: Dataset, track: MinPointsTrack) -> cells.Cell:
     )
 
 
-def suggestions_cell(dataset: Dataset, suggestions: list[Suggestion]) -> cells.Cell:
+def suggestions_cell(dataset: Dataset, suggestions: list[Suggestion], lettered: bool = False) -> cells.Cell:
+    """With `lettered`, each button starts with the letter of its mark on the parameter map."""
     metric = dataset.space.metric
     buttons, reason = [], ""
     for place, suggestion in enumerate(suggestions):
@@ -65,11 +67,8 @@ def suggestions_cell(dataset: Dataset, suggestions: list[Suggestion]) -> cells.C
         told = f"{suggestion.reason} Holds for ε from {low} to {high}."
         setting = f"ε {format_eps(suggestion.eps, metric)}, min_points {suggestion.min_points:,}"
         title = f"{setting}: {about}{suggestion.noise_share:.0%} noise. {told}"
-        buttons.append(
-            cells.button(
-                about + counted(suggestion.clusters, "cluster"), place, title=title, pressed=in_force
-            )
-        )
+        label = f"{ascii_uppercase[place]}: " * lettered + about + counted(suggestion.clusters, "cluster")
+        buttons.append(cells.button(label, place, title=title, pressed=in_force))
         reason = told if in_force else reason
     return cells.column(
         "suggested",

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 from streamlit import net_util
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.web import cli
 
 from dbscan_explorer.errors import InputError
@@ -44,6 +45,8 @@ def run(options: dict[str, object], file: Upload | None, browser: bool) -> None:
 async def lifespan(_: st.App) -> AsyncIterator[None]:
     # Streamlit asks a web service for this machine's public address whenever a request has an unknown origin.
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+    # With a folder named pages, Streamlit would answer a first visit by deep link with "Page not found".
+    PagesManager.uses_pages_directory = False
     threading.Thread(target=_warm_up, daemon=True).start()
     address = st.get_option("server.address")
     host = (

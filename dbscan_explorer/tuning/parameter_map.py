@@ -1,0 +1,93 @@
+"""The map of ε × min_points, which fills in a row at a time."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from dbscan_core import Hierarchy, estimate_seconds
+from dbscan_explorer.columns import sample_of
+from dbscan_explorer.features import Features
+from dbscan_explorer.tracks import EpsTrack
+from dbscan_explorer.tuning.classes import classes_of
+from dbscan_explorer.tuning.map_row import MapRow, exact_row, nudge_of, sampled_row
+
+_LADDER = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
+_FEW_ROWS = 30
+_STEPS_A_COLUMN = 5
+# By `ParameterMap.seconds`: a map that takes longer is first estimated from a sample.
+_EXACT_AT_ONCE_SECONDS = 8
+_SAMPLE_SIZES = (20_000, 10_000, 5_000, 2_000, 1_000)
+_SAMPLE_SECONDS = 2
+
+
+class ParameterMap:
+    """One thread may `fill` it while others read `rows`."""
+
+    def __init__(self, features: Features, track: EpsTrack, class_column: str | None = None) -> None:
+        self.features, self.track, self.class_column = features, track, class_column
+        self.eps = track.values[::_STEPS_A_COLUMN]
+        self.rows: dict[int, MapRow] = {}  # by min_points; replaced whole, never changed
+
+    @cached_property
+    def typical_weight(self) -> float:
+        if (weights := self.features.weights) is None:
+            return 1.0
+        some = weights[sample_of(len(weights))]
+        return float(np.exp(np.log(some[some > 0]).mean())) if some.any() else 1.0
+
+    @cached_property
+    def ladder(self) -> list[int]:
+        """The usual values of min_points, as many rows of typical weight."""
+        count, weights = len(self.features.points), self.features.weights
+        total = count if weights is None else int(weights.sum())
+        steps = _LADDER if count >= _FEW_ROWS else (1, *_LADDER)
+        rounded = {int(float(f"{step * self.typical_weight:.2g}")) for step in steps}
+        return sorted(value for value in rounded if value <= total) or [1]
+
+    @property
+    def nudge(self) -> float:
+        """The factor on ε across which stability is measured."""
+        return nudge_of(self.eps)[1]
+
+    def seconds(self, min_points: Sequence[int], count: int | None = None) -> float:
+        """A pessimistic time for these rows of the map, on `count` points or on all."""
+        points = self.features.points
+        hierarchies = sum(1 + min(value / self.typical_weight, len(points)) / 30 for value in min_points)
+        return hierarchies * estimate_seconds(count or len(points), points.shape[1])
+
+    @cached_property
+    def sample_size(self) -> int | None:
+        """None where the exact map is quick enough."""
+        if self.seconds(self.ladder) <= _EXACT_AT_ONCE_SECONDS:
+            return None
+        quick = (size for size in _SAMPLE_SIZES if self.seconds(self.ladder, size) <= _SAMPLE_SECONDS)
+        size = next(quick, _SAMPLE_SIZES[-1])
+        return size if 2 * size <= len(self.features.points) else None
+
+    def bytes_needed(self, exact: bool) -> int:
+        count, columns = self.features.points.shape
+        if exact:
+            # A row's scores hold a few labellings at once.
+            return Hierarchy.bytes_needed(count, columns, _LADDER[-1]) + 8 * count * nudge_of(self.eps)[0]
+        return 2 * self.features.points.nbytes + Hierarchy.bytes_needed(
+            _SAMPLE_SIZES[0], columns, _LADDER[-1]
+        )
+
+    def missing(self, min_points: Sequence[int], exact: bool) -> list[int]:
+        rows = self.rows
+        return [value for value in min_points if value not in rows or (exact and rows[value].sampled)]
+
+    def fill(self, min_points: Sequence[int], exact: bool = True) -> None:
+        """Compute these rows in this order: on every point, or else on a sample."""
+        features, column = self.features, self.class_column
+        sample = None if exact else sample_of(len(features.points), self.sample_size or _SAMPLE_SIZES[0])
+        chosen = slice(None) if sample is None else sample
+        classes = None if column is None else classes_of(features, column, chosen)
+        for value in self.missing(min_points, exact):
+            with features.refusing(value):
+                if sample is None:
+                    row = exact_row(features, self.eps, value, classes)
+                else:
+                    row = sampled_row(features, self.eps, value, classes, sample, self.typical_weight)
+            self.rows = self.rows | {value: row}

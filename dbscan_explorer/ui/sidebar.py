@@ -1,0 +1,18 @@
+"""The sidebar of the pages that work on the tab's dataset."""
+
+import streamlit as st
+
+from dbscan_explorer.ui.source_panel import source_panel
+from dbscan_explorer.ui.space_panel import space_panel, weights_panel
+from dbscan_explorer.ui.tab import Tab
+from dbscan_explorer.ui.upload_panel import tab_with_data
+
+
+def tab_with_sidebar() -> Tab:
+    with st.sidebar:
+        tab = tab_with_data()
+        source_panel(tab)
+        space_panel(tab.dataset)
+        with st.expander("Weights and rows"):
+            weights_panel(tab.dataset)
+    return tab
