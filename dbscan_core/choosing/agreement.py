@@ -1,5 +1,6 @@
 """The adjusted Rand index of one clustering with several others. Noise is not a cluster."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,12 +8,15 @@ import numpy as np
 from dbscan_core.compiling import lean_kernel
 from dbscan_core.metrics import Floats, Ints
 
+_MOST_ROWS = 4_000  # of more, evenly spaced rows are compared
+
 
 class Panel:
     """Labellings of the same rows, each with its own row weights, ready to be compared many times."""
 
     def __init__(self, labellings: Sequence[Ints], weights: Sequence[np.ndarray]) -> None:
-        self._rows = np.array([np.argsort(labels, kind="stable") for labels in labellings])
+        stride = math.ceil(len(labellings[0]) / _MOST_ROWS)
+        self._rows = stride * np.array([np.argsort(labels[::stride], kind="stable") for labels in labellings])
         self._labels = np.take_along_axis(np.array(labellings, np.int64), self._rows, axis=1)
         self._weights = np.take_along_axis(np.array(weights, np.float64), self._rows, axis=1)
         self._weights /= self._weights.sum(axis=1, keepdims=True)

@@ -19,6 +19,7 @@ from dbscan_core.metrics import Floats, Indices, Ints
 from dbscan_core.spanning import find
 
 CHANCE = 4.0  # about the strength of the deepest valley in a few thousand rows with no clusters
+_FIRM = 1.5 * CHANCE
 _CROWD = 5  # places down the list of valleys
 _FENCE = 3.0  # Tukey's, for values "far out"
 
@@ -45,6 +46,10 @@ class Grouping:
     def strength(self) -> float:
         """Of the weakest valley that it relies on."""
         return float(self.valleys.strengths[self.count - 2])
+
+    @property
+    def is_firm(self) -> bool:
+        return self.strength > _FIRM
 
     @cached_property
     def groups(self) -> Ints:
@@ -117,7 +122,7 @@ def likely_groupings(all_valleys: list[Valleys], each_octave: int) -> list[Group
 
 def finest_groupings(all_valleys: list[Valleys]) -> list[Grouping]:
     """For each rung, every valley that clearly beats chance is cut."""
-    counts = [1 + int(np.count_nonzero(valleys.strengths > 1.5 * CHANCE)) for valleys in all_valleys]
+    counts = [1 + int(np.count_nonzero(valleys.strengths > _FIRM)) for valleys in all_valleys]
     found = [Grouping(v, count, count) for v, count in zip(all_valleys, counts, strict=True) if count > 1]
     return sorted(found, key=lambda grouping: -grouping.credit)
 

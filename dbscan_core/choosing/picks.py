@@ -36,7 +36,7 @@ def pick_settings(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> 
 
 
 def _all_picks(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Iterator[Pick]:
-    others = likely_groupings(valleys, each_octave=1)[:6]
+    others = _other_groupings(valleys)
     places = finest_groupings(valleys) if survey.metric == "haversine" else []
     voters = places or likely_groupings(valleys, each_octave=_VOTERS)[:_VOTERS]
     if not voters:
@@ -46,7 +46,7 @@ def _all_picks(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Ite
     weights = [_place_weights(survey, voter) if places else survey.weights for voter in voters]
     search = Search(rungs, voters + others, weights + [survey.weights] * len(others), valleys)
     votes = np.array([voter.credit for voter in voters] + [0] * len(others))
-    best = search.best(votes / votes.sum(), rungs=3, rounds=2)
+    best = search.best(votes / votes.sum(), rungs=3, rounds=2, wide=bool(places))
     agreement = float(np.average(best.agreement, weights=votes))
     convincing = bool(places) or _is_convincing(voters, agreement)
     if not convincing:
@@ -64,6 +64,13 @@ def _all_picks(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Ite
             yield Pick(trial.rung, trial.eps, _other_reason(grouping, finer))
     if convincing:
         yield _one_group(rungs, "The coarsest view: one group, and any outliers.")
+
+
+def _other_groupings(valleys: list[Valleys]) -> list[Grouping]:
+    """One for each scale, of which two at most rest on valleys that may be chance."""
+    groupings = likely_groupings(valleys, each_octave=1)
+    firm, weak = ([found for found in groupings if found.is_firm == kind] for kind in (True, False))
+    return (firm + weak[:2])[:6]
 
 
 def _place_weights(survey: Survey, grouping: Grouping) -> Floats:
@@ -85,7 +92,7 @@ def _groups_pick(trial: Trial, likeliest: Grouping, agreement: float) -> Pick:
             "This is the best compromise."
         )
         return Pick(trial.rung, trial.eps, reason, uneven=True)
-    if likeliest.strength < 1.5 * CHANCE:
+    if not likeliest.is_firm:
         reason = "The likeliest groups, though the gaps between them are not much deeper than chance."
     elif agreement > 0.9:
         reason = "Keeps the dense groups whole, and apart from each other."
@@ -99,7 +106,7 @@ def _groups_pick(trial: Trial, likeliest: Grouping, agreement: float) -> Pick:
 def _other_reason(grouping: Grouping, finer: bool) -> str:
     if not finer:
         return "A coarser view: only the wider gaps part the groups."
-    if grouping.strength < 1.5 * CHANCE:
+    if not grouping.is_firm:
         return "A finer view, along dips in density that may be chance."
     return "A finer view: shallower dips in density part the groups too."
 

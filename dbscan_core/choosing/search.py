@@ -12,6 +12,7 @@ from dbscan_core.metrics import Floats
 from dbscan_core.work import checkpoint
 
 _CLUSTERED_SHARES = np.array([0.2, 0.35, 0.5, 0.6, 0.7, 0.78, 0.85, 0.9, 0.94, 0.97, 0.99, 1.0])
+_CRUMBS = 6
 _NUDGE = 0.003  # how much agreement a tidier or steadier result is worth
 
 
@@ -20,6 +21,7 @@ class Trial:
     rung: Rung
     eps: float
     clusters: int
+    covered: float  # the share of rows in clusters
     agreement: Floats  # with each grouping
     room: float  # how far log eps can move either way before the result changes
 
@@ -40,16 +42,18 @@ class Search:
             covering = np.quantile(joins[np.isfinite(joins)], _CLUSTERED_SHARES)
             self._try(rung, np.append(covering * 1.005, merges * 0.995))
 
-    def best(self, votes: Floats, rungs: int, rounds: int) -> Trial:
-        """The trial that agrees best with the groupings, each having its share of `votes`."""
+    def best(self, votes: Floats, rungs: int, rounds: int, wide: bool = False) -> Trial:
+        """The trial that agrees best with the groupings, each having its share of `votes`.
+
+        With `wide`, agreement counts only for the share of rows that are in clusters.
+        """
         expected_count = float(votes @ self._counts)
 
         def merit(trial: Trial) -> float:
             crumbs = math.log(max(trial.clusters / expected_count, 1))
             unusual = abs(math.log(trial.rung.neighbours / 8))
-            return float(votes @ trial.agreement) + _NUDGE * (
-                min(4 * trial.room, 1) - 3 * crumbs - unusual / 4
-            )
+            agreement = float(votes @ trial.agreement) * (trial.covered if wide else 1)
+            return agreement + _NUDGE * (min(4 * trial.room, 1) - _CRUMBS * crumbs - unusual / 4)
 
         def leader(rung: Rung) -> Trial:
             return max(self._trials[rung].values(), key=merit)
@@ -68,5 +72,6 @@ class Search:
             clustering = rung.hierarchy.cut(eps)
             low, high = rung.stretches.around(eps)
             agreement = self._panel.agreement(clustering.labels)
+            covered = 1 - clustering.n_noise / len(clustering.labels)
             room = math.log(min(eps / low, high / eps))
-            self._trials[rung][eps] = Trial(rung, eps, clustering.n_clusters, agreement, room)
+            self._trials[rung][eps] = Trial(rung, eps, clustering.n_clusters, covered, agreement, room)

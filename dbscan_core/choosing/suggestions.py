@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dbscan_core.choosing.agreement import Panel
 from dbscan_core.choosing.groupings import find_valleys
 from dbscan_core.choosing.picks import Pick, pick_settings
 from dbscan_core.choosing.stretches import short_decimals
@@ -28,7 +29,7 @@ class Suggestion:
     min_points: int
     clusters: int
     noise_share: float  # of the rows
-    eps_range: tuple[float, float]  # the same count of clusters, and noise within 5 points of this
+    eps_range: tuple[float, float]  # over which the result holds; see `Stretches`
     reason: str
     sampled: bool = False  # worked out on a sample, so `eps_range` is an estimate
     estimated: bool = False  # `clusters` and `noise_share` are the sample's too
@@ -88,28 +89,42 @@ class _WholeData:
         self._probed: dict[int, Floats] = {}
 
     def suggestion(self, pick: Pick) -> Suggestion:
-        survey, rung, leeway = self._survey, pick.rung, 0.05 / self._dimension
+        survey, rung = self._survey, pick.rung
         sampled = survey.thinning > 1
-        if sampled:
-            min_points, shrink = self._scale_up(pick)
-            low, high = (shrink * end for end in rung.stretches.around(pick.eps))
-            aim = shrink * pick.eps
-            least, most = max(low, aim * (1 - leeway)), min(high, aim * (1 + leeway))
-            eps = next((short for short in short_decimals(aim, self._unit) if least <= short <= most), aim)
-            profile = rung.hierarchy.profile([pick.eps])
-        else:
-            min_points, eps = rung.min_points, rung.stretches.shorten(pick.eps, leeway, self._unit)
-            low, high = rung.stretches.around(eps)
-            profile = rung.hierarchy.profile([eps])
-
+        min_points, shrink = self._scale_up(pick) if sampled else (rung.min_points, 1.0)
+        eps = self._shorten(pick, shrink)
+        low, high = rung.stretches.around(eps / shrink)
+        profile = rung.hierarchy.profile([eps / shrink])
         clusters, noise = int(profile.clusters[0]), float(profile.noise_share[0])
         estimated = sampled and estimate_seconds(*self._points.shape) > _MOST_SECONDS
         if len(survey.points) < len(self._points) and not estimated:
             clustering = dbscan(self._points, eps, min_points, survey.metric, self._weights)
             clusters, noise = clustering.n_clusters, clustering.n_noise / len(self._points)
         return Suggestion(
-            eps, min_points, clusters, noise, (low, high), pick.reason, sampled, estimated, pick.uneven
+            eps,
+            min_points,
+            clusters,
+            noise,
+            (min(low * shrink, eps), max(high * shrink, eps)),
+            pick.reason,
+            sampled,
+            estimated,
+            pick.uneven,
         )
+
+    def _shorten(self, pick: Pick, shrink: float) -> float:
+        """The shortest decimal near `shrink * pick.eps` that gives the survey all but the same clustering."""
+        hierarchy, stretches = pick.rung.hierarchy, pick.rung.stretches
+        low, high = stretches.around(pick.eps)
+        leeway = 0.1 / max(self._dimension, 2)
+        low, high = max(low, pick.eps * (1 - leeway)), min(high, pick.eps * (1 + leeway))
+        picked = Panel([hierarchy.cut(pick.eps).labels], [self._survey.weights])
+        for short in short_decimals(shrink * pick.eps, self._unit):
+            eps = short / shrink
+            in_range = low <= eps <= high and not stretches.is_tied(eps)
+            if in_range and picked.agreement(hierarchy.cut(eps).labels)[0] > 0.985:
+                return short
+        return shrink * pick.eps
 
     def _scale_up(self, pick: Pick) -> tuple[int, float]:
         """min_points for the whole data, and the factor on eps that keeps the same share of rows core."""
