@@ -73,8 +73,8 @@ class Grouping:
         """Whether dense groups merge before a far sparser one has formed, so that no eps finds them all."""
         rung = self.valleys.rung
         first_merge = rung.edges.eps[self.valleys.edges[: self.count - 1]].min()
-        joins = self._quantiles(rung.hierarchy.join_distances, 0.5)
-        return bool(joins.max() > max(first_merge, 2 * joins.min()))
+        formed = self._quantiles(rung.hierarchy.join_distances, 0.75)
+        return bool(formed.max() > max(first_merge, 2 * formed.min()))
 
     def _quantiles(self, values: Floats, share: float) -> Floats:
         sizes = np.bincount(self.groups)

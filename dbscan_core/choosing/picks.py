@@ -23,6 +23,7 @@ class Pick(NamedTuple):
     eps: float
     reason: str
     uneven: bool = False
+    one_group: bool = False
 
 
 def pick_settings(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Iterator[Pick]:
@@ -55,22 +56,27 @@ def _all_picks(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Ite
     elif places:
         yield Pick(best.rung, best.eps, "The scale that tells the most busy places apart.")
     else:
-        yield _groups_pick(best, voters[0], agreement)
+        yield _groups_pick(best, voters, agreement)
 
     for index, grouping in enumerate(others, len(voters)):
         trial = search.best(np.arange(len(votes)) == index, rungs=1, rounds=1)
         if 1 < trial.clusters <= 2 * grouping.count and trial.agreement[index] >= _LEAST_AGREEMENT:
             finer = not convincing or trial.clusters > best.clusters
-            yield Pick(trial.rung, trial.eps, _other_reason(grouping, finer))
+            yield Pick(trial.rung, trial.eps, _other_reason(finer, _is_doubtful(grouping, others[0])))
     if convincing:
         yield _one_group(rungs, "The coarsest view: one group, and any outliers.")
 
 
 def _other_groupings(valleys: list[Valleys]) -> list[Grouping]:
-    """One for each scale, of which two at most rest on valleys that may be chance."""
+    """One for each scale, of which two at most are doubtful."""
     groupings = likely_groupings(valleys, each_octave=1)
-    firm, weak = ([found for found in groupings if found.is_firm == kind] for kind in (True, False))
-    return (firm + weak[:2])[:6]
+    doubtful = [grouping for grouping in groupings if _is_doubtful(grouping, groupings[0])]
+    return ([grouping for grouping in groupings if grouping not in doubtful] + doubtful[:2])[:6]
+
+
+def _is_doubtful(grouping: Grouping, likeliest: Grouping) -> bool:
+    far_behind = grouping.count > likeliest.count and grouping.credit < likeliest.credit / 20
+    return far_behind or not grouping.is_firm
 
 
 def _place_weights(survey: Survey, grouping: Grouping) -> Floats:
@@ -85,8 +91,10 @@ def _is_convincing(voters: list[Grouping], agreement: float) -> bool:
     return deepest > needed and agreement >= _LEAST_AGREEMENT
 
 
-def _groups_pick(trial: Trial, likeliest: Grouping, agreement: float) -> Pick:
-    if likeliest.is_uneven and likeliest.strength > CHANCE:
+def _groups_pick(trial: Trial, voters: list[Grouping], agreement: float) -> Pick:
+    likeliest = voters[0]
+    missed = (voter for voter, found in zip(voters, trial.agreement, strict=False) if found < 0.95)
+    if any(voter.is_firm and voter.credit > likeliest.credit / 4 and voter.is_uneven for voter in missed):
         reason = (
             "No single ε serves this data: its dense groups merge before its sparse ones form. "
             "This is the best compromise."
@@ -103,10 +111,10 @@ def _groups_pick(trial: Trial, likeliest: Grouping, agreement: float) -> Pick:
     return Pick(trial.rung, trial.eps, reason)
 
 
-def _other_reason(grouping: Grouping, finer: bool) -> str:
+def _other_reason(finer: bool, doubtful: bool) -> str:
     if not finer:
         return "A coarser view: only the wider gaps part the groups."
-    if not grouping.is_firm:
+    if doubtful:
         return "A finer view, along dips in density that may be chance."
     return "A finer view: shallower dips in density part the groups too."
 
@@ -130,7 +138,7 @@ def _without_groups(survey: Survey, rungs: list[Rung]) -> Iterator[Pick]:
 def _one_group(rungs: list[Rung], reason: str) -> Pick:
     """On the lowest rung that leaves no stray clump beside the group."""
     usual = [rung for rung in rungs if rung.neighbours > 5] or rungs[-1:]
-    picks = [Pick(rung, _outlier_eps(rung), reason) for rung in usual[:3]]
+    picks = [Pick(rung, _outlier_eps(rung), reason, one_group=True) for rung in usual[:3]]
     return min(picks, key=lambda pick: pick.rung.hierarchy.profile([pick.eps]).clusters[0])
 
 

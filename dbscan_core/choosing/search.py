@@ -12,7 +12,6 @@ from dbscan_core.metrics import Floats
 from dbscan_core.work import checkpoint
 
 _CLUSTERED_SHARES = np.array([0.2, 0.35, 0.5, 0.6, 0.7, 0.78, 0.85, 0.9, 0.94, 0.97, 0.99, 1.0])
-_CRUMBS = 6
 _NUDGE = 0.003  # how much agreement a tidier or steadier result is worth
 
 
@@ -53,7 +52,7 @@ class Search:
             crumbs = math.log(max(trial.clusters / expected_count, 1))
             unusual = abs(math.log(trial.rung.neighbours / 8))
             agreement = float(votes @ trial.agreement) * (trial.covered if wide else 1)
-            return agreement + _NUDGE * (min(4 * trial.room, 1) - _CRUMBS * crumbs - unusual / 4)
+            return agreement + _NUDGE * (min(4 * trial.room, 1) - 6 * crumbs - unusual / 4)
 
         def leader(rung: Rung) -> Trial:
             return max(self._trials[rung].values(), key=merit)

@@ -19,6 +19,7 @@ from dbscan_core.work import checkpoint
 
 MOST_SUGGESTIONS = 5
 _LARGE_DATA_NEIGHBOURS = 30  # enough to keep chance clumps rare, few enough for a quick hierarchy
+_LARGE_MAP_NEIGHBOURS = 10  # small places count too
 _PROBED_VALUES = 600_000
 _MOST_SECONDS = 2.0  # by `estimate_seconds`; beyond it, counts come from the sample
 
@@ -31,6 +32,7 @@ class Suggestion:
     noise_share: float  # of the rows
     eps_range: tuple[float, float]  # over which the result holds; see `Stretches`
     reason: str
+    largest_share: float = 0.0  # the largest cluster's share of the survey's core points
     sampled: bool = False  # worked out on a sample, so `eps_range` is an estimate
     estimated: bool = False  # `clusters` and `noise_share` are the sample's too
     uneven: bool = False  # no single eps finds all the groups
@@ -92,6 +94,8 @@ class _WholeData:
         survey, rung = self._survey, pick.rung
         sampled = survey.thinning > 1
         min_points, shrink = self._scale_up(pick) if sampled else (rung.min_points, 1.0)
+        if pick.one_group and shrink < 1:  # any smaller, and the group's fringe would crumble into clumps
+            pick = pick._replace(eps=pick.eps / shrink)
         eps = self._shorten(pick, shrink)
         low, high = rung.stretches.around(eps / shrink)
         profile = rung.hierarchy.profile([eps / shrink])
@@ -105,11 +109,12 @@ class _WholeData:
             min_points,
             clusters,
             noise,
-            (min(low * shrink, eps), max(high * shrink, eps)),
-            pick.reason,
-            sampled,
-            estimated,
-            pick.uneven,
+            eps_range=(min(low * shrink, eps), max(high * shrink, eps)),
+            reason=pick.reason,
+            largest_share=float(profile.largest_share[0]),
+            sampled=sampled,
+            estimated=estimated,
+            uneven=pick.uneven,
         )
 
     def _shorten(self, pick: Pick, shrink: float) -> float:
@@ -130,7 +135,8 @@ class _WholeData:
         """min_points for the whole data, and the factor on eps that keeps the same share of rows core."""
         survey, rung = self._survey, pick.rung
         in_proportion = survey.round_min_points(rung.min_points * survey.thinning)
-        enough = survey.round_min_points(_LARGE_DATA_NEIGHBOURS * survey.full_typical_weight)
+        neighbours = _LARGE_MAP_NEIGHBOURS if survey.metric == "haversine" else _LARGE_DATA_NEIGHBOURS
+        enough = survey.round_min_points(neighbours * survey.full_typical_weight)
         min_points = survey.fixed or min(in_proportion, enough)
         if min_points == in_proportion:
             return min_points, 1.0
