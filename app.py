@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dbscan_explorer.ui import assets, server
+from dbscan_explorer.ui import address_bar, assets, server
 from dbscan_explorer.ui.tab import current_tab
 
 if __name__ == "__main__":  # Streamlit runs this file to draw a page
@@ -14,6 +14,7 @@ if __name__ == "__main__":  # Streamlit runs this file to draw a page
     ]
     page = st.navigation(pages, position="top")
     current_tab().workshop.turn_to(page.title)
-    page.run()
+    with address_bar.around(page.title):
+        page.run()
 else:  # and imports it once, to start the server
     app = st.App(__file__, lifespan=server.lifespan, routes=assets.routes())

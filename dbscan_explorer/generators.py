@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-MOST_POINTS = 2_000_000
+FEWEST_POINTS, MOST_POINTS = 10, 2_000_000
 
 
 def _polar(radius: np.ndarray | float, angle: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from dbscan_explorer.recipe import Inside, Recipe
 VERSION = 1
 MOST_BYTES = 2**20
 _MOST_LEVELS = 20  # of clusters inside clusters
-_KINDS = {str: "text", int: "a whole number", float: "a finite number"}
+_KINDS = {str: "text", int: "a whole number", float: "a finite number", bool: "true or false"}
 
 
 def to_json(recipe: Recipe) -> str:
@@ -38,7 +38,7 @@ def from_json(data: str | bytes) -> Recipe:
     if version != VERSION:
         raise InputError(f"The recipe has version {version}, and this program reads version {VERSION}.")
     recipe = _record(content, Recipe, "")
-    _check(recipe)
+    check_settings(recipe)
     return recipe
 
 
@@ -54,12 +54,13 @@ def _record(content: object, schema: Any, path: str) -> Any:
     for field in fields(schema):
         if field.name not in content and field.default is MISSING:
             raise InputError(f"The recipe lacks {quoted(prefix + field.name)}.")
-    return schema(**{key: _value(value, hints[key], prefix + key) for key, value in content.items()})
+    return schema(**{key: checked_value(value, hints[key], prefix + key) for key, value in content.items()})
 
 
-def _value(value: Any, hint: Any, path: str) -> Any:
+def checked_value(value: Any, hint: Any, path: str) -> Any:
+    """Parsed JSON as the type `hint`."""
     if get_origin(hint) is UnionType:  # always X | None
-        return None if value is None else _value(value, get_args(hint)[0], path)
+        return None if value is None else checked_value(value, get_args(hint)[0], path)
     if is_dataclass(hint):
         return _record(value, hint, path)
     if get_origin(hint) is tuple:
@@ -70,10 +71,10 @@ def _value(value: Any, hint: Any, path: str) -> Any:
             hints = hints[:1] * len(value)
         if len(value) != len(hints):
             raise _wrong(path, f"a list of {len(hints)}")
-        return tuple(_value(item, hints[place], f"{path}[{place}]") for place, item in enumerate(value))
+        return tuple(checked_value(item, hints[at], f"{path}[{at}]") for at, item in enumerate(value))
     if hint is float and type(value) in (int, float) and abs(value) <= sys.float_info.max:
         return float(value)
-    if hint is int and type(value) is int and abs(value) < 2**63:
+    if hint in (int, bool) and type(value) is hint and abs(value) < 2**63:
         return value
     # JSON can spell half of a surrogate pair, which is no text.
     if hint is str and type(value) is str and value.encode(errors="replace").decode() == value:
@@ -81,7 +82,7 @@ def _value(value: Any, hint: Any, path: str) -> Any:
     raise _wrong(path, _KINDS[hint])
 
 
-def _check(step: Recipe | Inside) -> None:
+def check_settings(step: Recipe | Inside) -> None:
     if step.eps <= 0:
         raise _wrong("eps", "above 0")
     if step.min_points < 1:
@@ -90,7 +91,7 @@ def _check(step: Recipe | Inside) -> None:
         raise _wrong("cluster", "at least 0")
     check_space(step.space)
     if step.space.inside is not None:
-        _check(step.space.inside)
+        check_settings(step.space.inside)
 
 
 def _wrong(path: str, wanted: str) -> InputError:

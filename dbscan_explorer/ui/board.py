@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
+from dbscan_explorer.ui.address_bar import address_of
 from dbscan_explorer.ui.assets import script
 from dbscan_explorer.ui.cells import Cell
 from dbscan_explorer.ui.tab import enter
@@ -111,7 +112,7 @@ def board(key: str, answer: Callable[[Request], Frame], height: str = FULL_HEIGH
     def exchange() -> None:
         whole_page = bool(first_run and first_run.pop())
         # Runs of one tab can overlap.
-        with enter().lock:
+        with (tab := enter()).lock:
             wire = st.session_state.setdefault(f"{key}-wire", _Wire())
             message = st.session_state.get(key, {}).get("request")
             request = wire.read(message, whole_page)
@@ -121,6 +122,7 @@ def board(key: str, answer: Callable[[Request], Frame], height: str = FULL_HEIGH
             if frame.refresh_page:
                 st.rerun()
             data = wire.write(frame, height)
+            data["address"] = None if request.held else address_of(tab)
         component(key=key, data=data, on_request_change=lambda: None)
 
     exchange()

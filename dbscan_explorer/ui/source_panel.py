@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from dbscan_explorer.generators import MOST_POINTS, SHAPES
+from dbscan_explorer.generators import FEWEST_POINTS, MOST_POINTS, SHAPES
 from dbscan_explorer.sources import SAMPLES, Generated, Sample, Upload
 from dbscan_explorer.ui.tab import Tab
 from dbscan_explorer.ui.upload_panel import upload_panel
@@ -24,7 +24,7 @@ def _generator_panel(tab: Tab) -> None:
     bound(st.selectbox, "Shape", "shape", source.shape, lambda shape: redraw(shape=shape), **shapes)
     size, noise, seed = st.columns([4, 3, 3], gap="xsmall")
     with size:
-        limits = {"min_value": 10, "max_value": MOST_POINTS, "step": 100}
+        limits = {"min_value": FEWEST_POINTS, "max_value": MOST_POINTS, "step": 100}
         bound(st.number_input, "Size", "size", source.size, lambda size: redraw(size=size), **limits)
     with noise:
         percent, limits = round(100 * source.noise), {"min_value": 0, "max_value": 100}

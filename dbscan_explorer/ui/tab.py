@@ -32,6 +32,8 @@ class Tab:
     # What the page under the board was last drawn for.
     page_shows: Hashable = None
     expiry: threading.Timer | None = None
+    page: str | None = None  # the title of the page on show; None until the first visit's link is read
+    link_notice: str = ""
 
     @property
     def dataset(self) -> Dataset:

@@ -1,4 +1,5 @@
 // The browser's end of a board: relays events to Python, one request at a time, and draws the cells that come back.
+import { showAddress } from "./address.js";
 import { Box, Buttons, Choice, Progress, Slider, Text } from "./cells.js";
 import { Plot } from "./plot.js";
 
@@ -96,6 +97,7 @@ class Board {
     const merged = ([name, change]) => [name, change ? { ...(frame.base && this.specs[name]), ...change } : this.specs[name]];
     this.specs = Object.fromEntries(Object.entries(frame.cells).map(merged));
     this.root = frame.root;
+    showAddress(frame.address);
     this.redraw();
   }
 

@@ -1,0 +1,48 @@
+"""The address bar: read once, when a tab opens, and from then on written from the tab's state."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from dbscan_explorer.links import Link, dataset_fields, read_dataset, to_query
+from dbscan_explorer.sources import Upload
+from dbscan_explorer.ui.assets import script
+from dbscan_explorer.ui.tab import Tab, enter
+from dbscan_explorer.ui.upload_panel import tab_with_data
+from dbscan_explorer.ui.widgets import problem
+
+
+def address_of(tab: Tab) -> str:
+    return to_query(dataset_fields(tab.dataset))
+
+
+@contextmanager
+def around(page: str) -> Iterator[None]:
+    """Wraps the run of a page. Between such runs, a board keeps the address up to date."""
+    tab = enter()
+    with tab.lock:
+        if tab.page is None:
+            _follow(tab, Link(st.query_params.to_dict()))
+        tab.page = page
+    yield
+    with tab.lock:
+        # Streamlit empties the address at each click on a page's name, so no run may be taken for a repeat.
+        data = {"address": address_of(tab), "run": time.monotonic()}
+    st.components.v2.component("address", js=script("address.js"))(key="address", data=data)
+    if tab.link_notice:
+        with st.container(key="link-notice", horizontal=True, vertical_alignment="center"):
+            problem("link", tab.link_notice)
+            st.button("Close", on_click=setattr, args=(tab, "link_notice", ""))
+
+
+def _follow(tab: Tab, link: Link) -> None:
+    # A file that the app was started with is read first, so that it does not displace the link's data.
+    tab_with_data()
+    if dataset := read_dataset(link, has_upload=Upload in tab.datasets):
+        tab.show(dataset)
+    tab.link_notice = link.notice()
+    if link.given:
+        # Or Streamlit would offer this link, and not the latest, to a server that has been restarted.
+        st.query_params.clear()

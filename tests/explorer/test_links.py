@@ -1,0 +1,165 @@
+import json
+import random
+from urllib.parse import parse_qsl
+
+import numpy as np
+import pytest
+
+from dbscan_explorer.dataset import Dataset, View
+from dbscan_explorer.links import Link, dataset_fields, read_dataset, to_query
+from dbscan_explorer.recipe import Inside, RowFilter, Space
+from dbscan_explorer.result import run
+from dbscan_explorer.sources import SAMPLES, Generated, Sample, Upload
+
+PLANE = "size=300&noise=0.1&seed=7&columns=x,y&scaling=none&metric=euclidean&eps=0.6&min_points=5"
+BILL = ("bill_length_mm", "bill_depth_mm", "flipper_length_mm")
+NARROWED = Space(
+    BILL,
+    "tolerance",
+    "chebyshev",
+    (2.0, 0.5, 4.0),
+    "year",
+    (("year", -999.0),),
+    (RowFilter("island", ("Dream", "Biscoe", "a,b&c")), RowFilter("body_mass_g", low=3000.0)),
+    Inside(Space(BILL, "standard"), 7, 0.8, 0),
+    2,
+)
+
+
+def opened(query):
+    link = Link(dict(parse_qsl(query, keep_blank_values=True)))
+    return read_dataset(link), link.notice()
+
+
+def query_of(dataset):
+    return to_query(dataset_fields(dataset))
+
+
+def narrowed_penguins():
+    dataset = Dataset.open(Sample("penguins"))
+    dataset.adopt(NARROWED, 9000, 1.25)
+    dataset.view = View("3d", (2, 0, 1), "species", True, 3)
+    return dataset
+
+
+def test_every_setting_comes_back():
+    dataset = narrowed_penguins()
+    restored, notice = opened(query_of(dataset))
+    assert (restored.source, restored.recipe, restored.view) == (dataset.source, dataset.recipe, dataset.view)
+    assert notice == ""
+
+
+@pytest.mark.parametrize("source", [*map(Sample, SAMPLES), Generated("moons", 321, 0.07, 2**53 - 1)])
+def test_every_source_comes_back(source):
+    dataset = Dataset.open(source)
+    dataset.adopt(dataset.space, 4, np.float64(0.1) + 0.2)
+    restored, notice = opened(query_of(dataset))
+    assert (restored.source, restored.recipe, notice) == (source, dataset.recipe, "")
+
+
+# Never edit these: they are links that people have saved.
+@pytest.mark.parametrize(
+    ("query", "counts"),
+    [
+        (f"v=1&shape=ring&{PLANE}", (6, 265, 20)),
+        (f"v=1&shape=blobs&{PLANE}", (4, 265, 25)),
+        (f"v=1&shape=moons&{PLANE}", (2, 279, 15)),
+        (f"v=1&shape=spirals&{PLANE}", (12, 262, 20)),
+        (f"v=1&shape=densities&{PLANE}", (2, 246, 39)),
+        (f"v=1&shape=uniform&{PLANE}", (17, 111, 119)),
+        ("v=1&sample=world_cities&eps=50000.0&min_points=20&every=3", (51, 2000, 8699)),
+        (
+            'v=1&sample=penguins&filters=[{"column":"sex","values":["male"]}]&eps=0.7&min_points=5&view=pca',
+            (3, 128, 13),
+        ),
+    ],
+)
+def test_links_of_version_1_give_the_same_clusters_for_ever(query, counts):
+    dataset, notice = opened(query)
+    found = run(dataset.table, dataset.recipe).clustering
+    assert ((found.n_clusters, found.n_core, found.n_noise), notice) == (counts, "")
+
+
+def test_uploaded_data_leaves_no_trace():
+    dataset = Dataset.open(Upload("secret.csv", b"salary,age\n1,2\n3,4\n5,7\n"))
+    dataset.adopt(dataset.space, 2, 0.5)
+    assert query_of(dataset) == "v=1&upload=1"
+    restored, notice = opened("v=1&upload=1")
+    assert restored is None and "Upload it again" in notice
+
+
+def test_a_bad_field_costs_only_itself():
+    dataset, notice = opened("shape=moons&size=9999999999&eps=0.4&min_points=0&picked=1000&fbclid=x")
+    assert (dataset.source, dataset.eps, dataset.min_points) == (Generated("moons"), 0.4, None)
+    assert "size=9999999999, min_points=0, picked=1000 and fbclid=x" in notice
+
+
+@pytest.mark.parametrize("damage", ["columns=wings", "scaling=cubic", "every=0", "filters=[{", "weights=sex"])
+def test_a_bad_space_takes_its_eps_with_it(damage):
+    dataset, notice = opened(f"sample=penguins&{damage}&eps=7")
+    assert (dataset.space, dataset.eps) == (dataset.first.space, None)
+    assert f"{damage} and eps=7" in notice
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "sample=../README",
+        "sample=/etc/hosts",
+        "file=app.py",
+        "v=2&sample=penguins",
+        "shape=ring&x=" + "y" * 20_000,
+    ],
+    ids=lambda query: query[:20],
+)
+def test_paths_later_versions_and_huge_links_open_nothing(query):
+    dataset, notice = opened(query)
+    assert dataset is None and notice.startswith("Ignored") and len(notice) < 200
+
+
+def test_a_link_cannot_ask_for_unbounded_work(monkeypatch):
+    space = {"columns": ["x", "y"]}
+    for _ in range(15):
+        inside = {"space": space, "min_points": 5, "eps": 1, "cluster": 0}
+        space = {"columns": ["x", "y"], "inside": inside}
+    dataset, notice = opened(f"shape=ring&size=500000&inside={json.dumps(inside)}")
+    assert dataset.space.inside is None and "too many" in notice
+    monkeypatch.setenv("DBSCAN_EXPLORER_MEMORY_GB", "0.05")
+    dataset, notice = opened("shape=ring&size=2000000")
+    assert dataset is None and "memory" in notice
+
+
+def test_damaged_links_open_and_are_whole_when_written_again():
+    rng = random.Random(0)
+    generated = Dataset.open(Generated("blobs", 50))
+    generated.adopt(generated.space, 3, 0.5)
+    queries = [query_of(narrowed_penguins()), query_of(generated)]
+    junk = [
+        "",
+        "-1",
+        "0",
+        "1",
+        "1e999",
+        "NaN",
+        "null",
+        "true",
+        "[]",
+        "{}",
+        "[" * 3000,
+        "9" * 5000,
+        "\0",
+        "x,x",
+    ]
+    junk += ["1e-320", "2,2,2", "pca", "haversine", "cosine", "log", "species", '[{"column":"sex","low":1}]']
+    for _ in range(600):
+        query = rng.choice(queries)
+        fields = dict(parse_qsl(query[: rng.randrange(len(query))] if rng.random() < 0.2 else query))
+        for name in rng.sample(list(fields), min(len(fields), rng.randint(1, 2))):
+            text, cut = fields.pop(name), rng.randrange(60)
+            if rng.random() < 0.8:
+                fields[name] = rng.choice([*junk, *[text[:cut] + text[cut + 1 :]] * 10])
+        link = Link(fields)
+        if dataset := read_dataset(link):
+            again, notice = opened(query_of(dataset))
+            assert (again.recipe, again.view, notice) == (dataset.recipe, dataset.view, ""), fields
+        assert len(link.notice()) < 1000
