@@ -1,12 +1,15 @@
-"""How crowded each point is: whether it is core at one limit, and the least limit at which it is."""
+"""Core gaps: the least limit at which each point is core."""
 
 import numpy as np
 
 from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
-from dbscan_core.lanes import WIDTH, below, store, take_lane
+from dbscan_core.lanes import WIDTH, below, larger, load, moved_up, smaller, store, take_lane, where
 from dbscan_core.metrics import Floats, Indices, Ints
-from dbscan_core.tree import Tree, for_leaves, padded
-from dbscan_core.walk import new_stack, next_leaf, point_gaps, span
+from dbscan_core.tree import Tree, for_leaves, padded, span
+from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps, start_at_home
+
+_STAGE = "Measuring density"
+_POOL = 8 * WIDTH
 
 
 def weights_by_place(rows: Indices, weights: Ints | None) -> Ints:
@@ -20,65 +23,96 @@ def most_neighbours(weights: Ints | None, min_points: int, rows: int) -> int:
     return min(int(np.searchsorted(np.sort(weights).cumsum(), min_points)) + 1, rows)
 
 
-def neighbour_counts(tree: Tree, weights: Ints | None, min_points: int, limit: float) -> Ints:
-    """The weight within `limit` of each place. Counting stops soon after min_points."""
-    counts = np.zeros(len(tree.rows), np.int64)
-    loads, bound = weights_by_place(tree.rows, weights), np.nextafter(limit, np.inf)
+def core_gaps(
+    tree: Tree, weights: Ints | None, min_points: int, probes: Tree
+) -> tuple[Floats, Indices | None]:
+    """By place in `probes`: the least limit within which the tree's points weigh min_points.
 
-    def job(leaves: Indices) -> None:
-        _count(tree, leaves, loads, min_points, bound, counts, np.empty(WIDTH), new_stack(tree))
+    Where they are short, also each probe's list of the points nearer than that, padded with one just that far.
+    """
+    gaps, size = padded(probes, np.inf), len(tree.rows)
+    if (size if weights is None else weights.sum()) < min_points:
+        return gaps, None
+    if weights is None and min_points <= WIDTH and probes is tree:
+        lists = np.empty((size, min_points), np.int32)
 
-    for_leaves(tree, job, most_neighbours(weights, min_points, len(counts)), "Finding core points")
-    return counts
+        def list_few(leaves: Indices) -> None:
+            pool = np.empty((WIDTH, _POOL)), np.empty((WIDTH, _POOL), np.int32), np.empty(WIDTH, np.int64)
+            _few_nearest(tree, leaves, gaps, lists, pool, np.empty((WIDTH, WIDTH)), new_walk(tree))
+
+        for_leaves(tree, list_few, min_points, _STAGE)
+        return gaps, lists
+    loads, most = weights_by_place(tree.rows, weights), most_neighbours(weights, min_points, size)
+
+    def select(leaves: Indices) -> None:
+        shape = WIDTH, 2 * (most + WIDTH)
+        pool = np.empty(shape), np.empty(shape, np.int64), np.empty((2, WIDTH), np.int64)
+        _select(tree, probes, leaves, loads, min_points, gaps, pool, new_walk(tree))
+
+    for_leaves(probes, select, most, _STAGE)
+    return gaps, None
+
+
+@inlined
+def _keep_nearer(gaps: Floats, places: Indices, size: int, bound: float) -> int:
+    """Keep the gaps under `bound`, then the lowest place just at it. Returns how many are under."""
+    kept, tie = 0, signed(2**31)
+    for index in range(size):
+        gap, place = gaps[index], signed(places[index])
+        gaps[unsigned(kept)], places[unsigned(kept)] = gap, place
+        kept += gap < bound
+        tie = min(tie, place | signed(gap != bound) << 31)
+    gaps[kept], places[kept] = bound, tie
+    return kept
 
 
 @lean_kernel
-def _count(
+def _few_nearest(
     tree: Tree,
     leaves: Indices,
-    weights: Ints,
-    min_points: int,
-    bound: float,
-    counts: Ints,
-    bounds: Floats,
-    stack: Indices,
+    result: Floats,
+    lists: Indices,
+    pool: tuple[Floats, Indices, Ints],
+    smallest: Floats,
+    walk: Walk,
 ) -> None:
+    """Each lane keeps its smallest gaps sorted in one vector, where an insertion needs no branch."""
+    gaps, places, sizes = pool
+    columns, last = tree.columns, lists.shape[1] - 1
     for home in leaves:
-        start, size, _ = span(tree.nodes, home)
+        start, size, own = span(tree.nodes, signed(home))
+        store(walk.bounds, 0, where(own, np.inf, 0.0))
         for lane in range(WIDTH):
-            bounds[lane] = bound if lane < size else 0.0
-        stack[0], depth = 0, signed(1)
+            store(smallest, lane * WIDTH, np.inf)
+            sizes[lane] = 0
+        depth = start_at_home(tree.nodes, home, walk.stack)
         while depth:
-            leaf, lanes, depth = next_leaf(tree, tree.columns, start, bounds, stack, depth, None)
+            leaf, lanes, depth = next_leaf(tree, columns, start, walk, depth, None)
             first, _, filled = span(tree.nodes, leaf)
             while lanes:
                 lane, lanes = take_lane(lanes)
-                near = filled & below(
-                    point_gaps(tree.columns, first, tree.columns, start + lane, tree.norm), bound
-                )
-                count = counts[start + lane]
+                leaf_gaps = point_gaps(columns, first, columns, start + lane, tree.norm)
+                near = filled & below(leaf_gaps, walk.bounds[lane])
+                if not near:
+                    continue
+                store(walk.spare, 0, leaf_gaps)
+                best, count = load(smallest, lane * WIDTH), sizes[lane]
                 while near:
                     other, near = take_lane(near)
-                    count += weights[first + other]
-                counts[start + lane] = count
-                bounds[lane] = bound if count < min_points else 0.0
-
-
-def core_gaps(tree: Tree, weights: Ints | None, min_points: int, probes: Tree) -> Floats:
-    """By place in `probes`: the least limit within which the tree's points weigh min_points."""
-    gaps = padded(probes, np.inf)
-    loads = weights_by_place(tree.rows, weights)
-    if loads.sum() < min_points:
-        return gaps
-    most = most_neighbours(weights, min_points, len(loads))
-
-    def job(leaves: Indices) -> None:
-        shape = WIDTH, 2 * (most + WIDTH)
-        pool = np.empty(shape), np.empty(shape, np.int64), np.empty((2, WIDTH), np.int64)
-        _select(tree, probes, leaves, loads, min_points, gaps, pool, np.empty((2, WIDTH)), new_stack(tree))
-
-    for_leaves(probes, job, most, "Measuring density")
-    return gaps
+                    gap = walk.spare[other]
+                    best = larger(moved_up(best, 0.0), smaller(best, gap))
+                    gaps[lane, unsigned(count)], places[lane, unsigned(count)] = gap, first + other
+                    count += 1
+                store(smallest, lane * WIDTH, best)
+                walk.bounds[lane] = smallest[lane, unsigned(last)]
+                if count > _POOL - WIDTH:
+                    count = _keep_nearer(gaps[lane], places[lane], count, walk.bounds[lane]) + 1
+                sizes[lane] = count
+        for lane in range(size):
+            result[start + lane] = walk.bounds[lane]
+            kept = _keep_nearer(gaps[lane], places[lane], sizes[lane], walk.bounds[lane])
+            for index in range(last + 1):
+                lists[unsigned(start + lane), index] = places[lane, unsigned(min(index, kept))]
 
 
 @inlined
@@ -119,20 +153,19 @@ def _select(
     min_points: int,
     result: Floats,
     pool: tuple[Floats, Ints, Ints],
-    scratch: Floats,
-    stack: Indices,
+    walk: Walk,
 ) -> None:
     """Each lane pools the gaps under its bound, and trims the pool whenever it has gained min_points."""
     gaps, loads, tallies = pool
-    sizes, gained, bounds, found = tallies[0], tallies[1], scratch[0], scratch[1]
+    sizes, gained, bounds, found = tallies[0], tallies[1], walk.bounds, walk.spare
     for home in leaves:
-        start, size, _ = span(probes.nodes, home)
+        start, size, _ = span(probes.nodes, signed(home))
         for lane in range(WIDTH):
             bounds[lane] = np.inf if lane < size else 0.0
             sizes[lane] = gained[lane] = 0
-        stack[0], depth = 0, signed(1)
+        walk.stack[0], depth = 0, signed(1)
         while depth:
-            leaf, lanes, depth = next_leaf(tree, probes.columns, start, bounds, stack, depth, None)
+            leaf, lanes, depth = next_leaf(tree, probes.columns, start, walk, depth, None)
             first, _, filled = span(tree.nodes, leaf)
             while lanes:
                 lane, lanes = take_lane(lanes)

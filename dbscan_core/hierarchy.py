@@ -10,8 +10,9 @@ from dbscan_core.anchors import find_anchors
 from dbscan_core.clustering import Clustering, in_row_order, number_clusters
 from dbscan_core.compiling import lean_kernel, signed, unsigned
 from dbscan_core.density import core_gaps, most_neighbours
+from dbscan_core.groups import find
 from dbscan_core.metrics import Floats, Indices, Ints, check_min_points, check_weights, embed
-from dbscan_core.spanning import Links, find, span_groups
+from dbscan_core.spanning import Links, span_groups
 from dbscan_core.tree import build_tree
 
 
@@ -42,13 +43,16 @@ class Hierarchy:
         self.min_points, self.metric = check_min_points(min_points), metric
         loads = check_weights(weights, len(space))
         tree = build_tree(space, self._ruler.norm)
-        core = core_gaps(tree, loads, self.min_points, tree)
+        core, lists = core_gaps(tree, loads, self.min_points, tree)
         self._rows, self._core = tree.rows, core[: len(space)]
-        most = most_neighbours(loads, self.min_points, len(space))
-        self._anchors, nearest = find_anchors(tree, core, most)
-        # No link from a point is shorter than its core gap, and that to an anchor is no longer.
-        links = span_groups(tree, core, nearest.copy(), np.inf)
-        self._links = _parents_first(nearest, self._core, links)
+        self._anchors = self._links = Links.empty(0)
+        if core[0] < np.inf:  # or else all the points together are too few
+            most = most_neighbours(loads, self.min_points, len(space))
+            self._anchors, parents = find_anchors(tree, core, lists, most)
+            del lists
+            # No link from a point is shorter than its core gap, so those to the parents are in the tree.
+            links = span_groups(tree, core, parents, self._anchors)
+            self._links = _parents_first(parents, self._core, links)
 
     def cut(self, eps: float) -> Clustering:
         limit = self._ruler.limit(eps)
@@ -191,7 +195,7 @@ def _follow_anchors(anchors: Links, limit: float, labels: Indices) -> None:
 @lean_kernel
 def _track_largest(links: Links, root: Indices, sizes: Indices, largest: Indices) -> None:
     for link in range(len(links.a)):
-        one, other = find(root, links.a[link]), find(root, links.b[link])
+        one, other = find(root, signed(links.a[link])), find(root, signed(links.b[link]))
         if sizes[one] < sizes[other]:
             one, other = other, one
         root[other] = one

@@ -32,12 +32,16 @@ class _LanesModel(models.PrimitiveModel):
 _lanes = _LanesType("Lanes")
 
 
+def _shuffled(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(a, b, ir.VectorType(_INT32, len(order))(order))
+
+
 def _spread(builder: Any, value: Any) -> Any:
     """A lone float stands for the same value in every lane."""
     if value.type == _VECTOR:
         return value
     first = builder.insert_element(_VECTOR(None), value, _INT32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, WIDTH)(None))
+    return _shuffled(builder, first, first, [0] * WIDTH)
 
 
 def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = _lanes) -> Any:
@@ -50,16 +54,27 @@ def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = _lanes) -> Any
     return intrinsic(operation)
 
 
-def _bits_where_less(builder: Any, a: Any, b: Any) -> Any:
-    return builder.zext(builder.bitcast(builder.fcmp_ordered("<", a, b), ir.IntType(WIDTH)), _INT64)
+def _smaller(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+def _comparison(relation: str) -> Any:
+    """Gives the set of lanes where it holds, which it never does for NaN."""
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.fcmp_ordered(relation, a, b), ir.IntType(WIDTH)), _INT64)
+
+    return _lanewise(emit, types.int64)
 
 
 plus = _lanewise(ir.IRBuilder.fadd)
 minus = _lanewise(ir.IRBuilder.fsub)
 times = _lanewise(ir.IRBuilder.fmul)
 larger = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-smaller = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
-below = _lanewise(_bits_where_less, types.int64)
+smaller = _lanewise(_smaller)  # like `larger`, it gives its second argument if either is NaN
+below = _comparison("<")
+differ = _comparison("!=")
+moved_up = _lanewise(lambda builder, a, b: _shuffled(builder, a, b, [WIDTH, *range(WIDTH - 1)]))  # b enters
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -91,6 +106,33 @@ def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def where(typing: Any, bits: Any, a: Any, b: Any) -> Any:
+    """`a` in the lanes of the set, `b` in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        flags = builder.bitcast(
+            builder.trunc(values[0], ir.IntType(WIDTH)), ir.VectorType(ir.IntType(1), WIDTH)
+        )
+        return builder.select(flags, _spread(builder, values[1]), _spread(builder, values[2]))
+
+    return _lanes(types.int64, a, b), generate
+
+
+@intrinsic
+def least(typing: Any, lanes: Any) -> Any:
+    """The smallest value in any lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rest = values[0]
+        while half := rest.type.count // 2:
+            halves = (_shuffled(builder, rest, rest, [*range(start, start + half)]) for start in (0, half))
+            rest = _smaller(builder, *halves)
+        return builder.extract_element(rest, _INT32(0))
+
+    return types.float64(lanes), generate
+
+
+@intrinsic
 def take_lane(typing: Any, bits: Any) -> Any:
     """The lowest lane of a set that is not empty, and the rest of the set."""
 
@@ -100,6 +142,11 @@ def take_lane(typing: Any, bits: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, [lane, rest])
 
     return types.UniTuple(types.int64, 2)(types.int64), generate
+
+
+@intrinsic
+def count_lanes(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
 @intrinsic

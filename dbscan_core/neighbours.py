@@ -20,8 +20,8 @@ from dbscan_core.metrics import (
     check_weights,
     embed,
 )
-from dbscan_core.tree import Tree, build_tree, for_leaves
-from dbscan_core.walk import new_stack, next_leaf, point_gaps, span
+from dbscan_core.tree import Tree, build_tree, for_leaves, span
+from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps
 
 
 def distances_from(points: ArrayLike, row: int, metric: str = "euclidean") -> Floats:
@@ -51,7 +51,7 @@ def core_distances(
     tree = build_tree(space, ruler.norm)
     probes = tree if rows is None else build_tree(space[np.asarray(rows)], ruler.norm)
     gaps = np.empty(len(probes.rows))
-    gaps[probes.rows] = core_gaps(tree, loads, min_points, probes)[: len(gaps)]
+    gaps[probes.rows] = core_gaps(tree, loads, min_points, probes)[0][: len(gaps)]
     return ruler.eps_of(gaps)
 
 
@@ -76,7 +76,7 @@ def nearest(
         )
 
         def job(leaves: Indices) -> None:
-            _nearest(tree, probes, leaves, bound, index, gaps, np.empty((2, WIDTH)), new_stack(tree))
+            _nearest(tree, probes, leaves, bound, index, gaps, new_walk(tree))
 
         for_leaves(probes, job, 1, "Finding nearest points")
     return index, ruler.eps_of(gaps)
@@ -102,17 +102,16 @@ def _nearest(
     bound: float,
     index: Ints,
     gaps: Floats,
-    scratch: Floats,
-    stack: Indices,
+    walk: Walk,
 ) -> None:
-    bounds, found = scratch[0], scratch[1]
+    bounds, found = walk.bounds, walk.spare
     for home in leaves:
-        start, size, _ = span(probes.nodes, home)
+        start, size, _ = span(probes.nodes, signed(home))
         for lane in range(WIDTH):
             bounds[lane] = bound if lane < size else 0.0
-        stack[0], depth = 0, signed(1)
+        walk.stack[0], depth = 0, signed(1)
         while depth:
-            leaf, lanes, depth = next_leaf(tree, probes.columns, start, bounds, stack, depth, None)
+            leaf, lanes, depth = next_leaf(tree, probes.columns, start, walk, depth, None)
             first, _, filled = span(tree.nodes, leaf)
             while lanes:
                 lane, lanes = take_lane(lanes)

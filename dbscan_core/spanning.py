@@ -1,14 +1,15 @@
-"""Borůvka's minimum spanning forest, where a link is as long as its gap or either end's core gap."""
+"""Borůvka's minimum spanning tree, where a link is as long as its gap or either end's core gap."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
-from dbscan_core.lanes import WIDTH, below, larger, load, store, swap_if, take_lane
+from dbscan_core.groups import find, flatten
+from dbscan_core.lanes import below, differ, larger, least, load, store, swap_if, take_lane, where
 from dbscan_core.metrics import Floats, Indices, Ints
-from dbscan_core.tree import Tree, for_leaves, node_ranges, padded
-from dbscan_core.walk import Sieve, new_stack, next_leaf, point_gaps, span
+from dbscan_core.tree import Tree, for_leaves, node_ranges, padded, span
+from dbscan_core.walk import Sieve, Walk, new_walk, next_leaf, point_gaps, start_at_home
 from dbscan_core.work import checkpoint, run_chunks
 
 
@@ -17,6 +18,10 @@ class Links(NamedTuple):
     b: Indices
     gap: Floats
 
+    @staticmethod
+    def empty(size: int) -> "Links":
+        return Links(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size))
+
     def pick(self, which: slice | Ints) -> "Links":
         return Links(self.a[which], self.b[which], self.gap[which])
 
@@ -24,144 +29,115 @@ class Links(NamedTuple):
 class _Search(NamedTuple):
     """By place. What one round learns saves most points a search in the next."""
 
-    root: Indices  # union-find of the groups
+    root: Indices
     floor: Floats  # no link from here to another group is shorter
     partner: Indices  # the far end of a link of just that length, or -1
     leader: Indices  # at a group's root: the place with its shortest link so far, or -1
 
 
-@inlined
-def find(root: Indices, place: int) -> int:
-    """Union-find with path halving, which is safe beside other threads."""
-    at = unsigned(place)
-    while root[at] != at:
-        root[at] = root[unsigned(root[at])]
-        at = unsigned(root[at])
-    return signed(at)
-
-
-def span_groups(tree: Tree, core: Floats, root: Indices, bound: float) -> Links:
-    """The shortest links under `bound` that join the groups in `root`. It ends up naming the merged ones."""
-    size = len(root)
+def span_groups(tree: Tree, core: Floats, parents: Indices, known: Links) -> Links:
+    """The shortest links that join the trees of a forest. Each `known` link is as long as a's core gap."""
+    size = len(parents)
+    root = parents.copy()
     search = _Search(root, core.copy(), np.full(size, -1, np.int32), np.full(size, -1, np.int32))
+    search.partner[known.a] = known.b
     group, cores = padded(tree, np.nan), node_ranges(tree, core)
-    roots = np.flatnonzero((root == np.arange(size, dtype=np.int32)) & (core[:size] < bound)).astype(np.int32)
-    links = Links(np.empty_like(roots), np.empty_like(roots), np.empty(len(roots)))
-    count, at_first = 0, len(roots)
+    roots = np.flatnonzero(root == np.arange(size, dtype=np.int32))
+    links, count = Links.empty(len(roots) - 1), 0
 
-    def search_round(sieve: Sieve) -> None:
-        def job(leaves: Indices) -> None:
-            _search(tree, leaves, core, bound, search, sieve, np.empty((2, WIDTH)), new_stack(tree))
+    def regroup(start: int, stop: int) -> None:
+        flatten(root, start, stop)
+        group[start:stop] = root[start:stop]
 
+    def search_round() -> None:
+        run_chunks(regroup, size, 65_536)
         run_chunks(lambda start, stop: _offer_known(search, start, stop), size, 65_536)
-        for_leaves(tree, job, WIDTH, None)
+        sieve = Sieve(group, node_ranges(tree, group), cores)
+        for_leaves(tree, lambda leaves: _search(tree, leaves, core, search, sieve, new_walk(tree)), 0, None)
 
-    while True:
-        run_chunks(lambda start, stop: _regroup(root, core, group, start, stop), size, 65_536)
-        if len(roots) < 2:
-            return links.pick(slice(count))
-        checkpoint("Linking clusters", 1 - np.log(len(roots)) / np.log(at_first))
-        search_round(Sieve(group, node_ranges(tree, group), cores))
-        roots = roots[search.leader[roots] >= 0]
+    while len(roots) > 1:
+        checkpoint("Linking clusters", 1 - np.log(len(roots)) / np.log(len(links.a) + 1))
+        search_round()
         count = _merge(search, roots, links, count)
         roots = roots[root[roots] == roots]
-
-
-@lean_kernel
-def _regroup(root: Indices, core: Floats, group: Floats, start: int, stop: int) -> None:
-    for place in range(start, stop):
-        top = root[place]
-        while root[top] != top:
-            top = root[top]
-        root[place] = top
-        group[place] = top if core[place] < np.inf else np.nan
+    return links
 
 
 @inlined
 def _offer(search: _Search, place: int) -> None:
-    """The lowest place leads among equals, so the forest does not depend on the timing of threads."""
+    """The lowest place leads among equals, so the tree does not depend on the timing of threads."""
     group, length = search.root[place], search.floor[place]
     while True:
         leader = search.leader[group]
-        if leader >= 0 and (
-            search.floor[leader] < length or (search.floor[leader] == length and leader < place)
+        held = np.inf if leader < 0 else search.floor[leader]
+        if (
+            held < length
+            or (held == length and leader < place)
+            or swap_if(search.leader, group, leader, place)
         ):
-            return
-        if swap_if(search.leader, group, leader, place):
             return
 
 
 @lean_kernel
 def _offer_known(search: _Search, start: int, stop: int) -> None:
     for place in range(start, stop):
-        partner = search.partner[place]
-        if partner >= 0:
-            if search.root[partner] == search.root[place]:
-                search.partner[place] = -1
-            else:
-                _offer(search, place)
+        partner = search.partner[unsigned(place)]
+        foreign = (partner >= 0) & (search.root[partner] != search.root[unsigned(place)])
+        search.partner[unsigned(place)] = partner | (foreign - 1)
+        if foreign:
+            _offer(search, place)
 
 
 @lean_kernel
-def _search(
-    tree: Tree,
-    leaves: Indices,
-    core: Floats,
-    bound: float,
-    search: _Search,
-    sieve: Sieve,
-    scratch: Floats,
-    stack: Indices,
-) -> None:
+def _search(tree: Tree, leaves: Indices, core: Floats, search: _Search, sieve: Sieve, walk: Walk) -> None:
     """Find the shortest link to another group, for each point that could beat its group's leader."""
-    bounds, found = scratch[0], scratch[1]
+    columns, bounds, passed = tree.columns, walk.bounds, walk.passed
     for home in leaves:
-        start, size, _ = span(tree.nodes, home)
-        store(bounds, 0, 0.0)
+        start, size, _ = span(tree.nodes, signed(home))
         seeking = 0
         for lane in range(size):
-            place = start + lane
-            leader = search.leader[search.root[place]]
-            to_beat = bound if leader < 0 else search.floor[leader]
-            if place < leader:  # a tie is enough
-                to_beat = to_beat * (1 + 1e-15) + 5e-324
-                to_beat = to_beat if to_beat < bound else bound
-            if search.partner[place] < 0 and search.floor[place] < to_beat:
-                bounds[lane] = to_beat
-                seeking |= 1 << lane
-        stack[0], depth = 0, signed(seeking != 0)
+            place = unsigned(start + lane)
+            leader = search.leader[unsigned(search.root[place])]
+            to_beat = np.inf if leader < 0 else search.floor[unsigned(leader)]
+            to_beat += (to_beat * 1e-15 + 1e-300) * (place < leader) if leader >= 0 else 0.0
+            bounds[lane] = to_beat
+            seeking |= ((search.partner[place] < 0) & (search.floor[place] < to_beat)) << lane
+        if not seeking:
+            continue
+        store(bounds, 0, where(seeking, load(bounds, 0), 0.0))
+        store(passed, 0, np.inf)
+        depth = start_at_home(tree.nodes, home, walk.stack)
         while depth:
-            leaf, lanes, depth = next_leaf(tree, tree.columns, start, bounds, stack, depth, sieve)
+            leaf, lanes, depth = next_leaf(tree, columns, start, walk, depth, sieve)
             first, _, filled = span(tree.nodes, leaf)
             while lanes:
                 lane, lanes = take_lane(lanes)
-                place = start + lane
-                floor, own, groups = search.floor[place], sieve.group[place], load(sieve.group, first)
-                gaps = point_gaps(tree.columns, first, tree.columns, place, tree.norm)
-                lengths = larger(larger(gaps, load(core, first)), floor)
-                shorter = filled & below(lengths, bounds[lane]) & (below(groups, own) | below(own, groups))
-                if shorter:
-                    store(found, 0, lengths)
-                    best, shorter = take_lane(shorter)
-                    while shorter:
-                        other, shorter = take_lane(shorter)
-                        best = other if found[other] < found[best] else best
-                    search.partner[place] = first + best
-                    bounds[lane] = found[best] if found[best] > floor else 0.0
+                place = unsigned(start + lane)
+                floor = search.floor[place]
+                lengths = larger(
+                    point_gaps(columns, first, columns, start + lane, tree.norm), load(core, first)
+                )
+                foreign = filled & differ(load(sieve.group, first), sieve.group[place])
+                lengths = where(foreign, larger(lengths, floor), np.inf)
+                shortest = least(lengths)
+                passed[lane] = min(passed[lane], shortest)
+                if shortest < bounds[lane]:
+                    search.partner[place] = first + take_lane(~below(shortest, lengths))[0]
+                    bounds[lane] = shortest if shortest > floor else 0.0
         while seeking:
             lane, seeking = take_lane(seeking)
-            if bounds[lane]:
-                search.floor[start + lane] = bounds[lane]
-            if search.partner[start + lane] >= 0:
+            place = unsigned(start + lane)
+            search.floor[place] = max(search.floor[place], passed[lane])
+            if search.partner[place] >= 0:
                 _offer(search, start + lane)
 
 
 @lean_kernel
-def _merge(search: _Search, roots: Indices, links: Links, count: int) -> int:
+def _merge(search: _Search, roots: Ints, links: Links, count: int) -> int:
     """Add each group's shortest link, unless equal links close a cycle. Returns the new count."""
     for group in roots:
         place, search.leader[group] = search.leader[group], -1
-        partner = search.partner[place]
+        partner = signed(search.partner[place])
         one, other = find(search.root, group), find(search.root, partner)
         if one != other:
             search.root[max(one, other)] = min(one, other)

@@ -6,20 +6,23 @@ from typing import NamedTuple
 import numpy as np
 
 from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
-from dbscan_core.lanes import WIDTH, swap_if
+from dbscan_core.lanes import WIDTH, least, load, minus, smaller, swap_if, where
 from dbscan_core.metrics import Floats, Indices
-from dbscan_core.work import run_chunks
+from dbscan_core.work import THREADS, run_chunks
 
-START, STOP, CHILD, COLUMN = range(4)  # CHILD is the left one, the right follows it; 0 in a leaf
+START, STOP, CHILD, COLUMN, PARENT, DEPTH = range(
+    6
+)  # CHILD is the left one, the right follows it; 0 in a leaf
 LEAST, MOST = range(2)
+_CHUNK_WORK = 4_000_000  # at worst some 50 ms
 _SAMPLE = 16  # points that choose a split
-_SMALL_BRANCH = 4096
+_SMALL_BRANCH = 65_536  # values that one thread splits to the end
 
 
 class Tree(NamedTuple):
     columns: Floats  # [column, place], padded so that a vector can be loaded at any place
     rows: Indices  # the input row at each place
-    nodes: Indices  # [node, START..COLUMN]; the root is 0, and children come after their parent
+    nodes: Indices  # [node, START..DEPTH]; the root is 0, and children come after their parent
     boxes: Floats  # [node, column, LEAST or MOST]
     leaves: Indices  # in order of place
     norm: int
@@ -54,30 +57,31 @@ def for_leaves(tree: Tree, job: Callable[[Indices], object], neighbours: int, st
     """Run `job(leaves)` over all leaves, in chunks that stay short when each point seeks `neighbours`."""
     columns = len(tree.columns)
     compared = min(len(tree.rows), (neighbours + WIDTH) << min(columns, 30))
-    chunk = min(2_000_000 // (compared * columns), len(tree.leaves) // 8 + 32)
+    chunk = min(_CHUNK_WORK // (compared * columns), len(tree.leaves) // (4 * THREADS) + 64)
     run_chunks(lambda start, stop: job(tree.leaves[start:stop]), len(tree.leaves), max(chunk, 1), stage)
 
 
 def _grow_nodes(points: Floats, rows: Indices) -> Indices:
     """Split in waves, each of which leaves more and smaller branches to share among the threads."""
-    nodes = np.empty((2 * len(rows), 4), np.int32)
-    nodes[0] = 0, len(rows), 0, 0
+    nodes = np.empty((2 * len(rows), 6), np.int32)
+    nodes[0] = 0, len(rows), 0, 0, 0, 0
     count = np.ones(1, np.int32)
 
-    def wave(branches: Indices, size: int) -> None:
-        def job(start: int, stop: int) -> None:
-            stack = np.empty(nodes[branches[start:stop], STOP].max() + 1, np.int32)
-            _split(points, rows, nodes, count, branches[start:stop], size, stack)
-
-        run_chunks(job, len(branches), 1, "Sorting the points")
-
-    size, share = len(rows), 2
-    while size > WIDTH:
-        size = size // share if size > _SMALL_BRANCH else WIDTH
-        share = 16
+    def wave(size: int) -> None:
         grown = nodes[: count[0]]
         wide = (grown[:, CHILD] == 0) & (grown[:, STOP] - grown[:, START] > size)
-        wave(np.flatnonzero(wide).astype(np.int32), size)
+        branches = np.flatnonzero(wide).astype(np.int32)
+
+        def job(start: int, stop: int) -> None:
+            _split(points, rows, nodes, count, branches[start:stop], size, np.empty(len(rows) + 1, np.int32))
+
+        run_chunks(job, len(branches), 1 + len(branches) // 64, "Sorting the points")
+
+    size, share = len(rows), 2
+    while size * points.shape[1] > _SMALL_BRANCH and size > share * WIDTH:
+        size, share = size // share, 8
+        wave(size)
+    wave(WIDTH)
     return nodes[: count[0]].copy()
 
 
@@ -135,15 +139,17 @@ def _split(
             while not swap_if(count, 0, child, child + 2):
                 child = count[0]
             nodes[node, CHILD], nodes[node, COLUMN] = child, column
-            nodes[child, START], nodes[child, STOP], nodes[child, CHILD] = start, middle, 0
-            nodes[child + 1, START], nodes[child + 1, STOP], nodes[child + 1, CHILD] = middle, stop, 0
+            nodes[child, START], nodes[child, STOP] = start, middle
+            nodes[child + 1, START], nodes[child + 1, STOP] = middle, stop
+            for new in range(child, child + 2):
+                nodes[new, CHILD], nodes[new, PARENT], nodes[new, DEPTH] = 0, node, nodes[node, DEPTH] + 1
             stack[depth], stack[depth + 1] = child + 1, child
             depth += 2
 
 
 def _ranges(nodes: Indices, leaves: Indices, values: Floats) -> Floats:
     ranges = np.empty((len(nodes), len(values), 2))
-    chunk = 1 + 16_384 // len(values)
+    chunk = 1 + 8192 // len(values)
     run_chunks(
         lambda start, stop: _leaf_ranges(nodes, leaves[start:stop], values, ranges), len(leaves), chunk
     )
@@ -151,16 +157,22 @@ def _ranges(nodes: Indices, leaves: Indices, values: Floats) -> Floats:
     return ranges
 
 
+@inlined
+def span(nodes: Indices, leaf: int) -> tuple[int, int, int]:
+    """A leaf's first place, its size, and the set of its lanes."""
+    start = signed(nodes[unsigned(leaf), START])
+    size = nodes[unsigned(leaf), STOP] - start
+    return start, size, (1 << size) - 1
+
+
 @lean_kernel
 def _leaf_ranges(nodes: Indices, leaves: Indices, values: Floats, ranges: Floats) -> None:
     for leaf in leaves:
+        start, _, filled = span(nodes, signed(leaf))
         for column in range(len(values)):
-            low, high = np.inf, -np.inf
-            for place in range(nodes[leaf, START], nodes[leaf, STOP]):
-                value = values[column, unsigned(place)]
-                low = value if value < low else low
-                high = value if value > high else high
-            ranges[leaf, column, LEAST], ranges[leaf, column, MOST] = low, high
+            lanes = where(filled, load(values, column * values.shape[1] + start), np.nan)
+            ranges[leaf, column, LEAST] = least(smaller(lanes, np.inf))
+            ranges[leaf, column, MOST] = -least(smaller(minus(0.0, lanes), np.inf))
 
 
 @lean_kernel

@@ -10,11 +10,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dbscan_core.compiling import inlined, signed, unsigned
-from dbscan_core.lanes import below, larger, load, minus, plus, smaller, times
+from dbscan_core.lanes import WIDTH, below, larger, load, minus, plus, smaller, store, times, where
 from dbscan_core.metrics import SQUARES, SUM, Floats, Indices
-from dbscan_core.tree import CHILD, COLUMN, LEAST, MOST, START, STOP, Tree
+from dbscan_core.tree import CHILD, COLUMN, DEPTH, LEAST, MOST, PARENT, Tree
 
 Lanes = Any
+
+
+class Walk(NamedTuple):
+    """One thread's scratch space."""
+
+    stack: Indices  # the nodes still to visit
+    bounds: Floats  # each lane seeks gaps under its bound; at zero it takes no part
+    passed: Floats  # under a sieve, the least that each lane could have found in the nodes it passed by
+    spare: Floats  # for reading single lanes of a vector
 
 
 class Sieve(NamedTuple):
@@ -25,8 +34,8 @@ class Sieve(NamedTuple):
     cores: Floats  # the range of core gaps in each node
 
 
-def new_stack(tree: Tree) -> Indices:
-    return np.empty(len(tree.leaves) + 1, np.int32)
+def new_walk(tree: Tree) -> Walk:
+    return Walk(np.empty(len(tree.leaves) + 1, np.int32), *np.zeros((3, WIDTH)))
 
 
 @inlined
@@ -49,49 +58,51 @@ def point_gaps(columns: Floats, start: int, others: Floats, other: int, norm: in
 
 
 @inlined
-def box_gaps(columns: Floats, start: int, boxes: Floats, node: int, norm: int) -> Lanes:
-    """From the points at `start` and after to the nearest spot of a node's box."""
-    gaps = plus(0.0, 0.0)
-    for column in range(len(columns)):
-        values = load(columns, column * columns.shape[1] + start)
-        nearest = smaller(larger(values, boxes[node, column, LEAST]), boxes[node, column, MOST])
-        gaps = widened(gaps, minus(values, nearest), norm)
-    return gaps
-
-
-@inlined
-def span(nodes: Indices, leaf: int) -> tuple[int, int, int]:
-    """A leaf's first place, its size, and the set of its lanes."""
-    start = signed(nodes[leaf, START])
-    size = nodes[leaf, STOP] - start
-    return start, size, (1 << size) - 1
+def start_at_home(nodes: Indices, home: int, stack: Indices) -> int:
+    """Stack a leaf on the siblings of its ancestors, which spares the way down. Returns the depth."""
+    node = unsigned(home)
+    depth = signed(nodes[node, DEPTH])
+    stack[depth] = node
+    for level in range(depth - 1, -1, -1):
+        stack[unsigned(level)] = ((node - 1) ^ 1) + 1
+        node = unsigned(nodes[node, PARENT])
+    return depth + 1
 
 
 @inlined
 def next_leaf(
-    tree: Tree, columns: Floats, start: int, bounds: Floats, stack: Indices, depth: int, sieve: Any
+    tree: Tree, columns: Floats, start: int, walk: Walk, depth: int, sieve: Sieve | None
 ) -> tuple[int, int, int]:
     """Go on to the next leaf that is nearer than its bound to any of the points from `start` on.
 
-    A walk starts with the root alone on the stack; a lane whose bound is zero takes no part.
     Returns the leaf, the lanes that reach it (none when the walk is over) and the stack's new depth.
     """
     while depth:
         depth -= 1
-        node = unsigned(stack[depth])
-        lanes = -1
+        node = unsigned(walk.stack[unsigned(depth)])
+        gaps, foreign = plus(0.0, 0.0), -1
         if sieve is not None:
-            lanes = below(sieve.cores[node, LEAST], load(bounds, 0))
-            groups = load(sieve.group, start)
-            lanes &= below(sieve.groups[node, LEAST], groups) | below(groups, sieve.groups[node, MOST])
-            if not lanes:
+            own = load(sieve.group, start)
+            foreign = below(sieve.groups[node, LEAST], own) | below(own, sieve.groups[node, MOST])
+            if not foreign:
                 continue
-        lanes &= below(box_gaps(columns, start, tree.boxes, node, tree.norm), load(bounds, 0))
+        for column in range(len(columns)):
+            values = load(columns, column * columns.shape[1] + start)
+            nearest = smaller(larger(values, tree.boxes[node, column, LEAST]), tree.boxes[node, column, MOST])
+            gaps = widened(gaps, minus(values, nearest), tree.norm)
+        if sieve is not None:
+            gaps = larger(gaps, sieve.cores[node, LEAST])
+        lanes = foreign & below(gaps, load(walk.bounds, 0))
+        if sieve is not None:
+            store(walk.passed, 0, smaller(where(foreign & ~lanes, gaps, np.inf), load(walk.passed, 0)))
         if lanes:
-            left, column = unsigned(tree.nodes[node, CHILD]), unsigned(tree.nodes[node, COLUMN])
+            left, split = unsigned(tree.nodes[node, CHILD]), unsigned(tree.nodes[node, COLUMN])
             if not left:
-                return node, lanes, depth
-            on_right = columns[column, unsigned(start)] > tree.boxes[left, column, MOST]
-            stack[depth], stack[depth + 1] = left + 1 - on_right, left + on_right
+                return signed(node), lanes, depth
+            on_right = columns[split, unsigned(start)] > tree.boxes[left, split, MOST]
+            walk.stack[unsigned(depth)], walk.stack[unsigned(depth + 1)] = (
+                left + 1 - on_right,
+                left + on_right,
+            )
             depth += 2
-    return unsigned(0), 0, 0
+    return 0, 0, 0

@@ -1,0 +1,169 @@
+"""One fit in the Euclidean plane, on a grid whose cells are so small that all points of one are neighbours."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dbscan_core.clustering import Clustering, in_row_order, number_clusters
+from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
+from dbscan_core.grid import REACH, Grid, build_grid
+from dbscan_core.groups import find, flatten, unite
+from dbscan_core.lanes import WIDTH, below, count_lanes, load, minus, plus, take_lane, times
+from dbscan_core.metrics import Flags, Floats, Indices
+from dbscan_core.work import THREADS, run_chunks
+
+_MOST_PAIRS = 50_000_000  # between two cells; the tree is better at telling such crowds apart
+_EVERYWHERE = (-math.inf, math.inf, -math.inf, math.inf)
+
+
+class _Cores(NamedTuple):
+    flags: Flags  # by place
+    of_cell: Indices  # the first core place, or -1
+    root: Indices  # by place
+
+
+def fit_on_grid(points: Floats, bound: float, min_points: int) -> Clustering | None:
+    """Neighbours are the pairs whose gap is under `bound`. None where a grid does not suit the data."""
+    grid = build_grid(points, bound)
+    if grid is None:
+        return None
+    size, cells = len(points), len(grid.runs)
+    cores = _Cores(np.empty(size, np.bool_), np.empty(cells, np.int32), np.empty(size, np.int32))
+    chunk = min(1 + 4_000_000 // min_points**2, cells // (4 * THREADS) + 512)
+    run_chunks(
+        lambda *part: _count(grid, bound, min_points, cores, *part), cells, chunk, "Finding core points"
+    )
+    crowded = np.zeros(1, np.bool_)
+    run_chunks(lambda *part: _link(grid, bound, cores, crowded, *part), cells, chunk, "Linking clusters")
+    if crowded[0]:
+        return None
+    run_chunks(lambda *part: flatten(cores.root, *part), size, 65_536)
+    labels = number_clusters(grid.rows, cores.root, cores.flags)
+    run_chunks(
+        lambda *part: _label_borders(grid, bound, cores, labels, *part), cells, chunk, "Finding borders"
+    )
+    return in_row_order(grid.rows, labels, cores.flags)
+
+
+@inlined
+def _near(columns: Floats, place: int, start: int, stop: int, bound: float) -> int:
+    """The neighbours of `place` in one vector of places."""
+    across = minus(load(columns, start), columns[0, unsigned(place)])
+    up = minus(load(columns, columns.shape[1] + start), columns[1, unsigned(place)])
+    return below(plus(times(across, across), times(up, up)), bound) & ((1 << min(stop - start, WIDTH)) - 1)
+
+
+@inlined
+def _places(grid: Grid, first_cell: int, stop_cell: int) -> tuple[int, int]:
+    return signed(grid.starts[unsigned(first_cell)]), signed(grid.starts[unsigned(stop_cell)])
+
+
+@lean_kernel
+def _count(grid: Grid, bound: float, min_points: int, cores: _Cores, first_cell: int, stop_cell: int) -> None:
+    for cell in range(first_cell, stop_cell):
+        start, stop = _places(grid, cell, cell + 1)
+        around, first_core = 0, -1
+        for line in range(2 * REACH + 1):
+            low, high = _places(grid, signed(grid.runs[cell, line, 0]), signed(grid.runs[cell, line, 1]))
+            around += high - low
+        for place in range(start, stop):
+            count = stop - start
+            if count < min_points <= around:
+                count = 0
+                for line in (2, 1, 3, 0, 4):  # nearest first
+                    low, high = _places(
+                        grid, signed(grid.runs[cell, line, 0]), signed(grid.runs[cell, line, 1])
+                    )
+                    count += count_lanes(_near(grid.columns, place, low, high, bound))
+                    while high - low > WIDTH and count < min_points:
+                        low += WIDTH
+                        count += count_lanes(_near(grid.columns, place, low, high, bound))
+                    if count >= min_points:
+                        break
+            is_core = count >= min_points
+            first_core = place if is_core & (first_core < 0) else first_core
+            cores.flags[unsigned(place)], cores.root[unsigned(place)] = (
+                is_core,
+                first_core if is_core else place,
+            )
+        cores.of_cell[cell] = first_core
+
+
+@inlined
+def _touches(grid: Grid, is_core: Flags, place: int, cell: int, bound: float) -> bool:
+    """Whether `place` has a core neighbour in `cell`."""
+    start, stop = _places(grid, cell, cell + 1)
+    while start < stop:
+        near = _near(grid.columns, place, start, stop, bound)
+        while near:
+            other, near = take_lane(near)
+            if is_core[unsigned(start + other)]:
+                return True
+        start += WIDTH
+    return False
+
+
+@inlined
+def _box_gap(grid: Grid, place: int, box: tuple[float, float, float, float]) -> float:
+    x, y = grid.columns[0, unsigned(place)], grid.columns[1, unsigned(place)]
+    across, up = x - min(max(x, box[0]), box[1]), y - min(max(y, box[2]), box[3])
+    return across * across + up * up
+
+
+@inlined
+def _box(grid: Grid, start: int, stop: int) -> tuple[float, float, float, float]:
+    left, right, bottom, top = np.inf, -np.inf, np.inf, -np.inf
+    for place in range(start, stop):
+        x, y = grid.columns[0, unsigned(place)], grid.columns[1, unsigned(place)]
+        left, right, bottom, top = min(left, x), max(right, x), min(bottom, y), max(top, y)
+    return left, right, bottom, top
+
+
+@lean_kernel
+def _link(grid: Grid, bound: float, cores: _Cores, crowded: Flags, first_cell: int, stop_cell: int) -> None:
+    """Unite each cell with the earlier ones that it touches, the nearest lines first."""
+    for cell in range(first_cell, stop_cell):
+        ours, stop = signed(cores.of_cell[cell]), grid.starts[cell + 1]
+        if ours < 0:
+            continue
+        top = find(cores.root, ours)
+        for line in range(REACH, -1, -1):
+            for other in range(grid.runs[cell, line, 0], min(grid.runs[cell, line, 1], cell)):
+                theirs = signed(cores.of_cell[unsigned(other)])
+                if theirs < 0 or find(cores.root, theirs) == top:
+                    continue
+                their_stop, pairs = signed(grid.starts[unsigned(other + 1)]), 0
+                box = _box(grid, theirs, their_stop) if their_stop - theirs > 4 * WIDTH else _EVERYWHERE
+                for place in range(ours, stop):
+                    if cores.flags[unsigned(place)] and _box_gap(grid, place, box) < bound:
+                        if _touches(grid, cores.flags, place, other, bound):
+                            top = unite(cores.root, ours, theirs)
+                            break
+                        pairs += their_stop - theirs
+                        if pairs > _MOST_PAIRS or crowded[0]:
+                            crowded[0] = True
+                            return
+
+
+@lean_kernel
+def _label_borders(
+    grid: Grid, bound: float, cores: _Cores, labels: Indices, first_cell: int, stop_cell: int
+) -> None:
+    for cell in range(first_cell, stop_cell):
+        start, stop = _places(grid, cell, cell + 1)
+        ours = cores.of_cell[cell]
+        for place in range(start, stop):
+            if cores.flags[unsigned(place)]:
+                continue
+            label = labels[place if ours < 0 else ours]
+            for line in range(2 * REACH + 1):
+                for other in range(grid.runs[cell, line, 0], grid.runs[cell, line, 1]):
+                    theirs = cores.of_cell[unsigned(other)]
+                    if (
+                        theirs >= 0
+                        and labels[theirs] < label
+                        and _touches(grid, cores.flags, place, other, bound)
+                    ):
+                        label = labels[theirs]
+            labels[unsigned(place)] = label

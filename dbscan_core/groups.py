@@ -1,0 +1,34 @@
+"""Union-find that threads can share without locks. `root` points each place toward its group's root."""
+
+from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
+from dbscan_core.lanes import swap_if
+from dbscan_core.metrics import Indices
+
+
+@inlined
+def find(root: Indices, place: int) -> int:
+    at = unsigned(place)
+    while root[at] != at:
+        root[at] = root[unsigned(root[at])]
+        at = unsigned(root[at])
+    return signed(at)
+
+
+@inlined
+def unite(root: Indices, one: int, other: int) -> int:
+    """Returns the root of both."""
+    while True:
+        one, other = find(root, one), find(root, other)
+        low, high = (one, other) if one < other else (other, one)
+        if low == high or swap_if(root, high, high, low):
+            return low
+
+
+@lean_kernel
+def flatten(root: Indices, start: int, stop: int) -> None:
+    """Point places straight at their roots."""
+    for place in range(start, stop):
+        top = unsigned(root[unsigned(root[unsigned(place)])])
+        while root[top] != top:
+            top = unsigned(root[top])
+        root[unsigned(place)] = top

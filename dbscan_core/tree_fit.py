@@ -1,0 +1,142 @@
+"""One fit on the k-d tree: any norm, any number of columns, any weights."""
+
+import numpy as np
+
+from dbscan_core.clustering import Clustering, in_row_order, number_clusters
+from dbscan_core.compiling import lean_kernel, signed, unsigned
+from dbscan_core.density import most_neighbours, weights_by_place
+from dbscan_core.groups import flatten, unite
+from dbscan_core.lanes import below, count_lanes, differ, larger, load, store, take_lane, where
+from dbscan_core.metrics import Flags, Floats, Indices, Ints
+from dbscan_core.tree import Tree, build_tree, for_leaves, node_ranges, padded, span
+from dbscan_core.walk import Sieve, Walk, new_walk, next_leaf, point_gaps, start_at_home
+from dbscan_core.work import run_chunks
+
+_LEAVES_A_ROUND = 4
+
+
+def fit_on_tree(points: Floats, norm: int, bound: float, min_points: int, weights: Ints | None) -> Clustering:
+    """Neighbours are the pairs whose gap is under `bound`."""
+    tree, size = build_tree(points, norm), len(points)
+    counts = np.zeros(size, np.int64)
+    loads = np.empty(0, np.int64) if weights is None else weights_by_place(tree.rows, weights)
+    most = most_neighbours(weights, min_points, size)
+
+    def count(leaves: Indices) -> None:
+        _count(tree, leaves, loads, min_points, bound, counts, new_walk(tree))
+
+    for_leaves(tree, count, most, "Finding core points")
+    is_core = counts >= min_points
+    core = padded(tree, np.inf)  # as a sieve sees it: core at any limit, or at none
+    np.putmask(core[:size], is_core, 0)
+    cores = node_ranges(tree, core)
+    labels = number_clusters(tree.rows, _link_cores(tree, core, cores, bound), is_core)
+    sieve = Sieve(core, cores, cores)
+
+    def label(leaves: Indices) -> None:
+        _label_borders(tree, leaves, sieve, bound, labels, new_walk(tree))
+
+    for_leaves(tree, label, most, "Finding borders")
+    return in_row_order(tree.rows, labels, is_core)
+
+
+def _link_cores(tree: Tree, core: Floats, cores: Floats, bound: float) -> Indices:
+    """Each place's root. Linking goes in short rounds, so that walks pass over what is one group already."""
+    size = len(tree.rows)
+    root, group = np.arange(size, dtype=np.int32), padded(tree, np.nan)
+    pending, blank = np.ones(len(tree.nodes), np.bool_), np.where(core == 0, 0, np.nan)
+
+    def regroup(start: int, stop: int) -> None:
+        flatten(root, start, stop)
+        np.add(root[start:stop], blank[start:stop], out=group[start:stop])
+
+    def link_round(sieve: Sieve, leaves: Indices) -> None:
+        hint = group.copy()
+
+        def job(leaves: Indices) -> None:
+            _link(tree, leaves, sieve, bound, root, hint, pending, new_walk(tree))
+
+        for_leaves(tree._replace(leaves=leaves), job, 0, "Linking clusters")
+
+    while True:
+        run_chunks(regroup, size, 65_536)
+        leaves = tree.leaves[pending[tree.leaves]]
+        if not len(leaves):
+            return root
+        link_round(Sieve(group, node_ranges(tree, group), cores), leaves)
+
+
+@lean_kernel
+def _count(
+    tree: Tree, leaves: Indices, weights: Ints, min_points: int, bound: float, counts: Ints, walk: Walk
+) -> None:
+    """Counting stops at min_points. With no weights, each point counts one."""
+    columns = tree.columns
+    for home in leaves:
+        start, _, own = span(tree.nodes, signed(home))
+        store(walk.bounds, 0, where(own, bound, 0.0))
+        depth = start_at_home(tree.nodes, home, walk.stack)
+        while depth and own:
+            leaf, lanes, depth = next_leaf(tree, columns, start, walk, depth, None)
+            first, _, filled = span(tree.nodes, leaf)
+            while lanes:
+                lane, lanes = take_lane(lanes)
+                near = filled & below(point_gaps(columns, first, columns, start + lane, tree.norm), bound)
+                count = counts[unsigned(start + lane)] + (0 if len(weights) else count_lanes(near))
+                while len(weights) and near:
+                    other, near = take_lane(near)
+                    count += weights[unsigned(first + other)]
+                counts[unsigned(start + lane)] = count
+                own &= ~((count >= min_points) << lane)
+            store(walk.bounds, 0, where(own, bound, 0.0))
+
+
+@lean_kernel
+def _link(
+    tree: Tree, leaves: Indices, sieve: Sieve, bound: float, root: Indices, hint: Floats, pending: Flags, walk: Walk
+) -> None:
+    """The sieve's groups are as the round began. `hint` follows the unions: equal hints need none."""
+    columns, group = tree.columns, sieve.group
+    for home in leaves:
+        start, _, own = span(tree.nodes, signed(home))
+        own &= below(load(group, start), np.inf)
+        store(walk.bounds, 0, where(own, bound, 0.0))
+        depth, linked = start_at_home(tree.nodes, home, walk.stack) if own else 0, 0
+        while depth and linked < _LEAVES_A_ROUND:
+            leaf, lanes, depth = next_leaf(tree, columns, start, walk, depth, sieve)
+            first, _, filled = span(tree.nodes, leaf)
+            touched = 0
+            while lanes:
+                lane, lanes = take_lane(lanes)
+                place = unsigned(start + lane)
+                near = filled & below(point_gaps(columns, first, columns, start + lane, tree.norm), bound)
+                touched |= near & differ(load(group, first), group[place])
+                near &= differ(load(hint, first), hint[place])
+                while near:
+                    other, near = take_lane(near)
+                    hint[place] = hint[unsigned(first + other)] = unite(root, start + lane, first + other)
+            linked += touched != 0
+        pending[home] = depth > 0
+
+
+@lean_kernel
+def _label_borders(
+    tree: Tree, leaves: Indices, sieve: Sieve, bound: float, labels: Indices, walk: Walk
+) -> None:
+    columns, core = tree.columns, sieve.group
+    for home in leaves:
+        start, _, own = span(tree.nodes, signed(home))
+        own &= below(0.0, load(core, start))
+        store(walk.bounds, 0, where(own, bound, 0.0))
+        depth = start_at_home(tree.nodes, home, walk.stack) if own else 0
+        while depth:
+            leaf, lanes, depth = next_leaf(tree, columns, start, walk, depth, sieve)
+            first, _, filled = span(tree.nodes, leaf)
+            while lanes:
+                lane, lanes = take_lane(lanes)
+                place = start + lane
+                reach = larger(point_gaps(columns, first, columns, place, tree.norm), load(core, first))
+                near = filled & below(reach, bound)
+                while near:
+                    other, near = take_lane(near)
+                    labels[unsigned(place)] = min(labels[unsigned(place)], labels[unsigned(first + other)])
