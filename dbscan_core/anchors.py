@@ -9,31 +9,33 @@ at most five in the plane, whatever min_points is.
 import numpy as np
 
 from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
-from dbscan_core.lanes import WIDTH, below, larger, load, store, take_lane, where
-from dbscan_core.metrics import SQUARES, SUM, Floats, Indices
+from dbscan_core.density import Lists
+from dbscan_core.lanes import WIDTH, below, larger, load, minus, plus, smaller, store, take_lane, where
+from dbscan_core.metrics import Floats, Indices
 from dbscan_core.spanning import Links
 from dbscan_core.tree import START, STOP, Tree, for_leaves, span
-from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps, start_at_home
+from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps, start_at_home, widened
 
 
-def find_anchors(tree: Tree, core: Floats, lists: Indices | None, most: int) -> tuple[Links, Indices]:
-    """Links from places to their anchors, and a forest of places that each reach their parent when core.
+def find_anchors(tree: Tree, core: Floats, lists: Lists | None, most: int) -> tuple[Links, Indices]:
+    """Links from places to their anchors, and a forest in which each place reaches its parent once core.
 
     Without `lists` of nearest points, those are found again a few leaves at a time, at `most` a point.
     """
-    parents = np.arange(len(tree.rows), dtype=np.int32)
-    parts: dict[int, Links] = {}
+    parents = np.empty_like(tree.rows)
+    parts: dict[int, list[np.ndarray]] = {}
 
     def job(leaves: Indices) -> None:
         start, stop = int(tree.nodes[leaves[0], START]), int(tree.nodes[leaves[-1], STOP])
         if lists is None:
-            near = np.repeat(parents[start:stop, None], most, axis=1)
-            _list_reached(tree, leaves, core, near, np.empty(WIDTH, np.int64), new_walk(tree))
+            near = Lists.empty(stop - start, most)
+            _list_reached(tree, leaves, core, near, new_walk(tree))
         else:
-            near = lists[start:stop]
-        links = Links.empty(near.size)
-        count = _choose(tree.columns, tree.norm, core, start, near, links, parents, Links.empty(most))
-        parts[start] = links.pick(np.arange(count))
+            near = Lists(lists.places[start:stop], lists.sizes[start:stop])
+        links = Links.empty(near.sizes.sum())
+        scratch = np.empty((near.sizes.max() + 2, len(tree.columns) + 1, WIDTH))
+        count = _choose(tree, core, start, near, links, parents, scratch)
+        parts[start] = [array[:count].copy() for array in links]
 
     for_leaves(tree, job, most if lists is None else 0, "Finding borders")
     in_order = (parts[start] for start in sorted(parts))
@@ -41,15 +43,11 @@ def find_anchors(tree: Tree, core: Floats, lists: Indices | None, most: int) -> 
 
 
 @lean_kernel
-def _list_reached(
-    tree: Tree, leaves: Indices, core: Floats, lists: Indices, sizes: Indices, walk: Walk
-) -> None:
+def _list_reached(tree: Tree, leaves: Indices, core: Floats, lists: Lists, walk: Walk) -> None:
     columns, offset = tree.columns, tree.nodes[leaves[0], START]
     for home in leaves:
         start, _, own = span(tree.nodes, signed(home))
         store(walk.bounds, 0, where(own, load(core, start), 0.0))
-        for lane in range(WIDTH):
-            sizes[lane] = 0
         depth = start_at_home(tree.nodes, home, walk.stack)
         while depth:
             leaf, lanes, depth = next_leaf(tree, columns, start, walk, depth, None)
@@ -59,63 +57,69 @@ def _list_reached(
                 reach = larger(
                     point_gaps(columns, first, columns, start + lane, tree.norm), load(core, first)
                 )
-                near, count = filled & below(reach, walk.bounds[lane]), sizes[lane]
+                row = unsigned(start + lane - offset)
+                near, count = filled & below(reach, walk.bounds[lane]), signed(lists.sizes[row])
                 while near:
                     other, near = take_lane(near)
-                    lists[unsigned(start + lane - offset), unsigned(count)] = first + other
+                    lists.places[row, unsigned(count)] = first + other
                     count += 1
-                sizes[lane] = count
+                lists.sizes[row] = count
 
 
 @inlined
-def _pair_gap(columns: Floats, one: int, other: int, norm: int) -> float:
-    """The neighbour rule in a single lane."""
-    gap, column = 0.0, 0
-    while column < len(columns):
-        size = abs(columns[column, unsigned(one)] - columns[column, unsigned(other)])
-        gap = gap + size * size if norm == SQUARES else gap + size if norm == SUM else max(gap, size)
+def _gather(tree: Tree, core: Floats, place: int, slot: Floats, lane: int) -> None:
+    """Put a point's columns, and below them its core gap, into one lane."""
+    column = 0
+    while column < len(tree.columns):
+        slot[column, lane] = tree.columns[column, unsigned(place)]
         column += 1
-    return gap
+    slot[column, lane] = core[unsigned(place)]
 
 
 @lean_kernel
 def _choose(
-    columns: Floats,
-    norm: int,
-    core: Floats,
-    start: int,
-    lists: Indices,
-    links: Links,
-    parents: Indices,
-    left: Links,
+    tree: Tree, core: Floats, start: int, lists: Lists, links: Links, parents: Indices, slots: Floats
 ) -> int:
-    """Take the point reached first, drop those that it stands for, and repeat. Returns the count of links."""
-    count = 0
-    for row in range(len(lists)):
-        place = start + row
-        own, size, parent = core[place], 0, place
-        for index in range(lists.shape[1]):
-            other = signed(lists[row, index])
-            theirs = core[unsigned(other)]
-            reach = max(_pair_gap(columns, place, other, norm), theirs)
-            left.b[unsigned(size)], left.gap[unsigned(size)] = other, reach
-            size += reach < own
-            parent = min(parent, other | signed(theirs > own) << 31)  # if ties leave it no anchor
-        first = count
-        while size:
-            best, soonest = 0, np.inf
-            for index in range(size):
-                best = index if left.gap[index] < soonest else best
-                soonest = left.gap[index] if left.gap[index] < soonest else soonest
-            anchor = signed(left.b[best])
-            links.a[count], links.b[count], links.gap[count] = place, anchor, soonest
-            parent = links.b[first]
-            count += 1
-            kept = 0
-            for index in range(size):
-                other, reach = signed(left.b[index]), left.gap[index]
-                left.b[unsigned(kept)], left.gap[unsigned(kept)] = other, reach
-                kept += _pair_gap(columns, anchor, other, norm) > reach
-            size = kept
-        parents[place] = parent
+    """Take the point reached first, drop those that it stands for, and repeat. Returns the count of links.
+
+    Each lane works through one list. The first of the `slots` holds the point just taken, at first the
+    list's owner; the others hold the list, where a point's core gap turns into its reach.
+    """
+    count, last, taken, picks = 0, len(tree.columns) * WIDTH, slots[0], slots[-1, 0]
+    for block in range(0, len(lists.sizes), WIDTH):
+        width, longest = min(WIDTH, len(lists.sizes) - block), 0
+        for lane in range(width):
+            longest = max(longest, lists.sizes[block + lane])
+        for lane in range(width):
+            place = parent = start + block + lane
+            _gather(tree, core, place, taken, lane)
+            for index in range(longest):
+                other = lists.places[block + lane, index] if index < lists.sizes[block + lane] else place
+                _gather(tree, core, other, slots[index + 1], lane)
+                parent = min(
+                    parent, other | (core[unsigned(other)] > core[place]) << 31
+                )  # if ties leave no anchor
+            parents[place] = parent
+        own, is_first, busy = load(taken, last), True, (1 << width) - 1
+        while busy:
+            soonest, best = own, own
+            for index in range(longest):
+                slot, gaps = slots[index + 1], plus(0.0, 0.0)
+                for column in range(0, last, WIDTH):
+                    gaps = widened(gaps, minus(load(slot, column), load(taken, column)), tree.norm)
+                reach = load(slot, last)
+                reach = larger(gaps, reach) if is_first else where(below(reach, gaps), reach, np.inf)
+                store(slot, last, reach)
+                best, soonest = where(below(reach, soonest), float(index), best), smaller(reach, soonest)
+            lanes = busy = busy & below(soonest, own)
+            store(picks, 0, best)
+            while lanes:
+                lane, lanes = take_lane(lanes)
+                place, index = start + block + lane, unsigned(picks[lane])
+                anchor = signed(lists.places[block + lane, index])
+                links.a[count], links.b[count], links.gap[count] = place, anchor, slots[index + 1, -1, lane]
+                parents[place] = anchor if is_first else parents[place]
+                count += 1
+                _gather(tree, core, anchor, taken, lane)
+            is_first = False
     return count

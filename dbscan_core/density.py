@@ -1,15 +1,28 @@
 """Core gaps: the least limit at which each point is core."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
-from dbscan_core.lanes import WIDTH, below, larger, load, moved_up, smaller, store, take_lane, where
+from dbscan_core.lanes import WIDTH, below, differ, larger, load, moved_up, smaller, store, take_lane, where
 from dbscan_core.metrics import Floats, Indices, Ints
 from dbscan_core.tree import Tree, for_leaves, padded, span
 from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps, start_at_home
 
 _STAGE = "Measuring density"
 _POOL = 8 * WIDTH
+
+
+class Lists(NamedTuple):
+    """Some near points for each place."""
+
+    places: Indices
+    sizes: Indices
+
+    @staticmethod
+    def empty(count: int, room: int) -> "Lists":
+        return Lists(np.empty((count, room), np.int32), np.zeros(count, np.int32))
 
 
 def weights_by_place(rows: Indices, weights: Ints | None) -> Ints:
@@ -23,18 +36,16 @@ def most_neighbours(weights: Ints | None, min_points: int, rows: int) -> int:
     return min(int(np.searchsorted(np.sort(weights).cumsum(), min_points)) + 1, rows)
 
 
-def core_gaps(
-    tree: Tree, weights: Ints | None, min_points: int, probes: Tree
-) -> tuple[Floats, Indices | None]:
+def core_gaps(tree: Tree, weights: Ints | None, min_points: int, probes: Tree) -> tuple[Floats, Lists | None]:
     """By place in `probes`: the least limit within which the tree's points weigh min_points.
 
-    Where they are short, also each probe's list of the points nearer than that, padded with one just that far.
+    Where they are short, also lists of the points nearer than that, and of one just that far.
     """
     gaps, size = padded(probes, np.inf), len(tree.rows)
     if (size if weights is None else weights.sum()) < min_points:
         return gaps, None
     if weights is None and min_points <= WIDTH and probes is tree:
-        lists = np.empty((size, min_points), np.int32)
+        lists = Lists.empty(size, min_points)
 
         def list_few(leaves: Indices) -> None:
             pool = np.empty((WIDTH, _POOL)), np.empty((WIDTH, _POOL), np.int32), np.empty(WIDTH, np.int64)
@@ -55,15 +66,22 @@ def core_gaps(
 
 @inlined
 def _keep_nearer(gaps: Floats, places: Indices, size: int, bound: float) -> int:
-    """Keep the gaps under `bound`, then the lowest place just at it. Returns how many are under."""
-    kept, tie = 0, signed(2**31)
-    for index in range(size):
-        gap, place = gaps[index], signed(places[index])
-        gaps[unsigned(kept)], places[unsigned(kept)] = gap, place
-        kept += gap < bound
-        tie = min(tie, place | signed(gap != bound) << 31)
+    """Keep the gaps under `bound`, then the first one just at it. Returns how many are left."""
+    kept, tie = 0, -1
+    for first in range(0, size, WIDTH):
+        pooled, filled = load(gaps, first), (1 << min(size - first, WIDTH)) - 1
+        nearer, ties = filled & below(pooled, bound), filled & ~differ(pooled, bound)
+        found = places[unsigned(first + take_lane(ties | 1 << WIDTH - 1)[0])]
+        tie = found if (tie < 0) & (ties != 0) else tie
+        while nearer:
+            lane, nearer = take_lane(nearer)
+            gaps[unsigned(kept)], places[unsigned(kept)] = (
+                gaps[unsigned(first + lane)],
+                places[unsigned(first + lane)],
+            )
+            kept += 1
     gaps[kept], places[kept] = bound, tie
-    return kept
+    return kept + 1
 
 
 @lean_kernel
@@ -71,14 +89,14 @@ def _few_nearest(
     tree: Tree,
     leaves: Indices,
     result: Floats,
-    lists: Indices,
+    lists: Lists,
     pool: tuple[Floats, Indices, Ints],
     smallest: Floats,
     walk: Walk,
 ) -> None:
     """Each lane keeps its smallest gaps sorted in one vector, where an insertion needs no branch."""
     gaps, places, sizes = pool
-    columns, last = tree.columns, lists.shape[1] - 1
+    columns, last = tree.columns, lists.places.shape[1] - 1
     for home in leaves:
         start, size, own = span(tree.nodes, signed(home))
         store(walk.bounds, 0, where(own, np.inf, 0.0))
@@ -100,19 +118,20 @@ def _few_nearest(
                 while near:
                     other, near = take_lane(near)
                     gap = walk.spare[other]
-                    best = larger(moved_up(best, 0.0), smaller(best, gap))
+                    best = larger(moved_up(best), smaller(best, gap))
                     gaps[lane, unsigned(count)], places[lane, unsigned(count)] = gap, first + other
                     count += 1
                 store(smallest, lane * WIDTH, best)
                 walk.bounds[lane] = smallest[lane, unsigned(last)]
                 if count > _POOL - WIDTH:
-                    count = _keep_nearer(gaps[lane], places[lane], count, walk.bounds[lane]) + 1
+                    count = _keep_nearer(gaps[lane], places[lane], count, walk.bounds[lane])
                 sizes[lane] = count
         for lane in range(size):
             result[start + lane] = walk.bounds[lane]
             kept = _keep_nearer(gaps[lane], places[lane], sizes[lane], walk.bounds[lane])
+            lists.sizes[start + lane] = kept
             for index in range(last + 1):
-                lists[unsigned(start + lane), index] = places[lane, unsigned(min(index, kept))]
+                lists.places[unsigned(start + lane), index] = places[lane, index]
 
 
 @inlined

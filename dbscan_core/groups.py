@@ -24,11 +24,17 @@ def unite(root: Indices, one: int, other: int) -> int:
             return low
 
 
+@inlined
+def top_of(root: Indices, place: int) -> int:
+    """`find` for shallow trees: it takes two steps unasked, and writes nothing."""
+    top = unsigned(root[unsigned(root[unsigned(place)])])
+    while root[top] != top:
+        top = unsigned(root[top])
+    return signed(top)
+
+
 @lean_kernel
 def flatten(root: Indices, start: int, stop: int) -> None:
     """Point places straight at their roots."""
     for place in range(start, stop):
-        top = unsigned(root[unsigned(root[unsigned(place)])])
-        while root[top] != top:
-            top = unsigned(root[top])
-        root[unsigned(place)] = top
+        root[unsigned(place)] = top_of(root, place)

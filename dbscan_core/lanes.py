@@ -1,10 +1,13 @@
 """Processor instructions that Numba has no words for: sixteen floats at once, bits, an atomic swap.
 
-A set of lanes is an integer, a bit for each. LLVM maps the vectors onto whatever the processor has,
-and each lane rounds exactly as a lone float64 does.
+Each lane rounds exactly as a lone float64 does, and a lone float stands for the same value in every
+lane. A set of lanes is an integer, a bit for each. The lanes are held as four vectors of four, which
+LLVM maps onto whatever the processor has.
 """
 
 from collections.abc import Callable
+from functools import partial, reduce
+from itertools import pairwise
 from typing import Any
 
 from llvmlite import ir
@@ -12,10 +15,13 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
+Lanes = Any
+Value = Any  # of LLVM
 intrinsic: Any = extending.intrinsic
 
 WIDTH = 16
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_STARTS = range(0, WIDTH, 4)
+_FOUR = ir.VectorType(ir.DoubleType(), 4)
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
@@ -26,135 +32,160 @@ class _LanesType(types.Type):
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _VECTOR)
+        super().__init__(manager, kind, ir.ArrayType(_FOUR, len(_STARTS)))
 
 
 _lanes = _LanesType("Lanes")
 
 
-def _shuffled(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(a, b, ir.VectorType(_INT32, len(order))(order))
+def _shuffled(builder: Any, a: Value, b: Value, order: list[int]) -> Value:
+    return builder.shuffle_vector(a, b, ir.VectorType(_INT32, 4)(order))
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    """A lone float stands for the same value in every lane."""
-    if value.type == _VECTOR:
-        return value
-    first = builder.insert_element(_VECTOR(None), value, _INT32(0))
-    return _shuffled(builder, first, first, [0] * WIDTH)
+def _fours(builder: Any, value: Value) -> list[Value]:
+    if isinstance(value.type, ir.ArrayType):
+        return cgutils.unpack_tuple(builder, value)
+    first = builder.insert_element(_FOUR(None), value, _INT32(0))
+    return [_shuffled(builder, first, first, [0] * 4)] * len(_STARTS)
 
 
-def _lanewise(emit: Callable[[Any, Any, Any], Any], result: Any = _lanes) -> Any:
-    def operation(typing: Any, a: Any, b: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return emit(builder, *(_spread(builder, value) for value in values))
+def _emitting(emit: Callable[..., Value]) -> Any:
+    """Numba's form of `emit(builder, *arguments)`, which gives lanes as a list of fours."""
 
-        return result(a, b), generate
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Value:
+        kinds = zip(signature.args, values, strict=True)
+        values = [
+            context.make_array(t)(context, builder, v).data if isinstance(t, types.Array) else v
+            for t, v in kinds
+        ]
+        result = emit(builder, *values)
+        return cgutils.pack_array(builder, result) if isinstance(result, list) else result
 
-    return intrinsic(operation)
+    return generate
 
 
-def _smaller(builder: Any, a: Any, b: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+def _lanewise(emit: Callable[[Any, Value, Value], Value]) -> Any:
+    def emit_all(builder: Any, a: Value, b: Value) -> list[Value]:
+        return [emit(builder, *pair) for pair in zip(_fours(builder, a), _fours(builder, b), strict=True)]
+
+    return intrinsic(lambda typing, a, b: (_lanes(a, b), _emitting(emit_all)))
+
+
+def _choice(relation: str) -> Callable[[Any, Value, Value], Value]:
+    """Gives the second value if either is NaN."""
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(relation, a, b), a, b)
 
 
 def _comparison(relation: str) -> Any:
     """Gives the set of lanes where it holds, which it never does for NaN."""
 
-    def emit(builder: Any, a: Any, b: Any) -> Any:
-        return builder.zext(builder.bitcast(builder.fcmp_ordered(relation, a, b), ir.IntType(WIDTH)), _INT64)
+    def emit(builder: Any, a: Value, b: Value) -> Value:
+        bits = _INT64(0)
+        for start, *pair in zip(_STARTS, _fours(builder, a), _fours(builder, b), strict=True):
+            four = builder.bitcast(builder.fcmp_ordered(relation, *pair), ir.IntType(4))
+            bits = builder.or_(bits, builder.shl(builder.zext(four, _INT64), _INT64(start)))
+        return bits
 
-    return _lanewise(emit, types.int64)
+    return intrinsic(lambda typing, a, b: (types.int64(a, b), _emitting(emit)))
 
 
 plus = _lanewise(ir.IRBuilder.fadd)
 minus = _lanewise(ir.IRBuilder.fsub)
 times = _lanewise(ir.IRBuilder.fmul)
-larger = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-smaller = _lanewise(_smaller)  # like `larger`, it gives its second argument if either is NaN
+larger = _lanewise(_choice(">"))
+smaller = _lanewise(_choice("<"))
 below = _comparison("<")
 differ = _comparison("!=")
-moved_up = _lanewise(lambda builder, a, b: _shuffled(builder, a, b, [WIDTH, *range(WIDTH - 1)]))  # b enters
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Of the element of a contiguous array (first argument) at a flat index (second)."""
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.gep(array.data, [values[1]])
+def _addresses(builder: Any, array: Value, start: Value) -> list[Value]:
+    firsts = (builder.gep(array, [builder.add(start, _INT64(lane))]) for lane in _STARTS)
+    return [builder.bitcast(first, _FOUR.as_pointer()) for first in firsts]
 
 
 @intrinsic
 def load(typing: Any, array: Any, start: Any) -> Any:
     """`array.flat[start : start + WIDTH]`, unchecked: the array needs that much padding."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        address = _address(context, builder, signature, values)
-        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=8)
+    def emit(builder: Any, array: Value, start: Value) -> list[Value]:
+        return [builder.load(address, align=8) for address in _addresses(builder, array, start)]
 
-    return _lanes(array, types.int64), generate
+    return _lanes(array, types.int64), _emitting(emit)
 
 
 @intrinsic
 def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     """The reverse of `load`."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        address = _address(context, builder, signature, values)
-        builder.store(_spread(builder, values[2]), builder.bitcast(address, _VECTOR.as_pointer()), align=8)
+    def emit(builder: Any, array: Value, start: Value, lanes: Value) -> None:
+        builder.fence("acquire", "singlethread")  # or LLVM makes masked stores, slow on AMD
+        for four, address in zip(_fours(builder, lanes), _addresses(builder, array, start), strict=True):
+            builder.store(four, address, align=8)
 
-    return types.void(array, types.int64, lanes), generate
+    return types.void(array, types.int64, lanes), _emitting(emit)
 
 
 @intrinsic
 def where(typing: Any, bits: Any, a: Any, b: Any) -> Any:
     """`a` in the lanes of the set, `b` in the others."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        flags = builder.bitcast(
-            builder.trunc(values[0], ir.IntType(WIDTH)), ir.VectorType(ir.IntType(1), WIDTH)
-        )
-        return builder.select(flags, _spread(builder, values[1]), _spread(builder, values[2]))
+    def emit(builder: Any, bits: Value, a: Value, b: Value) -> list[Value]:
+        whole = ir.VectorType(_INT64, 4)
+        spread = builder.bitcast(_fours(builder, builder.bitcast(bits, _FOUR.element))[0], whole)
+        tests = (builder.and_(spread, whole([1 << start + lane for lane in range(4)])) for start in _STARTS)
+        flags = (builder.icmp_unsigned("!=", test, whole(None)) for test in tests)
+        return list(map(builder.select, flags, _fours(builder, a), _fours(builder, b)))
 
-    return _lanes(types.int64, a, b), generate
+    return _lanes(types.int64, a, b), _emitting(emit)
+
+
+@intrinsic
+def moved_up(typing: Any, lanes: Any) -> Any:
+    """Each value one lane higher, and zero in the first."""
+
+    def emit(builder: Any, lanes: Value) -> list[Value]:
+        fours = [_FOUR(None), *_fours(builder, lanes)]
+        return [_shuffled(builder, *pair, [3, 4, 5, 6]) for pair in pairwise(fours)]
+
+    return _lanes(lanes), _emitting(emit)
 
 
 @intrinsic
 def least(typing: Any, lanes: Any) -> Any:
     """The smallest value in any lane."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rest = values[0]
-        while half := rest.type.count // 2:
-            halves = (_shuffled(builder, rest, rest, [*range(start, start + half)]) for start in (0, half))
-            rest = _smaller(builder, *halves)
-        return builder.extract_element(rest, _INT32(0))
+    def emit(builder: Any, lanes: Value) -> Value:
+        pick = partial(_choice("<"), builder)
+        four = reduce(pick, _fours(builder, lanes))
+        for order in [2, 3, 2, 3], [1, 1, 1, 1]:
+            four = pick(four, _shuffled(builder, four, four, order))
+        return builder.extract_element(four, _INT32(0))
 
-    return types.float64(lanes), generate
+    return types.float64(lanes), _emitting(emit)
 
 
 @intrinsic
 def take_lane(typing: Any, bits: Any) -> Any:
     """The lowest lane of a set that is not empty, and the rest of the set."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lane = builder.cttz(values[0], cgutils.true_bit)
-        rest = builder.and_(values[0], builder.sub(values[0], _INT64(1)))
-        return context.make_tuple(builder, signature.return_type, [lane, rest])
+    def emit(builder: Any, bits: Value) -> list[Value]:
+        return [builder.cttz(bits, cgutils.true_bit), builder.and_(bits, builder.sub(bits, _INT64(1)))]
 
-    return types.UniTuple(types.int64, 2)(types.int64), generate
+    return types.UniTuple(types.int64, 2)(types.int64), _emitting(emit)
 
 
 @intrinsic
 def count_lanes(typing: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
+    return types.int64(types.int64), _emitting(ir.IRBuilder.ctpop)
 
 
 @intrinsic
 def swap_if(typing: Any, array: Any, index: Any, expected: Any, new: Any) -> Any:
     """Set `array[index]` to `new` unless another thread has changed it from `expected`; say whether."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        outcome = builder.cmpxchg(_address(context, builder, signature, values), *values[2:], "seq_cst")
-        return builder.extract_value(outcome, 1)
+    def emit(builder: Any, array: Value, index: Value, expected: Value, new: Value) -> Value:
+        return builder.extract_value(
+            builder.cmpxchg(builder.gep(array, [index]), expected, new, "seq_cst"), 1
+        )
 
-    return types.boolean(array, types.int64, array.dtype, array.dtype), generate
+    return types.boolean(array, types.int64, array.dtype, array.dtype), _emitting(emit)

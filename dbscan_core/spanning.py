@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
-from dbscan_core.groups import find, flatten
+from dbscan_core.groups import find, top_of
 from dbscan_core.lanes import below, differ, larger, least, load, store, swap_if, take_lane, where
 from dbscan_core.metrics import Floats, Indices, Ints
-from dbscan_core.tree import Tree, for_leaves, node_ranges, padded, span
-from dbscan_core.walk import Sieve, Walk, new_walk, next_leaf, point_gaps, start_at_home
+from dbscan_core.sieve import Sieve, build_sieve
+from dbscan_core.tree import Tree, for_leaves, padded, span
+from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps, start_at_home
 from dbscan_core.work import checkpoint, run_chunks
 
 
@@ -41,19 +42,14 @@ def span_groups(tree: Tree, core: Floats, parents: Indices, known: Links) -> Lin
     root = parents.copy()
     search = _Search(root, core.copy(), np.full(size, -1, np.int32), np.full(size, -1, np.int32))
     search.partner[known.a] = known.b
-    group, cores = padded(tree, np.nan), node_ranges(tree, core)
+    group = padded(tree, np.nan)
     roots = np.flatnonzero(root == np.arange(size, dtype=np.int32))
     links, count = Links.empty(len(roots) - 1), 0
 
-    def regroup(start: int, stop: int) -> None:
-        flatten(root, start, stop)
-        group[start:stop] = root[start:stop]
-
     def search_round() -> None:
-        run_chunks(regroup, size, 65_536)
-        run_chunks(lambda start, stop: _offer_known(search, start, stop), size, 65_536)
-        sieve = Sieve(group, node_ranges(tree, group), cores)
-        for_leaves(tree, lambda leaves: _search(tree, leaves, core, search, sieve, new_walk(tree)), 0, None)
+        run_chunks(lambda *part: _regroup(search, group, *part), size, 65_536)
+        sieve = build_sieve(tree, core, group)
+        for_leaves(tree, lambda leaves: _search(tree, leaves, search, sieve, new_walk(tree)), 0, None)
 
     while len(roots) > 1:
         checkpoint("Linking clusters", 1 - np.log(len(roots)) / np.log(len(links.a) + 1))
@@ -79,17 +75,21 @@ def _offer(search: _Search, place: int) -> None:
 
 
 @lean_kernel
-def _offer_known(search: _Search, start: int, stop: int) -> None:
+def _regroup(search: _Search, group: Floats, start: int, stop: int) -> None:
+    """Catch up with the last merges, and offer the known links that still lead to another group."""
     for place in range(start, stop):
-        partner = search.partner[unsigned(place)]
-        foreign = (partner >= 0) & (search.root[partner] != search.root[unsigned(place)])
-        search.partner[unsigned(place)] = partner | (foreign - 1)
-        if foreign:
-            _offer(search, place)
+        at = unsigned(place)
+        group[at] = search.root[at] = top_of(search.root, place)
+        partner = signed(search.partner[at])
+        if partner >= 0:
+            if top_of(search.root, partner) == search.root[at]:
+                search.partner[at] = -1
+            else:
+                _offer(search, place)
 
 
 @lean_kernel
-def _search(tree: Tree, leaves: Indices, core: Floats, search: _Search, sieve: Sieve, walk: Walk) -> None:
+def _search(tree: Tree, leaves: Indices, search: _Search, sieve: Sieve, walk: Walk) -> None:
     """Find the shortest link to another group, for each point that could beat its group's leader."""
     columns, bounds, passed = tree.columns, walk.bounds, walk.passed
     for home in leaves:
@@ -115,7 +115,7 @@ def _search(tree: Tree, leaves: Indices, core: Floats, search: _Search, sieve: S
                 place = unsigned(start + lane)
                 floor = search.floor[place]
                 lengths = larger(
-                    point_gaps(columns, first, columns, start + lane, tree.norm), load(core, first)
+                    point_gaps(columns, first, columns, start + lane, tree.norm), load(sieve.core, first)
                 )
                 foreign = filled & differ(load(sieve.group, first), sieve.group[place])
                 lengths = where(foreign, larger(lengths, floor), np.inf)

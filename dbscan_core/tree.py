@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
-from dbscan_core.lanes import WIDTH, least, load, minus, smaller, swap_if, where
+from dbscan_core.lanes import WIDTH, least, load, minus, swap_if, take_lane, where
 from dbscan_core.metrics import Floats, Indices
 from dbscan_core.work import THREADS, run_chunks
 
@@ -15,6 +15,8 @@ START, STOP, CHILD, COLUMN, PARENT, DEPTH = range(
 )  # CHILD is the left one, the right follows it; 0 in a leaf
 LEAST, MOST = range(2)
 _CHUNK_WORK = 4_000_000  # at worst some 50 ms
+_PACKED = 16 * WIDTH  # nodes up to this size are split so as to fill their leaves,
+_TRIES = 5  # in at most this many steps
 _SAMPLE = 16  # points that choose a split
 _SMALL_BRANCH = 65_536  # values that one thread splits to the end
 
@@ -40,17 +42,14 @@ def build_tree(points: Floats, norm: int) -> Tree:
         columns[:, start:stop] = points.take(rows[start:stop], axis=0).T
 
     run_chunks(gather, len(points), 1 + 65_536 // points.shape[1])
-    return Tree(columns, rows, nodes, _ranges(nodes, leaves, columns), leaves, norm)
+    boxes = np.empty((len(nodes), len(columns), 2))
+    run_chunks(lambda *part: _enclose(nodes, columns, boxes, *part), len(columns), 16)
+    return Tree(columns, rows, nodes, boxes, leaves, norm)
 
 
 def padded(tree: Tree, value: float) -> Floats:
     """An array by place from which a vector can be loaded anywhere."""
     return np.full(tree.columns.shape[1], value, np.float64)
-
-
-def node_ranges(tree: Tree, values: Floats) -> Floats:
-    """[node, LEAST or MOST] of the values by place, passing over NaN."""
-    return _ranges(tree.nodes, tree.leaves, values[None])[:, 0]
 
 
 def for_leaves(tree: Tree, job: Callable[[Indices], object], neighbours: int, stage: str | None) -> None:
@@ -102,6 +101,40 @@ def _widest(points: Floats, rows: Indices, start: int, stop: int, step: int) -> 
     return widest, widest_low, widest_high
 
 
+@inlined
+def _divide(
+    points: Floats, rows: Indices, start: int, stop: int, column: int, low: float, high: float
+) -> int:
+    """Partition the rows halfway from `low` to `high`, or near the leaves so as to fill them."""
+    size = stop - start
+    leaves = (size + WIDTH - 1) // WIDTH
+    fewest, most = stop - (leaves - leaves // 2) * WIDTH, start + leaves // 2 * WIDTH
+    left, right, share, best = start, stop, 0.5, start
+    for _ in range(_TRIES if size <= _PACKED else 1):
+        cut = low + (high - low) * share
+        cut = cut if cut > low else high
+        middle = left
+        for block in range(left, right, 64):  # all comparisons first, so that no swap waits for one
+            lower, end = 0, min(block + 64, right)
+            for place in range(block, end):
+                lower |= (points[unsigned(rows[unsigned(place)]), unsigned(column)] < cut) << (place - block)
+            while lower:
+                offset, lower = take_lane(lower)
+                one, other = unsigned(block + offset), unsigned(middle)
+                rows[one], rows[other] = rows[other], rows[one]
+                middle += 1
+        if start < middle < stop:
+            best = middle
+        if middle < fewest:
+            left, low = middle, cut
+        elif middle > most:
+            right, high = middle, cut
+        else:
+            break
+        share = ((fewest + most) / 2 - left) / (right - left)
+    return best
+
+
 @lean_kernel
 def _split(
     points: Floats,
@@ -128,13 +161,7 @@ def _split(
             if low == high:  # all the same point
                 middle += (stop - start + WIDTH) // (2 * WIDTH) * WIDTH
             else:
-                cut = (low + high) / 2
-                cut = cut if cut > low else high
-                for place in range(start, stop):  # no branch for the processor to guess
-                    row = rows[unsigned(place)]
-                    rows[unsigned(place)] = rows[unsigned(middle)]
-                    rows[unsigned(middle)] = row
-                    middle += points[unsigned(row), unsigned(column)] < cut
+                middle = _divide(points, rows, start, stop, column, low, high)
             child = count[0]
             while not swap_if(count, 0, child, child + 2):
                 child = count[0]
@@ -147,16 +174,6 @@ def _split(
             depth += 2
 
 
-def _ranges(nodes: Indices, leaves: Indices, values: Floats) -> Floats:
-    ranges = np.empty((len(nodes), len(values), 2))
-    chunk = 1 + 8192 // len(values)
-    run_chunks(
-        lambda start, stop: _leaf_ranges(nodes, leaves[start:stop], values, ranges), len(leaves), chunk
-    )
-    _branch_ranges(nodes, ranges)
-    return ranges
-
-
 @inlined
 def span(nodes: Indices, leaf: int) -> tuple[int, int, int]:
     """A leaf's first place, its size, and the set of its lanes."""
@@ -166,19 +183,16 @@ def span(nodes: Indices, leaf: int) -> tuple[int, int, int]:
 
 
 @lean_kernel
-def _leaf_ranges(nodes: Indices, leaves: Indices, values: Floats, ranges: Floats) -> None:
-    for leaf in leaves:
-        start, _, filled = span(nodes, signed(leaf))
-        for column in range(len(values)):
-            lanes = where(filled, load(values, column * values.shape[1] + start), np.nan)
-            ranges[leaf, column, LEAST] = least(smaller(lanes, np.inf))
-            ranges[leaf, column, MOST] = -least(smaller(minus(0.0, lanes), np.inf))
-
-
-@lean_kernel
-def _branch_ranges(nodes: Indices, ranges: Floats) -> None:
+def _enclose(nodes: Indices, columns: Floats, boxes: Floats, first_column: int, stop_column: int) -> None:
     for node in range(len(nodes) - 1, -1, -1):
-        left = nodes[node, CHILD]
-        for column in range(ranges.shape[1] if left else 0):
-            ranges[node, column, LEAST] = min(ranges[left, column, LEAST], ranges[left + 1, column, LEAST])
-            ranges[node, column, MOST] = max(ranges[left, column, MOST], ranges[left + 1, column, MOST])
+        left = unsigned(nodes[node, CHILD])
+        for column in range(first_column, stop_column):
+            if left:
+                low = min(boxes[left, column, LEAST], boxes[left + 1, column, LEAST])
+                high = max(boxes[left, column, MOST], boxes[left + 1, column, MOST])
+            else:
+                start, _, filled = span(nodes, node)
+                values = load(columns, column * columns.shape[1] + start)
+                low = least(where(filled, values, np.inf))
+                high = -least(where(filled, minus(0.0, values), np.inf))
+            boxes[node, column, LEAST], boxes[node, column, MOST] = low, high

@@ -8,8 +8,9 @@ from dbscan_core.density import most_neighbours, weights_by_place
 from dbscan_core.groups import flatten, unite
 from dbscan_core.lanes import below, count_lanes, differ, larger, load, store, take_lane, where
 from dbscan_core.metrics import Flags, Floats, Indices, Ints
-from dbscan_core.tree import Tree, build_tree, for_leaves, node_ranges, padded, span
-from dbscan_core.walk import Sieve, Walk, new_walk, next_leaf, point_gaps, start_at_home
+from dbscan_core.sieve import Sieve, build_sieve
+from dbscan_core.tree import Tree, build_tree, for_leaves, padded, span
+from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps, start_at_home
 from dbscan_core.work import run_chunks
 
 _LEAVES_A_ROUND = 4
@@ -29,9 +30,8 @@ def fit_on_tree(points: Floats, norm: int, bound: float, min_points: int, weight
     is_core = counts >= min_points
     core = padded(tree, np.inf)  # as a sieve sees it: core at any limit, or at none
     np.putmask(core[:size], is_core, 0)
-    cores = node_ranges(tree, core)
-    labels = number_clusters(tree.rows, _link_cores(tree, core, cores, bound), is_core)
-    sieve = Sieve(core, cores, cores)
+    labels = number_clusters(tree.rows, _link_cores(tree, core, bound), is_core)
+    sieve = build_sieve(tree, core, core)
 
     def label(leaves: Indices) -> None:
         _label_borders(tree, leaves, sieve, bound, labels, new_walk(tree))
@@ -40,15 +40,15 @@ def fit_on_tree(points: Floats, norm: int, bound: float, min_points: int, weight
     return in_row_order(tree.rows, labels, is_core)
 
 
-def _link_cores(tree: Tree, core: Floats, cores: Floats, bound: float) -> Indices:
+def _link_cores(tree: Tree, core: Floats, bound: float) -> Indices:
     """Each place's root. Linking goes in short rounds, so that walks pass over what is one group already."""
     size = len(tree.rows)
     root, group = np.arange(size, dtype=np.int32), padded(tree, np.nan)
-    pending, blank = np.ones(len(tree.nodes), np.bool_), np.where(core == 0, 0, np.nan)
+    pending = np.ones(len(tree.nodes), np.bool_)
 
     def regroup(start: int, stop: int) -> None:
         flatten(root, start, stop)
-        np.add(root[start:stop], blank[start:stop], out=group[start:stop])
+        group[start:stop] = root[start:stop]
 
     def link_round(sieve: Sieve, leaves: Indices) -> None:
         hint = group.copy()
@@ -63,7 +63,7 @@ def _link_cores(tree: Tree, core: Floats, cores: Floats, bound: float) -> Indice
         leaves = tree.leaves[pending[tree.leaves]]
         if not len(leaves):
             return root
-        link_round(Sieve(group, node_ranges(tree, group), cores), leaves)
+        link_round(build_sieve(tree, core, group), leaves)
 
 
 @lean_kernel
@@ -93,28 +93,39 @@ def _count(
 
 @lean_kernel
 def _link(
-    tree: Tree, leaves: Indices, sieve: Sieve, bound: float, root: Indices, hint: Floats, pending: Flags, walk: Walk
+    tree: Tree,
+    leaves: Indices,
+    sieve: Sieve,
+    bound: float,
+    root: Indices,
+    hint: Floats,
+    pending: Flags,
+    walk: Walk,
 ) -> None:
     """The sieve's groups are as the round began. `hint` follows the unions: equal hints need none."""
     columns, group = tree.columns, sieve.group
     for home in leaves:
         start, _, own = span(tree.nodes, signed(home))
-        own &= below(load(group, start), np.inf)
+        own &= below(load(sieve.core, start), np.inf)
         store(walk.bounds, 0, where(own, bound, 0.0))
         depth, linked = start_at_home(tree.nodes, home, walk.stack) if own else 0, 0
         while depth and linked < _LEAVES_A_ROUND:
             leaf, lanes, depth = next_leaf(tree, columns, start, walk, depth, sieve)
             first, _, filled = span(tree.nodes, leaf)
-            touched = 0
-            while lanes:
+            touched, filled = 0, filled & below(load(sieve.core, first), np.inf)
+            while lanes and first <= start:  # a later leaf makes this visit itself
                 lane, lanes = take_lane(lanes)
                 place = unsigned(start + lane)
                 near = filled & below(point_gaps(columns, first, columns, start + lane, tree.norm), bound)
                 touched |= near & differ(load(group, first), group[place])
                 near &= differ(load(hint, first), hint[place])
                 while near:
-                    other, near = take_lane(near)
-                    hint[place] = hint[unsigned(first + other)] = unite(root, start + lane, first + other)
+                    other = first + take_lane(near)[0]
+                    ours, theirs, top = hint[place], hint[other], float(unite(root, start + lane, other))
+                    for side in (start, first):
+                        hints = load(hint, side)
+                        store(hint, side, where(differ(hints, ours) & differ(hints, theirs), hints, top))
+                    near &= (near - 1) & differ(load(hint, first), top)
             linked += touched != 0
         pending[home] = depth > 0
 
@@ -123,7 +134,7 @@ def _link(
 def _label_borders(
     tree: Tree, leaves: Indices, sieve: Sieve, bound: float, labels: Indices, walk: Walk
 ) -> None:
-    columns, core = tree.columns, sieve.group
+    columns, core = tree.columns, sieve.core
     for home in leaves:
         start, _, own = span(tree.nodes, signed(home))
         own &= below(0.0, load(core, start))

@@ -5,16 +5,28 @@ find anything in a node; each of those then meets a whole leaf in another. Round
 so the gap to a box, summed in the same order, never exceeds the gap to a point inside it.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from dbscan_core.compiling import inlined, signed, unsigned
-from dbscan_core.lanes import WIDTH, below, larger, load, minus, plus, smaller, store, times, where
+from dbscan_core.lanes import (
+    WIDTH,
+    Lanes,
+    below,
+    differ,
+    larger,
+    load,
+    minus,
+    plus,
+    smaller,
+    store,
+    times,
+    where,
+)
 from dbscan_core.metrics import SQUARES, SUM, Floats, Indices
+from dbscan_core.sieve import GROUP, LOWEST, OTHERS, Sieve
 from dbscan_core.tree import CHILD, COLUMN, DEPTH, LEAST, MOST, PARENT, Tree
-
-Lanes = Any
 
 
 class Walk(NamedTuple):
@@ -24,14 +36,6 @@ class Walk(NamedTuple):
     bounds: Floats  # each lane seeks gaps under its bound; at zero it takes no part
     passed: Floats  # under a sieve, the least that each lane could have found in the nodes it passed by
     spare: Floats  # for reading single lanes of a vector
-
-
-class Sieve(NamedTuple):
-    """Keeps a walk to nodes that hold a point of another group, and a core gap under the bound."""
-
-    group: Floats  # by place
-    groups: Floats  # their range in each node
-    cores: Floats  # the range of core gaps in each node
 
 
 def new_walk(tree: Tree) -> Walk:
@@ -80,21 +84,21 @@ def next_leaf(
     while depth:
         depth -= 1
         node = unsigned(walk.stack[unsigned(depth)])
-        gaps, foreign = plus(0.0, 0.0), -1
+        gaps = lowest = plus(0.0, 0.0)
         if sieve is not None:
-            own = load(sieve.group, start)
-            foreign = below(sieve.groups[node, LEAST], own) | below(own, sieve.groups[node, MOST])
-            if not foreign:
+            foreign = differ(load(sieve.group, start), sieve.nodes[node, GROUP])
+            if sieve.nodes[node, OTHERS] == np.inf and not (foreign and sieve.nodes[node, LOWEST] < np.inf):
                 continue
+            lowest = where(foreign, sieve.nodes[node, LOWEST], sieve.nodes[node, OTHERS])
         for column in range(len(columns)):
             values = load(columns, column * columns.shape[1] + start)
             nearest = smaller(larger(values, tree.boxes[node, column, LEAST]), tree.boxes[node, column, MOST])
             gaps = widened(gaps, minus(values, nearest), tree.norm)
         if sieve is not None:
-            gaps = larger(gaps, sieve.cores[node, LEAST])
-        lanes = foreign & below(gaps, load(walk.bounds, 0))
+            gaps = larger(gaps, lowest)
+        lanes = below(gaps, load(walk.bounds, 0))
         if sieve is not None:
-            store(walk.passed, 0, smaller(where(foreign & ~lanes, gaps, np.inf), load(walk.passed, 0)))
+            store(walk.passed, 0, smaller(where(lanes, np.inf, gaps), load(walk.passed, 0)))
         if lanes:
             left, split = unsigned(tree.nodes[node, CHILD]), unsigned(tree.nodes[node, COLUMN])
             if not left:
