@@ -33,8 +33,9 @@ def find_anchors(tree: Tree, core: Floats, lists: Lists | None, most: int) -> tu
         else:
             near = Lists(lists.places[start:stop], lists.sizes[start:stop])
         links = Links.empty(near.sizes.sum())
-        scratch = np.empty((near.sizes.max() + 2, len(tree.columns) + 1, WIDTH))
-        count = _choose(tree, core, start, near, links, parents, scratch)
+        slots = (int(near.sizes.max()) + 1) * WIDTH
+        scratch = np.full(slots, start, np.int32), np.empty((len(tree.columns) + 2, slots))
+        count = _choose(tree, core, start, near, links, parents, *scratch)
         parts[start] = [array[:count].copy() for array in links]
 
     for_leaves(tree, job, most if lists is None else 0, "Finding borders")
@@ -67,59 +68,64 @@ def _list_reached(tree: Tree, leaves: Indices, core: Floats, lists: Lists, walk:
 
 
 @inlined
-def _gather(tree: Tree, core: Floats, place: int, slot: Floats, lane: int) -> None:
-    """Put a point's columns, and below them its core gap, into one lane."""
-    column = 0
-    while column < len(tree.columns):
-        slot[column, lane] = tree.columns[column, unsigned(place)]
-        column += 1
-    slot[column, lane] = core[unsigned(place)]
+def _gather(columns: Floats, places: Indices, count: int, values: Floats) -> None:
+    for column in range(len(columns)):
+        for slot in range(count):
+            values[column, slot] = columns[column, unsigned(places[slot])]
 
 
 @lean_kernel
 def _choose(
-    tree: Tree, core: Floats, start: int, lists: Lists, links: Links, parents: Indices, slots: Floats
+    tree: Tree,
+    core: Floats,
+    start: int,
+    lists: Lists,
+    links: Links,
+    parents: Indices,
+    places: Indices,
+    values: Floats,
 ) -> int:
     """Take the point reached first, drop those that it stands for, and repeat. Returns the count of links.
 
-    Each lane works through one list. The first of the `slots` holds the point just taken, at first the
-    list's owner; the others hold the list, where a point's core gap turns into its reach.
+    Each lane works through one list. The first vector of `places` holds the points just taken, at
+    first the lists' owners, and the lists follow. `values` has their columns, then their reach.
     """
-    count, last, taken, picks = 0, len(tree.columns) * WIDTH, slots[0], slots[-1, 0]
+    count, stride, reaches, picks = 0, values.shape[1], values[-2], values[-1]
     for block in range(0, len(lists.sizes), WIDTH):
         width, longest = min(WIDTH, len(lists.sizes) - block), 0
         for lane in range(width):
             longest = max(longest, lists.sizes[block + lane])
         for lane in range(width):
-            place = parent = start + block + lane
-            _gather(tree, core, place, taken, lane)
+            row = unsigned(block + lane)
+            places[lane] = parent = place = start + row
+            reaches[lane] = core[place]
             for index in range(longest):
-                other = lists.places[block + lane, index] if index < lists.sizes[block + lane] else place
-                _gather(tree, core, other, slots[index + 1], lane)
-                parent = min(
-                    parent, other | (core[unsigned(other)] > core[place]) << 31
-                )  # if ties leave no anchor
+                slot = unsigned((index + 1) * WIDTH + lane)
+                other = unsigned(place + (lists.places[row, index] - place) * (index < lists.sizes[row]))
+                places[slot], reaches[slot] = other, core[other]
+                parent = min(parent, other | (core[other] > reaches[lane]) << 31)  # if ties leave no anchor
             parents[place] = parent
-        own, is_first, busy = load(taken, last), True, (1 << width) - 1
+        own, is_first, busy, stop = load(reaches, 0), True, (1 << width) - 1, (longest + 1) * WIDTH
         while busy:
-            soonest, best = own, own
-            for index in range(longest):
-                slot, gaps = slots[index + 1], plus(0.0, 0.0)
-                for column in range(0, last, WIDTH):
-                    gaps = widened(gaps, minus(load(slot, column), load(taken, column)), tree.norm)
-                reach = load(slot, last)
+            _gather(tree.columns, places, stop if is_first else WIDTH, values)
+            soonest = best = own
+            for slot in range(WIDTH, stop, WIDTH):
+                gaps, reach = plus(0.0, 0.0), load(reaches, slot)
+                for column in range(len(tree.columns)):
+                    difference = minus(load(values, column * stride + slot), load(values, column * stride))
+                    gaps = widened(gaps, difference, tree.norm)
                 reach = larger(gaps, reach) if is_first else where(below(reach, gaps), reach, np.inf)
-                store(slot, last, reach)
-                best, soonest = where(below(reach, soonest), float(index), best), smaller(reach, soonest)
+                store(reaches, slot, reach)
+                best, soonest = where(below(reach, soonest), float(slot), best), smaller(reach, soonest)
             lanes = busy = busy & below(soonest, own)
             store(picks, 0, best)
             while lanes:
                 lane, lanes = take_lane(lanes)
-                place, index = start + block + lane, unsigned(picks[lane])
-                anchor = signed(lists.places[block + lane, index])
-                links.a[count], links.b[count], links.gap[count] = place, anchor, slots[index + 1, -1, lane]
-                parents[place] = anchor if is_first else parents[place]
+                place, slot = unsigned(start + block + lane), unsigned(picks[lane] + lane)
+                places[lane] = links.b[count] = places[slot]
+                links.a[count], links.gap[count] = place, reaches[slot]
+                if is_first:
+                    parents[place] = places[slot]
                 count += 1
-                _gather(tree, core, anchor, taken, lane)
             is_first = False
     return count

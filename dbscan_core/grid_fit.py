@@ -1,4 +1,4 @@
-"""One fit in the Euclidean plane, on a grid whose cells are so small that all points of one are neighbours."""
+"""One fit in the Euclidean plane, on a grid of cells so small that all points of one are neighbours."""
 
 import math
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
 from dbscan_core.grid import REACH, Grid, build_grid
 from dbscan_core.groups import find, flatten, unite
 from dbscan_core.lanes import WIDTH, below, count_lanes, load, minus, plus, take_lane, times
-from dbscan_core.metrics import Flags, Floats, Indices
+from dbscan_core.metrics import Flags, Floats, Indices, Ints
 from dbscan_core.work import THREADS, run_chunks
 
 _MOST_PAIRS = 50_000_000  # between two cells; the tree is better at telling such crowds apart
@@ -34,9 +34,9 @@ def fit_on_grid(points: Floats, bound: float, min_points: int) -> Clustering | N
     run_chunks(
         lambda *part: _count(grid, bound, min_points, cores, *part), cells, chunk, "Finding core points"
     )
-    crowded = np.zeros(1, np.bool_)
-    run_chunks(lambda *part: _link(grid, bound, cores, crowded, *part), cells, chunk, "Linking clusters")
-    if crowded[0]:
+    allowance = np.array([_MOST_PAIRS])  # a thread that overruns it sets it to zero, which stops the others
+    run_chunks(lambda *part: _link(grid, bound, cores, allowance, *part), cells, chunk, "Linking clusters")
+    if not allowance[0]:
         return None
     run_chunks(lambda *part: flatten(cores.root, *part), size, 65_536)
     labels = number_clusters(grid.rows, cores.root, cores.flags)
@@ -121,7 +121,7 @@ def _box(grid: Grid, start: int, stop: int) -> tuple[float, float, float, float]
 
 
 @lean_kernel
-def _link(grid: Grid, bound: float, cores: _Cores, crowded: Flags, first_cell: int, stop_cell: int) -> None:
+def _link(grid: Grid, bound: float, cores: _Cores, allowance: Ints, first_cell: int, stop_cell: int) -> None:
     """Unite each cell with the earlier ones that it touches, the nearest lines first."""
     for cell in range(first_cell, stop_cell):
         ours, stop = signed(cores.of_cell[cell]), grid.starts[cell + 1]
@@ -141,8 +141,8 @@ def _link(grid: Grid, bound: float, cores: _Cores, crowded: Flags, first_cell: i
                             top = unite(cores.root, ours, theirs)
                             break
                         pairs += their_stop - theirs
-                        if pairs > _MOST_PAIRS or crowded[0]:
-                            crowded[0] = True
+                        if pairs > allowance[0]:
+                            allowance[0] = 0
                             return
 
 

@@ -40,7 +40,7 @@ class Ruler:
 
     def limit(self, eps: float) -> float:
         """The largest gap between neighbours."""
-        if isinstance(eps, bool) or not isinstance(eps, Real) or not 0 < eps <= EVERYTHING:
+        if isinstance(eps, bool) or not isinstance(eps, Real) or not 0 < eps < math.inf:
             raise ValueError(f"eps must be a finite number above zero, not {eps!r}")
         limit = float(self.limits(float(eps)))
         if self.shift < 0 and limit < sys.float_info.min:

@@ -56,7 +56,7 @@ def for_leaves(tree: Tree, job: Callable[[Indices], object], neighbours: int, st
     """Run `job(leaves)` over all leaves, in chunks that stay short when each point seeks `neighbours`."""
     columns = len(tree.columns)
     compared = min(len(tree.rows), (neighbours + WIDTH) << min(columns, 30))
-    chunk = min(_CHUNK_WORK // (compared * columns), len(tree.leaves) // (4 * THREADS) + 64)
+    chunk = min(_CHUNK_WORK // (compared * columns), max(len(tree.leaves) // (4 * THREADS) + 1, 48))
     run_chunks(lambda start, stop: job(tree.leaves[start:stop]), len(tree.leaves), max(chunk, 1), stage)
 
 

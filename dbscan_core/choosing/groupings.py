@@ -15,8 +15,8 @@ import numpy as np
 from dbscan_core.choosing.survey import Rung, Survey
 from dbscan_core.clustering import NOISE
 from dbscan_core.compiling import lean_kernel
+from dbscan_core.groups import find
 from dbscan_core.metrics import Floats, Indices, Ints
-from dbscan_core.spanning import find
 
 CHANCE = 4.0  # about the strength of the deepest valley in a few thousand rows with no clusters
 _FIRM = 1.5 * CHANCE
