@@ -59,10 +59,8 @@ def drag(sizes=(1_000, 100_000, 1_000_000)):
                 visitor = Visitor(browser, server.url)
                 visitor.sees("at every ε", "counts")
                 visitor.rests()
-                target = 25 if size < 1_000_000 else 12
-                print(
-                    f"{size:>9,} points: {_pictures_a_second(visitor):.1f} pictures a second (target {target})"
-                )
+                rate, target = _pictures_a_second(visitor), 25 if size < 1_000_000 else 12
+                print(f"{size:>9,} points: {rate:.1f} pictures a second (target {target})")
                 visitor.close()
 
 

@@ -9,10 +9,11 @@ import numpy as np
 
 from dbscan_core import Clustering, Hierarchy, Suggestion
 from dbscan_core.choosing.agreement import Panel
-from dbscan_explorer.columns import counted, sample_of
+from dbscan_explorer.columns import sample_of
 from dbscan_explorer.features import Features
 from dbscan_explorer.recipe import Inside, Space
 from dbscan_explorer.units import format_eps
+from dbscan_explorer.wording import counted
 
 _SMALL_CHANGE = 0.05
 _MANY_COLUMNS = 12

@@ -10,7 +10,6 @@ import pyarrow as pa
 from dbscan_core import estimate_seconds
 from dbscan_explorer import exports, recipe_file
 from dbscan_explorer.cluster_options import eps_of, space_of
-from dbscan_explorer.columns import counted
 from dbscan_explorer.defaults import suggestions
 from dbscan_explorer.describe import counts_sentence, settings_of
 from dbscan_explorer.errors import InputError
@@ -23,6 +22,7 @@ from dbscan_explorer.snippets import snippet
 from dbscan_explorer.tables import Table, write_whole
 from dbscan_explorer.terminal import print_bytes, say
 from dbscan_explorer.units import dominance_sentence
+from dbscan_explorer.wording import counted
 
 Outputs = list[tuple[Path | None, bytes]]  # None is standard output
 _LONG_SECONDS = 120

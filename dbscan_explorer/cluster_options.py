@@ -6,13 +6,14 @@ import csv
 import re
 from argparse import Namespace
 
-from dbscan_explorer.columns import column_of, quoted
+from dbscan_explorer.columns import column_of
 from dbscan_explorer.defaults import FirstSpace, first_space
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
 from dbscan_explorer.recipe import Recipe, RowFilter
 from dbscan_explorer.tables import Table
 from dbscan_explorer.units import diagonal_eps, parse_eps, parse_tolerance, parse_value, split_quantity
+from dbscan_explorer.wording import quoted
 
 _SPACE_OPTIONS = (
     "columns",

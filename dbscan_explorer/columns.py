@@ -10,6 +10,7 @@ import pandas as pd
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables import Table
+from dbscan_explorer.wording import counted, list_of, quoted  # noqa: F401
 
 Kind = Literal["number", "date", "time", "text"]
 _KINDS: dict[str, Kind] = {"i": "number", "u": "number", "f": "number", "M": "date", "m": "time"}
@@ -38,6 +39,8 @@ def usable_columns(table: Table) -> list[str]:
 def numbers_of(table: Table, column: str, rows: np.ndarray | None = None) -> np.ndarray:
     """Floats, NaN where missing; times in seconds, dates in seconds since 1970. Not to be written to."""
     kind = kind_of(table, column)
+    if kind == "text" and column in table.notes:
+        raise InputError(table.notes[column])
     if kind == "text":
         raise InputError(f"Column {quoted(column)} holds text, not numbers{_first_word(table, column)}.")
     values = table.frame[column].to_numpy()
@@ -72,18 +75,3 @@ def sample_of(count: int, most: int = _SAMPLE_ROWS) -> np.ndarray:
 def words_of(name: str) -> list[str]:
     """The words of a column's name: "pickupLat_2" gives pickup, lat and 2."""
     return re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-
-
-def quoted(name: str) -> str:
-    return f'"{name}"'
-
-
-def list_of(items: list[str], most: int = 6) -> str:
-    """Joins as "a, b and c", cut short after `most` items."""
-    if len(items) > most + 1:
-        items = [*items[:most], f"{len(items) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")

@@ -16,8 +16,9 @@ from sklearn.neighbors import BallTree, KDTree
 
 from dbscan_core import Clustering
 from dbscan_core.work import checkpoint
-from dbscan_explorer.columns import counted, sample_of
+from dbscan_explorer.columns import sample_of
 from dbscan_explorer.features import Features
+from dbscan_explorer.wording import counted
 
 MOST_ROWS = 60_000
 MOST_PAIRS = 15_000_000  # scikit-learn stores each, in 8 bytes

@@ -9,7 +9,7 @@ import numpy as np
 
 from dbscan_core import Suggestion, suggest
 from dbscan_explorer.column_choice import choose_columns
-from dbscan_explorer.columns import kind_of, list_of, numbers_of, quoted, sample_of, usable_columns, words_of
+from dbscan_explorer.columns import kind_of, numbers_of, sample_of, usable_columns, words_of
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features, kept_rows
 from dbscan_explorer.geography import in_sphere_order, latitude_longitude, plane_axes
@@ -17,6 +17,7 @@ from dbscan_explorer.missing_codes import find_missing_codes
 from dbscan_explorer.recipe import Inside, RowFilter, Space
 from dbscan_explorer.tables import Table
 from dbscan_explorer.units import unit_of
+from dbscan_explorer.wording import list_of, quoted
 
 _EMBEDDINGS = {"pc", "pca", "umap", "tsne", "dim", "component", "emb", "embedding"}
 

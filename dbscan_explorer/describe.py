@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dbscan_explorer.columns import counted, list_of
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.tables import Table
 from dbscan_explorer.units import format_eps, format_span, format_value, reach_sentence
+from dbscan_explorer.wording import counted, list_of
 
 
 def counts_sentence(result: Result) -> str:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from dbscan_explorer import tables
-from dbscan_explorer.columns import list_of, quoted
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
+from dbscan_explorer.wording import list_of, quoted
 
 
 class Format(NamedTuple):

@@ -13,22 +13,14 @@ import numpy as np
 
 from dbscan_core import METRICS, Clustering, Hierarchy, dbscan
 from dbscan_explorer import limits
-from dbscan_explorer.columns import (
-    column_of,
-    counted,
-    kind_of,
-    list_of,
-    numbers_of,
-    quoted,
-    sample_of,
-    usable_columns,
-)
+from dbscan_explorer.columns import column_of, kind_of, numbers_of, sample_of, usable_columns
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.geography import EARTH_RADIUS, check_degrees
 from dbscan_explorer.recipe import SCALINGS, Inside, RowFilter, Space
 from dbscan_explorer.scaling import Scaler, fit_scaler, signed_log
 from dbscan_explorer.tables import Table
 from dbscan_explorer.units import parse_value
+from dbscan_explorer.wording import counted, list_of, quoted
 
 __all__ = ["Features", "numbers_of", "prepare", "usable_columns"]
 

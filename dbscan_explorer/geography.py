@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from dbscan_explorer.columns import quoted, words_of
+from dbscan_explorer.columns import words_of
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.wording import quoted
 
 EARTH_RADIUS = 6_371_008.8  # metres, the mean radius
 

@@ -9,7 +9,6 @@ from dataclasses import asdict, fields, replace
 from typing import Any, get_args, get_origin, get_type_hints
 from urllib.parse import urlencode
 
-from dbscan_explorer.columns import list_of
 from dbscan_explorer.dataset import Dataset, View
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import prepare
@@ -19,6 +18,7 @@ from dbscan_explorer.limits import MAX_MIN_POINTS
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.recipe_file import check_settings, checked_value
 from dbscan_explorer.sources import SAMPLES, Generated, Sample, Source, Upload
+from dbscan_explorer.wording import list_of
 
 VERSION = 1
 MOST_LETTERS = 16_000

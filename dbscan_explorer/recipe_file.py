@@ -8,10 +8,10 @@ from dataclasses import MISSING, asdict, fields, is_dataclass
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from dbscan_explorer.columns import quoted
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import check_space
 from dbscan_explorer.recipe import Inside, Recipe
+from dbscan_explorer.wording import quoted
 
 VERSION = 1
 MOST_BYTES = 2**20

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from dbscan_explorer.columns import counted, kind_of, quoted
+from dbscan_explorer.columns import kind_of
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.geography import plane_axes
 from dbscan_explorer.tables import Table
+from dbscan_explorer.wording import counted, quoted
 
 if TYPE_CHECKING:
     from dbscan_explorer.features import Features

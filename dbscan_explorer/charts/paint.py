@@ -51,18 +51,25 @@ def by_cluster(labels: np.ndarray, is_core: np.ndarray, colours: np.ndarray, the
 
 def by_column(column: pd.Series, theme: Theme) -> Paint:
     """A colour for each common value, or for each eighth of a column of many numbers."""
+    if isinstance(column.dtype, pd.CategoricalDtype):  # times of day
+        column = column.astype(column.dtype.categories.dtype)
     counts = column.value_counts()
     if column.dtype.kind in "iufMm" and len(counts) > PALETTE_SIZE:
         known = column.replace([np.inf, -np.inf], np.nan)
         shares = np.arange(len(SEQUENTIAL)) / len(SEQUENTIAL)
         starts = known.quantile(shares, interpolation="lower").drop_duplicates()
         codes = np.where(known.notna(), np.searchsorted(starts, known, side="right"), 0)
-        names = [f"≥ {start:.4g}" if column.dtype.kind == "f" else f"≥ {start}" for start in starts]
+        names = [f"≥ {start:.4g}" if column.dtype.kind == "f" else f"≥ {_short(start)}" for start in starts]
         colours = [SEQUENTIAL[int(share * len(SEQUENTIAL))] for share in starts.index]
     else:
         common = counts.index[:PALETTE_SIZE].sort_values()
         codes = common.get_indexer(column) + 1
-        names, colours = [str(value) for value in common], list(theme.clusters)
+        names, colours = [_short(value) for value in common], list(theme.clusters)
     styles = (Style(theme.noise), *(Style(colour) for colour in colours[: len(names)]))
     legend = [*zip(names, styles[1:], strict=True), *([] if codes.all() else [("other or blank", styles[0])])]
     return Paint(codes.astype(np.uint8), styles, tuple(legend))
+
+
+def _short(value: object) -> str:
+    text = str(value)
+    return text.removeprefix("0 days ") if isinstance(value, pd.Timedelta) else text.removesuffix(" 00:00:00")

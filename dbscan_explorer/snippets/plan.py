@@ -22,12 +22,7 @@ SAVE_FIRST = "The data came from no file: export it as CSV, under the name below
 _PLAIN_CSV = ReadOptions(header_row=1, separator=",", decimal=".", encoding="utf-8")
 _NUMBER = r"^ *[-+]?(\d+[{0}]?\d*|[{0}]\d+)([eE][-+]?\d+)? *$"
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?Z?)?$"
-# What a table's summary may say of a file that any CSV reader splits into the same rows and columns.
-# Tabs and spaces are not among the separators, as they may be doubled to line the cells up.
-_HARMLESS_REMARK = re.compile(
-    r"utf-8(-sig)?|cp125\d|separated by (commas|semicolons|bars)|names in line \d+|no row of names"
-    r"|\d+ lines? above the table left out|decimal commas|dates with the .*"
-)
+_SHARED_ENCODINGS = r"utf-8(-sig)?|cp125\d"  # R knows them by the same names
 
 
 class Step(NamedTuple):
@@ -88,9 +83,10 @@ def _columns_used(steps: list[Step]) -> set[str]:
 
 
 def _is_plain(table: Table, columns: set[str]) -> bool:
-    remarks = table.summary.partition(": ")[2].partition(".")[0].split(", ")
-    has_unnamed_title = not table.options.header_row and "left out" in table.summary
-    if has_unnamed_title or not all(map(_HARMLESS_REMARK.fullmatch, remarks)):
+    options = table.options
+    if not table.is_plain_csv or options.missing or not options.decimal:
+        return False
+    if not re.fullmatch(_SHARED_ENCODINGS, options.encoding or ""):
         return False
     return all(_has_its_own_name(table, column) and _is_written_plainly(table, column) for column in columns)
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.recipe import ReadOptions
-from dbscan_explorer.tables.grid import Grid, quoted
+from dbscan_explorer.tables.grid import Grid
 from dbscan_explorer.tables.separators import Dialect, find_dialect
 from dbscan_explorer.tables.splitting import LINE_END, split_rows
+from dbscan_explorer.wording import quoted
 
 _QUOTED = rb"""'(?:[^'\\\r\n]|\\.)*'|"(?:[^"\\\r\n]|\\.)*\""""
 _ATTRIBUTE = re.compile(rb"(?i)(?<![^\r\n])[ \t]*@attribute\s+(" + _QUOTED + rb"|[^\s{]+)[ \t]*([^\r\n]*)")

@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.arrays import blanked, flags, map_on_threads, matches, sample, try_cast
 from dbscan_explorer.tables.dates import from_day_numbers, is_moment, read_moments
-from dbscan_explorer.tables.grid import Grid, counted, quoted
+from dbscan_explorer.tables.grid import Grid
 from dbscan_explorer.tables.kinds import MISSING_WORDS
 from dbscan_explorer.tables.numbers import NUMBER, Mark, find_mark, read_numbers
+from dbscan_explorer.wording import counted, quoted
 
 LARGEST_EXACT_FLOAT = 2**53
 _MOST_STRAYS = 0.1  # the share of other cells that a column of numbers or dates may hold

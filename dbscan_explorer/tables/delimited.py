@@ -11,12 +11,13 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.recipe import ReadOptions
 from dbscan_explorer.tables.arrays import matches
-from dbscan_explorer.tables.grid import Grid, Row, quoted
+from dbscan_explorer.tables.grid import Grid, Row
 from dbscan_explorer.tables.header import HEAD_ROWS, Header, find_header
 from dbscan_explorer.tables.kinds import BLANK, filled
 from dbscan_explorer.tables.separators import SEPARATORS, Dialect, find_dialect
 from dbscan_explorer.tables.splitting import RaggedError, offset_of_line, split_rows
 from dbscan_explorer.tables.tidy import blank_rows
+from dbscan_explorer.wording import quoted
 
 _HEAD_BYTES = 2**21
 
@@ -67,7 +68,10 @@ def _read(text: bytes, dialect: Dialect, header: Header, options: ReadOptions) -
     remarks = [f"separated by {label}"] if header.width > 1 else []
     remarks += [*header.remarks("line"), *(["row names in the first column"] if row_names else [])]
     options = replace(options, separator=dialect.separator, header_row=header.line)
-    return Grid(names, columns, lines, options, tuple(remarks), header.units, left_out)
+    # Tabs and spaces may be doubled to line the cells up, which other readers take for blanks.
+    is_odd = dialect.separator not in ",;|" or header.units or row_names
+    is_odd = is_odd or (header.lines_above and not header.line)
+    return Grid(names, columns, lines, options, tuple(remarks), header.units, left_out, is_plain=not is_odd)
 
 
 def _fitted_names(header: Header, columns: list[pa.Array]) -> tuple[list[str], bool]:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from dbscan_explorer.recipe import ReadOptions
+from dbscan_explorer.wording import counted
 
 
 class Row(NamedTuple):
@@ -28,6 +29,7 @@ class Grid:
     left_out: dict[str, np.ndarray] = field(default_factory=dict)  # such as "comment" -> their lines
     stored: list[np.ndarray] | None = None  # in a sheet: which cells are numbers, rather than typed text
     line_word: str = "line"
+    is_plain: bool = False  # see Table, and only while no row is left out
 
     def place(self, row: int) -> str:
         return f"{self.line_word} {self.lines[row]:,}"
@@ -66,16 +68,6 @@ class Grid:
             units=self.units and [self.units[index] for index in kept],
             stored=self.stored and [self.stored[index] for index in kept],
         )
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
-def quoted(text: str) -> str:
-    """A cell or a name for a one-line message."""
-    text = " ".join(text[:200].split())
-    return f"“{text if len(text) <= 40 else text[:39] + '…'}”"
 
 
 def free_name(name: str, taken: set[str]) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.grid import Row, counted
+from dbscan_explorer.tables.grid import Row
 from dbscan_explorer.tables.kinds import (
     VALUES,
     Kind,
@@ -21,6 +21,7 @@ from dbscan_explorer.tables.kinds import (
     starts_like_comment,
 )
 from dbscan_explorer.tables.numbers import UNIT
+from dbscan_explorer.wording import counted
 
 HEAD_ROWS = 300  # how many rows to look at, from where the table may start
 _SAMPLE_ROWS = 25

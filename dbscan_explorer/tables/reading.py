@@ -15,12 +15,13 @@ from dbscan_explorer.tables.arff import is_arff, read_arff
 from dbscan_explorer.tables.columns import Column, read_columns, without_codes
 from dbscan_explorer.tables.dates import DATE_ORDERS
 from dbscan_explorer.tables.delimited import read_delimited
-from dbscan_explorer.tables.grid import Grid, counted, quoted, unique_names
+from dbscan_explorer.tables.grid import Grid, unique_names
 from dbscan_explorer.tables.source import load, to_utf8
 from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.tidy import tidy
 from dbscan_explorer.tables.typed import as_values, decoded, is_parquet, is_text, read_parquet
 from dbscan_explorer.tables.workbook import is_workbook, read_workbook
+from dbscan_explorer.wording import counted, quoted
 
 DETECT = ReadOptions()
 _NOTES_IN_SUMMARY = 3
@@ -122,7 +123,8 @@ def _assembled(
         sentences.append(f"The like holds for {counted(len(notes) - _NOTES_IN_SUMMARY, 'more column')}.")
     pa.default_memory_pool().release_unused()
     options = replace(grid.options, decimal=decimal, date_order=date_order)
-    return Table(name, frame, cells, options, " ".join(sentences), units, sheets, notes)
+    is_plain = grid.is_plain and not any(map(len, grid.left_out.values()))
+    return Table(name, frame, cells, options, " ".join(sentences), units, sheets, notes, is_plain)
 
 
 def _frame(names: list[str], columns: list[pa.Array]) -> pd.DataFrame:

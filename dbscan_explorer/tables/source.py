@@ -10,6 +10,7 @@ import chardet
 
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.wording import quoted
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030")
@@ -46,7 +47,7 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"Line {line:,} is not {encoding} text. Set another encoding.") from error
     except (LookupError, ValueError) as error:
-        raise InputError(f"“{encoding}” is not a known encoding. Try utf-8 or cp1252.") from error
+        raise InputError(f"{quoted(encoding)} is not a known encoding. Try utf-8 or cp1252.") from error
 
 
 def _read_file(path: Path) -> bytes:

@@ -11,11 +11,12 @@ import pyarrow.csv
 
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.grid import Row, counted, quoted
+from dbscan_explorer.tables.grid import Row
 from dbscan_explorer.tables.kinds import FOOTNOTE, TOTAL, filled, has_value, starts_like_comment
 from dbscan_explorer.tables.separators import Dialect
 from dbscan_explorer.tables.source import CHUNK_BYTES
 from dbscan_explorer.tables.tidy import blank_rows
+from dbscan_explorer.wording import counted, quoted
 
 LINE_END = re.compile(rb"\r\n|\n|\r")
 _MOST_FOOTER_LINES = 30

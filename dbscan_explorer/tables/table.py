@@ -27,6 +27,7 @@ class Table:
     # Column -> a plain sentence on cells that could not be read, or on why the column is text.
     # The summary ends with the first few.
     notes: dict[str, str] = field(default_factory=dict)
+    is_plain_csv: bool = False  # given `options`, any CSV reader finds the same rows and columns
 
     def values(self, name: str) -> pa.Array:
         """A column of `frame` for Arrow, with null for what is missing."""

@@ -16,10 +16,11 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.recipe import ReadOptions
-from dbscan_explorer.tables.grid import Grid, Row, quoted
+from dbscan_explorer.tables.grid import Grid, Row
 from dbscan_explorer.tables.header import HEAD_ROWS, find_header
 from dbscan_explorer.tables.kinds import VALUES, kind_of
 from dbscan_explorer.tables.source import CHUNK_BYTES
+from dbscan_explorer.wording import quoted
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,7})(\d{1,10})"[^<>]*+(?<!/)>')
 _BYTES_A_CELL = 32

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.arrays import blanked, matches
-from dbscan_explorer.tables.grid import quoted
 from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.typed import as_text, as_values, decoded, is_text
 from dbscan_explorer.tables.writing import IN_UTC, LOST_IN_VALUES, with_columns
+from dbscan_explorer.wording import quoted
 
 MAX_SHEET_ROWS = 2**20 - 1  # below the row of names
 MAX_CELL_CHARACTERS = 32_767

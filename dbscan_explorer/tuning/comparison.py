@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dbscan_core import Clustering
-from dbscan_explorer.columns import counted, list_of
 from dbscan_explorer.tuning.overlap import Overlaps, overlaps
+from dbscan_explorer.wording import counted, list_of
 
 _MOST_NAMED = 3
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dbscan_core import Suggestion
-from dbscan_explorer.columns import counted
 from dbscan_explorer.result import Result
 from dbscan_explorer.tuning.map_row import MapRow
 from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.units import format_eps
+from dbscan_explorer.wording import counted
 
 _REACH_PX = {"knee": 5, "current": 5}
 _USUAL_REACH_PX = 9

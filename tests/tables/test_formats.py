@@ -90,7 +90,7 @@ def test_the_sheet_with_the_table_is_chosen_unless_another_is_asked_for():
     table = read_table(data)
     assert (table.sheets, table.options.sheet) == (("notes", "empty", "data"), "data")
     assert list(read_table(data, ReadOptions(sheet="notes")).frame) == ["what", "version"]
-    with pytest.raises(InputError, match="no sheet “other”"):
+    with pytest.raises(InputError, match='no sheet "other"'):
         read_table(data, ReadOptions(sheet="other"))
 
 

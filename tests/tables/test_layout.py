@@ -246,4 +246,4 @@ def test_the_summary_tells_what_was_left_out():
 def test_totals_among_the_rows_are_kept_and_reported():
     table = read_table(b"part,x\na,1\nb,2\nSubtotal,3\nc,4\n")
     assert len(table.frame) == 4
-    assert "“Subtotal” in line 4" in table.summary
+    assert '"Subtotal" in line 4' in table.summary

@@ -83,14 +83,14 @@ def test_text_stays_text(cells):
 def test_a_stray_among_numbers_is_missing_and_reported(stray):
     table = table_of(["1.5", "2.5", stray, "4.5"])
     assert table.frame["v"].isna().tolist() == [False, False, True, False]
-    assert f"“{stray}” in line 4" in table.notes["v"]
+    assert f'"{stray}" in line 4' in table.notes["v"]
     assert table.notes["v"] in table.summary
 
 
 def test_many_strays_make_text_until_they_are_named_as_missing():
     cells = ["1", "2", "<LOD", "3", "<LOD", "4"]
     assert values_of(cells) == cells
-    assert "“<LOD” in line 4" in table_of(cells).notes["v"]
+    assert '"<LOD" in line 4' in table_of(cells).notes["v"]
     assert values_of(cells, missing=("<LOD",)) == [1, 2, None, 3, None, 4]
 
 
@@ -98,7 +98,7 @@ def test_many_strays_make_text_until_they_are_named_as_missing():
     "text", [b'x,y\n5,1\n"1,234",2\n', b"x;y\n5;1\n1,234;2\n", b"x\ty\n987\t1\n1.234\t2\n"]
 )
 def test_a_mark_that_nothing_settles_is_refused(text):
-    with pytest.raises(InputError, match=r"“1.234” in line 3, column “x”.*Set the decimal mark"):
+    with pytest.raises(InputError, match=r"\"1.234\" in line 3, column \"x\".*Set the decimal mark"):
         read_table(text)
     readings = {read_table(text, ReadOptions(decimal=mark)).frame["x"][1] for mark in ".,"}
     assert readings == {1.234, 1234}
@@ -175,14 +175,14 @@ def test_an_open_order_is_not_guessed_and_blocks_nothing():
     cells = ["01/01/2024", "01/02/2024"]
     table = table_of(cells)
     assert table.frame.to_dict("list") == {"v": cells, "k": [1, 1]}
-    assert "“01/02/2024” in line 3" in table.summary
+    assert '"01/02/2024" in line 3' in table.summary
     assert table.options.date_order is None
     assert values_of(cells, date_order="dmy")[1] == pd.Timestamp("2024-02-01")
     assert values_of(cells, date_order="mdy")[1] == pd.Timestamp("2024-01-02")
 
 
 def test_an_impossible_date_is_reported():
-    assert "“2024-02-30” in line 3" in table_of(["2024-02-28", "2024-02-30", "2024-03-01"]).notes["v"]
+    assert '"2024-02-30" in line 3' in table_of(["2024-02-28", "2024-02-30", "2024-03-01"]).notes["v"]
 
 
 def test_day_numbers_of_a_spreadsheet_are_dates_under_a_name_that_says_so():

@@ -79,7 +79,7 @@ def test_xlsx_has_numbers_where_nothing_is_lost_and_no_formulas(table):
 
 
 def test_xlsx_refuses_what_a_sheet_cannot_hold(table, monkeypatch):
-    with pytest.raises(InputError, match="32,767 characters, and column “t”"):
+    with pytest.raises(InputError, match='32,767 characters, and column "t"'):
         to_xlsx(read_table(b"x,t\n1," + b"a" * 32_768), {})
     monkeypatch.setattr(xlsx, "MAX_SHEET_ROWS", 2)
     with pytest.raises(InputError, match="holds 2 rows, and the table has 3"):

@@ -1,0 +1,20 @@
+"""Small pieces of the sentences that users read."""
+
+_MOST_LETTERS = 80
+
+
+def quoted(text: str) -> str:
+    """A name or a cell for a one-line message."""
+    text = " ".join(text[: 4 * _MOST_LETTERS].split())
+    return f'"{text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…"}"'
+
+
+def list_of(items: list[str], most: int = 6) -> str:
+    """Joins as "a, b and c", cut short after `most` items."""
+    if len(items) > most + 1:
+        items = [*items[:most], f"{len(items) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
