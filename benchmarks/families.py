@@ -162,6 +162,60 @@ def no_clusters(rng: Generator) -> Labelled:
     return stack([draw(size=(int(50 * 100 ** rng.random()), rng.choice([1, 2, 2, 3, 6, 12])))])
 
 
+def moons(rng: Generator) -> Labelled:
+    size, blur = rng.integers(100, 1000), rng.uniform(0.04, 0.14)
+    angles = rng.uniform(0, np.pi, (2, size))
+    upper, lower = (np.c_[np.cos(angle), np.sin(angle)] for angle in angles)
+    return stack([half + rng.normal(0, blur, (size, 2)) for half in (upper, [1, 0.5] - lower)])
+
+
+def heavy_tails(rng: Generator) -> Labelled:
+    at = centres(rng, np.full(rng.integers(3, 20), rng.uniform(2.5, 5)))
+    sizes = rng.integers(100, 400, len(at))
+    blobs = [rng.normal(size=(size, 2)) / np.sqrt(rng.chisquare(3, (size, 1)) / 3) for size in sizes]
+    return stack([blob + centre for blob, centre in zip(blobs, at, strict=True)])
+
+
+def stripes(rng: Generator) -> Labelled:
+    """Long, parallel, blurred ovals."""
+    size, length, apart = rng.integers(200, 1500), rng.uniform(4, 20), rng.uniform(4, 7)
+    return stack([rng.normal([0, i * apart], [length, 1], (size, 2)) for i in range(rng.integers(2, 6))])
+
+
+def blob_grid(rng: Generator) -> Labelled:
+    side, size, apart = rng.integers(4, 8), rng.integers(40, 200), rng.uniform(3.5, 5.5)
+    return stack([rng.normal(apart * np.array(at), 1, (size, 2)) for at in np.ndindex(side, side)])
+
+
+def long_tail_of_sizes(rng: Generator) -> Labelled:
+    sizes = rng.integers(1000, 3000) // np.arange(1, rng.integers(8, 40))
+    return with_noise(rng, gaussians(rng, sizes, sizes**0.4, rng.uniform(4.5, 7)), 0.02)
+
+
+def shells(rng: Generator) -> Labelled:
+    """A dense ball inside one or two sparse spheres."""
+    size = rng.integers(300, 1200)
+    parts = [rng.normal(0, 0.12, (size, 3))]
+    for radius in range(1, rng.integers(2, 4)):
+        way = rng.normal(size=(size, 3))
+        parts.append(way / np.linalg.norm(way, axis=1, keepdims=True) * rng.normal(radius, 0.05, (size, 1)))
+    return stack(parts)
+
+
+def bridged(rng: Generator) -> Labelled:
+    """A row of discs, joined by thin lines of noise."""
+    count, size, step = rng.integers(2, 6), rng.integers(200, 1000), rng.uniform(2.3, 3.5)
+    points, labels = stack([disc(rng.random((size, 2))) + np.array([i * step, 0]) for i in range(count)])
+    along = rng.uniform(1, step - 1, size // 40 * (count - 1))
+    bridges = np.c_[along + step * rng.integers(count - 1, size=len(along)), rng.normal(0, 0.03, len(along))]
+    return np.vstack([points, bridges]), np.append(labels, np.full(len(bridges), -1))
+
+
+def whole_numbers(rng: Generator) -> Labelled:
+    points, labels = alike(rng, rng.integers(2, 12), rng.integers(100, 800), rng.uniform(3.5, 7))
+    return np.round(points * rng.uniform(1.5, 5)), labels
+
+
 # The method's constants were chosen on these families, with seeds under 100.
 DEVELOPED_ON: list[Callable[[Generator], Labelled]] = [
     separate,
@@ -179,4 +233,15 @@ DEVELOPED_ON: list[Callable[[Generator], Labelled]] = [
     slabs,
     walks,
     small_shapes,
+]
+# These played no part in choosing them.
+HELD_OUT: list[Callable[[Generator], Labelled]] = [
+    moons,
+    heavy_tails,
+    stripes,
+    blob_grid,
+    long_tail_of_sizes,
+    shells,
+    bridged,
+    whole_numbers,
 ]

@@ -86,9 +86,11 @@ class Grouping:
 def find_valleys(survey: Survey, rungs: list[Rung]) -> list[Valleys]:
     if not rungs:
         return []
-    finest = 1e-12 * rungs[-1].edges.eps[-1] or math.ulp(0)
+    extent = 1.0 if survey.metric in ("cosine", "haversine") else rungs[-1].edges.eps[-1]
+    finest = max(1e-14 * extent, math.ulp(0))  # anything less is rounding
     cores = [np.log(np.maximum(core, finest)) for core in _core_distances(survey, rungs)]
     sizes = survey.weights / survey.typical_weight
+    sizes = np.minimum(sizes, np.sqrt(sizes))  # one heavy row is less evidence than many light ones
     found = []
     for rung, core, dimension in zip(rungs, cores, _dimensions(survey, rungs, cores), strict=True):
         if rung.neighbours > 40 and len(core) < 40 * rung.neighbours:

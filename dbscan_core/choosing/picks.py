@@ -38,21 +38,24 @@ def pick_settings(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> 
 
 def _all_picks(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Iterator[Pick]:
     others = _other_groupings(valleys)
-    places = finest_groupings(valleys) if survey.metric == "haversine" else []
-    voters = places or likely_groupings(valleys, each_octave=_VOTERS)[:_VOTERS]
-    if not voters:
+    likely = likely_groupings(valleys, each_octave=_VOTERS)[:_VOTERS]
+    if not likely:
         yield from _without_groups(survey, rungs)
         return
+    beats_chance = _beats_chance(likely)
+    places = finest_groupings(valleys) if beats_chance and survey.metric == "haversine" else []
+    voters = places or likely
 
     weights = [_place_weights(survey, voter) if places else survey.weights for voter in voters]
     search = Search(rungs, voters + others, weights + [survey.weights] * len(others), valleys)
     votes = np.array([voter.credit for voter in voters] + [0] * len(others))
-    best = search.best(votes / votes.sum(), rungs=3, rounds=2, wide=bool(places))
+    best = search.best(votes / votes.sum(), rungs=3, rounds=2, on_map=bool(places))
     agreement = float(np.average(best.agreement, weights=votes))
-    convincing = bool(places) or _is_convincing(voters, agreement)
+    convincing = bool(places) or (beats_chance and agreement >= _LEAST_AGREEMENT)
     if not convincing:
         yield from _without_groups(survey, rungs)
-        yield Pick(best.rung, best.eps, "The densest patches, which may be chance.")
+        if best.clusters > 1:
+            yield Pick(best.rung, best.eps, "The densest patches, which may be chance.")
     elif places:
         yield Pick(best.rung, best.eps, "The scale that tells the most busy places apart.")
     else:
@@ -84,11 +87,10 @@ def _place_weights(survey: Survey, grouping: Grouping) -> Floats:
     return survey.weights / np.sqrt(np.bincount(grouping.groups, survey.weights))[grouping.groups]
 
 
-def _is_convincing(voters: list[Grouping], agreement: float) -> bool:
+def _beats_chance(voters: list[Grouping]) -> bool:
     """Chance rarely digs a valley of twice its usual strength, or a lesser one that stands alone."""
     deepest = max(voter.valleys.strengths[0] for voter in voters)
-    needed = CHANCE if voters[0].credit > _CLEAR_CREDIT else 2 * CHANCE
-    return deepest > needed and agreement >= _LEAST_AGREEMENT
+    return deepest > (CHANCE if voters[0].credit > _CLEAR_CREDIT else 2 * CHANCE)
 
 
 def _groups_pick(trial: Trial, voters: list[Grouping], agreement: float) -> Pick:
@@ -123,7 +125,7 @@ def _without_groups(survey: Survey, rungs: list[Rung]) -> Iterator[Pick]:
     rows = len(survey.points)
     if 1 < rows <= _FEW_PILES and survey.typical_weight >= 3:
         # At a rung's own min_points the piles would be noise, unless the user chose it.
-        rung = rungs[0] if survey.fixed else survey.rung(min(survey.typical_weight, 5))
+        rung = rungs[0] if survey.fixed else survey.rung(int(survey.weights.min().clip(2, 5)))
         spacing = survey.rung(1).edges.eps[0]
         if spacing > 0:
             yield Pick(rung, spacing / 2, "Only a few different rows, each repeated: each is a cluster.")
@@ -132,14 +134,15 @@ def _without_groups(survey: Survey, rungs: list[Rung]) -> Iterator[Pick]:
     elif rows < 8:
         yield _one_group(rungs, "Too few rows to tell clusters from chance: this shows one group.")
     else:
-        yield _one_group(rungs, "No clear clusters: this shows one group, and any outliers.")
+        where = " at this min_points" if survey.fixed else ""
+        yield _one_group(rungs, f"No clear clusters{where}: this shows one group, and any outliers.")
 
 
 def _one_group(rungs: list[Rung], reason: str) -> Pick:
     """On the lowest rung that leaves no stray clump beside the group."""
     usual = [rung for rung in rungs if rung.neighbours > 5] or rungs[-1:]
     picks = [Pick(rung, _outlier_eps(rung), reason, one_group=True) for rung in usual[:3]]
-    return min(picks, key=lambda pick: pick.rung.hierarchy.profile([pick.eps]).clusters[0])
+    return min(picks, key=lambda pick: pick.rung.stretches.profile_at(pick.eps)[0])
 
 
 def _outlier_eps(rung: Rung) -> float:

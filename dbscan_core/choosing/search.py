@@ -20,7 +20,7 @@ class Trial:
     rung: Rung
     eps: float
     clusters: int
-    covered: float  # the share of rows in clusters
+    spread: float  # the share of rows in clusters, less a quarter of those in the largest
     agreement: Floats  # with each grouping
     room: float  # how far log eps can move either way before the result changes
 
@@ -31,27 +31,29 @@ class Search:
     def __init__(
         self, rungs: list[Rung], groupings: list[Grouping], weights: list[np.ndarray], valleys: list[Valleys]
     ) -> None:
-        self._panel = Panel([grouping.labels for grouping in groupings], weights)
+        rows = len(weights[0])  # groupings found on an unrounded survey have more
+        self._panel = Panel([grouping.labels[:rows] for grouping in groupings], weights)
         self._counts = np.array([grouping.count for grouping in groupings])
         self._trials: dict[Rung, dict[float, Trial]] = {rung: {} for rung in rungs}
         strongest = {found.rung: found.edges[:4] for found in valleys}
         for rung in rungs:
             merges = rung.edges.eps[strongest.get(rung, slice(-8, None))]
-            joins = rung.hierarchy.join_distances
-            covering = np.quantile(joins[np.isfinite(joins)], _CLUSTERED_SHARES)
+            covering = np.quantile(rung.hierarchy.join_distances, _CLUSTERED_SHARES)
+            if not covering[0]:  # rows that are core on their own say nothing of the scale
+                covering = np.append(covering, np.quantile(rung.edges.eps, _CLUSTERED_SHARES))
             self._try(rung, np.append(covering * 1.005, merges * 0.995))
 
-    def best(self, votes: Floats, rungs: int, rounds: int, wide: bool = False) -> Trial:
+    def best(self, votes: Floats, rungs: int, rounds: int, on_map: bool = False) -> Trial:
         """The trial that agrees best with the groupings, each having its share of `votes`.
 
-        With `wide`, agreement counts only for the share of rows that are in clusters.
+        On a map it should also be well spread: neither a few hot spots nor one continent.
         """
         expected_count = float(votes @ self._counts)
 
         def merit(trial: Trial) -> float:
             crumbs = math.log(max(trial.clusters / expected_count, 1))
             unusual = abs(math.log(trial.rung.neighbours / 8))
-            agreement = float(votes @ trial.agreement) * (trial.covered if wide else 1)
+            agreement = float(votes @ trial.agreement) * (trial.spread if on_map else 1)
             return agreement + _NUDGE * (min(4 * trial.room, 1) - 6 * crumbs - unusual / 4)
 
         def leader(rung: Rung) -> Trial:
@@ -71,6 +73,7 @@ class Search:
             clustering = rung.hierarchy.cut(eps)
             low, high = rung.stretches.around(eps)
             agreement = self._panel.agreement(clustering.labels)
-            covered = 1 - clustering.n_noise / len(clustering.labels)
+            _, noise, largest = rung.stretches.profile_at(eps)
+            spread = (1 - noise) * (1 - largest / 4)
             room = math.log(min(eps / low, high / eps))
-            self._trials[rung][eps] = Trial(rung, eps, clustering.n_clusters, covered, agreement, room)
+            self._trials[rung][eps] = Trial(rung, eps, clustering.n_clusters, spread, agreement, room)

@@ -22,6 +22,12 @@ class Stretches:
         self._starts = starts[np.isfinite(starts)]
         self._profile = hierarchy.profile(self._starts)
 
+    def profile_at(self, eps: float) -> tuple[int, float, float]:
+        """The count of clusters, the share of noise and the largest cluster's share of core points."""
+        at = self._starts.searchsorted(eps, "right") - 1
+        clusters, noise, largest = self._profile
+        return int(clusters[at]), float(noise[at]), float(largest[at])
+
     def around(self, eps: float) -> tuple[float, float]:
         """An end that is open lies at half or twice `eps`."""
         at = self._starts.searchsorted(eps, "right") - 1

@@ -10,7 +10,7 @@ from dbscan_core.choosing.agreement import Panel
 from dbscan_core.choosing.groupings import find_valleys
 from dbscan_core.choosing.picks import Pick, pick_settings
 from dbscan_core.choosing.stretches import short_decimals
-from dbscan_core.choosing.survey import Rung, Survey, climb_ladder, take_survey
+from dbscan_core.choosing.survey import Rung, Survey, climb_ladder, take_survey, unrounded
 from dbscan_core.fit import dbscan
 from dbscan_core.hierarchy import estimate_seconds
 from dbscan_core.metrics import Floats, Ints, check_min_points, check_weights, embed
@@ -61,7 +61,8 @@ def suggest(
     checkpoint("Choosing ε and min_points")
     survey = take_survey(array, metric, loads, min_points)
     ladder = climb_ladder(survey)
-    valleys = find_valleys(survey, ladder)
+    smooth = unrounded(survey)
+    valleys = find_valleys(smooth, ladder if smooth is survey else climb_ladder(smooth))
     whole = _WholeData(array, loads, survey, valleys[-1].dimension if valleys else 1.0, unit)
     found: dict[int, Suggestion] = {}
     for pick in pick_settings(survey, valleys, _rungs_to_pick_from(survey, ladder)):
@@ -98,8 +99,7 @@ class _WholeData:
             pick = pick._replace(eps=pick.eps / shrink)
         eps = self._shorten(pick, shrink)
         low, high = rung.stretches.around(eps / shrink)
-        profile = rung.hierarchy.profile([eps / shrink])
-        clusters, noise = int(profile.clusters[0]), float(profile.noise_share[0])
+        clusters, noise, largest = rung.stretches.profile_at(eps / shrink)
         estimated = sampled and estimate_seconds(*self._points.shape) > _MOST_SECONDS
         if len(survey.points) < len(self._points) and not estimated:
             clustering = dbscan(self._points, eps, min_points, survey.metric, self._weights)
@@ -111,7 +111,7 @@ class _WholeData:
             noise,
             eps_range=(min(low * shrink, eps), max(high * shrink, eps)),
             reason=pick.reason,
-            largest_share=float(profile.largest_share[0]),
+            largest_share=largest,
             sampled=sampled,
             estimated=estimated,
             uneven=pick.uneven,

@@ -1,0 +1,95 @@
+"""The first suggestion against the best setting, two rules of thumb and HDBSCAN, on generated data.
+
+python benchmarks/suggestions.py [developed | held-out | no-clusters | time]...
+"""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable
+
+import numpy as np
+from families import DEVELOPED_ON, HELD_OUT, Labelled, no_clusters, separate, with_noise
+from sklearn.cluster import HDBSCAN
+from sklearn.metrics import adjusted_rand_score
+
+from dbscan_core import Hierarchy, dbscan, knee, suggest
+from dbscan_core.choosing.agreement import Panel
+
+SEEDS = range(100, 106)
+MIN_POINTS = (3, 4, 5, 7, 10, 15, 20, 30, 50)
+METHODS = ("Best ARI", "Suggested", "Knee", "90th percentile", "HDBSCAN")
+
+
+def score(truth: np.ndarray, labels: np.ndarray) -> float:
+    """The adjusted Rand index, with each noise point on its own."""
+    alone = len(truth) + np.arange(len(truth))
+    return adjusted_rand_score(np.where(truth < 0, alone, truth), np.where(labels < 0, alone, labels))
+
+
+def best_labels(points: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The best of 9 values of min_points by 48 of eps, found by looking at the answer."""
+    panel = Panel([truth], [np.ones(len(truth))])
+
+    def cuts(hierarchy: Hierarchy) -> list[np.ndarray]:
+        joins, edges = hierarchy.join_distances, hierarchy.edges().eps
+        least = max(np.quantile(joins, 0.2), edges[edges > 0][0])
+        return [hierarchy.cut(eps).labels for eps in np.geomspace(least, edges[-1], 48)]
+
+    tried = (labels for k in MIN_POINTS if k < len(points) for labels in cuts(Hierarchy(points, k)))
+    return max(tried, key=lambda labels: panel.agreement(labels)[0])
+
+
+def scores(points: np.ndarray, truth: np.ndarray) -> list[float]:
+    first, usual = suggest(points)[0], Hierarchy(points, 5)
+    by_rule = (knee(usual.k_distances), np.quantile(usual.k_distances, 0.9))
+    found = [
+        best_labels(points, truth),
+        dbscan(points, first.eps, first.min_points).labels,
+        *(usual.cut(max(eps, 1e-9)).labels for eps in by_rule),
+        HDBSCAN(copy=True).fit_predict(points),
+    ]
+    return [score(truth, labels) for labels in found]
+
+
+def compare(families: list[Callable[[np.random.Generator], Labelled]]) -> None:
+    def show(name: str, means: np.ndarray) -> None:
+        print(f"| {name} | {means[0]:.2f} |", *(f"{mean / means[0]:.0%} |" for mean in means[1:]), flush=True)
+
+    print("| Family |", " | ".join(METHODS), "|\n|" + "---|" * (len(METHODS) + 1))
+    means = []
+    for family in families:
+        means.append(np.mean([scores(*family(np.random.default_rng(seed))) for seed in SEEDS], axis=0))
+        show(family.__name__.replace("_", " "), means[-1])
+    show("**all**", np.mean(means, axis=0))
+
+
+def count_false_alarms() -> None:
+    sets = [no_clusters(np.random.default_rng(seed))[0] for seed in range(1000, 1200)]
+    said = sum(suggest(points)[0].reason.startswith("No clear clusters") for points in sets)
+    print(f"Says that there are no clusters on {said} of {len(sets)} sets that have none")
+
+
+def time_sizes() -> None:
+    rng = np.random.default_rng(0)
+    centres = rng.uniform(0, 100, (20, 2))
+    suggest(np.tile(separate(rng)[0], (100, 1)))  # compiles
+    for rows in (1_000, 10_000, 100_000, 1_000_000):
+        labels = rng.integers(len(centres), size=round(rows / 1.05))
+        points, _ = with_noise(rng, (rng.normal(centres[labels], 1.5), labels), 0.05)
+        start = time.perf_counter()
+        suggest(points)
+        print(f"{rows:,} × 2: {time.perf_counter() - start:.2f} s")
+
+
+PARTS = {
+    "developed": lambda: compare(DEVELOPED_ON),
+    "held-out": lambda: compare(HELD_OUT),
+    "no-clusters": count_false_alarms,
+    "time": time_sizes,
+}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
