@@ -26,11 +26,11 @@ class Paint:
     styles: tuple[Style, ...]
     legend: tuple[tuple[str, Style], ...] = ()
 
-    def lighting(self, points: np.ndarray) -> "Paint":
+    def lighting(self, points: np.ndarray, fade: float = _FADED) -> "Paint":
         """These points on top, and all others faded."""
         codes = self.codes.copy()
         codes[points] += len(self.styles)
-        faded = tuple(replace(style, opacity=_FADED) for style in self.styles)
+        faded = tuple(replace(style, opacity=fade) for style in self.styles)
         return Paint(codes, faded + self.styles, self.legend)
 
 

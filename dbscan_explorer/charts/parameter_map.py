@@ -24,7 +24,7 @@ _MARKS = {
     "knee": ("knee", "diamond", 7, "#ffffff"),
     "best": ("best", "triangle-up", 13, "#ff9d4d"),
     "suggestion": ("suggested", "circle", 16, "#ffffff"),
-    "pinned": ("pinned", "square", 11, "#ff8fd0"),
+    "pinned": ("pinned", "square-open", 20, "#ff4fd8"),
     "current": ("current", "circle-open", 22, "#ff3b30"),
 }
 _INK = "#1b1d24"
@@ -121,12 +121,12 @@ def _compact(count: int) -> str:
 def _mark_trace(view: MapView, kind: str, marks: list[Spot]) -> Trace:
     name, symbol, size, colour = _MARKS[kind]
     marker = {"symbol": symbol, "size": size, "color": colour}
-    marker["line"] = {"width": 3} if kind == "current" else {"width": 1, "color": _INK}
+    marker["line"] = {"width": 3} if symbol.endswith("open") else {"width": 1, "color": _INK}
     texts = {"text": [mark.label for mark in marks], "textfont": {"color": _INK, "size": 11, "weight": 700}}
     mode = "markers+text" if kind == "suggestion" else "markers"
     look = {"mode": mode, "marker": marker, "cliponaxis": False, **texts}
     x, y = view.places(marks)
-    return trace(x, y, name=name, showlegend=True, **look)
+    return trace(x, y, name=name, showlegend=kind != "best", **look)
 
 
 def _count_labels(view: MapView) -> list[Trace]:

@@ -81,7 +81,12 @@ class MapView:
     def marks(self) -> list[Spot]:
         """Each row's knee, and the cell that agrees best with the classes."""
         marks = [
-            Spot(row.knee.eps, value, f"{_counts(*row.knee[1:], row.sampled)}\nThe k-distance knee", "knee")
+            Spot(
+                row.knee.eps,
+                value,
+                f"{_counts(*row.knee[1:], row.sampled)}\nKnee of the k-distance curve",
+                "knee",
+            )
             for value, row in zip(self.min_points, self.rows, strict=True)
             if row and row.knee
         ]

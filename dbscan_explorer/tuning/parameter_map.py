@@ -26,7 +26,8 @@ class ParameterMap:
 
     def __init__(self, features: Features, track: EpsTrack, class_column: str | None = None) -> None:
         self.features, self.track, self.class_column = features, track, class_column
-        self.eps = track.values[::_STEPS_A_COLUMN]
+        short = [float(f"{eps:.3g}") for eps in track.values[::_STEPS_A_COLUMN]]
+        self.eps = np.clip(short, track.values[0], track.values[-1])
         self.rows: dict[int, MapRow] = {}  # by min_points; replaced whole, never changed
 
     @cached_property

@@ -150,7 +150,7 @@ class MapPanel:
             "stability": f"How alike the clusters stay when ε moves by {nudge:.0%}: 1 is unchanged. "
             "Grey has fewer than two clusters.",
             "agreement": f"How well the clusters match {quoted(self.class_column or '')} "
-            "(adjusted Rand index): 1 is perfect, 0 is chance.",
+            "(adjusted Rand index): 1 is perfect, 0 is chance. ▲ marks the best.",
         }[self.measure]
 
     def state(self) -> list[cells.Cell | None]:

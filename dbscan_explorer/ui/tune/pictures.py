@@ -1,6 +1,5 @@
 """The right side of Tune: the current clustering, the pinned one beside it, and what changed between them."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -25,10 +24,8 @@ from dbscan_explorer.ui.view_controls import axes_controls, zoom_scope
 
 # With more points than this, comparing would slow a drag down, and so waits for its end.
 _COMPARED_IN_A_DRAG = 200_000
-_DBCV_HELP = (
-    "DBCV asks whether each cluster is denser inside than the gap to its nearest neighbour: from −1 to 1, "
-    "higher is better. Noise counts as 0, so it cannot exceed the share of rows covered."
-)
+_FADE = 0.16
+_DBCV_HELP = "DBCV runs from −1 to 1: higher means dense clusters, well apart. Noise counts as 0."
 
 
 def change_pin(analysis: Analysis, event: Event) -> None:
@@ -76,34 +73,32 @@ class Pictures:
         key = (before.recipe, after.recipe)
         return self.workshop.job("Tune/comparison", key, "Comparing", work, needs=40 * count).result(PATIENCE)
 
-    def cell(self, suggestions: Sequence[Suggestion], at_rest: bool) -> cells.Cell:
+    def cell(self, suggestions: list[Suggestion], at_rest: bool) -> cells.Cell:
         comparing = self.dataset.pinned is not None
         sides = [self._side("pinned", self.pinned, at_rest)] if comparing else []
         sides.append(self._side("current", self.shown, at_rest))
+        axes = axes_controls(self.dataset.view, self.features, self.projection, flat=True)
+        below = self._changes() if comparing else suggestions_cell(self.dataset, suggestions, lettered=True)
         return cells.column(
             "pictures",
-            self._toolbar(comparing),
+            cells.row("toolbar", *axes) if axes else None,
             cells.row("sides", *sides, style="flex: 1; gap: 0"),
-            self._changes()
-            if comparing
-            else suggestions_cell(self.dataset, list(suggestions), lettered=True),
+            cells.text("dbcv-help", _DBCV_HELP, "faint line", title=_DBCV_HELP, style="flex: none"),
+            below | {"style": "flex: 0 0 7.3rem; gap: 2px"},
         )
 
-    def _toolbar(self, comparing: bool) -> cells.Cell:
-        hint = "Keep this clustering on screen, beside the next settings that you try"
-        pinning = [cells.button("Pin to compare", "pin", title=hint, disabled=self.shown is None)]
-        if comparing:
-            pinning = [
-                cells.button("Light up changes", "light", pressed=self.dataset.tuning.lit),
-                cells.button("Pin current", "pin"),
-                cells.button("Swap", "swap", title="Go back to the pinned setting, and pin the current one"),
-                cells.button("Unpin", "unpin"),
-            ]
-        return cells.row(
-            "toolbar",
-            cells.buttons("pinning", *pinning),
-            *axes_controls(self.dataset.view, self.features, self.projection, flat=True),
-            style="align-items: center; flex: none; flex-wrap: wrap; column-gap: 8px",
+    def pin_buttons(self) -> cells.Cell:
+        if self.dataset.pinned is None:
+            hint = "Keep this clustering on screen, beside the next settings that you try"
+            return cells.buttons(
+                "pinning", cells.button("Pin to compare", "pin", title=hint, disabled=not self.shown)
+            )
+        return cells.buttons(
+            "pinning",
+            cells.button("Light up changes", "light", pressed=self.dataset.tuning.lit),
+            cells.button("Pin current", "pin"),
+            cells.button("Swap", "swap", title="Go back to the pinned setting, and pin the current one"),
+            cells.button("Unpin", "unpin"),
         )
 
     def _side(self, side: str, coloured: Coloured | None, at_rest: bool) -> cells.Cell:
@@ -118,7 +113,7 @@ class Pictures:
         return cells.column(
             side,
             self._heading(side, coloured) if self.dataset.pinned else None,
-            cells.text(f"{side}-quality", self._quality(side, coloured, at_rest), "line", title=_DBCV_HELP),
+            cells.text(f"{side}-quality", self._quality(side, coloured, at_rest), style="flex: none"),
             scatter.cell(f"Scatter of the {side} clusters", key, layers, describe),
             style="flex: 1; gap: 2px",
         )
@@ -140,8 +135,8 @@ class Pictures:
         if side == "pinned" and comparison and self.shown:
             colours = matching_colours(comparison, colours, self.shown.colours)
         paint = by_cluster(found.labels, found.is_core, colours, self.theme)
-        if comparison and self.dataset.tuning.lit and comparison.changed.any():
-            paint = paint.lighting(np.flatnonzero(comparison.changed))
+        if comparison and self._lights:
+            paint = paint.lighting(np.flatnonzero(comparison.changed), _FADE)
         return Layers(paint, [] if self.request.held else [cluster_tags(scatter.canvas, found, self.theme)])
 
     def _quality(self, side: str, coloured: Coloured | None, at_rest: bool) -> str:
@@ -153,7 +148,7 @@ class Pictures:
             work = partial(quality, self.features.points, found.labels, recipe.space.metric)
             score = self.analysis.extra(slot, recipe, "Scoring", work)
         verdict = _dbcv_text(score) if found.n_clusters > 1 else "needs two clusters"
-        return f"DBCV {verdict} · {1 - found.n_noise / len(found.labels):.1%} of rows covered"
+        return f"DBCV {verdict} · covers {1 - found.n_noise / len(found.labels):.1%} of rows"
 
     def _changes(self) -> cells.Cell:
         comparison, lines = self.comparison, []
@@ -164,19 +159,21 @@ class Pictures:
                 "No cluster split, merged, fell to noise or is new."
             ]
             lines = [*clusters, comparison.row_sentence()]
+        title = "Pinned → current, by cluster number." + " Unchanged rows are faded." * self._lights
         return cells.column(
             "comparison",
-            cells.text(
-                "changes-title", "From the pinned setting to the current one, by cluster number", "faint"
-            ),
+            cells.text("changes-title", title, "faint"),
             cells.text("changes", "\n".join(lines), role="status", style="overflow: auto"),
-            style="flex: 0 0 7.6rem; gap: 2px",
         )
+
+    @property
+    def _lights(self) -> bool:
+        return bool(self.dataset.tuning.lit and self.comparison and self.comparison.changed.any())
 
 
 def _dbcv_text(score: Quality | None) -> str:
     if score is None:
         return "…"
     if score.dbcv is None:
-        return "unknown: clusters too small"
-    return f"~{score.dbcv:z.2f} (from a sample)" if score.sampled else f"{score.dbcv:z.2f}"
+        return "needs larger clusters"
+    return f"~{score.dbcv:z.2f} (sampled)" if score.sampled else f"{score.dbcv:z.2f}"

@@ -92,7 +92,7 @@ class _TuneBoard:
         )
         root = cells.column(
             "chart",
-            cells.row("headline", cells.status(line)),
+            cells.row("headline", cells.status(line), pictures.pin_buttons()),
             cells.row("middle", settings, pictures.cell(suggestions, at_rest), style="flex: 1"),
             cells.row("footer", *self._footer(paused, awaited), style="align-items: center; flex: 0 0 2rem"),
         )

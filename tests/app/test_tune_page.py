@@ -1,0 +1,164 @@
+"""The Tune page through its entry point, without a browser."""
+
+import threading
+import time
+
+import numpy as np
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from dbscan_core.work import checkpoint
+from dbscan_explorer import jobs
+from dbscan_explorer.home import HOME
+from dbscan_explorer.sources import Sample, Upload
+from dbscan_explorer.tuning import parameter_map
+from dbscan_explorer.ui import analysis
+from dbscan_explorer.ui.board import Event, Request, _flatten
+from dbscan_explorer.ui.tune import map_panel
+from dbscan_explorer.ui.tune.tune_board import tune_board
+
+WAIT = 120
+LINE = Upload("line.csv", b"x\n0\n1\n2\n10\n11\n12\n30\n")
+
+
+@pytest.fixture
+def app():
+    app = AppTest.from_file(HOME / "app.py", default_timeout=WAIT).run()
+    yield app.switch_page("pages/tune/page.py").run()
+    assert not app.exception
+    app.session_state["tab"].workshop.clear()
+
+
+@pytest.fixture
+def tab(app):
+    return app.session_state["tab"]
+
+
+def settle(tab, *events, until=lambda: False):
+    """The cells, once the board has stopped asking for more frames."""
+    tab.analysis.features(WAIT)
+    frame = tune_board(tab, Request(tuple(Event(*event) for event in events)))
+    deadline = time.monotonic() + WAIT
+    while frame.poll_ms is not None and not until():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+        frame = tune_board(tab, Request())
+    return dict(_flatten(frame.root))
+
+
+def typed(eps, min_points):
+    return ("min_points", "type", str(min_points)), ("epsilon", "type", str(eps))
+
+
+def row_names(cells):
+    return cells["map"]["figure"]["layout"]["yaxis"]["ticktext"]
+
+
+def test_a_first_visit_settles_on_an_exact_map_and_a_score(tab):
+    cells = settle(tab)
+    assert cells["map-state"]["text"] == "The map is exact, on all 1,000 rows."
+    assert cells["current-quality"]["text"].startswith("DBCV 0.")
+    named = {trace.get("name") for trace in cells["map"]["figure"]["data"]}
+    assert {"current", "suggested", "knee"} <= named
+
+
+def test_clicks_adopt_metres_on_the_globe(tab):
+    tab.open(Sample("world_cities"))
+    settle(tab)
+    tip = settle(tab, ("map", "click", [5, 0.4]))["map"]["tip"]["text"]
+    found, eps = tab.analysis.result(WAIT).clustering, tab.dataset.eps
+    assert eps == pytest.approx(100_000, rel=0.08) and tab.dataset.min_points == 2
+    assert tip.startswith(f"ε {eps / 1000:g} km · min_points 2\n{found.n_clusters:,} clusters")
+
+
+def test_a_min_points_off_the_ladder_gets_a_row_of_its_own(tab):
+    assert "37" not in row_names(settle(tab))
+    assert "37" in row_names(settle(tab, *typed(1, 37)))
+
+
+def test_agreement_needs_classes_and_follows_the_chosen_column(tab):
+    assert settle(tab)["measure"]["buttons"][-1]["disabled"]
+    tab.open(Sample("penguins"))
+    cells = settle(tab, ("measure", "press", "agreement"))
+    columns = cells["classes"]["options"]
+    assert columns[cells["classes"]["chosen"]] == "species"
+    by_sex = settle(tab, ("classes", "choose", columns.index("sex")))
+    assert '"sex"' in by_sex["map-caption"]["text"] and by_sex["map"]["image"] != cells["map"]["image"]
+    tab.open(LINE)
+    assert "classes" not in settle(tab)
+
+
+def test_pin_compare_swap_and_unpin(tab):
+    tab.open(LINE)
+    settle(tab, *typed(1, 2), ("pinning", "press", "pin"))
+    cells = settle(tab, *typed(20, 2))
+    assert (
+        cells["changes"]["text"] == "Merged: 0 and 1 → 0.\n1 row left the noise and 3 rows changed cluster."
+    )
+    assert cells["pinned-heading"]["text"] == "Pinned: ε 1 · min_points 2\n2 clusters · 1 noise"
+    assert cells["pinned-quality"]["text"] == "DBCV 0.85 · covers 85.7% of rows"
+    assert cells["current-quality"]["text"] == "DBCV needs two clusters · covers 100.0% of rows"
+    assert settle(tab, ("pinning", "press", "swap"))["changes"]["text"].startswith("Split: 0 → 0 and 1.")
+    assert (tab.dataset.eps, tab.dataset.pinned.eps) == (1, 20)
+    assert "pinned-scatter" not in settle(tab, ("pinning", "press", "unpin"))
+
+
+def test_a_pin_holds_only_in_its_own_space(app, tab):
+    settle(tab)
+    settle(tab, ("pinning", "press", "pin"))
+    app.selectbox(key="metric").set_value("manhattan").run()
+    assert "pinned-scatter" not in settle(tab)
+    app.selectbox(key="metric").set_value("euclidean").run()
+    assert settle(tab)["pinned-heading"]["text"].count("2 clusters") == 1
+
+
+@pytest.mark.parametrize("way", ["page", "space"])
+def test_the_map_stops_when_the_user_leaves(app, tab, monkeypatch, way):
+    begun = threading.Event()
+
+    def endless_row(*_):
+        begun.set()
+        while True:
+            checkpoint()
+            time.sleep(0.01)
+
+    monkeypatch.setattr(parameter_map, "exact_row", endless_row)
+    tab.open(LINE)
+    settle(tab, until=begun.is_set)
+    job = tab.workshop.slots["Tune/map"]
+    if way == "page":
+        app.switch_page("pages/explore/page.py").run()
+        tune_board(tab, Request())  # a late request
+        assert "Tune/map" not in tab.workshop.slots
+    else:
+        app.selectbox(key="metric").set_value("manhattan").run()
+    assert job.done.wait(WAIT) and job.watcher.cancelled
+
+
+def test_nothing_starts_before_the_go_ahead(tab, monkeypatch):
+    monkeypatch.setattr(analysis, "LONG_JOB_SECONDS", 0)
+    tab.open(LINE)
+    assert "long-job" in settle(tab) and list(tab.workshop.slots) == ["features"]
+    assert "exact" in settle(tab, ("action", "press", "go"))["map-state"]["text"]
+
+
+@pytest.fixture
+def slow_map(tab, monkeypatch):
+    monkeypatch.setattr(parameter_map, "_EXACT_AT_ONCE_SECONDS", 0)
+    monkeypatch.setattr(parameter_map, "_SAMPLE_SIZES", (200,))
+    monkeypatch.setattr(map_panel, "LONG_JOB_SECONDS", 0)
+    tab.open(tab.dataset.source)
+    return settle(tab)
+
+
+def test_a_map_of_minutes_stays_an_estimate_until_asked(tab, slow_map):
+    assert "sample of 200 rows" in slow_map["map-state"]["text"]
+    assert all(name.startswith("~") for name in row_names(slow_map))
+    cells = settle(tab, ("map-action", "press", "go"))
+    assert "exact" in cells["map-state"]["text"] and np.char.isdigit(row_names(cells)).all()
+
+
+def test_a_map_beyond_the_memory_budget_is_refused_and_the_estimate_stays(tab, slow_map, monkeypatch):
+    monkeypatch.setattr(jobs, "budget", lambda: 0)
+    cells = settle(tab, ("map-action", "press", "go"))
+    assert "MB of memory" in cells["map-state"]["text"] and row_names(cells) == row_names(slow_map)
