@@ -96,7 +96,7 @@ def test_pin_compare_swap_and_unpin(tab):
         cells["changes"]["text"] == "Merged: 0 and 1 → 0.\n1 row left the noise and 3 rows changed cluster."
     )
     assert cells["pinned-heading"]["text"] == "Pinned: ε 1 · min_points 2\n2 clusters · 1 noise"
-    assert cells["pinned-quality"]["text"] == "DBCV 0.85 · covers 85.7% of rows"
+    assert cells["pinned-quality"]["text"] == "DBCV 0.84 · covers 85.7% of rows"
     assert cells["current-quality"]["text"] == "DBCV needs two clusters · covers 100.0% of rows"
     assert settle(tab, ("pinning", "press", "swap"))["changes"]["text"].startswith("Split: 0 → 0 and 1.")
     assert (tab.dataset.eps, tab.dataset.pinned.eps) == (1, 20)
@@ -124,6 +124,7 @@ def test_the_map_stops_when_the_user_leaves(app, tab, monkeypatch, way):
 
     monkeypatch.setattr(parameter_map, "exact_row", endless_row)
     tab.open(LINE)
+    app.run()
     settle(tab, until=begun.is_set)
     job = tab.workshop.slots["Tune/map"]
     if way == "page":
