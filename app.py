@@ -4,6 +4,7 @@ import streamlit as st
 
 from dbscan_explorer.ui import address_bar, assets, server
 from dbscan_explorer.ui.tab import current_tab
+from dbscan_explorer.ui.window import window
 
 if __name__ == "__main__":  # Streamlit runs this file to draw a page
     st.set_page_config("DBSCAN Explorer", "🔵", layout="wide")
@@ -11,7 +12,9 @@ if __name__ == "__main__":  # Streamlit runs this file to draw a page
     pages = [
         st.Page("pages/explore/page.py", title="Explore", url_path="explore", default=True),
         st.Page("pages/tune/page.py", title="Tune", url_path="tune"),
+        st.Page("pages/export/page.py", title="Export", url_path="export"),
     ]
+    window()
     page = st.navigation(pages, position="top")
     current_tab().workshop.turn_to(page.title)
     with address_bar.around(page.title):

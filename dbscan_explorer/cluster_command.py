@@ -14,7 +14,7 @@ from dbscan_explorer.defaults import suggestions
 from dbscan_explorer.describe import counts_sentence, settings_of
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features, prepare
-from dbscan_explorer.new_rows import label_new_rows
+from dbscan_explorer.new_rows import label_new_rows, new_rows_sentence
 from dbscan_explorer.read_command import STANDARD_STREAM, read_aloud, reading_of, working
 from dbscan_explorer.recipe import ReadOptions, Recipe
 from dbscan_explorer.result import Result
@@ -22,7 +22,6 @@ from dbscan_explorer.snippets import snippet
 from dbscan_explorer.tables import Table, write_whole
 from dbscan_explorer.terminal import print_bytes, say
 from dbscan_explorer.units import dominance_sentence
-from dbscan_explorer.wording import counted
 
 Outputs = list[tuple[Path | None, bytes]]  # None is standard output
 _LONG_SECONDS = 120
@@ -124,9 +123,7 @@ def _label_second_file(result: Result, options: Namespace, format_name: str) -> 
     with working("Labelling the new rows"):
         added = label_new_rows(result, table)
         data = exports.ROW_WRITERS[format_name](table, added)
-    labels = added["cluster"].drop_null().to_numpy()
-    joined, noise, skipped = (labels >= 0).sum(), (labels < 0).sum(), added["cluster"].null_count
-    say(f"New rows: {counted(joined, 'row')} in clusters · {noise:,} noise · {skipped:,} skipped")
+    say(new_rows_sentence(added))
     _tell_clash(table, added)
     return data
 

@@ -12,7 +12,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
 from dbscan_explorer.recipe import Recipe, RowFilter
 from dbscan_explorer.tables import Table
-from dbscan_explorer.units import diagonal_eps, parse_eps, parse_tolerance, parse_value, split_quantity
+from dbscan_explorer.units import diagonal_eps, parse_eps, parse_range_end, parse_tolerance, split_quantity
 from dbscan_explorer.wording import quoted
 
 _SPACE_OPTIONS = (
@@ -126,5 +126,8 @@ def _range(table: Table, column: str, text: str) -> RowFilter:
     low, dots, high = text.partition("..")
     if not dots:
         raise InputError(f"--range takes COLUMN=LOW..HIGH, with either end optional, not {quoted(text)}.")
-    low_end, high_end = (parse_value(table, column, end.strip()) if end else None for end in (low, high))
-    return RowFilter(column, low=low_end, high=high_end)
+    return RowFilter(
+        column,
+        low=parse_range_end(table, column, low, False),
+        high=parse_range_end(table, column, high, True),
+    )

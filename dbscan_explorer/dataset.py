@@ -10,12 +10,16 @@ from dbscan_explorer.defaults import FirstSpace, first_space
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.limits import MAX_MIN_POINTS
 from dbscan_explorer.names import RowNames
-from dbscan_explorer.recipe import Recipe, Space
+from dbscan_explorer.naming import Naming, starts_with_rows
+from dbscan_explorer.recipe import Inside, Recipe, RowFilter, Space
+from dbscan_explorer.selection import Selection
 from dbscan_explorer.sources import Source, Upload
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tracks import EpsTrack
 
 _KEPT = ("columns", "scaling", "metric", "weights", "filters", "inside", "every")
+# What coming back out of a cluster restores, beside the space, min_points and ε.
+_RESTORED = ("first", "eps_is_users", "min_points_is_users", "find_codes", "view", "go_ahead")
 
 
 @dataclass
@@ -27,6 +31,21 @@ class View:
     colour_by: str | None = None
     beside: bool = False  # the unclustered data beside the result
     picked: int | None = None  # the point being explained
+    colour_by_names: bool = False
+    lasso: bool = False  # a drag selects points, rather than zooming
+    selected: Selection | None = None
+    zoomed_to: Selection | None = None
+    listing: str = "Clusters"  # the table on show below the chart
+    classes: str | None = None  # the column of known classes
+
+    def select(self, selection: Selection | None) -> None:
+        """A cluster is zoomed to as well; a lasso leaves the zoom alone."""
+        self.selected, self.picked = selection, None
+        if selection and selection.anchor is not None:
+            self.zoomed_to = selection
+
+    def forget_points(self) -> None:
+        self.picked = self.selected = self.zoomed_to = None
 
 
 @dataclass
@@ -45,7 +64,7 @@ class Dataset:
     table: Table
     first: FirstSpace
     space: Space
-    names: RowNames
+    naming: Naming
     # None until the user sets them or the first suggestion arrives.
     eps: float | None = None
     min_points: int | None = None
@@ -58,12 +77,18 @@ class Dataset:
     tuning: Tuning = field(default_factory=Tuning)
     # A job of minutes starts only once the user has agreed to it, for this space; False after a cancel.
     go_ahead: bool | None = None
+    outside: dict[Inside, dict[str, Any]] = field(default_factory=dict)  # as it was before going inside
+    second_file: Upload | None = None  # new rows to label
 
     @classmethod
     def open(cls, source: Source) -> "Dataset":
         table = source.table()
         first = first_space(table)
-        return cls(source, table, first, first.space, RowNames.none(len(table.frame)))
+        return cls(source, table, first, first.space, Naming(RowNames.none(len(table.frame))))
+
+    @property
+    def names(self) -> RowNames:
+        return self.naming.names
 
     @property
     def recipe(self) -> Recipe | None:
@@ -79,7 +104,8 @@ class Dataset:
 
     @property
     def nbytes(self) -> int:
-        return self.table.nbytes + (len(self.source.data) if isinstance(self.source, Upload) else 0)
+        files = [file.data for file in (self.source, self.second_file) if isinstance(file, Upload)]
+        return self.table.nbytes + self.naming.nbytes + sum(map(len, files))
 
     def set_eps(self, eps: float) -> None:
         self.eps, self.eps_is_users = eps, True
@@ -95,17 +121,21 @@ class Dataset:
         """The old ε means nothing in a new space, so it is suggested anew; tolerances define it as 1."""
         if space == self.space:
             return
+        if space.inside and space.inside.space == self.space:
+            self.outside[space.inside] = {part: getattr(self, part) for part in _RESTORED}
+            self.view = replace(self.view)
         self.space_is_users, self.eps_track = True, None
         if space.weights != self.space.weights or not self.min_points_is_users:
             self.min_points, self.min_points_is_users = None, False
         if space.columns != self.space.columns:
-            self.view = View(colour_by=self.view.colour_by, beside=self.view.beside)
+            self.view = replace(self.view, kind=View.kind, axes=View.axes)
         self.eps, self.eps_is_users = (1.0 if space.scaling == "tolerance" else None), False
         if space.columns != self.first.space.columns:
             self.first = FirstSpace(space, [], "")
         elif space.scaling != self.first.space.scaling:
             self.first = FirstSpace(space, self.first.notes, "")
-        self.space, self.view.picked, self.go_ahead = space, None, None
+        self.space, self.go_ahead = space, None
+        self.view.forget_points()
 
     def choose(self, **chosen: Any) -> None:
         """Change the space by arguments of `first_space`; what followed from the old choice follows anew."""
@@ -136,10 +166,41 @@ class Dataset:
         self.set_min_points(min_points)
         self.set_eps(eps)
 
+    def keep_rows(self, filters: tuple[RowFilter, ...]) -> None:
+        """The user's ε stays where it means the same on other rows."""
+        scaling, eps = self.space.scaling, self.eps if self.eps_is_users else None
+        self.choose(filters=filters)
+        if eps and self.space.scaling == scaling and scaling in ("none", "tolerance"):
+            self.set_eps(eps)
+
+    def go_inside(self, recipe: Recipe, cluster: int) -> None:
+        """Keep the rows of one cluster. They have passed the filters and the sampling already."""
+        inside = Inside(recipe.space, recipe.min_points, recipe.eps, cluster)
+        self.set_space(replace(recipe.space, filters=(), every=1, inside=inside))
+
+    def come_back(self) -> None:
+        if inside := self.space.inside:
+            self.adopt(inside.space, inside.min_points, inside.eps)
+            vars(self).update(self.outside.pop(inside, {}))
+            self.view.forget_points()
+
+    def take_names(self, old: "Dataset") -> bool:
+        """Take over the names of another reading or copy of the same rows; False if the rows are others."""
+        one, other = self.source, old.source
+        same_file = isinstance(one, Upload) and isinstance(other, Upload) and one.data == other.data
+        if not starts_with_rows(self.table, old.table, same_file):
+            return False
+        self.naming = old.naming.for_rows(len(self.table.frame))
+        return True
+
     def inherit(self, old: "Dataset") -> None:
         """Take over the user's choices from another draw or reading of the same data."""
         if list(old.table.frame.dtypes.items()) == list(self.table.frame.dtypes.items()):
-            self.set_space(old.space if old.space_is_users else self.space)
+            space = old.space if old.space_is_users else self.space
+            # Among other values, a cluster's number stands for other rows.
+            while space.inside and not self.table.frame.equals(old.table.frame):
+                space = space.inside.space
+            self.set_space(space)
             if old.eps is not None and old.eps_is_users and self.space == old.space:
                 self.set_eps(old.eps)
         if old.min_points is not None and old.min_points_is_users and old.space.weights == self.space.weights:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -28,10 +29,29 @@ FORMATS = {
     "html": Format("HTML report", "text/html"),
 }
 ROW_WRITERS = {"csv": tables.to_csv, "xlsx": tables.to_xlsx, "parquet": tables.to_parquet}
+_NOT_ON_A_MAP = "GeoJSON needs latitude and longitude, clustered by the haversine distance."
+_MOST_STEM_LETTERS = 50
 
 
 def formats_for(metric: str) -> list[str]:
     return [name for name in FORMATS if name != "geojson" or metric == "haversine"]
+
+
+def refusals(table: tables.Table, added: dict[str, pa.Array], metric: str) -> dict[str, str]:
+    """The formats that cannot be written, each with the reason."""
+    found = {name: _NOT_ON_A_MAP for name in FORMATS if name not in formats_for(metric)}
+    try:
+        tables.check_sheet_fit(tables.with_columns(table, added)[0])
+    except InputError as error:
+        found["xlsx"] = str(error)
+    return found
+
+
+def file_name(table: tables.Table, purpose: str, ending: str) -> str:
+    """Such as "penguins-clusters.csv": safe on any system, and never the name of the input."""
+    stem = re.sub(r"(?i)(\.[a-z]{2,7})?(\.gz)?$", "", table.name, count=1)
+    stem = "-".join(re.findall(r"\w+", stem))[:_MOST_STEM_LETTERS].strip("-")
+    return f"{stem or 'data'}-{purpose}.{ending}"
 
 
 def format_of(path: PurePath) -> str:
@@ -44,7 +64,7 @@ def format_of(path: PurePath) -> str:
 
 def export(result: Result, format_name: str, names: RowNames | None = None) -> bytes:
     if format_name not in formats_for(result.features.space.metric):
-        raise InputError("GeoJSON needs latitude and longitude, clustered by the haversine distance.")
+        raise InputError(_NOT_ON_A_MAP)
     # SciPy and Plotly load slowly, so only the formats that need them import them.
     if format_name == "geojson":
         from dbscan_explorer.geojson import to_geojson

@@ -32,6 +32,14 @@ class RowNames:
         """The names of these rows of the table, "" for none."""
         return np.array(self.vocabulary, dtype=object)[self.codes[rows]]
 
+    def of(self, rows: np.ndarray) -> RowNames:
+        """The names of these rows alone, by their place among them."""
+        return RowNames(self.codes[rows], self.vocabulary)
+
+    def commonest(self, rows: np.ndarray) -> str:
+        """The name that most of these rows have, "" for none."""
+        return self.vocabulary[np.bincount(self.codes[rows], minlength=1).argmax()]
+
     def column(self) -> pa.Array:
         """Every row's name, null for none."""
         return pa.array([None, *self.vocabulary[1:]], pa.string()).take(self.codes)

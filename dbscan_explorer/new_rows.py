@@ -14,7 +14,7 @@ from dbscan_explorer.features import prepare
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import BORDER, NOISE, Result, label_columns
 from dbscan_explorer.tables import Table
-from dbscan_explorer.wording import quoted
+from dbscan_explorer.wording import counted, quoted
 
 
 def label_new_rows(result: Result, table: Table, names: RowNames | None = None) -> dict[str, pa.Array]:
@@ -46,3 +46,9 @@ def label_new_rows(result: Result, table: Table, names: RowNames | None = None) 
         codes[new.rows[reached]] = names.codes[first.rows[sources]]
         added["label"] = RowNames(codes, names.vocabulary).column()
     return added
+
+
+def new_rows_sentence(added: dict[str, pa.Array]) -> str:
+    labels = added["cluster"].drop_null().to_numpy()
+    joined, noise, skipped = (labels >= 0).sum(), (labels < 0).sum(), added["cluster"].null_count
+    return f"New rows: {counted(joined, 'row')} in clusters · {noise:,} noise · {skipped:,} skipped"

@@ -138,6 +138,15 @@ def parse_value(table: Table, column: str, text: str) -> float:
     return value
 
 
+def parse_range_end(table: Table, column: str, text: str, is_upper: bool) -> float | None:
+    """None where it is left open. "Up to" a date takes in the whole of that day."""
+    if not (text := text.strip()):
+        return None
+    value = parse_value(table, column, text)
+    is_day = kind_of(table, column) == "date" and re.fullmatch(r"\d{4}-\d\d?-\d\d?", text)
+    return value + _SECONDS["day"] - 1e-6 if is_upper and is_day else value
+
+
 def _rounded(number: float, digits: int) -> str:
     """`digits` significant digits, trailing zeros kept, and every digit before the point."""
     if not 1e-5 <= abs(number) < 1e15:
@@ -163,7 +172,7 @@ def format_value(table: Table, column: str, value: float) -> str:
     if not math.isfinite(value):
         return ""
     if kind == "date":
-        return str(np.datetime64(round(value), "s")).replace("T", " ").removesuffix(" 00:00:00")
+        return str(np.datetime64(math.floor(value), "s")).replace("T", " ").removesuffix(" 00:00:00")
     if kind == "time":
         return str(pd.Timedelta(seconds=round(value))).removeprefix("0 days ")
     number = _short(value, 7)

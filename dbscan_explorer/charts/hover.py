@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from dbscan_core import Clustering
 from dbscan_explorer.features import Features
+from dbscan_explorer.names import RowNames
 
 _MOST_COLUMNS = 10
 _MOST_LETTERS = 50
@@ -32,8 +33,13 @@ def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return pa.chunked_array([[str(cell) for cell in cells.to_pylist()]], pa.string())
 
 
-def point_texts(features: Features, clustering: Clustering | None, points: np.ndarray) -> list[str]:
+def point_texts(
+    features: Features, clustering: Clustering | None, points: np.ndarray, names: RowNames | None = None
+) -> list[str]:
     rows: list[str] = row_texts(features, points).to_pylist()
+    if names:
+        named = zip(rows, names.texts(features.rows[points]), strict=True)
+        rows = [row.replace("\n", f", named {name}\n", 1) if name else row for row, name in named]
     if clustering is None:
         return rows
     kinds = zip(clustering.labels[points].tolist(), clustering.is_core[points].tolist(), rows, strict=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dbscan_explorer.charts.theme import PALETTE_SIZE, SEQUENTIAL, Theme
+from dbscan_explorer.names import RowNames
 
 CORE, BORDER, NOISE = "circle", "circle-open", "x-thin-open"
 _FADED = 0.35
@@ -73,3 +74,17 @@ def by_column(column: pd.Series, theme: Theme) -> Paint:
 def _short(value: object) -> str:
     text = str(value)
     return text.removeprefix("0 days ") if isinstance(value, pd.Timedelta) else text.removesuffix(" 00:00:00")
+
+
+def by_name(names: RowNames, rows: np.ndarray, theme: Theme) -> Paint:
+    """A colour for each of the commonest names that the user gave to these rows."""
+    own = names.codes[rows]
+    counts = np.bincount(own, minlength=len(names.vocabulary))
+    counts[0] = 0
+    common = np.sort(np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), PALETTE_SIZE)])
+    places = np.zeros(len(counts), np.uint8)
+    places[common] = np.arange(len(common)) + 1
+    styles = (Style(theme.noise), *map(Style, theme.clusters))
+    legend = [(names.vocabulary[code], styles[places[code]]) for code in common]
+    rest = "other or no name" if np.count_nonzero(counts) > len(common) else "no name"
+    return Paint(places[own], styles, (*legend, (rest, styles[0])))

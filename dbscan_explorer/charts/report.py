@@ -33,7 +33,7 @@ def to_html(result: Result, names: RowNames | None = None) -> bytes:
     features = result.features
     settings = {"file": features.table.summary, **settings_of(result), "skipped": features.skipped_sentence}
     rows = [f"<tr><th>{name}</th><td>{escape(value)}</td></tr>" for name, value in settings.items() if value]
-    figure = to_json_plotly(still_figure(result)).replace("<", "\\u003c")  # no text may end the script
+    figure = to_json_plotly(still_figure(result, names)).replace("<", "\\u003c")  # no text may end the script
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>

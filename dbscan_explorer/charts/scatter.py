@@ -11,10 +11,12 @@ from dbscan_explorer.charts.canvas import MARGIN, STROKE_PX, Canvas
 from dbscan_explorer.charts.paint import CORE, Paint, Style
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, packed, plain
 from dbscan_explorer.geography import EARTH_RADIUS
+from dbscan_explorer.names import RowNames
 from dbscan_explorer.units import format_eps
 
 MOST_MARKERS = 5000
 _MOST_TAGS = 50
+_TAG_LETTERS = 30
 _LEGEND_LETTERS = 18
 
 Trace = dict[str, Any]
@@ -110,25 +112,34 @@ def outline(x: np.ndarray, y: np.ndarray, theme: Theme) -> Trace:
     return trace(x, y, mode="lines", line={"color": theme.text, "width": 1.5, "simplify": False})
 
 
-def cluster_tags(canvas: Canvas, clustering: Clustering, theme: Theme) -> Trace:
-    """The numbers of the clusters in view, unless they would crowd it; each on a central core point."""
+def cluster_tags(
+    canvas: Canvas, clustering: Clustering, theme: Theme, names: RowNames | None = None
+) -> Trace:
+    """The number and name of each cluster in view, on a central core point; in a crowd, only the named ones.
+
+    `names` are by point.
+    """
     points = canvas.points[:: canvas.count // 20_000 + 1]
     points = points[clustering.is_core[points]]
     own_labels = clustering.labels[points]
     sizes = np.bincount(own_labels)
-    in_view = np.count_nonzero(sizes)
+    if np.count_nonzero(sizes) > _MOST_TAGS:
+        named = own_labels[names.codes[points] > 0] if names else own_labels[:0]
+        sizes = np.bincount(named)
     left, right, bottom, top = canvas.window
     places = np.column_stack([places[points] for places in canvas.projection.coordinates[:2]])
     pixels = places * [canvas.width / (right - left), canvas.height / (top - bottom)]
     tagged: list[int] = []
-    for cluster in np.argsort(-sizes, kind="stable")[: in_view if in_view <= _MOST_TAGS else 0]:
+    texts = []
+    for cluster in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_TAGS)]:
         own = np.flatnonzero(own_labels == cluster)
         middle = own[np.hypot(*(pixels[own] - pixels[own].mean(axis=0)).T).argmin()]
         if (np.hypot(*(pixels[tagged] - pixels[middle]).T) > 26).all():
             tagged.append(middle)
+            name = names.commonest(points[own]) if names else ""
+            texts.append(plain(f"{cluster} {name[:_TAG_LETTERS]}".strip()))
     halo = ", ".join([f"0 0 3px {theme.background}"] * 5)
     font = {"color": theme.text, "size": 14, "weight": 700, "shadow": halo}
-    texts = [str(cluster) for cluster in own_labels[tagged]]
     return trace(*places[tagged].T, mode="text", text=texts, textfont=font, textposition="top right")
 
 

@@ -9,12 +9,13 @@ from dbscan_explorer.charts.paint import by_cluster
 from dbscan_explorer.charts.projection import project
 from dbscan_explorer.charts.scatter import cluster_tags, scatter
 from dbscan_explorer.charts.theme import LIGHT, Figure
+from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 
 _SIZE = (900, 600)
 
 
-def still_figure(result: Result) -> Figure:
+def still_figure(result: Result, names: RowNames | None = None) -> Figure:
     features, clustering = result.features, result.clustering
     projection = project(features, "pca" if len(features.space.columns) > 2 else "columns")
     canvas = Canvas(projection, None, _SIZE, pixel_ratio=2)
@@ -24,8 +25,8 @@ def still_figure(result: Result) -> Figure:
         by_cluster(clustering.labels, clustering.is_core, colours, LIGHT),
         LIGHT,
         markers=True,
-        describe=partial(point_texts, features, clustering),
-        overlay=[cluster_tags(canvas, clustering, LIGHT)],
+        describe=partial(point_texts, features, clustering, names=names),
+        overlay=[cluster_tags(canvas, clustering, LIGHT, names.of(features.rows) if names else None)],
     )
     figure["layout"] |= {"width": _SIZE[0], "height": _SIZE[1], "images": [image] if image else []}
     return figure

@@ -7,7 +7,7 @@ from dbscan_explorer.tables.separators import SEPARATORS
 from dbscan_explorer.tables.source import ENCODINGS
 from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.writing import to_csv, to_parquet, with_columns, write_whole
-from dbscan_explorer.tables.xlsx import to_xlsx
+from dbscan_explorer.tables.xlsx import check_sheet_fit, to_xlsx
 
 __all__ = [
     "DATE_ORDERS",
@@ -15,6 +15,7 @@ __all__ = [
     "SEPARATORS",
     "ReadOptions",
     "Table",
+    "check_sheet_fit",
     "read_table",
     "table_from_frame",
     "to_csv",

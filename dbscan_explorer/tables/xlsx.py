@@ -39,7 +39,7 @@ def to_xlsx(table: Table, added: dict[str, pa.Array]) -> bytes:
     import xlsxwriter  # slow to import, and most exports are CSV
 
     cells = with_columns(table, added)[0]
-    _check_fit(cells)
+    check_sheet_fit(cells)
     sink = io.BytesIO()
     with xlsxwriter.Workbook(sink, {"constant_memory": True, "use_zip64": True}) as book:
         sheet = book.add_worksheet("Data")
@@ -57,7 +57,7 @@ def to_xlsx(table: Table, added: dict[str, pa.Array]) -> bytes:
     return sink.getvalue()
 
 
-def _check_fit(cells: pa.Table) -> None:
+def check_sheet_fit(cells: pa.Table) -> None:
     if cells.num_rows > MAX_SHEET_ROWS:
         raise InputError(
             f"A sheet holds {MAX_SHEET_ROWS:,} rows, and the table has {cells.num_rows:,}. "

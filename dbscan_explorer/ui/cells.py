@@ -51,6 +51,13 @@ def choice(name: str, label: str, options: Sequence[str], chosen: int) -> Cell:
     return dict(name=name, kind="choice", label=label, options=list(options), chosen=chosen, style="")
 
 
+def entry(name: str, label: str, value: str, action: str, known: Sequence[str], *, eager: bool) -> Cell:
+    """A box that offers `known` texts, and sends "type" at Enter or its button. `eager` takes the focus."""
+    return dict(
+        name=name, kind="entry", label=label, text=value, action=action, known=known, eager=eager, style=""
+    )
+
+
 def slider(
     name: str, label: str, ends: tuple[int, int], position: int | None, value: str, hint: str = ""
 ) -> Cell:

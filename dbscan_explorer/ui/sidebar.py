@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from dbscan_explorer.ui.names_panel import names_elsewhere
+from dbscan_explorer.ui.rows_panel import rows_panel
 from dbscan_explorer.ui.source_panel import source_panel
 from dbscan_explorer.ui.space_panel import space_panel, weights_panel
 from dbscan_explorer.ui.tab import Tab
@@ -12,7 +14,10 @@ def tab_with_sidebar() -> Tab:
     with st.sidebar:
         tab = tab_with_data()
         source_panel(tab)
+        with st.container():
+            names_elsewhere(tab)
         space_panel(tab.dataset)
         with st.expander("Weights and rows"):
             weights_panel(tab.dataset)
+            rows_panel(tab)
     return tab

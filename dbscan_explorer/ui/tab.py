@@ -1,20 +1,23 @@
 """The state of one browser tab, which outlives a switch of page."""
 
 import threading
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
 from dbscan_explorer.dataset import Dataset
+from dbscan_explorer.features import prepare
 from dbscan_explorer.jobs import Workshop, give_back_memory, make_room
+from dbscan_explorer.names import RowNames
+from dbscan_explorer.naming import Naming
+from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.sources import Generated, Source, Upload
 from dbscan_explorer.ui.analysis import Analysis
 from dbscan_explorer.ui.server import launch
 
 # Reading takes the file, its cells and its numbers.
-_READING_FACTOR = 4
-# Without a connection, a tab keeps more data than this for only so long, unless it holds names.
+READING_FACTOR = 4
+# Without a connection, a tab keeps more data than this for only so long, apart from names not yet exported.
 _KEPT_BYTES, _KEPT_SECONDS = 8 * 2**20, 60
 
 
@@ -22,6 +25,8 @@ _KEPT_BYTES, _KEPT_SECONDS = 8 * 2**20, 60
 class Tab:
     # The latest dataset from each kind of source, so that a look at a sample does not cost the upload.
     datasets: dict[type, Dataset] = field(default_factory=dict)
+    # Datasets that others have replaced, kept for their names until those are exported or discarded.
+    set_aside: list[Dataset] = field(default_factory=list)
     kind: type | None = None
     workshop: Workshop = field(default_factory=Workshop)
     lock: threading.RLock = field(default_factory=threading.RLock)
@@ -29,8 +34,11 @@ class Tab:
     # A file that could not be read, with the reason; the user may still overrule how it is read.
     refused: tuple[Upload, str] | None = None
     awaits_upload: bool = False
-    # What the page under the board was last drawn for.
-    page_shows: Hashable = None
+    exporting: RowNames | None = None  # the names at the last click on a download
+    scroll: tuple[str, int] = (
+        "",
+        0,
+    )  # the key of the container last asked into view, and a count of such asks
     expiry: threading.Timer | None = None
     page: str | None = None  # the title of the page on show; None until the first visit's link is read
     link_notice: str = ""
@@ -47,22 +55,53 @@ class Tab:
     def analysis(self) -> Analysis:
         return Analysis(self.dataset, self.workshop)
 
+    @property
+    def unexported(self) -> list[Dataset]:
+        """Those with names that no exported file holds."""
+        return [d for d in [*self.datasets.values(), *self.set_aside] if d.naming.unexported]
+
     def open(self, source: Source, inherit: bool = False) -> None:
         """Make `source` the data. If it cannot be read, InputError is raised and nothing changes."""
-        if isinstance(source, Upload):
-            make_room(_READING_FACTOR * len(source.data), "Reading this file")
-        dataset = Dataset.open(source)
+        dataset = _read(source)
         with self.lock:
             if inherit and type(source) in self.datasets:
                 dataset.inherit(self.datasets[type(source)])
             self.show(dataset)
 
+    def follow(self, recipe: Recipe) -> None:
+        """Read the file as the recipe says, and take its settings. At an InputError nothing changes."""
+        dataset = self.dataset
+        if isinstance(dataset.source, Upload) and recipe.reading != dataset.table.options:
+            dataset = _read(replace(dataset.source, options=recipe.reading))
+        with prepare(dataset.table, recipe.space).refusing(recipe.min_points), self.lock:
+            dataset.adopt(recipe.space, recipe.min_points, recipe.eps)
+            if dataset is not self.dataset:
+                self.show(dataset)
+
+    def scroll_to(self, key: str) -> None:
+        self.scroll = key, self.scroll[1] + 1
+
     def show(self, dataset: Dataset) -> None:
         with self.lock:
             self.kind, self.awaits_upload = type(dataset.source), False
-            self.datasets[self.kind] = dataset
+            replaced = [old for old in [self.datasets.get(self.kind), *self.set_aside] if old]
+            self.datasets[self.kind], self.set_aside = dataset, []
+            for old in replaced:
+                if old is dataset or (old.names and not dataset.names and dataset.take_names(old)):
+                    continue
+                if old.naming.unexported:
+                    self.set_aside.append(old)
             self.workshop.clear()
-            self.workshop.data_bytes = sum(dataset.nbytes for dataset in self.datasets.values())
+            self.count_bytes()
+
+    def discard_names(self, dataset: Dataset) -> None:
+        with self.lock:
+            dataset.naming = Naming(RowNames.none(len(dataset.table.frame)))
+            self.set_aside = [old for old in self.set_aside if old is not dataset]
+            self.count_bytes()
+
+    def count_bytes(self) -> None:
+        self.workshop.data_bytes = sum(d.nbytes for d in [*self.datasets.values(), *self.set_aside])
 
     def disconnect(self) -> None:
         self.workshop.clear()
@@ -74,9 +113,17 @@ class Tab:
         with self.lock:
             self.workshop.clear()
             self.refused = None
-            if self.workshop.data_bytes > _KEPT_BYTES and not any(d.names for d in self.datasets.values()):
-                self.datasets, self.kind, self.workshop.data_bytes = {}, None, 0
+            if self.workshop.data_bytes > _KEPT_BYTES:
+                self.datasets = {kind: d for kind, d in self.datasets.items() if d.naming.unexported}
+                self.kind = self.kind if self.kind in self.datasets else next(iter(self.datasets), None)
+                self.count_bytes()
         give_back_memory()
+
+
+def _read(source: Source) -> Dataset:
+    if isinstance(source, Upload):
+        make_room(READING_FACTOR * len(source.data), "Reading this file")
+    return Dataset.open(source)
 
 
 @st.cache_resource(scope="session", on_release=Tab.disconnect, show_spinner=False)

@@ -22,14 +22,14 @@ _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
 def tab_with_data() -> Tab:
     """The tab, once any file that waits for it has been read."""
     tab = enter()
-    _take_file(tab)
+    if file := take_file("file"):
+        tab.pending = file
     _read_pending(tab)
     return tab
 
 
 def upload_panel(tab: Tab) -> None:
-    # A new key empties the widget: the tab owns the bytes from here on.
-    st.file_uploader("Table", key=_uploader_key(), label_visibility="collapsed")
+    file_picker("Table", "file", label_visibility="collapsed")
     dataset = tab.datasets.get(Upload)
     if tab.refused:
         problem("upload", f"{tab.refused[0].name} was not opened. {tab.refused[1]}")
@@ -47,17 +47,24 @@ def upload_panel(tab: Tab) -> None:
                 _reading_options(tab, source, dataset.table.sheets if dataset and not tab.refused else ())
 
 
-def _uploader_key() -> str:
-    return f"file-{st.session_state.get('files-taken', 0)}"
+def file_picker(label: str, name: str, **look: Any) -> None:
+    st.file_uploader(label, key=_picker_key(name), **look)
 
 
-def _take_file(tab: Tab) -> None:
-    file, context = st.session_state.get(_uploader_key()), get_script_run_ctx()
-    if file and context:
-        tab.pending = Upload(file.name, file.getvalue())
-        st.session_state["files-taken"] = st.session_state.get("files-taken", 0) + 1
-        # Streamlit would keep every upload until the session ends.
-        context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+def _picker_key(name: str) -> str:
+    """A new key after each file empties the widget: whoever took the file owns the bytes."""
+    return f"{name}-{st.session_state.get(f'{name}-taken', 0)}"
+
+
+def take_file(name: str) -> Upload | None:
+    """The file that has just arrived in this picker."""
+    file, context = st.session_state.get(_picker_key(name)), get_script_run_ctx()
+    if not file or not context:
+        return None
+    st.session_state[f"{name}-taken"] = st.session_state.get(f"{name}-taken", 0) + 1
+    # Streamlit would keep every upload until the session ends.
+    context.uploaded_file_mgr.remove_file(context.session_id, file.file_id)  # type: ignore[attr-defined]
+    return Upload(file.name, file.getvalue())
 
 
 def _paste(tab: Tab) -> None:

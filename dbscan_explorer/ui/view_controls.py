@@ -17,7 +17,8 @@ def change_view(view: View, event: Event, features: Features) -> None:
     elif event.cell == "beside":
         view.beside = not view.beside
     elif event.cell == "colour-by":
-        view.colour_by = [None, *features.table.frame.columns][event.value]
+        view.colour_by = [None, None, *features.table.frame.columns][event.value]
+        view.colour_by_names = event.value == 1
     elif event.cell.startswith("axis-"):
         # Choosing a column that another axis shows swaps the two.
         old = view.axes[int(event.cell[-1])]

@@ -4,10 +4,14 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import pyarrow as pa
 import streamlit as st
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.ui.tab import current_tab
+
+_ROW_PX = 30
+_CELLS_SENT_AT_ONCE = 50_000
 
 
 def literal(text: str) -> str:
@@ -31,6 +35,13 @@ def small(key: str, text: str) -> None:
 def problem(key: str, text: str) -> None:
     """An error message that may quote the user's text."""
     st.container(key=f"problem-{key}").text(text)
+
+
+def grid(rows: pa.Table, most_px: int, **settings: Any) -> None:
+    """A table. The browser fetches the rows of a large one as they scroll into view."""
+    height: Any = "content" if (rows.num_rows + 1) * _ROW_PX < most_px else most_px
+    settings = {"lazy": rows.num_rows * rows.num_columns > _CELLS_SENT_AT_ONCE} | settings
+    st.dataframe(rows, height=height, row_height=_ROW_PX, hide_index=True, placeholder="", **settings)
 
 
 def bound(

@@ -18,9 +18,10 @@ from dbscan_explorer.ui import cells
 from dbscan_explorer.ui.analysis import Analysis
 from dbscan_explorer.ui.board import Event, Frame, Request
 from dbscan_explorer.ui.controls import counts_line, move_sliders
-from dbscan_explorer.ui.explore.details import details_are_due
+from dbscan_explorer.ui.explore.desk import Desk
 from dbscan_explorer.ui.explore.picture import Picture
 from dbscan_explorer.ui.explore.tuning import tuning_cell
+from dbscan_explorer.ui.explore.whereabouts import whereabouts
 from dbscan_explorer.ui.tab import Tab
 from dbscan_explorer.ui.view_controls import change_view
 from dbscan_explorer.ui.waiting import (
@@ -79,14 +80,22 @@ class _LiveChart:
 
         until_rest = self.workshop.touched + pause_before_extras() - time.monotonic()
         at_rest = coloured is not None and not request.held and until_rest <= 0
+        names, picture = dataset.names, Picture(analysis, request, features, shown, sweep).cell()
+        if dataset.space != features.space or dataset.names is not names:
+            self.tab.count_bytes()
+            return Frame(cells.column("chart"), refresh_page=True)
+        desk = Desk.of(analysis, features)
+        desk.coloured, desk.dark, desk.at_rest = shown, request.dark, at_rest
+        listed, outdated = desk.update(analysis), desk.drawn != desk.key(analysis)
         check = self._extras(coloured.result, sweep, suggestions) if coloured and at_rest else None
         line = counts_line(shown.result) if shown else f"{len(features.points):,} rows, not clustered yet"
         root = cells.column(
             "chart",
             cells.row("headline", cells.status(line), _badge(check) if shown else None),
+            whereabouts(features),
             cells.row(
                 "middle",
-                Picture(analysis, request, features, shown, sweep).cell(),
+                picture,
                 tuning_cell(analysis, features, dataset.eps_track, sweep, suggestions, request.dark),
                 style="flex: 1; column-gap: 20px",
             ),
@@ -95,13 +104,12 @@ class _LiveChart:
                 *self._footer(features, paused, check),
                 style="align-items: center; flex: 0 0 2.4rem",
             ),
+            # Empty, and so unseen: board.css pales the tables below while it is there.
+            cells.text("tables-outdated", "") if outdated else None,
         )
-        refresh = bool(
-            coloured and at_rest and not request.whole_page and details_are_due(self.tab, coloured)
-        )
-        return Frame(
-            root, poll_ms(self.workshop, until_rest, paused or check is not None or request.held), refresh
-        )
+        finished = paused or request.held or (check is not None and not outdated)
+        refresh = listed and outdated and not request.whole_page
+        return Frame(root, poll_ms(self.workshop, until_rest, finished), refresh)
 
     def _apply(self, event: Event, features: Features) -> None:
         dataset, screen = self.dataset, self.screen
@@ -113,6 +121,8 @@ class _LiveChart:
         change_view(dataset.view, event, features)
         if event.cell == "suggestions" and (found := self.analysis.suggestions(features)):
             dataset.adopt(dataset.space, found[event.value].min_points, found[event.value].eps)
+        elif event.cell == "come-back":
+            dataset.come_back()
         elif event.cell == "action":
             self._act(event.value, features)
         if dataset.recipe != before:

@@ -1,24 +1,28 @@
-"""The left side of the live chart: the choice of view, the scatter, and the note under it."""
+"""The left side of the live chart: the choice of view, the scatter, and the naming and the note under it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 import numpy as np
 
 from dbscan_explorer.charts.hover import point_texts
 from dbscan_explorer.charts.neighbourhood import neighbourhood
-from dbscan_explorer.charts.paint import Paint, by_cluster, by_column, unclustered
+from dbscan_explorer.charts.paint import Paint, by_cluster, by_column, by_name, unclustered
 from dbscan_explorer.charts.scatter import cluster_tags, outline, spot
 from dbscan_explorer.charts.solid import MOST_SOLID_MARKERS, VOXELS, solid
 from dbscan_explorer.charts.sweep import Coloured, Sweep
 from dbscan_explorer.charts.theme import theme_for
 from dbscan_explorer.explain import Explanation, core_from, explain
 from dbscan_explorer.features import Features
+from dbscan_explorer.names import RowNames
 from dbscan_explorer.ui import cells
 from dbscan_explorer.ui.analysis import Analysis
 from dbscan_explorer.ui.board import Request
+from dbscan_explorer.ui.explore.marking import Marking
 from dbscan_explorer.ui.scatter_cell import Layers, ScatterCell
 from dbscan_explorer.ui.view_controls import axes_controls, zoom_scope
+
+_AROUND_A_CLUSTER = 0.2  # of its extent, on each side
 
 
 class Picture:
@@ -31,18 +35,21 @@ class Picture:
         sweep: Sweep | None,
     ) -> None:
         self.request, self.features, self.shown, self.sweep = request, features, shown, sweep
+        self.analysis, self.dataset = analysis, analysis.dataset
         self.view, self.workshop = analysis.dataset.view, analysis.workshop
         self.projection = analysis.projection(features)
         self.theme = theme_for(request.dark)
-        self.describe = partial(point_texts, features, shown.result.clustering if shown else None)
         self.explanation: Explanation | None = None
 
     def cell(self) -> cells.Cell:
-        plots = self._solids() if len(self.projection.axes) == 3 else self._scatters()
+        flat = len(self.projection.axes) == 2
+        marking = self._mark(self._scatter("scatter") if flat else None)
+        plots = self._scatters() if flat else self._solids()
         return cells.column(
             "picture",
             self._toolbar(),
             cells.row("plots", *plots, style="flex: 1; gap: 0"),
+            marking.cell(flat) if marking else None,
             cells.text(
                 "note",
                 self._note(),
@@ -51,23 +58,61 @@ class Picture:
             ),
         )
 
+    def close_up(self) -> cells.Cell:
+        """The selection once more, to stand beside the table of clusters."""
+        marking = self._mark(None, close_up=True)
+        scatter = self._scatter("close-up")
+        plot = scatter.cell(
+            "The selected cluster", self._key(), partial(self._layers, scatter), self.describe
+        )
+        return cells.column("selection", marking.cell() if marking else None, plot)
+
+    def _mark(self, scatter: ScatterCell | None, close_up: bool = False) -> Marking | None:
+        if self.shown is None:
+            return None
+        marking = Marking(self.analysis, self.shown.result, close_up)
+        for event in self.request.events:
+            marking.apply(event, scatter.canvas if scatter else None)
+        return marking
+
+    def describe(self, points: np.ndarray) -> list[str]:
+        clustering = self.shown.result.clustering if self.shown else None
+        return point_texts(self.features, clustering, points, self.dataset.names)
+
     def _toolbar(self) -> cells.Cell:
         view = self.view
         others = list(self.features.table.frame.columns)
-        chosen = 0 if view.colour_by is None else others.index(view.colour_by) + 1
+        chosen = 1 if view.colour_by_names else [None, None, *others].index(view.colour_by)
         beside = cells.button(
             "Unclustered", None, pressed=view.beside, title="Show the unclustered data beside"
         )
         return cells.row(
             "toolbar",
             *axes_controls(view, self.features, self.projection),
-            cells.choice("colour-by", "colour", ["clusters", *others], chosen),
+            cells.choice("colour-by", "colour", ["clusters", "your names", *others], chosen),
             cells.buttons("beside", beside),
             style="align-items: center; flex: none; column-gap: 8px",
         )
 
+    def _key(self) -> Hashable:
+        """All that the points' looks depend on."""
+        view = self.view
+        colouring = (view.colour_by, view.colour_by_names, self.dataset.names)
+        return self.shown, self.explanation, view.selected, colouring, self.request.held
+
     def _paint(self) -> Paint:
-        features, column = self.features, self.view.colour_by
+        paint, selected = self._colours(), self.view.selected
+        if self.explanation:
+            return paint.lighting(np.append(self.explanation.neighbours, self.explanation.point))
+        if self.shown and selected and len(points := selected.points_in(self.shown.result.clustering)):
+            return paint.lighting(points)
+        return paint
+
+    def _colours(self) -> Paint:
+        features, column, names = self.features, self.view.colour_by, self.dataset.names
+        if self.view.colour_by_names:
+            key = (features, names, self.theme)
+            return self.workshop.memo("paint", key, lambda: by_name(names, features.rows, self.theme))
         if column is not None:
             return self.workshop.memo(
                 "paint",
@@ -82,17 +127,23 @@ class Picture:
     def _grey(self) -> Paint:
         return unclustered(len(self.features.points), self.theme)
 
+    def _scatter(self, name: str) -> ScatterCell:
+        projection, zoomed_to = self.projection, self.view.zoomed_to
+        focus = self.workshop.memo(
+            "focus",
+            (projection, zoomed_to),
+            lambda: projection.window_around(zoomed_to.points, _AROUND_A_CLUSTER) if zoomed_to else None,
+        )
+        scope = zoom_scope(self.view, self.features, projection), zoomed_to
+        return ScatterCell(name, projection, scope, self.request, self.workshop, focus)
+
     def _scatters(self) -> list[cells.Cell]:
-        view, features = self.view, self.features
-        frame = zoom_scope(view, features, self.projection)
-        main = ScatterCell("scatter", self.projection, frame, self.request, self.workshop)
-        for x, y in main.events("click"):
-            view.picked = main.canvas.point_at(x, y)
+        view, features, main = self.view, self.features, self._scatter("scatter")
         self.explanation = self._explain()
-        key = (self.shown, self.explanation, view.colour_by, self.request.held)
-        plots = [main.cell("Scatter of the clusters", key, partial(self._layers, main), self.describe)]
+        layers, gesture = partial(self._layers, main), "lasso" if view.lasso and self.shown else None
+        plots = [main.cell("Scatter of the clusters", self._key(), layers, self.describe, gesture=gesture)]
         if view.beside:
-            plain = ScatterCell("unclustered", self.projection, frame, self.request, self.workshop)
+            plain = self._scatter("unclustered")
             describe = partial(point_texts, features, None)
             plots.insert(
                 0, plain.cell("Scatter of the unclustered data", None, lambda: Layers(self._grey()), describe)
@@ -118,13 +169,18 @@ class Picture:
         paint, overlay = self._paint(), []
         if self.shown and self.explanation:
             point = self.explanation.point
-            paint = paint.lighting(np.append(self.explanation.neighbours, point))
             overlay.append(spot(main.canvas, np.array([point]), self.theme))
             if edge := neighbourhood(self.features, self.projection, point, self.shown.result.recipe.eps):
                 overlay.append(outline(*edge, self.theme))
         if self.shown and not self.request.held:
-            overlay.append(cluster_tags(main.canvas, self.shown.result.clustering, self.theme))
+            overlay.append(
+                cluster_tags(main.canvas, self.shown.result.clustering, self.theme, self._point_names())
+            )
         return Layers(paint, overlay)
+
+    def _point_names(self) -> RowNames | None:
+        names = self.dataset.names
+        return names.of(self.features.rows) if names else None
 
     def _solids(self) -> list[cells.Cell]:
         def plot(name: str, key: object, paint: Callable[[], Paint]) -> cells.Cell:
@@ -136,7 +192,7 @@ class Picture:
             return cells.plot(name, "3-D scatter", figure)
 
         plain = [plot("unclustered solid", None, self._grey)] if self.view.beside else []
-        return [*plain, plot("solid", (self.shown, self.view.colour_by), self._paint)]
+        return [*plain, plot("solid", self._key(), self._paint)]
 
     def _note(self) -> str:
         if self.explanation:
@@ -145,6 +201,8 @@ class Picture:
                 " Neighbours are lit; no circle would be true in this view." * hidden
             )
         hint = "Click a point to see why it is what it is. Drag to zoom, double-click to zoom out."
+        if self.view.lasso:
+            hint = "Draw round points, then type their name. Press Lasso again to zoom or click."
         if len(self.projection.axes) == 3:
             crowded = len(self.features.points) > MOST_SOLID_MARKERS
             hint = "Drag to rotate." + f" Points within 1/{VOXELS} of each axis share one marker." * crowded

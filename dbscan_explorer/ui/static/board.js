@@ -1,9 +1,9 @@
 // The browser's end of a board: relays events to Python, one request at a time, and draws the cells that come back.
 import { showAddress } from "./address.js";
-import { Box, Buttons, Choice, Progress, Slider, Text } from "./cells.js";
+import { Box, Buttons, Choice, Entry, Progress, Slider, Text } from "./cells.js";
 import { Plot } from "./plot.js";
 
-const KINDS = { box: Box, buttons: Buttons, choice: Choice, plot: Plot, progress: Progress, slider: Slider, text: Text };
+const KINDS = { box: Box, buttons: Buttons, choice: Choice, entry: Entry, plot: Plot, progress: Progress, slider: Slider, text: Text };
 const LOST_REPLY_MS = 3000;
 // Only the newest event of these kinds matters.
 const REPLACEABLE = new Set(["slide", "hover"]);

@@ -92,6 +92,30 @@ export class Choice extends Cell {
   }
 }
 
+export class Entry extends Cell {
+  form = make("form", "board-buttons", this.element);
+  box = make("input", "board-box", this.form);
+  button = make("button", "", this.form);
+  list = make("datalist", "", this.form);
+
+  draw({ label, text, action, known, eager }, old) {
+    this.element.className = "board-entry";
+    this.box.setAttribute("list", (this.list.id = `${this.board.client}-${this.name}`));
+    this.box.placeholder = this.box.ariaLabel = label;
+    this.button.textContent = action;
+    if (known !== old.known) this.list.replaceChildren(...known.map((text) => new Option(text)));
+    if (label !== old.label || text !== old.text) {
+      this.box.value = text;
+      if (eager) this.box.select();
+      if (eager) this.box.focus({ preventScroll: true });
+    }
+    this.form.onsubmit = (event) => {
+      event.preventDefault();
+      this.emit("type", this.box.value);
+    };
+  }
+}
+
 export class Slider extends Cell {
   constructor(board, name) {
     super(board, name, "board-slider");

@@ -1,0 +1,113 @@
+"""A result's tables as they are shown: captioned, bounded in size, and ready to be sent."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from dbscan_explorer.columns import kind_of, sample_of
+from dbscan_explorer.names import RowNames
+from dbscan_explorer.result import Result
+from dbscan_explorer.summary import cluster_table, cross_table, noise_rows, typical_rows
+from dbscan_explorer.tables import Table
+from dbscan_explorer.tables.grid import unique_names
+from dbscan_explorer.wording import counted, quoted
+
+MOST_ROWS = 20_000
+_MOST_CELLS = 2_000_000
+_MOST_LIKELY_CLASSES = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    caption: str
+    rows: pa.Table
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.rows.nbytes)
+
+
+def clusters(result: Result, names: RowNames) -> Listing:
+    count = result.clustering.n_clusters
+    if not count:
+        return Listing("There are no clusters: every row is noise.", pa.table({}))
+    largest = cluster_table(result, names).sort_values("size", ascending=False, kind="stable")[:MOST_ROWS]
+    caption = f"{counted(count, 'cluster')}, the largest first{_cut_short(len(largest), count)}."
+    return Listing(f"{caption} Click one to see, name or go inside it.", _side_by_side({}, largest))
+
+
+def members(result: Result, cluster: int, names: RowNames) -> Listing:
+    rows = typical_rows(result, cluster, _most_rows(result))
+    count = int(np.count_nonzero(result.clustering.labels == cluster))
+    caption = f"{counted(count, 'row')} of cluster {cluster}, the most typical first"
+    return Listing(f"{caption}{_cut_short(len(rows), count)}.", _numbered(rows, names))
+
+
+def noise(result: Result, names: RowNames) -> Listing:
+    count = result.clustering.n_noise
+    if not count:
+        return Listing("No row is noise.", pa.table({}))
+    rows = noise_rows(result, _most_rows(result))
+    unit = "in metres" if result.recipe.space.metric == "haversine" else "in the units of ε"
+    caption = (
+        f"{counted(count, 'row')} of noise, the most isolated first{_cut_short(len(rows), count)}. "
+        f"The distance is to the nearest {'core point' if result.clustering.n_core else 'row'}, {unit}."
+    )
+    return Listing(caption, _numbered(rows, names))
+
+
+def classes(result: Result, column: str) -> Listing:
+    counts = cross_table(result, column)
+    ours = {"cluster": pa.array(counts.index.tolist())}
+    return Listing(f"Rows by cluster and by {quoted(column)}.", _side_by_side(ours, counts))
+
+
+def all_rows(table: Table, added: dict[str, pa.Array]) -> Listing:
+    ours = {"row": pa.array(np.arange(1, len(table.frame) + 1)), **added}
+    return Listing(f"All {counted(len(table.frame), 'row')}, in order.", _side_by_side(ours, table.frame))
+
+
+def likely_classes(table: Table, features: tuple[str, ...]) -> str:
+    """The first column with a few repeated values, texts before numbers; or else the last column."""
+    columns = [column for column in table.frame.columns if column not in features]
+    sample = sample_of(len(table.frame), 1_000)
+    for column in sorted(columns, key=lambda column: kind_of(table, column) != "text"):
+        if 1 < table.frame[column].take(sample).nunique() <= _MOST_LIKELY_CLASSES:
+            return str(column)
+    return str((columns or table.frame.columns)[-1])
+
+
+def _most_rows(result: Result) -> int:
+    return min(MOST_ROWS, _MOST_CELLS // result.features.table.frame.shape[1])
+
+
+def _cut_short(shown: int, count: int) -> str:
+    return f" (the first {shown:,})" if shown < count else ""
+
+
+def _numbered(rows: pd.DataFrame, names: RowNames) -> pa.Table:
+    positions = rows.index.to_numpy()
+    named = {"name": pa.array(names.texts(positions), pa.string())} if names else {}
+    return _side_by_side({"row": pa.array(positions + 1), **named}, rows)
+
+
+def _side_by_side(ours: dict[str, pa.Array], frame: pd.DataFrame) -> pa.Table:
+    """Our columns first. On a clash it is ours that get a suffix."""
+    names = unique_names([*frame.columns, *ours])
+    columns = [*ours.values(), *(_readable(column) for _, column in frame.items())]
+    return pa.table(columns, names=[*names[frame.shape[1] :], *names[: frame.shape[1]]])
+
+
+def _readable(column: pd.Series) -> pa.Array:
+    values = pa.array(column)
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    if not pa.types.is_duration(values.type):
+        return values
+    # As a duration, 14:30 would be shown as "15 hours".
+    spans = pd.Series(values.to_pandas())
+    if not (spans.dropna().dt.days == 0).all():
+        return pa.array(spans.astype(str).where(spans.notna()))
+    return values.cast(pa.duration("us"), safe=False).cast(pa.int64()).cast(pa.time64("us"))
