@@ -23,19 +23,22 @@ def _fill_seconds(size):
 
 def _browser_seconds(size):
     """From the click on Tune to the first row of the map, and to the last."""
-    with chromium() as browser, tempfile.TemporaryDirectory() as folder:
-        with quiet_app(write_points(folder, size)) as server:
-            visitor = Visitor(browser, server.url)
-            visitor.rests()
-            start, times = time.perf_counter(), []
-            visitor.go("Tune")
-            for sign in (
-                "document.querySelector('[data-cell=map] .legend')?.textContent.includes('knee')",
-                "document.querySelector('[data-cell=map-state]')?.textContent.includes('exact')",
-            ):
-                visitor.page.wait_for_function(sign, polling=50)
-                times.append(time.perf_counter() - start)
-            return times
+    with (
+        chromium() as browser,
+        tempfile.TemporaryDirectory() as folder,
+        quiet_app(write_points(folder, size)) as server,
+    ):
+        visitor = Visitor(browser, server.url)
+        visitor.rests()
+        start, times = time.perf_counter(), []
+        visitor.go("Tune")
+        for sign in (
+            "document.querySelector('[data-cell=map] .legend')?.textContent.includes('knee')",
+            "document.querySelector('[data-cell=map-state]')?.textContent.includes('exact')",
+        ):
+            visitor.page.wait_for_function(sign, polling=50)
+            times.append(time.perf_counter() - start)
+        return times
 
 
 def parameter_map(size=100_000):

@@ -18,7 +18,8 @@ from dbscan_explorer.tuning.map_view import MapView, Spot
 MARGIN = {"l": 38, "r": 38, "t": 44, "b": 20}
 _CELL_PX = (12, 48)  # in the image, large enough that the browser's smoothing leaves sharp edges
 _GREYS = ("#8a909c30", "#8a909c70")  # see-through, to suit both themes
-_LABELLED_RUN = 5
+_LABELLED_RUN = 4
+_LOW_AGREEMENTS = (0.16, 0.4)
 # By kind, from the bottom up: name, symbol, size, fill.
 _MARKS = {
     "knee": ("knee", "diamond", 7, "#ffffff"),
@@ -40,16 +41,18 @@ class Scale:
     labels: tuple[str, ...]  # one a band, or one more to name the bands' edges
 
 
-def _score_scale(title: str, *starts: float) -> Scale:
-    return Scale(title, (-np.inf, *starts), SEQUENTIAL, ("0", *(f"{start:g}" for start in starts), "1"))
+def _score_scale(title: str, *starts: float, top: float = 1) -> Scale:
+    return Scale(
+        title, (-np.inf, *starts), SEQUENTIAL, ("0", *(f"{start:g}" for start in starts), f"{top:g}")
+    )
 
 
 SCALES = {
     "clusters": Scale(
         "Clusters",
-        (0, 1, 2, 3, 4, 5, 6, 10, 20, 100),
+        (0, 1, 2, 3, 4, 5, 10, 30, 100, 1000),
         (*_GREYS, *SEQUENTIAL),
-        ("0", "1", "2", "3", "4", "5", "6+", "10+", "20+", "100+"),
+        ("0", "1", "2", "3", "4", "5+", "10+", "30+", "100+", "1k+"),
     ),
     "noise_share": Scale(
         "Noise",
@@ -62,8 +65,18 @@ SCALES = {
 }
 
 
-def map_image(view: MapView) -> dict[str, object]:
+def scale_of(view: MapView) -> Scale:
+    """Where no setting agrees well, the colours are spread over the agreement that there is."""
     scale = SCALES[view.measure]
+    best = np.nanmax(view.values, initial=0)
+    top = next((top for top in _LOW_AGREEMENTS if 0 < best <= top), None)
+    if view.measure != "agreement" or top is None:
+        return scale
+    return _score_scale(scale.title, *np.linspace(0, top, len(scale.colours) + 1)[1:-1], top=top)
+
+
+def map_image(view: MapView) -> dict[str, object]:
+    scale = scale_of(view)
     palette = np.array([ImageColor.getcolor(c, "RGBA") for c in (*scale.colours, _GREYS[0])], np.uint8)
     bands = np.where(np.isnan(view.values), -1, np.searchsorted(scale.starts, view.values, side="right") - 1)
     pixels = palette[bands]
@@ -92,8 +105,7 @@ def map_figure(view: MapView, marks: Sequence[Spot], theme: Theme) -> Figure:
     return {"data": [*_count_labels(view), *data], "layout": layout | {"dragmode": False}}
 
 
-def colour_bar(measure: str, theme: Theme) -> Figure:
-    scale = SCALES[measure]
+def colour_bar(scale: Scale, theme: Theme) -> Figure:
     bands = np.arange(len(scale.colours))
     bars = trace(bands, np.ones(len(bands)), type="bar", width=1, marker={"color": list(scale.colours)})
     places = np.arange(len(scale.labels)) - (len(scale.labels) - len(bands)) / 2
@@ -140,5 +152,5 @@ def _count_labels(view: MapView) -> list[Trace]:
             if stop - start >= _LABELLED_RUN and counts[start] > 1:
                 labels.append((columns[start:stop].mean(), row, counts[start]))
     x, y, counts = np.array(labels).reshape(-1, 3).T
-    font = {"color": ["#ffffff" if count < 6 else _INK for count in counts], "size": 11}
+    font = {"color": ["#ffffff" if count < 10 else _INK for count in counts], "size": 11}
     return [trace(x, y, mode="text", text=[f"{count:.0f}" for count in counts], textfont=font)]

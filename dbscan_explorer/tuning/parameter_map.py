@@ -14,6 +14,7 @@ from dbscan_explorer.tuning.map_row import MapRow, exact_row, nudge_of, sampled_
 
 _LADDER = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
 _FEW_ROWS = 30
+_SAME_RUNG = 0.08
 _STEPS_A_COLUMN = 5
 # By `ParameterMap.seconds`: a map that takes longer is first estimated from a sample.
 _EXACT_AT_ONCE_SECONDS = 8
@@ -45,6 +46,11 @@ class ParameterMap:
         steps = _LADDER if count >= _FEW_ROWS else (1, *_LADDER)
         rounded = {int(float(f"{step * self.typical_weight:.2g}")) for step in steps}
         return sorted(value for value in rounded if value <= total) or [1]
+
+    def ladder_with(self, values: Sequence[int]) -> set[int]:
+        """Each of `values` takes the place of a rung that is much the same."""
+        apart = (rung for rung in self.ladder if all(abs(value / rung - 1) > _SAME_RUNG for value in values))
+        return {*values, *apart}
 
     @property
     def nudge(self) -> float:

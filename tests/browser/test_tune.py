@@ -43,7 +43,7 @@ def test_a_click_gives_what_the_hover_told_and_explore_follows(visitor):
     visitor.page.mouse.click(*place)
     visitor.sees(re.compile(rf"^ε {eps} · {clusters} · \d+ noise \({noise}\)"))
     expect(visitor.page.get_by_label("min_points value")).to_have_value(min_points)
-    visitor.sees(re.compile(r"DBCV -?\d"), "current-quality")
+    visitor.sees(re.compile(r"DBCV −?\d"), "current-quality")
     line, colours = visitor.status.inner_text(), visitor.plotly(COLOURS)
     visitor.go("Explore")
     visitor.rests()

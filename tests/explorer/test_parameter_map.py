@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageColor
 
 from dbscan_core.work import Cancelled, Watcher, watching
-from dbscan_explorer.charts.parameter_map import SCALES, map_figure, map_image
+from dbscan_explorer.charts.parameter_map import SCALES, map_figure, map_image, scale_of
 from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.features import prepare
 from dbscan_explorer.recipe import Space
@@ -22,7 +22,7 @@ from dbscan_explorer.tuning.parameter_map import ParameterMap
 from tests.explorer.small_tables import blobs, table_of
 from tests.oracle import naive_dbscan
 
-LINE = {"x": [0, 1, 2, 10, 11, 12, 30], "kind": list("aaabbb") + ["noise"]}
+LINE = {"x": [0, 1, 2, 10, 11, 12, 30], "kind": [*"aaabbb", "noise"]}
 SIZE = (400, 300)
 
 
@@ -113,6 +113,11 @@ def test_only_a_slow_map_starts_from_a_sample(shape, sampled):
     assert bool(ParameterMap(features, EpsTrack(1, 10)).sample_size) == sampled
 
 
+def test_a_suggested_min_points_joins_the_ladder_or_replaces_a_near_rung():
+    parameter_map = map_of(table_of(x=range(40)), "x")
+    assert sorted(parameter_map.ladder_with([7, 19])) == [2, 3, 4, 5, 6, 7, 8, 10, 15, 19, 30]
+
+
 def test_a_cancel_keeps_the_finished_rows(line):
     with watching(Watcher()) as watcher, pytest.raises(Cancelled):
         watcher.cancel()
@@ -137,6 +142,13 @@ def test_a_cell_has_the_colour_that_the_bar_gives_its_value(line):
         colour = ImageColor.getcolor(scale.colours[scale.labels.index(label)], "RGBA")
         assert picture.getpixel((int(across * width), height - 1)) == colour
     assert picture.getpixel((width // 2, 0))[3] == 0  # the top row is still to come
+
+
+def test_the_colours_of_agreement_spread_over_a_low_best(line):
+    assert scale_of(MapView.of(line, [2, 3], "agreement")).labels[-1] == "1"
+    poor = ParameterMap(line.features, EpsTrack(8, 100), "kind")
+    poor.fill([3])
+    assert scale_of(MapView.of(poor, [3], "agreement")).labels[::4] == ("0", "0.2", "0.4")
 
 
 def test_class_columns_hold_repeated_words_or_whole_numbers():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from dbscan_explorer.charts.parameter_map import MARGIN, SCALES, colour_bar, map_figure, map_image
+from dbscan_explorer.charts.parameter_map import MARGIN, SCALES, colour_bar, map_figure, map_image, scale_of
 from dbscan_explorer.charts.theme import theme_for
 from dbscan_explorer.columns import quoted
 from dbscan_explorer.features import Features
@@ -76,7 +76,8 @@ class MapPanel:
         source = self.workshop.memo(
             "parameter map", (features, track, column), lambda: ParameterMap(features, track, column)
         )
-        usual = {*source.ladder, *(mark.min_points for mark in marks if mark.kind != "current")}
+        usual = source.ladder_with([mark.min_points for mark in marks if mark.kind == "suggestion"])
+        usual |= {mark.min_points for mark in marks if mark.kind == "pinned"}
         current = self.dataset.min_points
         if working and current and current not in (*usual, *screen.own_rows):
             screen.own_rows = [*screen.own_rows, current][-_MOST_OWN_ROWS:]
@@ -110,14 +111,14 @@ class MapPanel:
 
     def parts(self) -> list[cells.Cell]:
         view, marks, memo = self.screen.view, self.screen.marks, self.workshop.memo
-        theme, measure = theme_for(self.request.dark), self.measure
+        theme, scale = theme_for(self.request.dark), scale_of(view) if view else SCALES[self.measure]
         plot = cells.text("no-map", "", style="display: block; flex: 1")
         if view:
             figure = memo("map figure", (view, marks, theme), lambda: map_figure(view, marks, theme))
             image = memo("map image", view, lambda: map_image(view))
             label = "Map of epsilon and min_points"
             plot = cells.plot("map", label, figure, image=image, tip=self.screen.tip, style="cursor: pointer")
-        bar = memo("colour bar", (measure, theme), lambda: colour_bar(measure, theme))
+        bar = memo("colour bar", (scale, theme), lambda: colour_bar(scale, theme))
         return [
             self._toolbar(),
             cells.plot("colour-bar", "Colour bar", bar, style="flex: 0 0 30px; min-height: 0"),
@@ -144,8 +145,8 @@ class MapPanel:
     def _caption(self) -> str:
         nudge = self.screen.view.source.nudge - 1 if self.screen.view else 0.1
         return {
-            "clusters": "How many clusters each setting gives. A wide patch of one count is a safe choice. "
-            "Click the map to try a setting.",
+            "clusters": "How many clusters each setting gives. Where a number is written, it holds over a "
+            "range of ε. Click to try a setting.",
             "noise_share": "The share of rows that each setting leaves as noise. Click the map to try one.",
             "stability": f"How alike the clusters stay when ε moves by {nudge:.0%}: 1 is unchanged. "
             "Grey has fewer than two clusters.",

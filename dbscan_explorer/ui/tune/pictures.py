@@ -148,7 +148,9 @@ class Pictures:
             work = partial(quality, self.features.points, found.labels, recipe.space.metric)
             score = self.analysis.extra(slot, recipe, "Scoring", work)
         verdict = _dbcv_text(score) if found.n_clusters > 1 else "needs two clusters"
-        return f"DBCV {verdict} · covers {1 - found.n_noise / len(found.labels):.1%} of rows"
+        # Only a result without noise reads as 100%.
+        covered = min(1 - found.n_noise / len(found.labels), 0.999) if found.n_noise else 1
+        return f"DBCV {verdict} · covers {covered:.1%} of rows"
 
     def _changes(self) -> cells.Cell:
         comparison, lines = self.comparison, []
@@ -176,4 +178,4 @@ def _dbcv_text(score: Quality | None) -> str:
         return "…"
     if score.dbcv is None:
         return "needs larger clusters"
-    return f"~{score.dbcv:z.2f} (sampled)" if score.sampled else f"{score.dbcv:z.2f}"
+    return f"{score.dbcv:z.2f}".replace("-", "−") + " (sampled)" * score.sampled
