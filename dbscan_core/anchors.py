@@ -97,14 +97,12 @@ def _choose(
             longest = max(longest, lists.sizes[block + lane])
         for lane in range(width):
             row = unsigned(block + lane)
-            places[lane] = parent = place = start + row
+            places[lane] = parents[start + row] = place = start + row
             reaches[lane] = core[place]
             for index in range(longest):
                 slot = unsigned((index + 1) * WIDTH + lane)
                 other = unsigned(place + (lists.places[row, index] - place) * (index < lists.sizes[row]))
                 places[slot], reaches[slot] = other, core[other]
-                parent = min(parent, other | (core[other] > reaches[lane]) << 31)  # if ties leave no anchor
-            parents[place] = parent
         own, is_first, busy, stop = load(reaches, 0), True, (1 << width) - 1, (longest + 1) * WIDTH
         while busy:
             _gather(tree.columns, places, stop if is_first else WIDTH, values)
@@ -128,4 +126,10 @@ def _choose(
                     parents[place] = places[slot]
                 count += 1
             is_first = False
+        for place in range(start + block, start + block + width):
+            if parents[place] == place:  # ties may leave it no anchor, and yet a parent
+                for index in range(lists.sizes[place - start]):
+                    other = lists.places[place - start, index]
+                    if other < parents[place] and core[other] <= core[place]:
+                        parents[place] = other
     return count

@@ -5,11 +5,17 @@ import math
 from numpy.typing import ArrayLike
 
 from dbscan_core.clustering import Clustering
+from dbscan_core.density import most_neighbours, weights_by_place
 from dbscan_core.grid_fit import fit_on_grid
 from dbscan_core.metrics import SQUARES, check_min_points, check_weights, embed
-from dbscan_core.tree_fit import fit_on_tree
+from dbscan_core.product_fit import fit_by_products
+from dbscan_core.tree import build_tree
+from dbscan_core.tree_fit import fit_on_tree, share_compared
 
 _GRID_MIN_POINTS = 1000  # above this, counting through whole cells is slower than the tree
+_COARSE_SQUARES = 1e-290  # below this, squares round too coarsely for a shortcut to foretell
+_WIDE = 12  # columns from which matrix products may beat the tree
+_WAITING_PAIRS = 2**26  # what they may hold in memory, if that is more than the points take
 
 
 def dbscan(
@@ -27,7 +33,14 @@ def dbscan(
     space, ruler = embed(points, metric)
     bound = math.nextafter(ruler.limit(eps), math.inf)  # kernels ask only whether a gap is under it
     min_points, loads = check_min_points(min_points), check_weights(weights, len(space))
-    result = None
-    if ruler.norm == SQUARES and space.shape[1] == 2 and loads is None and min_points <= _GRID_MIN_POINTS:
-        result = fit_on_grid(space, bound, min_points)
-    return result or fit_on_tree(space, ruler.norm, bound, min_points, loads)
+    rows, columns = space.shape
+    euclidean = ruler.norm == SQUARES and bound > _COARSE_SQUARES
+    plane = euclidean and columns == 2 and loads is None and min_points <= _GRID_MIN_POINTS
+    if plane and (result := fit_on_grid(space, bound, min_points)):
+        return result
+    tree, most = build_tree(space, ruler.norm), most_neighbours(loads, min_points, rows)
+    wide = euclidean and columns >= _WIDE and most <= max(columns, _WAITING_PAIRS // rows)
+    break_even = 0.02 + 0.4 / columns  # as measured
+    if wide and share_compared(tree, bound, min_points, loads) > break_even:
+        return fit_by_products(tree, bound, min_points, weights_by_place(tree.rows, loads), most)
+    return fit_on_tree(tree, bound, min_points, loads, most)

@@ -25,8 +25,6 @@ class Grid(NamedTuple):
 
 def build_grid(points: Floats, bound: float) -> Grid | None:
     """The grid for gaps under `bound`, or None if a cell and a row do not fit in one integer."""
-    if bound < 1e-290:  # squares this small round too coarsely
-        return None
     side = math.sqrt(min(bound, 1e308) / 2) * _SHRINK
     row_bits = len(points).bit_length()
     checkpoint("Sorting the points")

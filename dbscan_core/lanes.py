@@ -98,17 +98,19 @@ below = _comparison("<")
 differ = _comparison("!=")
 
 
-def _addresses(builder: Any, array: Value, start: Value) -> list[Value]:
+def _addresses(builder: Any, array: Value, start: Value, kind: Any = _FOUR) -> list[Value]:
     firsts = (builder.gep(array, [builder.add(start, _INT64(lane))]) for lane in _STARTS)
-    return [builder.bitcast(first, _FOUR.as_pointer()) for first in firsts]
+    return [builder.bitcast(first, kind.as_pointer()) for first in firsts]
 
 
 @intrinsic
 def load(typing: Any, array: Any, start: Any) -> Any:
     """`array.flat[start : start + WIDTH]`, unchecked: the array needs that much padding."""
+    kind = ir.VectorType(ir.FloatType(), 4) if array.dtype == types.float32 else _FOUR
 
     def emit(builder: Any, array: Value, start: Value) -> list[Value]:
-        return [builder.load(address, align=8) for address in _addresses(builder, array, start)]
+        addresses = _addresses(builder, array, start, kind)
+        return [builder.fpext(builder.load(address, align=4), _FOUR) for address in addresses]
 
     return _lanes(array, types.int64), _emitting(emit)
 

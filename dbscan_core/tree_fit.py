@@ -4,24 +4,22 @@ import numpy as np
 
 from dbscan_core.clustering import Clustering, in_row_order, number_clusters
 from dbscan_core.compiling import lean_kernel, signed, unsigned
-from dbscan_core.density import most_neighbours, weights_by_place
 from dbscan_core.groups import flatten, unite
 from dbscan_core.lanes import below, count_lanes, differ, larger, load, store, take_lane, where
 from dbscan_core.metrics import Flags, Floats, Indices, Ints
 from dbscan_core.sieve import Sieve, build_sieve
-from dbscan_core.tree import Tree, build_tree, for_leaves, padded, span
+from dbscan_core.tree import Tree, for_leaves, padded, span
 from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps, start_at_home
 from dbscan_core.work import run_chunks
 
 _LEAVES_A_ROUND = 4
 
 
-def fit_on_tree(points: Floats, norm: int, bound: float, min_points: int, weights: Ints | None) -> Clustering:
-    """Neighbours are the pairs whose gap is under `bound`."""
-    tree, size = build_tree(points, norm), len(points)
+def fit_on_tree(tree: Tree, bound: float, min_points: int, weights: Ints | None, most: int) -> Clustering:
+    """Neighbours are the pairs whose gap is under `bound`. No point needs more than `most` of them."""
+    size = len(tree.rows)
     counts = np.zeros(size, np.int64)
-    loads = np.empty(0, np.int64) if weights is None else weights_by_place(tree.rows, weights)
-    most = most_neighbours(weights, min_points, size)
+    loads = _loads(tree, weights)
 
     def count(leaves: Indices) -> None:
         _count(tree, leaves, loads, min_points, bound, counts, new_walk(tree))
@@ -38,6 +36,18 @@ def fit_on_tree(points: Floats, norm: int, bound: float, min_points: int, weight
 
     for_leaves(tree, label, most, "Finding borders")
     return in_row_order(tree.rows, labels, is_core)
+
+
+def share_compared(tree: Tree, bound: float, min_points: int, weights: Ints | None) -> float:
+    """The share of all leaves that a point meets while counting, as a few leaves find it."""
+    size, sample = len(tree.rows), tree.leaves[:: 1 + len(tree.leaves) // 12].copy()
+    counts = np.zeros(size, np.int64)
+    meetings = _count(tree, sample, _loads(tree, weights), min_points, bound, counts, new_walk(tree))
+    return meetings / len(sample) / size
+
+
+def _loads(tree: Tree, weights: Ints | None) -> Ints:
+    return np.empty(0, np.int64) if weights is None else weights.take(tree.rows)
 
 
 def _link_cores(tree: Tree, core: Floats, bound: float) -> Indices:
@@ -69,9 +79,9 @@ def _link_cores(tree: Tree, core: Floats, bound: float) -> Indices:
 @lean_kernel
 def _count(
     tree: Tree, leaves: Indices, weights: Ints, min_points: int, bound: float, counts: Ints, walk: Walk
-) -> None:
-    """Counting stops at min_points. With no weights, each point counts one."""
-    columns = tree.columns
+) -> int:
+    """Count up to min_points; with no weights, one for each point. Returns how often a point met a leaf."""
+    columns, meetings = tree.columns, 0
     for home in leaves:
         start, _, own = span(tree.nodes, signed(home))
         store(walk.bounds, 0, where(own, bound, 0.0))
@@ -88,7 +98,9 @@ def _count(
                     count += weights[unsigned(first + other)]
                 counts[unsigned(start + lane)] = count
                 own &= ~((count >= min_points) << lane)
+                meetings += 1
             store(walk.bounds, 0, where(own, bound, 0.0))
+    return meetings
 
 
 @lean_kernel

@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
 from sklearn.cluster import DBSCAN
 
-from dbscan_core import METRICS, Hierarchy, dbscan, grid, grid_fit
+from dbscan_core import METRICS, Hierarchy, dbscan, fit, grid, grid_fit, product_fit
 from dbscan_core.neighbours import core_distances, distances_from, nearest, neighbours_of
 from tests.core.shapes import SHAPES, blobs, lattice
 from tests.oracle import gap_matrix, naive_dbscan
@@ -105,6 +105,20 @@ def test_work_split_among_threads_equals_scikit_learn_and_repeats(shape, columns
     assert_same(dbscan(points, eps, min_points), expected)
     assert_same(hierarchy.cut(eps), expected)
     np.testing.assert_array_equal(hierarchy.edges(), Hierarchy(points, min_points).edges())
+
+
+@pytest.mark.parametrize("share", [0, 1], ids=["tree", "products"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_both_ways_to_fit_many_columns(monkeypatch, shape, share):
+    monkeypatch.setattr(fit, "share_compared", lambda *_: share)
+    monkeypatch.setattr(product_fit, "_TILE", 70)
+    rng = np.random.default_rng(0)
+    for columns, metric, weights in (12, "euclidean", rng.integers(0, 3, 200)), (70, "cosine", None):
+        points = shape(rng, 200, columns)
+        for eps in telling_eps(rng, Hierarchy(points, 5, metric, weights)):
+            assert_same(
+                dbscan(points, eps, 5, metric, weights), naive_dbscan(points, eps, 5, metric, weights)
+            )
 
 
 @pytest.mark.parametrize("offset", [0, 1e6, 1e12])
