@@ -53,7 +53,6 @@ class Tuning:
     """What the user has chosen on the Tune page."""
 
     measure: str = "clusters"  # what colours the map
-    classes: str | None = None  # the column of known classes
     pinned: Recipe | None = None
     lit: bool = True  # the rows that differ from the pinned setting
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from dbscan_explorer.columns import kind_of, sample_of
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary import cluster_table, cross_table, noise_rows, typical_rows
@@ -16,7 +15,6 @@ from dbscan_explorer.wording import counted, quoted
 
 MOST_ROWS = 20_000
 _MOST_CELLS = 2_000_000
-_MOST_LIKELY_CLASSES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,16 +65,6 @@ def classes(result: Result, column: str) -> Listing:
 def all_rows(table: Table, added: dict[str, pa.Array]) -> Listing:
     ours = {"row": pa.array(np.arange(1, len(table.frame) + 1)), **added}
     return Listing(f"All {counted(len(table.frame), 'row')}, in order.", _side_by_side(ours, table.frame))
-
-
-def likely_classes(table: Table, features: tuple[str, ...]) -> str:
-    """The first column with a few repeated values, texts before numbers; or else the last column."""
-    columns = [column for column in table.frame.columns if column not in features]
-    sample = sample_of(len(table.frame), 1_000)
-    for column in sorted(columns, key=lambda column: kind_of(table, column) != "text"):
-        if 1 < table.frame[column].take(sample).nunique() <= _MOST_LIKELY_CLASSES:
-            return str(column)
-    return str((columns or table.frame.columns)[-1])
 
 
 def _most_rows(result: Result) -> int:

@@ -142,11 +142,12 @@ def _mark_trace(view: MapView, kind: str, marks: list[Spot]) -> Trace:
 
 
 def _count_labels(view: MapView) -> list[Trace]:
-    """The number of clusters, written on each long run of it."""
+    """The number of clusters, written on each long run of it that is exact."""
     if view.measure != "clusters":
         return []
     columns, labels = np.log10(view.source.eps), []
-    for row, counts in enumerate(view.values):
+    for row in [place for place, found in enumerate(view.rows) if found and not found.sampled]:
+        counts = view.values[row]
         edges = np.flatnonzero(np.diff(counts, prepend=-1, append=-1))
         for start, stop in pairwise(edges):
             if stop - start >= _LABELLED_RUN and counts[start] > 1:

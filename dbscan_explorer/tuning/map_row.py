@@ -70,10 +70,12 @@ def sampled_row(
     whole = np.sort(core_distances(points, min_points, metric, weights, sample[probes]))
     own = np.sort(hierarchy.core_distances[probes])
     finite = np.isfinite(whole + own)
+    # A few rows are sparser than any probe, so the last ratio is carried on to twice as far.
+    whole_steps, own_steps = ([0, *cores[finite], *2 * cores[finite][-1:]] for cores in (whole, own))
 
     def radius_of(eps: np.ndarray) -> np.ndarray:
         radius = features.radius(eps)
-        return np.maximum(radius, np.interp(radius, [0, *whole[finite]], [0, *own[finite]]))
+        return np.maximum(radius, np.interp(radius, whole_steps, own_steps))
 
     return _row(hierarchy, eps, radius_of, features.eps_of(whole), classes, True)
 

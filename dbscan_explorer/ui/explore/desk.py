@@ -14,6 +14,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
 from dbscan_explorer.listings import Listing
 from dbscan_explorer.recipe import Recipe
+from dbscan_explorer.tuning.classes import class_columns
 from dbscan_explorer.ui.analysis import Analysis
 
 CLUSTERS, NOISE, CLASSES, ALL_ROWS = KINDS = ("Clusters", "Noise", "Known classes", "All rows")
@@ -86,7 +87,7 @@ class Desk:
         view, names, result = analysis.dataset.view, analysis.dataset.names, coloured.result
         table = result.features.table
         if view.listing == CLASSES:
-            view.classes = view.classes or listings.likely_classes(table, result.recipe.space.columns)
+            view.classes = view.classes or [*class_columns(result.features), table.frame.columns[-1]][0]
             return partial(listings.classes, result, view.classes)
         if view.listing == NOISE:
             return partial(listings.noise, result, names)

@@ -45,7 +45,7 @@ class MapPanel:
     @property
     def class_column(self) -> str | None:
         """Agreement is worked out with the rest, so that choosing it costs no wait."""
-        wanted = (self.tuning.classes, self.dataset.view.colour_by, *self.columns)
+        wanted = (self.dataset.view.classes, self.dataset.view.colour_by, *self.columns)
         return next((column for column in wanted if column in self.columns), None)
 
     @property
@@ -57,7 +57,7 @@ class MapPanel:
         if event.cell == "measure":
             self.tuning.measure = event.value
         elif event.cell == "classes":
-            self.tuning.classes = self.columns[event.value]
+            self.dataset.view.classes = self.columns[event.value]
         elif event.cell == "map-action":
             screen.go_ahead, screen.refusal = event.value == "go", ""
         elif event.cell == "map" and screen.view:

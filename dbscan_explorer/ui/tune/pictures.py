@@ -12,6 +12,7 @@ from dbscan_explorer.charts.scatter import cluster_tags
 from dbscan_explorer.charts.sweep import Coloured, single_fit
 from dbscan_explorer.charts.theme import theme_for
 from dbscan_explorer.columns import counted
+from dbscan_explorer.dataset import Dataset
 from dbscan_explorer.features import Features
 from dbscan_explorer.tuning.comparison import Comparison, compare, matching_colours
 from dbscan_explorer.tuning.map_view import setting_text
@@ -28,8 +29,8 @@ _FADE = 0.16
 _DBCV_HELP = "DBCV runs from −1 to 1: higher means dense clusters, well apart. Noise counts as 0."
 
 
-def change_pin(analysis: Analysis, event: Event) -> None:
-    dataset, tuning = analysis.dataset, analysis.dataset.tuning
+def change_pin(dataset: Dataset, event: Event) -> None:
+    tuning = dataset.tuning
     action, pinned = event.value if event.cell == "pinning" else None, dataset.pinned
     if action in ("pin", "swap"):
         tuning.pinned = dataset.recipe
