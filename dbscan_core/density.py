@@ -5,7 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
-from dbscan_core.lanes import WIDTH, below, differ, larger, load, moved_up, smaller, store, take_lane, where
+from dbscan_core.lanes import (
+    WIDTH,
+    below,
+    differ,
+    greatest,
+    larger,
+    least,
+    load,
+    moved_up,
+    plus,
+    smaller,
+    store,
+    take_lane,
+    total,
+    where,
+)
 from dbscan_core.metrics import Floats, Indices, Ints
 from dbscan_core.tree import Tree, for_leaves, padded, span
 from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps, start_at_home
@@ -53,12 +68,15 @@ def core_gaps(tree: Tree, weights: Ints | None, min_points: int, probes: Tree) -
 
         for_leaves(tree, list_few, min_points, _STAGE)
         return gaps, lists
-    loads, most = weights_by_place(tree.rows, weights), most_neighbours(weights, min_points, size)
+    loads, most = (
+        weights_by_place(tree.rows, weights).astype(np.float64),
+        most_neighbours(weights, min_points, size),
+    )
 
     def select(leaves: Indices) -> None:
-        shape = WIDTH, 2 * (most + WIDTH)
-        pool = np.empty(shape), np.empty(shape, np.int64), np.empty((2, WIDTH), np.int64)
-        _select(tree, probes, leaves, loads, min_points, gaps, pool, new_walk(tree))
+        shape = WIDTH, 2 * most + 3 * WIDTH
+        pool = np.empty(shape), np.empty(shape), np.empty(WIDTH, np.int64), np.empty(WIDTH)
+        _select(tree, probes, leaves, loads, float(min_points), gaps, pool, new_walk(tree))
 
     for_leaves(probes, select, most, _STAGE)
     return gaps, None
@@ -135,32 +153,36 @@ def _few_nearest(
 
 
 @inlined
-def _trim(gaps: Floats, weights: Ints, size: int, need: int) -> int:
-    """Quickselect the gap at which the weight reaches `need`. It ends the list, whose size is returned."""
-    low, high, missing = 0, size, need
-    while True:
-        pivot, ties = gaps[(low + high) >> 1], 0
-        middle, lighter = low, 0
-        for index in range(low, high):
-            at, to = unsigned(index), unsigned(middle)
-            gap, weight = gaps[at], weights[at]
-            gaps[at], weights[at] = gaps[to], weights[to]
-            gaps[to], weights[to] = gap, weight
-            middle += gap < pivot
-            lighter += weight * (gap < pivot)
-            ties += weight * (gap == pivot)
-        if lighter >= missing:
-            high = middle
-        elif lighter + ties >= missing:
-            gaps[middle], weights[middle] = pivot, need
-            return middle + 1
+def _trim(gaps: Floats, weights: Floats, size: int, need: float, held: float) -> int:
+    """Find the gap at which the weight reaches `need`, of the `held` in all. It ends what is kept.
+
+    The range that holds it narrows by guesses, and snaps to the gaps on either side of each.
+    """
+    store(gaps, size, 0.0)
+    store(weights, size, 0.0)
+    low = high = under = 0.0
+    for first in range(0, size, WIDTH):
+        high = max(high, greatest(load(gaps, first)))
+    while low < high:
+        share = (need - 0.5 - under) / (held - under) * 0.8 + 0.1
+        guess = low + (high - low) * share
+        guess = guess if guess < high else low
+        weight, before, after = plus(0.0, 0.0), plus(0.0, 0.0), plus(0.0, np.inf)
+        for first in range(0, size, WIDTH):
+            pooled = load(gaps, first)
+            beyond = below(guess, pooled)
+            weight = plus(weight, where(beyond, 0.0, load(weights, first)))
+            before, after = (
+                larger(before, where(beyond, 0.0, pooled)),
+                smaller(after, where(beyond, pooled, np.inf)),
+            )
+        if total(weight) >= need:
+            high, held = greatest(before), total(weight)
         else:
-            low, missing = middle, missing - lighter - ties
-            for index in range(middle, high):
-                if gaps[index] == pivot:
-                    gaps[index], gaps[low] = gaps[low], pivot
-                    weights[index], weights[low] = weights[low], weights[index]
-                    low += 1
+            low, under = least(after), total(weight)
+    size = _keep_nearer(gaps, weights, size, high)
+    weights[size - 1] = need - under
+    return size
 
 
 @lean_kernel
@@ -168,38 +190,37 @@ def _select(
     tree: Tree,
     probes: Tree,
     leaves: Indices,
-    weights: Ints,
-    min_points: int,
+    weights: Floats,
+    need: float,
     result: Floats,
-    pool: tuple[Floats, Ints, Ints],
+    pool: tuple[Floats, Floats, Ints, Floats],
     walk: Walk,
 ) -> None:
-    """Each lane pools the gaps under its bound, and trims the pool whenever it has gained min_points."""
-    gaps, loads, tallies = pool
-    sizes, gained, bounds, found = tallies[0], tallies[1], walk.bounds, walk.spare
+    """Each lane pools the gaps under its bound, and trims the pool whenever it has gained `need`."""
+    gaps, loads, sizes, gained = pool
     for home in leaves:
-        start, size, _ = span(probes.nodes, signed(home))
+        start, _, own = span(probes.nodes, signed(home))
+        store(walk.bounds, 0, where(own, np.inf, 0.0))
         for lane in range(WIDTH):
-            bounds[lane] = np.inf if lane < size else 0.0
             sizes[lane] = gained[lane] = 0
-        walk.stack[0], depth = 0, signed(1)
-        while depth:
+        walk.stack[0], depth, lanes = 0, signed(1), -1
+        while lanes:
             leaf, lanes, depth = next_leaf(tree, probes.columns, start, walk, depth, None)
-            first, _, filled = span(tree.nodes, leaf)
-            while lanes:
-                lane, lanes = take_lane(lanes)
+            first, _, filled = span(tree.nodes, leaf) if lanes else (0, 0, 0)
+            meeting = lanes or own  # when the walk is over, each lane meets nothing and trims once more
+            while meeting:
+                lane, meeting = take_lane(meeting)
                 leaf_gaps = point_gaps(tree.columns, first, probes.columns, start + lane, tree.norm)
-                near = filled & below(leaf_gaps, bounds[lane])
-                store(found, 0, leaf_gaps)
+                near = filled & below(leaf_gaps, walk.bounds[lane])
+                store(walk.spare, 0, leaf_gaps)
                 count, gain = sizes[lane], gained[lane]
                 while near:
                     other, near = take_lane(near)
-                    gaps[lane, count], loads[lane, count] = found[other], weights[first + other]
-                    gain += weights[first + other]
-                    count += 1
-                if gain >= min_points:
-                    count, gain = _trim(gaps[lane], loads[lane], count, min_points), 0
-                    bounds[lane] = gaps[lane, count - 1]
+                    weight = weights[unsigned(first + other)]
+                    gaps[lane, unsigned(count)], loads[lane, unsigned(count)] = walk.spare[other], weight
+                    count, gain = count + 1, gain + weight
+                if gain >= need or (gain and not lanes):
+                    held = gain + need * (walk.bounds[lane] < np.inf)
+                    count, gain = _trim(gaps[lane], loads[lane], count, need, held), 0.0
+                    result[start + lane] = walk.bounds[lane] = gaps[lane, count - 1]
                 sizes[lane], gained[lane] = count, gain
-        for lane in range(size):
-            result[start + lane] = gaps[lane, _trim(gaps[lane], loads[lane], sizes[lane], min_points) - 1]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dbscan_core.compiling import lean_kernel, unsigned
+from dbscan_core.compiling import inlined, lean_kernel, unsigned
 from dbscan_core.lanes import WIDTH, below, count_lanes, load
 from dbscan_core.metrics import Floats, Indices, Ints
 from dbscan_core.work import checkpoint, run_chunks
@@ -13,6 +13,7 @@ from dbscan_core.work import checkpoint, run_chunks
 REACH = 2  # a neighbour is at most this many cells away, along either axis
 _MOST_CELLS = 2**30  # along an axis; rounding then moves a point by under 1e-6 of a cell
 _SHRINK = 1 - 1e-5  # leaves room for that
+_MIDDLE_CELLS = 2**16
 _CHUNK = 65_536
 
 
@@ -23,18 +24,32 @@ class Grid(NamedTuple):
     runs: Indices  # [cell, line, first or stop]: the cells in reach, on each of five lines
 
 
+class _Axis(NamedTuple):
+    """The stretches of an axis that hold points. The voids between them shrink to just out of reach."""
+
+    firsts: Floats
+    cells: Floats  # the cell at which each stretch starts, and then the number of cells
+
+
 def build_grid(points: Floats, bound: float) -> Grid | None:
     """The grid for gaps under `bound`, or None if a cell and a row do not fit in one integer."""
     side = math.sqrt(min(bound, 1e308) / 2) * _SHRINK
     row_bits = len(points).bit_length()
     checkpoint("Sorting the points")
-    keyed = _keys(points, side, row_bits) or _keys(_without_voids(points, side), 1.0, row_bits)
-    if keyed is None:
-        return None
-    keys, stride = keyed
+    left, right, bottom, top = _extent(points)
+    across, up = (
+        _axis(np.array([left]), np.array([right]), side),
+        _axis(np.array([bottom]), np.array([top]), side),
+    )
+    if not _fits(across, up, row_bits):
+        across, up = (_axis(*_stretches(values, side), side) for values in points.T)
+        if not _fits(across, up, row_bits):
+            return None
+    size, stride = len(points), int(across.cells[-1])
+    keys = np.empty(size, np.int64)
+    run_chunks(lambda *part: _pack(points, across, up, 1 / side, row_bits, keys, *part), size, _CHUNK)
     checkpoint()
     keys.sort()
-    size = len(keys)
     columns, rows = np.empty((2, size + WIDTH)), np.empty(size, np.int32)
     columns[:, size:] = 0
     run_chunks(lambda *part: _gather(points, keys, row_bits, columns, rows, *part), size, _CHUNK)
@@ -52,33 +67,35 @@ def build_grid(points: Floats, bound: float) -> Grid | None:
     return Grid(columns, rows, starts, runs)
 
 
-def _keys(points: Floats, side: float, row_bits: int) -> tuple[Ints, int] | None:
-    """(line, cell in the line, row) packed for sorting, and the step from one line's cells to the next."""
-    left, right, bottom, top = _extent(points)
-    width, height = (right - left) / side + 2 * REACH + 1, (top - bottom) / side + REACH + 1
-    if max(width, height) > _MOST_CELLS or width * height >= 2 ** min(62 - row_bits, 52):
-        return None
-    keys, stride = np.empty(len(points), np.int64), int(width)
-    run_chunks(
-        lambda *part: _pack(points, left, bottom, 1 / side, stride, row_bits, keys, *part), len(keys), _CHUNK
+def _axis(firsts: Floats, lasts: Floats, side: float) -> _Axis:
+    with np.errstate(over="ignore"):
+        return _Axis(firsts, np.append(0, np.cumsum(np.ceil((lasts - firsts) / side) + 2 * REACH + 1)))
+
+
+def _fits(across: _Axis, up: _Axis, row_bits: int) -> bool:
+    """Whether a cell's number is exact as a float, and leaves room for a row in an integer."""
+    width, height = across.cells[-1], up.cells[-1]
+    return max(width, height) <= _MOST_CELLS and width * height < 2 ** min(62 - row_bits, 52)
+
+
+def _stretches(values: Floats, side: float) -> tuple[Floats, Floats]:
+    """Their first and last values. The middle counts as one stretch, so only outliers need sorting."""
+    middle = np.median(values[:: 1 + len(values) // 1000])
+    low, high = middle - _MIDDLE_CELLS * side, middle + _MIDDLE_CELLS * side
+    marks = np.sort(np.append(values[(values < low) | (values > high)], [low, high]))
+    voids = np.flatnonzero(
+        (np.diff(marks) > (REACH + 1) * side) & ((marks[:-1] != low) | (marks[1:] != high))
     )
-    return keys, stride
+    return marks[np.append(0, voids + 1)], marks[np.append(voids, -1)]
 
 
-def _without_voids(points: Floats, side: float) -> Floats:
-    """Stand-in positions, in cells, with the empty stretches of each axis closed to just out of reach."""
-    closed = np.empty_like(points)
-
-    def close(axis: int, _: int) -> None:
-        values = np.sort(points[:, axis])
-        ends = np.flatnonzero(np.diff(values) > (REACH + 1) * side)
-        firsts, lasts = values[np.append(0, ends + 1)], values[np.append(ends, -1)]
-        offsets = np.append(0, np.cumsum((lasts - firsts) / side + REACH + 1))
-        stretch = np.searchsorted(lasts, points[:, axis])
-        closed[:, axis] = (points[:, axis] - firsts[stretch]) / side + offsets[stretch]
-
-    run_chunks(close, 2, 1)
-    return closed
+@inlined
+def _cell(axis: _Axis, value: float, scale: float) -> int:
+    stretch, stop = 0, len(axis.firsts)
+    while stop - stretch > 1:
+        middle = (stretch + stop) >> 1
+        stretch, stop = (middle, stop) if axis.firsts[middle] <= value else (stretch, middle)
+    return int(axis.cells[unsigned(stretch)] + (value - axis.firsts[unsigned(stretch)]) * scale)
 
 
 @lean_kernel
@@ -92,20 +109,13 @@ def _extent(points: Floats) -> tuple[float, float, float, float]:
 
 @lean_kernel
 def _pack(
-    points: Floats,
-    left: float,
-    bottom: float,
-    scale: float,
-    stride: int,
-    row_bits: int,
-    keys: Ints,
-    start: int,
-    stop: int,
+    points: Floats, across: _Axis, up: _Axis, scale: float, row_bits: int, keys: Ints, start: int, stop: int
 ) -> None:
+    """(line, cell in the line, row) in one integer, which NumPy sorts fastest."""
+    stride = int(across.cells[-1])
     for row in range(start, stop):
         x, y = points[unsigned(row), 0], points[unsigned(row), 1]
-        cell = int((y - bottom) * scale) * stride + int((x - left) * scale)
-        keys[unsigned(row)] = cell << row_bits | row
+        keys[unsigned(row)] = (_cell(up, y, scale) * stride + _cell(across, x, scale)) << row_bits | row
 
 
 @lean_kernel

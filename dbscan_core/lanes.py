@@ -89,6 +89,16 @@ def _comparison(relation: str) -> Any:
     return intrinsic(lambda typing, a, b: (types.int64(a, b), _emitting(emit)))
 
 
+def _reduction(combine: Callable[[Any, Value, Value], Value]) -> Any:
+    def emit(builder: Any, lanes: Value) -> Value:
+        four = reduce(partial(combine, builder), _fours(builder, lanes))
+        for order in [2, 3, 2, 3], [1, 1, 1, 1]:
+            four = combine(builder, four, _shuffled(builder, four, four, order))
+        return builder.extract_element(four, _INT32(0))
+
+    return intrinsic(lambda typing, lanes: (types.float64(lanes), _emitting(emit)))
+
+
 plus = _lanewise(ir.IRBuilder.fadd)
 minus = _lanewise(ir.IRBuilder.fsub)
 times = _lanewise(ir.IRBuilder.fmul)
@@ -96,6 +106,9 @@ larger = _lanewise(_choice(">"))
 smaller = _lanewise(_choice("<"))
 below = _comparison("<")
 differ = _comparison("!=")
+least = _reduction(_choice("<"))
+greatest = _reduction(_choice(">"))
+total = _reduction(ir.IRBuilder.fadd)
 
 
 def _addresses(builder: Any, array: Value, start: Value, kind: Any = _FOUR) -> list[Value]:
@@ -150,20 +163,6 @@ def moved_up(typing: Any, lanes: Any) -> Any:
         return [_shuffled(builder, *pair, [3, 4, 5, 6]) for pair in pairwise(fours)]
 
     return _lanes(lanes), _emitting(emit)
-
-
-@intrinsic
-def least(typing: Any, lanes: Any) -> Any:
-    """The smallest value in any lane."""
-
-    def emit(builder: Any, lanes: Value) -> Value:
-        pick = partial(_choice("<"), builder)
-        four = reduce(pick, _fours(builder, lanes))
-        for order in [2, 3, 2, 3], [1, 1, 1, 1]:
-            four = pick(four, _shuffled(builder, four, four, order))
-        return builder.extract_element(four, _INT32(0))
-
-    return types.float64(lanes), _emitting(emit)
 
 
 @intrinsic

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
-from dbscan_core.lanes import WIDTH, least, load, minus, swap_if, take_lane, where
+from dbscan_core.lanes import WIDTH, greatest, least, load, swap_if, take_lane, where
 from dbscan_core.metrics import Floats, Indices
 from dbscan_core.work import THREADS, run_chunks
 
@@ -14,7 +14,7 @@ START, STOP, CHILD, COLUMN, PARENT, DEPTH = range(
     6
 )  # CHILD is the left one, the right follows it; 0 in a leaf
 LEAST, MOST = range(2)
-_CHUNK_WORK = 4_000_000  # at worst some 50 ms
+_CHUNK_WORK = 1_500_000  # at worst some 0.1 s
 _PACKED = 16 * WIDTH  # nodes up to this size are split so as to fill their leaves,
 _TRIES = 5  # in at most this many steps
 _SAMPLE = 16  # points that choose a split
@@ -194,5 +194,5 @@ def _enclose(nodes: Indices, columns: Floats, boxes: Floats, first_column: int, 
                 start, _, filled = span(nodes, node)
                 values = load(columns, column * columns.shape[1] + start)
                 low = least(where(filled, values, np.inf))
-                high = -least(where(filled, minus(0.0, values), np.inf))
+                high = greatest(where(filled, values, -np.inf))
             boxes[node, column, LEAST], boxes[node, column, MOST] = low, high

@@ -1,0 +1,165 @@
+"""The core's speed and memory. Each function prints a table; `full` takes the large sizes.
+
+`fit` and `hierarchy` need the peers: pip install ".[peers]".
+"""
+
+import multiprocessing
+import resource
+import sys
+import time
+from functools import partial
+
+import numpy as np
+from sklearn.cluster import DBSCAN
+
+from dbscan_core import METRICS, Hierarchy, dbscan
+from dbscan_core.neighbours import core_distances
+
+MIN_POINTS = 10
+QUICK_SHAPES = [(10_000, 2), (100_000, 2), (100_000, 3), (20_000, 8), (3_000, 64)]
+FULL_SHAPES = [(10_000, 2), (1_000_000, 2), (1_000_000, 3), (200_000, 5), (100_000, 8), (20_000, 64)]
+
+
+def scattered(rows, columns):
+    """Twenty round clusters of unequal width, with one row in twenty drawn anywhere."""
+    rng = np.random.default_rng(0)
+    cluster = rng.integers(20, size=rows)
+    points = rng.normal(size=(rows, columns))
+    points *= np.linspace(0.5, 2.5, 20)[cluster, None]
+    points += 100 * rng.random((20, columns))[cluster]
+    points[::20] = 100 * rng.random(points[::20].shape)
+    return points
+
+
+def eps_for(points, core_share=0.9, metric="euclidean", min_points=MIN_POINTS):
+    probes = np.random.default_rng(0).integers(len(points), size=500)
+    return 1.0001 * np.quantile(core_distances(points, min_points, metric, rows=probes), core_share)
+
+
+def seconds(job, *arguments):
+    """The best of up to twenty runs: at least two, since the first may compile."""
+    times = []
+    while len(times) < 2 or (len(times) < 20 and sum(times[1:]) < 0.5):
+        start = time.perf_counter()
+        job(*arguments)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def _line(*cells):
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def _table(*headings):
+    print()
+    _line(*headings)
+    _line(*["---"] * len(headings))
+
+
+def _ms(duration):
+    return f"{duration * 1000:,.1f} ms"
+
+
+def _versus(case, ours, peer, theirs, target):
+    _line(case, _ms(ours), f"{_ms(theirs)} ({peer})", f"{theirs / ours:.1f}×", f"{target}×")
+
+
+def _scikit_learn(points, eps, metric="euclidean"):
+    return seconds(DBSCAN(eps, min_samples=MIN_POINTS, metric=metric, n_jobs=-1).fit, points)
+
+
+def _build_and_cut(points, eps, min_points=MIN_POINTS):
+    return Hierarchy(points, min_points).cut(eps)
+
+
+def fit(full=False):
+    """One fit against the faster of the PyPI package dbscan and scikit-learn."""
+    from dbscan import DBSCAN as parallel_dbscan
+
+    _table("One fit", "Ours", "Peer", "Ratio", "Target")
+    for rows, columns in FULL_SHAPES if full else QUICK_SHAPES:
+        points, peers = scattered(rows, columns), {}
+        eps = eps_for(points)
+        if columns <= 20:  # it refuses more
+            peers["dbscan"] = seconds(parallel_dbscan, points, eps, MIN_POINTS)
+        if rows <= 100_000:  # beyond, it takes gigabytes and is far behind
+            peers["scikit-learn"] = _scikit_learn(points, eps)
+        peer = min(peers, key=peers.get)
+        target = {2: 4, 3: 3}.get(columns, 2) if rows >= 100_000 else 2
+        _versus(f"{rows:,} × {columns}", seconds(dbscan, points, eps, MIN_POINTS), peer, peers[peer], target)
+
+
+def hierarchy(full=False):
+    """A hierarchy and one cut, against quitefastmst's spanning tree alone."""
+    from quitefastmst import mst_euclid
+
+    _table("Hierarchy and a cut", "Ours", "Peer", "Ratio", "Target")
+    for rows, columns in FULL_SHAPES if full else QUICK_SHAPES:
+        points = scattered(rows, columns)
+        theirs = seconds(partial(mst_euclid, M=MIN_POINTS - 1), points)
+        ours = seconds(_build_and_cut, points, eps_for(points))
+        _versus(f"{rows:,} × {columns}", ours, "quitefastmst", theirs, 2)
+
+
+def metrics(full=False):
+    """The other four metrics against scikit-learn, and cosine on rows like embeddings."""
+    _table("One fit", "Ours", "Peer", "Ratio", "Target")
+    plane = scattered(100_000 if full else 10_000, 2) / 100
+    rng = np.random.default_rng(0)
+    topics = rng.integers(50, size=20_000 if full else 3_000)
+    embeddings = rng.normal(size=(50, 384))[topics] + rng.normal(size=(len(topics), 384))
+    for points, metric, target in [
+        *((plane, metric, 5) for metric in METRICS[1:]),
+        (embeddings, "cosine", 2),
+    ]:
+        eps = eps_for(points, metric=metric)
+        ours, theirs = seconds(dbscan, points, eps, MIN_POINTS, metric), _scikit_learn(points, eps, metric)
+        _versus(f"{metric}, {len(points):,} × {points.shape[1]}", ours, "scikit-learn", theirs, target)
+
+
+def cuts(full=False):
+    """The slowest cut over the range of eps."""
+    points = scattered(1_000_000 if full else 100_000, 2)
+    _table(f"Cut of {len(points):,} rows", "Slowest", "Target at a million")
+    for min_points, target in (10, 0.02), (200, 0.1):
+        built = Hierarchy(points, min_points)
+        values = np.quantile(built.k_distances, [0.1, 0.3, 0.5, 0.7, 0.9])
+        _line(f"min_points {min_points}", _ms(max(seconds(built.cut, eps) for eps in values)), _ms(target))
+
+
+def degenerate(full=False):
+    """Awkward data, which should take at most twice the time of ordinary data."""
+    rows = 1_000_000 if full else 100_000
+    ordinary = scattered(rows, 2)
+    eps = eps_for(ordinary)
+    cases = {
+        "ordinary": (ordinary, eps),
+        "an ε that spans the data": (ordinary, 1000),
+        "nine distinct rows": (ordinary[np.arange(rows) % 9], eps),
+        "a sorted line": (np.outer(np.arange(rows), [1.0, 1.0]), 8),
+        "one far outlier": (np.vstack([ordinary[1:], [1e15, 1e15]]), eps),
+    }
+    _table(f"{rows:,} × 2", "One fit", "Hierarchy and a cut")
+    for name, case in cases.items():
+        _line(name, _ms(seconds(dbscan, *case, MIN_POINTS)), _ms(seconds(_build_and_cut, *case)))
+
+
+def _time_and_memory(job, rows, min_points):
+    points = scattered(rows, 2)
+    duration = seconds(job, points, 40 / np.sqrt(rows), min_points)
+    return duration, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    )
+
+
+def scaling(full=False):
+    """Time, and the peak memory of a process that does nothing else, as the rows grow."""
+    sizes = [500_000, 1_000_000, 5_000_000, 10_000_000] if full else [50_000, 500_000]
+    _table("Two columns", "One fit", "Peak memory", "Hierarchy and a cut", "Peak memory")
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        for rows, min_points in [*((rows, MIN_POINTS) for rows in sizes), (sizes[1 if full else 0], 200)]:
+            results = (
+                pool.apply(_time_and_memory, (job, rows, min_points)) for job in (dbscan, _build_and_cut)
+            )
+            cells = [cell for duration, peak in results for cell in (_ms(duration), f"{peak / 1e6:,.0f} MB")]
+            _line(f"{rows:,} rows, min_points {min_points}", *cells)
