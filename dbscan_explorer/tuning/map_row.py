@@ -38,9 +38,9 @@ class MapRow:
 
 def nudge_of(eps: np.ndarray) -> tuple[int, float]:
     """How far stability looks to each side, about a tenth: in columns, and as a factor on ε."""
-    step = (eps[-1] / eps[0]) ** (1 / (len(eps) - 1))
-    columns = max(1, round(np.log(_NUDGE) / np.log(step)))
-    return columns, float(step**columns)
+    step = np.ptp(np.log(eps)) / (len(eps) - 1)
+    columns = max(1, round(np.log(_NUDGE) / step))
+    return columns, float(np.exp(step * columns))
 
 
 def exact_row(features: Features, eps: np.ndarray, min_points: int, classes: Classes | None) -> MapRow:

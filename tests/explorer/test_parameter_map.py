@@ -118,6 +118,11 @@ def test_a_suggested_min_points_joins_the_ladder_or_replaces_a_near_rung():
     assert sorted(parameter_map.ladder_with([7, 19])) == [2, 3, 4, 5, 6, 7, 8, 10, 15, 19, 30]
 
 
+@pytest.mark.parametrize(("low", "high", "nudge"), [(1, 1.05**80, (2, 1.1025)), (1e-200, 1e200, (1, 1e5))])
+def test_stability_looks_about_a_tenth_to_each_side_and_at_least_one_column(low, high, nudge):
+    assert nudge_of(np.geomspace(low, high, 81)) == pytest.approx(nudge)
+
+
 def test_a_cancel_keeps_the_finished_rows(line):
     with watching(Watcher()) as watcher, pytest.raises(Cancelled):
         watcher.cancel()
