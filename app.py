@@ -12,6 +12,7 @@ if __name__ == "__main__":  # Streamlit runs this file to draw a page
     pages = [
         st.Page("pages/explore/page.py", title="Explore", url_path="explore", default=True),
         st.Page("pages/tune/page.py", title="Tune", url_path="tune"),
+        st.Page("pages/learn/page.py", title="Learn", url_path="learn"),
         st.Page("pages/export/page.py", title="Export", url_path="export"),
     ]
     window()

@@ -86,12 +86,17 @@ def _gaps_from(points: ArrayLike, row: int, metric: str) -> tuple[Floats, Ruler]
     space, ruler = embed(points, metric)
     if not 0 <= row < len(space):
         raise ValueError(f"row must be from 0 to {len(space) - 1}, not {row}")
+    return gaps_from(space, row, ruler), ruler
+
+
+def gaps_from(space: Floats, row: int, ruler: Ruler) -> Floats:
+    """Each row's gap to `row`, for points that `embed` has checked."""
     gaps = np.zeros(len(space))
     for column in space.T:
         sizes = np.abs(column - column[row])
         combine = np.maximum if ruler.norm == LARGEST else np.add
         combine(gaps, sizes * sizes if ruler.norm == SQUARES else sizes, out=gaps)
-    return gaps, ruler
+    return gaps
 
 
 @lean_kernel

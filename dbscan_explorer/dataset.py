@@ -13,7 +13,7 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.naming import Naming, starts_with_rows
 from dbscan_explorer.recipe import Inside, Recipe, RowFilter, Space
 from dbscan_explorer.selection import Selection
-from dbscan_explorer.sources import Source, Upload
+from dbscan_explorer.sources import PLANE, Drawn, Source, Upload
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tracks import EpsTrack
 
@@ -82,12 +82,16 @@ class Dataset:
     @classmethod
     def open(cls, source: Source) -> "Dataset":
         table = source.table()
-        first = first_space(table)
+        first = FirstSpace(PLANE, [], "") if isinstance(source, Drawn) else first_space(table)
         return cls(source, table, first, first.space, Naming(RowNames.none(len(table.frame))))
 
     @property
     def names(self) -> RowNames:
         return self.naming.names
+
+    def copy(self) -> "Dataset":
+        """The same table and names, with settings that can change apart from these."""
+        return replace(self, view=replace(self.view), tuning=replace(self.tuning))
 
     @property
     def recipe(self) -> Recipe | None:

@@ -106,6 +106,8 @@ class Features:
 def prepare(table: Table, space: Space, scaler: Scaler | None = None) -> Features:
     """The table's points. `scaler` is for new rows, which keep the scaling of an earlier table."""
     check_space(space)
+    if table.frame.empty:
+        raise InputError("There are no points yet.")
     names = [*space.columns, *([] if space.weights is None else [space.weights])]
     numbers = {name: known_numbers(table, name, space.missing_codes) for name in names}
     kept = kept_rows(table, space.filters, space.inside, space.missing_codes)

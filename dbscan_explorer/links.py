@@ -10,6 +10,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 from urllib.parse import urlencode
 
 from dbscan_explorer.dataset import Dataset, View
+from dbscan_explorer.drawing import from_letters, to_letters
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import prepare
 from dbscan_explorer.generators import FEWEST_POINTS, MOST_POINTS, SHAPES
@@ -17,7 +18,7 @@ from dbscan_explorer.jobs import make_room
 from dbscan_explorer.limits import MAX_MIN_POINTS
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.recipe_file import check_settings, checked_value
-from dbscan_explorer.sources import SAMPLES, Generated, Sample, Source, Upload
+from dbscan_explorer.sources import SAMPLES, Drawn, Generated, Sample, Source, Upload
 from dbscan_explorer.wording import list_of
 
 VERSION = 1
@@ -42,7 +43,7 @@ def dataset_fields(dataset: Dataset) -> Fields:
     source = dataset.source
     if isinstance(source, Upload):
         return {"upload": 1}
-    content: Fields = {"sample": source.name} if isinstance(source, Sample) else asdict(source)
+    content = _source_fields(source)
     if not dataset.space.columns:
         return content
     # What the app chose is written too, since a later release may choose otherwise.
@@ -56,6 +57,12 @@ def dataset_fields(dataset: Dataset) -> Fields:
     usual = {name: getattr(View, part) for part, name in _VIEW_NAMES.items()}
     changed = {name: value for name, value in view.items() if value != usual[name]}
     return content | {"eps": dataset.eps, "min_points": dataset.min_points} | changed
+
+
+def _source_fields(source: Source) -> Fields:
+    if isinstance(source, Drawn):
+        return {"drawn": to_letters(source)}
+    return {"sample": source.name} if isinstance(source, Sample) else asdict(source)
 
 
 def _to_text(value: Any) -> str:
@@ -118,17 +125,21 @@ def _cut(text: str, most: int = _LETTERS_QUOTED) -> str:
     return " ".join(text[:most].split()) + "…" * (len(text) > most)
 
 
-def read_dataset(link: Link, has_upload: bool = False) -> Dataset | None:
-    """None where the link names no data."""
+def read_dataset(
+    link: Link, has_upload: bool = False, allowed: Callable[[Source], bool] = lambda _: True
+) -> Dataset | None:
+    """None where the link names no data that it may."""
     if link.take("upload", int) and not has_upload:
         link.reasons.append("This link was made with uploaded data, which no link holds. Upload it again.")
     source = _read_source(link)
     if source is None:
         return None
     try:
+        if not allowed(source):
+            raise InputError("This lesson has its own data.")
         make_room(_BYTES_A_GENERATED_ROW * getattr(source, "size", 0), "The data of this link")
     except InputError as error:
-        link.give_up(str(error), *asdict(source))
+        link.give_up(str(error), *_source_fields(source))
         return None
     dataset = Dataset.open(source)
     read_settings(link, dataset, _read_space(link, dataset))
@@ -138,6 +149,11 @@ def read_dataset(link: Link, has_upload: bool = False) -> Dataset | None:
 def _read_source(link: Link) -> Source | None:
     if name := link.take("sample", str, SAMPLES.__contains__):
         return Sample(name)
+    if (letters := link.take("drawn", str)) is not None:
+        try:
+            return from_letters(letters)
+        except ValueError:
+            link.give_up("The drawing is cut short or garbled.", "drawn")
     if shape := link.take("shape", str, SHAPES.__contains__):
         given = {
             "size": link.take("size", int, lambda size: FEWEST_POINTS <= size <= MOST_POINTS),
@@ -160,7 +176,8 @@ def _read_space(link: Link, dataset: Dataset) -> int:
             check_settings(space.inside)
         if _passes(space) * max(len(dataset.table.frame), 50_000) > _MOST_ROW_PASSES:
             raise InputError("It has too many filters, or goes inside too many clusters, for this many rows.")
-        points = len(prepare(dataset.table, space).rows)
+        is_blank_pad = dataset.table.frame.empty and space == dataset.space
+        points = 0 if is_blank_pad else len(prepare(dataset.table, space).rows)
     except InputError as error:
         # ε and the view mean nothing without their space.
         link.give_up(str(error), *given)

@@ -11,7 +11,6 @@ from dbscan_explorer.charts.paint import BORDER, CORE, NOISE, Paint
 from dbscan_explorer.charts.projection import Projection, Window
 
 MARGIN = {"l": 62, "r": 8, "t": 26, "b": 46}
-STROKE_PX = 1.2
 _REACH_PX = 12
 _LARGEST_PX = 4000
 # (points in view, marker diameter in pixels)
@@ -22,7 +21,12 @@ _SHAPES_FROM = 4
 
 class Canvas:
     def __init__(
-        self, projection: Projection, window: Window | None, size: tuple[int, int], pixel_ratio: float = 1
+        self,
+        projection: Projection,
+        window: Window | None,
+        size: tuple[int, int],
+        pixel_ratio: float = 1,
+        enlargement: float = 1,
     ) -> None:
         self.projection = projection
         self.width = int(np.clip(size[0] - MARGIN["l"] - MARGIN["r"], 10, _LARGEST_PX))
@@ -32,7 +36,7 @@ class Canvas:
         inside = (x >= left) & (x <= right) & (y >= bottom) & (y <= top)
         self.count = int(np.count_nonzero(inside))
         self.visible = slice(None) if self.count == len(x) else np.flatnonzero(inside)
-        self.diameter = next((diameter for most, diameter in _DIAMETERS if self.count <= most), 1)
+        self.diameter = round(enlargement * next((px for most, px in _DIAMETERS if self.count <= most), 1))
         # Drawn large and shrunk by the browser, which smooths the edges as it does a marker's.
         self.fineness = 2 if self.diameter >= _SHAPES_FROM or (pixel_ratio > 1.4 and self.diameter > 1) else 1
         # A rim, so that a mark at the edge does not wrap round to the other side.
@@ -122,6 +126,11 @@ def layout_image(picture: Image.Image, window: Window) -> dict[str, object]:
     return {"source": source, **place, "xref": "x", "yref": "y", "sizing": "stretch", "layer": "below"}
 
 
+def stroke_px(diameter: float) -> float:
+    """The line of an open marker."""
+    return 1.2 if diameter <= 11 else diameter / 6
+
+
 @cache
 def _stamp(symbol: str, diameter: int, fineness: int) -> tuple[np.ndarray, np.ndarray]:
     """The pixels of a marker, as offsets from its point."""
@@ -129,11 +138,11 @@ def _stamp(symbol: str, diameter: int, fineness: int) -> tuple[np.ndarray, np.nd
     rows, columns = np.mgrid[-side : side + 1, -side : side + 1]
     # An even side has no middle pixel.
     y, x = (np.array([rows, columns]) - (0.5 if diameter < _SHAPES_FROM and side % 2 == 0 else 0)) / fineness
-    radius, half_stroke = np.hypot(x, y), STROKE_PX / 2
+    radius, half_stroke = np.hypot(x, y), stroke_px(diameter) / 2
     if symbol == CORE:
         inked = radius < diameter / 2
     elif symbol == BORDER:
-        inked = np.abs(radius - (diameter - STROKE_PX) / 2) < half_stroke
+        inked = np.abs(radius - (diameter - stroke_px(diameter)) / 2) < half_stroke
     else:
         inked = (np.abs(np.abs(x) - np.abs(y)) < half_stroke * np.sqrt(2)) & (radius < diameter * 0.62)
     return rows[inked], columns[inked]

@@ -7,7 +7,7 @@ import numpy as np
 
 from dbscan_core import Clustering
 from dbscan_explorer.charts.axes import round_below
-from dbscan_explorer.charts.canvas import MARGIN, STROKE_PX, Canvas
+from dbscan_explorer.charts.canvas import MARGIN, Canvas, stroke_px
 from dbscan_explorer.charts.paint import CORE, Paint, Style
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, packed, plain
 from dbscan_explorer.geography import EARTH_RADIUS
@@ -45,7 +45,7 @@ def hover_texts(texts: Sequence[str]) -> list[str]:
 
 
 def _marker(style: Style, diameter: float) -> dict[str, Any]:
-    stroke = 0 if style.symbol == CORE else STROKE_PX
+    stroke = 0 if style.symbol == CORE else stroke_px(diameter)
     look = {"color": style.colour, "symbol": style.symbol}
     return {**look, "size": diameter - stroke, "line": {"width": stroke}}
 

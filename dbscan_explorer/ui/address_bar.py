@@ -15,7 +15,7 @@ from dbscan_explorer.ui.widgets import problem
 
 
 def address_of(tab: Tab) -> str:
-    return to_query(dataset_fields(tab.dataset))
+    return to_query(tab.course.fields() if tab.page == "Learn" else dataset_fields(tab.dataset))
 
 
 @contextmanager
@@ -24,7 +24,10 @@ def around(page: str) -> Iterator[None]:
     tab = enter()
     with tab.lock:
         if tab.page is None:
-            _follow(tab, Link(st.query_params.to_dict()))
+            _follow(tab, Link(st.query_params.to_dict()), page)
+        elif tab.page != page:
+            tab.course.leave()
+            tab.pad.is_open &= page == "Explore"
         tab.page = page
     yield
     with tab.lock:
@@ -37,10 +40,11 @@ def around(page: str) -> Iterator[None]:
             st.button("Close", on_click=setattr, args=(tab, "link_notice", ""))
 
 
-def _follow(tab: Tab, link: Link) -> None:
+def _follow(tab: Tab, link: Link, page: str) -> None:
     # A file that the app was started with is read first, so that it does not displace the link's data.
     tab_with_data()
-    if dataset := read_dataset(link, has_upload=Upload in tab.datasets):
+    read = tab.course.follow if page == "Learn" else read_dataset
+    if dataset := read(link, Upload in tab.datasets):
         tab.show(dataset)
     tab.link_notice = link.notice()
     if link.given:

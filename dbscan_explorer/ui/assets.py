@@ -38,5 +38,5 @@ def script(name: str) -> str:
     return f"const module = await import(location.origin + {path});\nexport default module.default;\n"
 
 
-def add_styles() -> None:
-    st.html(_STATIC / "board.css")
+def add_styles(name: str = "board.css") -> None:
+    st.html(_STATIC / name)

@@ -29,11 +29,15 @@ def move_sliders(dataset: Dataset, event: Event, eps: EpsTrack | None, min_point
     elif event.cell == "epsilon" and eps:
         dataset.set_eps(eps.value(event.value))
     elif event.cell == "min_points" and event.kind == "type":
-        if not re.fullmatch(r"\s*(\d{1,18}|\d{1,3}([ ,.]\d{3}){1,5})\s*", event.value):
-            raise InputError(f"min_points must be a whole number, not {quoted(event.value[:40])}.")
-        dataset.set_min_points(int(re.sub(r"\D", "", event.value)))
+        dataset.set_min_points(whole_number(event.value, "min_points"))
     elif event.cell == "min_points":
         dataset.set_min_points(min_points.value(event.value))
+
+
+def whole_number(text: str, what: str) -> int:
+    if not re.fullmatch(r"\s*(\d{1,18}|\d{1,3}([ ,.]\d{3}){1,5})\s*", text):
+        raise InputError(f"{what} must be a whole number, not {quoted(text[:40])}.")
+    return int(re.sub(r"\D", "", text))
 
 
 def _with_decimal_point(text: str) -> str:

@@ -36,13 +36,14 @@ class ScatterCell:
         request: Request,
         workshop: Workshop,
         focus: Window | None = None,
+        enlargement: float = 1,
     ) -> None:
         self.name, self.request, self.workshop, self.focus = name, request, workshop, focus
         self.view = str(hash(view))
         zoom = request.zooms.get(self.view, focus)
         window = (zoom[0], zoom[1], zoom[2], zoom[3]) if zoom else None
         width, height = request.sizes.get(name, _SIZE_UNTIL_KNOWN)
-        settings = (projection, window, (width, height), request.pixel_ratio)
+        settings = (projection, window, (width, height), request.pixel_ratio, enlargement)
         self.canvas: Canvas = workshop.memo(f"{name} canvas", settings, lambda: Canvas(*settings))
 
     def events(self, kind: str) -> list[Any]:

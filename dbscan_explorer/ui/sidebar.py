@@ -16,6 +16,8 @@ def tab_with_sidebar() -> Tab:
         source_panel(tab)
         with st.container():
             names_elsewhere(tab)
+        if tab.is_drawing:
+            return tab
         space_panel(tab.dataset)
         with st.expander("Weights and rows"):
             weights_panel(tab.dataset)

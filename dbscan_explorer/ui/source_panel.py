@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from dbscan_explorer.generators import FEWEST_POINTS, MOST_POINTS, SHAPES
-from dbscan_explorer.sources import SAMPLES, Generated, Sample, Upload
+from dbscan_explorer.sources import SAMPLES, Drawn, Generated, Sample, Upload
 from dbscan_explorer.ui.tab import Tab
 from dbscan_explorer.ui.upload_panel import upload_panel
 from dbscan_explorer.ui.widgets import bound, small
@@ -41,10 +41,19 @@ def _sample_panel(tab: Tab) -> None:
     small("credit", f"{len(tab.dataset.table.frame):,} rows. {SAMPLES[source.name][1]}")
 
 
+def _drawing_panel(tab: Tab) -> None:
+    if tab.page != "Explore":
+        st.page_link("pages/explore/page.py", label="Draw on the Explore page")
+    elif not tab.is_drawing:
+        hint = "Back to the pad, which clusters every point on x and y as they are."
+        st.button("Draw more", on_click=setattr, args=(tab.pad, "is_open", True), help=hint)
+
+
 _PANELS: dict[str, tuple[type, Callable[[Tab], None]]] = {
     "Generate": (Generated, _generator_panel),
     "Sample": (Sample, _sample_panel),
     "Upload": (Upload, upload_panel),
+    "Draw": (Drawn, _drawing_panel),
 }
 
 

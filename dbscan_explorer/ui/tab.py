@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 import streamlit as st
 
 from dbscan_explorer.dataset import Dataset
+from dbscan_explorer.drawing import Pad
 from dbscan_explorer.features import prepare
 from dbscan_explorer.jobs import Workshop, give_back_memory, make_room
+from dbscan_explorer.lessons.course import Course
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.naming import Naming
 from dbscan_explorer.recipe import Recipe
-from dbscan_explorer.sources import Generated, Source, Upload
+from dbscan_explorer.sources import Drawn, Generated, Source, Upload
 from dbscan_explorer.ui.analysis import Analysis
 from dbscan_explorer.ui.server import launch
 
@@ -42,6 +44,8 @@ class Tab:
     expiry: threading.Timer | None = None
     page: str | None = None  # the title of the page on show; None until the first visit's link is read
     link_notice: str = ""
+    course: Course = field(default_factory=Course)
+    pad: Pad = field(default_factory=Pad)
 
     @property
     def dataset(self) -> Dataset:
@@ -59,6 +63,11 @@ class Tab:
     def unexported(self) -> list[Dataset]:
         """Those with names that no exported file holds."""
         return [d for d in [*self.datasets.values(), *self.set_aside] if d.naming.unexported]
+
+    @property
+    def is_drawing(self) -> bool:
+        source = self.dataset.source
+        return isinstance(source, Drawn) and (self.pad.is_open or not source.points)
 
     def open(self, source: Source, inherit: bool = False) -> None:
         """Make `source` the data. If it cannot be read, InputError is raised and nothing changes."""
@@ -105,6 +114,7 @@ class Tab:
 
     def disconnect(self) -> None:
         self.workshop.clear()
+        self.course.workshop.clear()
         self.expiry = threading.Timer(_KEPT_SECONDS, self._expire)
         self.expiry.daemon = True
         self.expiry.start()
@@ -112,6 +122,7 @@ class Tab:
     def _expire(self) -> None:
         with self.lock:
             self.workshop.clear()
+            self.course.leave()
             self.refused = None
             if self.workshop.data_bytes > _KEPT_BYTES:
                 self.datasets = {kind: d for kind, d in self.datasets.items() if d.naming.unexported}

@@ -1,0 +1,104 @@
+"""Marks for the lessons, made to be read from the back of a room."""
+
+from typing import Any
+
+import numpy as np
+
+from dbscan_explorer.charts.canvas import Canvas
+from dbscan_explorer.charts.paint import BORDER, CORE, NOISE, Paint, Style, by_cluster
+from dbscan_explorer.charts.scatter import Trace, trace
+from dbscan_explorer.charts.theme import PALETTE_SIZE, Figure, Theme
+
+ENLARGEMENT = 1.5  # of the markers
+_FONT_PX, _TICK_PX = 17, 14
+_MOST_SPOKES = 40
+
+
+def for_a_projector(figure: Figure) -> Figure:
+    layout = dict(figure["layout"])
+    layout["font"] = layout["font"] | {"size": _FONT_PX}
+    for name in layout.keys() & {"xaxis", "yaxis", "yaxis2"}:
+        title = layout[name]["title"] | {"font": {"size": _FONT_PX}}
+        layout[name] = layout[name] | {"title": title, "tickfont": {"size": _TICK_PX}}
+    if "title" not in layout:
+        return figure | {"layout": layout | {"legend": layout["legend"] | {"itemsizing": "constant"}}}
+    # A curve.
+    layout["title"] = layout["title"] | {"font": {"size": _FONT_PX}}
+    layout["margin"] = layout["margin"] | {"t": 32, "b": 26}
+    return {
+        "data": [line | {"line": line["line"] | {"width": 3.5}} for line in figure["data"]],
+        "layout": layout,
+    }
+
+
+def _places(canvas: Canvas, points: Any) -> tuple[np.ndarray, np.ndarray]:
+    x, y = canvas.projection.coordinates[:2]
+    return x[points], y[points]
+
+
+def reach_marks(
+    canvas: Canvas,
+    point: int,
+    neighbours: np.ndarray,
+    edge: tuple[np.ndarray, np.ndarray] | None,
+    theme: Theme,
+) -> list[Trace]:
+    """A point's neighbourhood, with a spoke to each neighbour so that a class can count them."""
+    # No outline, which could be taken for the neighbourhood's own.
+    halo = {"size": canvas.diameter + 16, "color": theme.text, "opacity": 0.22, "line": {"width": 0}}
+    marks = [trace(*_places(canvas, [point]), mode="markers", marker=halo)]
+    if edge:
+        line = {"color": theme.text, "width": 2.5, "simplify": False}
+        marks.append(trace(*edge, mode="lines", line=line, fill="toself", fillcolor=theme.grid))
+    if len(neighbours) <= _MOST_SPOKES or not edge:
+        there_and_back = np.column_stack([np.full_like(neighbours, point), neighbours]).ravel()
+        line = {"color": theme.text, "width": 1, "simplify": False}
+        marks.append(trace(*_places(canvas, there_and_back), mode="lines", line=line, opacity=0.55))
+    return marks
+
+
+def tolerance_box(canvas: Canvas, point: int, tolerances: tuple[float, float], theme: Theme) -> Trace:
+    corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) * tolerances + _places(canvas, point)
+    return trace(*corners.T, mode="lines", line={"color": theme.clusters[5], "width": 3, "dash": "dash"})
+
+
+def row_numbers(canvas: Canvas, rows: np.ndarray) -> Trace:
+    texts = [str(row + 1) for row in rows]
+    marker = {"size": canvas.diameter / 2, "opacity": 0}  # keeps the text clear of the point
+    look: dict[str, Any] = {"text": texts, "textposition": "top right", "marker": marker}
+    return trace(*_places(canvas, slice(None)), mode="markers+text", **look)
+
+
+def k_means_layers(centres: np.ndarray, labels: np.ndarray, theme: Theme) -> tuple[Paint, list[Trace]]:
+    marker = {
+        "symbol": "star",
+        "size": 24,
+        "color": theme.text,
+        "line": {"width": 2, "color": theme.background},
+    }
+    stars = trace(*centres.T, mode="markers", marker=marker, name="centre", showlegend=True)
+    return Paint(labels.astype(np.uint8), tuple(map(Style, theme.clusters))), [stars]
+
+
+def by_number(labels: np.ndarray, is_core: np.ndarray, theme: Theme) -> Paint:
+    """Colours in the order in which the clusters are found, so that a new one changes no other."""
+    return by_cluster(labels, is_core, np.arange(labels.max(initial=-1) + 1) % PALETTE_SIZE, theme)
+
+
+def under_way(
+    done: Paint, unseen: np.ndarray, queued: np.ndarray, is_noise: np.ndarray, theme: Theme
+) -> Paint:
+    """Adds the points that the algorithm has yet to judge. Noise in the queue keeps its cross."""
+    pale, dark = Style(theme.noise, opacity=0.4), Style(theme.text)
+    codes = done.codes + np.uint8(1)
+    codes[unseen] = 0
+    codes[queued] = len(done.styles) + 1 + is_noise[queued]
+    first = theme.clusters[0]
+    legend = {
+        "not seen": pale,
+        "in the queue": dark,
+        "core": Style(first, CORE),
+        "border": Style(first, BORDER),
+    }
+    styles = (pale, *done.styles, dark, Style(theme.text, NOISE))
+    return Paint(codes, styles, (*legend.items(), ("noise", done.styles[0])))

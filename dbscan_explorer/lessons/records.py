@@ -1,0 +1,43 @@
+"""What a lesson is made of."""
+
+from dataclasses import dataclass
+
+from dbscan_explorer.dataset import Dataset
+from dbscan_explorer.recipe import Space
+from dbscan_explorer.sources import PLANE, Source
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One screen, which makes one point. Whatever `text` and `task` claim has a test."""
+
+    name: str  # in links
+    label: str
+    text: str
+    task: str
+    source: Source | None = None  # None for the data on the Explore page
+    eps: float = 1.0
+    min_points: int = 5
+    space: Space = PLANE
+    picked: int | None = None  # the point whose neighbourhood is drawn
+    beside: Space | None = None  # a second picture, of the same rows in this space
+    k: int | None = None  # a second picture, by K-means
+    curve: str | None = None  # "k-distance" or "counts"
+    tolerances: tuple[float, float] | None = None  # drawn as a box round the picked point
+    speed: int = 1  # steps a second
+    shuffles: bool = False
+
+    def open(self) -> Dataset | None:
+        if self.source is None:
+            return None
+        dataset = Dataset.open(self.source)
+        dataset.adopt(self.space, self.min_points, self.eps)
+        dataset.view.picked = self.picked
+        return dataset
+
+
+@dataclass(frozen=True)
+class Lesson:
+    name: str  # in links
+    title: str
+    scenes: tuple[Scene, ...]

@@ -1,0 +1,119 @@
+"""The textbook algorithm's run, recorded so that any moment of it can be shown and told."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from dbscan_core.textbook import Action, Step, TextbookDBSCAN
+from dbscan_explorer.features import Features
+from dbscan_explorer.wording import counted
+
+MOST_REPLAYED = 2000
+SPEEDS = (1, 3, 10, 30, 100)  # steps a second
+_PICTURES_A_SECOND = 30  # above this speed, a picture moves on by several steps
+
+PSEUDOCODE = {
+    Action.VISIT: "for each point not yet seen:",
+    Action.MARK_NOISE: "  too few neighbours? noise, for now",
+    Action.START: "  enough? new cluster; queue them",
+    Action.TAKE: "    take each point from the queue:",
+    Action.RECLAIM: "      was noise? border after all",
+    Action.MARK_BORDER: "      too few neighbours? border",
+    Action.GROW: "      enough? core; queue new ones",
+    Action.FINISH: "    queue empty: cluster complete",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    step: Step | None  # None before the first step and after the last
+    labels: np.ndarray  # -1 where the point has joined no cluster yet
+    is_core: np.ndarray
+    is_noise: np.ndarray
+    queue: np.ndarray  # from its front
+    sentence: str
+
+
+class Replay:
+    """Position 0 is before the first step, position n after the nth, and `end` shows the result."""
+
+    def __init__(self, features: Features, eps: float, min_points: int) -> None:
+        self.features, self.min_points = features, min_points
+        with features.refusing(min_points):
+            self.algorithm = TextbookDBSCAN(
+                features.points, features.radius(eps), min_points, features.space.metric, features.weights
+            )
+        self.steps = list(self.algorithm.steps())
+        self.end = len(self.steps) + 1
+        # For each point, the position at which this happens to it.
+        self.rejected, self.queued, self.taken, self.joined = np.full((4, len(features.points)), self.end + 1)
+        for position, step in enumerate(self.steps, 1):
+            self.queued[list(step.queued)] = position
+            if step.action is Action.MARK_NOISE:
+                self.rejected[step.row] = position
+            elif step.action is Action.TAKE:
+                self.taken[step.row] = position
+            elif step.action not in (Action.VISIT, Action.FINISH):
+                self.joined[step.row] = position
+
+    def at(self, position: int) -> Moment:
+        joined = self.joined <= position
+        waiting = np.flatnonzero((self.queued <= position) & (position < self.taken))
+        step = self.steps[position - 1] if 0 < position < self.end else None
+        ends = "No point has been seen yet." if position == 0 else "Every point has been seen. That is all."
+        return Moment(
+            step,
+            np.where(joined, self.algorithm.labels, -1),
+            joined & self.algorithm.is_core,
+            ~joined & (self.rejected <= position),
+            waiting[np.argsort(self.taken[waiting])],
+            self._sentence(step) if step else ends,
+        )
+
+    def _sentence(self, step: Step) -> str:
+        point, cluster = f"point {self.features.rows[step.row] + 1:,}", f"cluster {step.cluster}"
+        weighted = self.features.weights is not None
+        holds = f"a weight of {step.weight:,}" if weighted else counted(step.weight, "point")
+        count = f"Within ε it has {holds}, itself included."
+        few, enough = f"{step.weight:,} is under {self.min_points:,}", f"{step.weight:,} is enough"
+        new = len(step.queued)
+        queued = f"The queue gains {counted(new, 'point')}." if new else "It has nothing new for the queue."
+        return {
+            Action.VISIT: f"Visit {point}. {count}",
+            Action.MARK_NOISE: f"{few}, so {point} is noise, for now.",
+            Action.START: f"{enough}: {point} is core, and starts {cluster}. {queued}",
+            Action.TAKE: f"Take {point} from the queue. {count}",
+            Action.RECLAIM: f"A core point has reached {point}, which was noise: it is border of {cluster}.",
+            Action.MARK_BORDER: f"{few}: {point} is border of {cluster}, and adds nothing to the queue.",
+            Action.GROW: f"{enough}: {point} is core, in {cluster}. {queued}",
+            Action.FINISH: f"The queue is empty, so {cluster} is complete.",
+        }[step.action]
+
+
+@dataclass
+class Player:
+    speed: int = SPEEDS[0]
+    position: int = 0
+    due: float | None = None  # when the next step is; None while paused
+
+    @property
+    def playing(self) -> bool:
+        return self.due is not None
+
+    def go_to(self, position: int) -> None:
+        self.position, self.due = max(position, 0), None
+
+    def play_or_pause(self, end: int) -> None:
+        self.position = 0 if self.position >= end else self.position
+        self.due = None if self.playing else time.monotonic()
+
+    def tick(self, end: int, now: float) -> float | None:
+        """Move on if it is time. Returns the seconds until the next move. A slow browser misses no step."""
+        if self.due is not None and now >= self.due:
+            stride = max(1, self.speed // _PICTURES_A_SECOND)
+            self.position += stride
+            self.due = max(self.due + stride / self.speed, now)
+        if self.position >= end:
+            self.go_to(end)
+        return None if self.due is None else self.due - now

@@ -1,0 +1,286 @@
+"""What each scene says about its picture, and what its task promises. One test a scene, named after it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+
+from dbscan_core import knee
+from dbscan_core.neighbours import neighbours_of
+from dbscan_core.textbook import Action
+from dbscan_explorer.charts.neighbourhood import neighbourhood
+from dbscan_explorer.charts.projection import project
+from dbscan_explorer.drawing import Pad
+from dbscan_explorer.features import prepare
+from dbscan_explorer.lessons.course import Course
+from dbscan_explorer.lessons.kmeans import MOST_CENTRES, k_means
+from dbscan_explorer.lessons.replay import Replay
+from dbscan_explorer.lessons.syllabus import SCREENS
+from dbscan_explorer.recipe import Space
+from dbscan_explorer.sources import Drawn, Sample
+from dbscan_explorer.units import diagonal_eps, reach
+
+SCENES = {f"{lesson.name}_{scene.name}".replace("-", "_"): scene for lesson, scene in SCREENS}
+
+
+class Picture:
+    def __init__(self, scene):
+        self.scene = scene
+        self.features = prepare(scene.source.table(), scene.space)
+        self.points = self.features.values
+
+    def at(self, eps=None, min_points=None):
+        return self.features.fit(eps or self.scene.eps, min_points or self.scene.min_points)
+
+    def sizes(self, *setting, **named):
+        """Noise, then the clusters from the largest down."""
+        noise, *clusters = np.bincount(self.at(*setting, **named).labels + 1).tolist()
+        return noise, sorted(clusters, reverse=True)
+
+    def kind(self, row, **setting):
+        found = self.at(**setting)
+        return "core" if found.is_core[row] else "noise" if found.labels[row] < 0 else "border"
+
+    def neighbours(self, eps=None):
+        radius = self.features.radius(eps or self.scene.eps)
+        return neighbours_of(self.features.points, self.scene.picked, radius, self.scene.space.metric)
+
+    def at_every_eps(self):
+        """Every clustering that any ε gives."""
+        hierarchy = self.features.hierarchy(self.scene.min_points)
+        changes = np.concatenate([hierarchy.edges().eps, hierarchy.core_distances, hierarchy.join_distances])
+        return {eps: hierarchy.cut(eps) for eps in np.unique(changes[changes > 0])}
+
+    def edge(self):
+        """The neighbourhood as it is drawn, measured from its point."""
+        point = self.scene.picked
+        drawn = neighbourhood(self.features, project(self.features), point, self.scene.eps)
+        return np.abs(np.column_stack(drawn) - self.points[point])
+
+    def beside(self):
+        return Picture(replace(self.scene, space=self.scene.beside))
+
+    def replay(self):
+        return Replay(self.features, self.scene.eps, self.scene.min_points)
+
+
+@pytest.fixture
+def picture(request):
+    return Picture(SCENES[request.node.name.removeprefix("test_")])
+
+
+def mixes(labels, groups):
+    """Whether every label holds points of both groups."""
+    return all(len(set(groups[labels == label])) == 2 for label in set(labels))
+
+
+def test_every_scene_has_its_test():
+    assert [name for name in SCENES if f"test_{name}" not in globals()] == []
+
+
+def test_neighbourhoods_core(picture):
+    assert len(picture.neighbours()) == 6 and picture.scene.picked in picture.neighbours()
+    assert picture.kind(picture.scene.picked) == "core" != picture.kind(picture.scene.picked, eps=0.95)
+
+
+def test_neighbourhoods_border(picture):
+    other, point = picture.neighbours()
+    assert point == picture.scene.picked
+    assert (picture.kind(point), picture.kind(other)) == ("border", "core")
+    assert picture.kind(other, min_points=5) != "core" and picture.kind(point, min_points=5) == "noise"
+
+
+def test_neighbourhoods_noise(picture):
+    pair = picture.neighbours()
+    assert [picture.kind(row) for row in pair] == ["noise", "noise"]
+    labels = picture.at(min_points=2).labels
+    assert labels[pair[0]] >= 0 and np.flatnonzero(labels == labels[pair[0]]).tolist() == pair.tolist()
+
+
+def test_neighbourhoods_density(picture):
+    assert picture.scene.min_points == 4 and picture.sizes()[1] == [15, 7]
+    assert picture.at(min_points=7).n_clusters == 0
+
+
+def test_algorithm_small(picture):
+    assert f"{len(picture.points)} points" == picture.scene.label
+    steps = picture.replay().steps
+    visited = [step.row for step in steps if step.action is Action.VISIT]
+    assert visited == sorted(visited)
+    first = [step.action for step in steps if step.row == 0]
+    assert first == [Action.VISIT, Action.MARK_NOISE, Action.TAKE, Action.RECLAIM]
+    assert {step.action for step in steps} == set(Action)
+
+
+def test_algorithm_ring(picture):
+    assert f"{len(picture.points)} points" == picture.scene.label
+    steps = picture.replay().steps
+    ends = [step.action for step in steps if step.action in (Action.START, Action.FINISH)]
+    assert ends == [Action.START, Action.FINISH] * 2
+    x, y = picture.points[[step.row for step in steps if step.action is Action.GROW and step.cluster == 0]].T
+    assert np.hypot(x, y).min() > 3 and np.histogram(np.arctan2(y, x), 12, (-np.pi, np.pi))[0].all()
+
+
+def test_algorithm_own():
+    space = Space(("bill_length_mm", "bill_depth_mm", "body_mass_g"), "standard", "manhattan", weights="year")
+    features = prepare(Sample("penguins").table(), space)
+    replay, found = Replay(features, 0.7, 10_000), features.fit(0.7, 10_000)
+    last = replay.at(replay.end)
+    assert found.n_clusters > 1 and last.labels.tolist() == found.labels.tolist()
+    assert last.is_core.tolist() == found.is_core.tolist() and last.is_noise.sum() == found.n_noise
+
+
+def test_shapes_ring(picture):
+    radii, labels = np.hypot(*picture.points.T), picture.at().labels
+    ring, blob = np.abs(radii - 4) < 0.4, radii < 1
+    assert (set(labels[ring]), set(labels[blob]), set(labels)) == ({0}, {1}, {-1, 0, 1})
+    assert mixes(k_means(picture.points, picture.scene.k)[1][ring | blob], ring[ring | blob])
+    for k in range(1, MOST_CENTRES + 1):
+        cut = k_means(picture.points, k)[1]
+        assert len(set(cut)) == k and (len(set(cut[ring])) > 1 or cut[ring][0] in cut[blob])
+
+
+def test_shapes_moons(picture):
+    labels = picture.at().labels
+    assert picture.sizes() == (0, [200, 200]) and mixes(k_means(picture.points, picture.scene.k)[1], labels)
+    sides = np.column_stack([picture.points, np.ones(400)]) * (2 * labels - 1)[:, None]
+    assert linprog(np.zeros(3), sides, -np.ones(400), bounds=(None, None)).status == 2  # no such line
+    assert picture.sizes(2) == (0, [400])
+
+
+def test_shapes_spirals(picture):
+    assert picture.sizes() == (0, [250, 250]) and picture.at(0.25).n_clusters > 10
+    x, y = picture.points.T
+    arms = np.cos(np.arctan2(y, x) - 3 * np.pi * np.hypot(x, y) / 5) > 0
+    assert len(set(zip(arms, picture.at().labels, strict=True))) == 2
+
+
+def test_shapes_count(picture):
+    assert len(set(k_means(picture.points, picture.scene.k)[1])) == 6 and picture.sizes() == (0, [100] * 4)
+    sixes = [found.n_noise for found in picture.at_every_eps().values() if found.n_clusters == 6]
+    assert min(sixes) > len(picture.points) / 10
+
+
+def test_epsilon_k_distance(picture):
+    distances = picture.features.hierarchy(picture.scene.min_points).k_distances
+    assert picture.at().n_core == np.count_nonzero(distances <= picture.scene.eps)
+    assert knee(distances) == pytest.approx(0.5, abs=0.05)
+    assert picture.at().n_clusters > 10 and picture.at(0.5).n_clusters == 4
+    # The generator's strays are 8% of the points.
+    assert picture.at(0.5).n_core > 0.88 * len(distances)
+
+
+def test_epsilon_plateau(picture):
+    lasting = {found.n_clusters for eps, found in picture.at_every_eps().items() if 0.35 <= eps <= 1.15}
+    assert lasting == {4} == {picture.at(eps).n_clusters for eps in (None, 0.35, 1.15)}
+    assert picture.at(0.3).n_clusters > 4 > picture.at(1.25).n_clusters
+    assert picture.at(0.15).n_clusters > 10 and picture.at(0.15).n_noise > 200
+    assert picture.sizes(2.5) == (0, [400])
+
+
+def test_units_raw(picture):
+    in_cm = picture.beside()
+    assert in_cm.points == pytest.approx(picture.points * [100, 1])
+    assert (in_cm.sizes(), picture.sizes()) == ((2, [15] * 4), (2, [30, 30]))
+    assert np.ptp(picture.points[:, 0]) < picture.scene.eps == 5
+    by_weight = Picture(replace(picture.scene, space=Space(("weight (kg)",))))
+    assert by_weight.at().labels.tolist() == picture.at().labels.tolist()
+    groups = in_cm.at().labels
+    for found in picture.at_every_eps().values():
+        whole = [np.array_equal(found.labels == c, groups == g) for c in range(4) for g in range(4)]
+        assert sum(whole) < 4
+
+
+def test_units_scaled(picture):
+    in_cm = picture.beside()
+    assert picture.at().labels.tolist() == Picture(SCENES["units_raw"]).beside().at().labels.tolist()
+    for eps in picture.at_every_eps():
+        assert picture.at(eps).labels.tolist() == in_cm.at(eps).labels.tolist()
+
+
+def test_units_diagonal(picture):
+    scene = picture.scene
+    assert scene.tolerances == (5, 3) and scene.space.scaling == "minmax"
+    assert scene.eps == pytest.approx(diagonal_eps(picture.features, scene.tolerances), abs=5e-5)
+    height, weight = picture.edge().max(axis=0)
+    assert height > 5 and 9 < weight < 10
+    assert reach(picture.features, scene.eps * 3 / weight)[0] < 2
+
+
+def test_units_tolerances(picture):
+    assert (picture.edge() / picture.scene.tolerances).max(axis=1) == pytest.approx(1)
+    gaps = np.abs(picture.points - picture.points[picture.scene.picked])
+    for eps, box in [(None, (5, 3)), (2, (10, 6))]:
+        assert picture.neighbours(eps).tolist() == np.flatnonzero((gaps <= box).all(axis=1)).tolist()
+
+
+def arms(picture, eps=None):
+    """The directions in which the centre has a neighbour."""
+    offsets = np.sign(picture.points[picture.neighbours(eps)] - picture.points[picture.scene.picked])
+    return set(map(tuple, offsets)) - {(0, 0)}
+
+
+def test_distance_euclidean(picture):
+    assert np.hypot(*picture.edge().T) == pytest.approx(1)
+    assert (len(arms(picture)), len(arms(picture, 1.3)), picture.sizes(1.3)) == (6, 8, (0, [25]))
+
+
+def test_distance_manhattan(picture):
+    assert picture.edge().sum(axis=1) == pytest.approx(1)
+    assert [len(arms(picture, eps)) for eps in (None, 1.3, 1.79, 1.8)] == [4, 6, 6, 8]
+
+
+def test_distance_chebyshev(picture):
+    circle = SCENES["distance_euclidean"]
+    assert (picture.scene.source, picture.scene.eps) == (circle.source, circle.eps)
+    assert picture.edge().max(axis=1) == pytest.approx(1)
+    assert (len(arms(picture)), picture.sizes()) == (8, (0, [25]))
+    assert arms(picture, 0.7) == {(1, 1), (-1, -1)}
+
+
+def test_failures_densities(picture):
+    x, y = picture.points.T
+    upper, lower = (np.hypot(x + 3.4, y - middle) < 0.25 for middle in (0.45, -0.45))
+    loose = x > -2.5
+    labels = picture.at().labels
+    assert set(labels[loose]) == {-1} and {*labels[upper], *labels[lower]} == {0, 1}
+    for found in picture.at_every_eps().values():
+        if np.bincount(found.labels[loose] + 1)[1:].max(initial=0) > loose.sum() / 2:
+            assert len(set(found.labels[upper | lower])) == 1
+    assert picture.sizes(0.9) == (8, [201, 91])
+
+
+def test_failures_bridge(picture):
+    bridge = np.abs(picture.points[:, 0] - 7.5) < 1.8
+    assert bridge.sum() == 8 and picture.at().is_core[bridge].all()
+    assert (picture.at().n_clusters, picture.at(min_points=5).n_clusters) == (1, 2)
+
+
+def test_failures_order():
+    course = Course()
+    course.turn_to(list(SCENES).index("failures_order"))
+    sides = []
+    for _ in range(5):
+        dataset = course.dataset
+        picture = Picture(replace(course.scene, source=dataset.source, picked=dataset.view.picked))
+        found, x, middle = picture.at(), picture.points[:, 0], dataset.view.picked
+        assert x[middle] == 7.5 and np.flatnonzero(~found.is_core).tolist() == [middle] and not found.n_noise
+        assert set(found.labels[picture.neighbours()]) == {0, 1} and found.labels[middle] == 0
+        sides.append(x[found.labels == 0].mean() < 7.5)
+        course.shuffle()
+    assert sides == [True, False, True, False, True]
+
+
+def test_draw_pad():
+    pad, drawn, clusters = Pad(rng=np.random.default_rng(0)), Drawn(), []
+    for strokes in [
+        [("spray", (4, 4), (4, 6)), ("spray", (11, 4), (11, 6))],
+        [("point", (4, 5), (11, 5))],
+        [("erase", (7.5, 4), (7.5, 6))],
+    ]:
+        for pad.tool, start, end in strokes:
+            pad.touch()
+            drawn = pad.move(pad.move(drawn, start), end)
+        clusters.append(Picture(replace(SCENES["draw_pad"], source=drawn)).at().n_clusters)
+    assert clusters == [2, 1, 2]
