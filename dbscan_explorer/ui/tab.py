@@ -96,7 +96,8 @@ class Tab:
             replaced = [old for old in [self.datasets.get(self.kind), *self.set_aside] if old]
             self.datasets[self.kind], self.set_aside = dataset, []
             for old in replaced:
-                if old is dataset or (old.names and not dataset.names and dataset.take_names(old)):
+                shared = old.naming is dataset.naming
+                if shared or (old.names and not dataset.names and dataset.take_names(old)):
                     continue
                 if old.naming.unexported:
                     self.set_aside.append(old)
