@@ -9,14 +9,14 @@ from dataclasses import asdict, fields, replace
 from typing import Any, get_args, get_origin, get_type_hints
 from urllib.parse import urlencode
 
-from dbscan_explorer.dataset import Dataset, View
+from dbscan_explorer.dataset import Dataset, Tuning, View
 from dbscan_explorer.drawing import from_letters, to_letters
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import prepare
 from dbscan_explorer.generators import FEWEST_POINTS, MOST_POINTS, SHAPES
 from dbscan_explorer.jobs import make_room
 from dbscan_explorer.limits import MAX_MIN_POINTS
-from dbscan_explorer.recipe import Space
+from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.recipe_file import check_settings, checked_value
 from dbscan_explorer.sources import SAMPLES, Drawn, Generated, Sample, Source, Upload
 from dbscan_explorer.wording import list_of
@@ -29,7 +29,10 @@ _BYTES_A_GENERATED_ROW = 100
 _LETTERS_QUOTED = 30
 _SPACE_HINTS = get_type_hints(Space)
 _SPACE_ALWAYS = ("columns", "scaling", "metric")
-_VIEW_NAMES = {"kind": "view", "axes": "axes", "colour_by": "colour", "beside": "beside", "picked": "picked"}
+_VIEW_NAMES = {"kind": "view", "colour_by": "colour"} | {
+    p: p for p in ("axes", "beside", "picked", "classes")
+}
+_MEASURES = ("clusters", "noise_share", "stability", "agreement")
 
 Fields = dict[str, Any]
 
@@ -56,6 +59,10 @@ def dataset_fields(dataset: Dataset) -> Fields:
     view = {name: getattr(dataset.view, part) for part, name in _VIEW_NAMES.items()}
     usual = {name: getattr(View, part) for part, name in _VIEW_NAMES.items()}
     changed = {name: value for name, value in view.items() if value != usual[name]}
+    if dataset.tuning.measure != Tuning.measure:
+        changed["map"] = dataset.tuning.measure
+    if pinned := dataset.pinned:
+        changed |= {"pinned_eps": pinned.eps, "pinned_min_points": pinned.min_points}
     return content | {"eps": dataset.eps, "min_points": dataset.min_points} | changed
 
 
@@ -193,13 +200,29 @@ def _passes(space: Space) -> float:
 
 
 def read_settings(link: Link, dataset: Dataset, points: int) -> None:
-    """ε, min_points and the view, for a dataset whose space is settled."""
-    if eps := link.take("eps", float, lambda eps: 1e-100 < eps < 1e100):
-        dataset.set_eps(eps)
+    """ε, min_points, the Tune page's choices and the view, for a dataset whose space is settled."""
     most = MAX_MIN_POINTS if dataset.space.weights is None else 2**53
-    if min_points := link.take("min_points", int, lambda count: 1 <= count <= most):
+
+    def setting(prefix: str) -> tuple[int | None, float | None]:
+        min_points = link.take(f"{prefix}min_points", int, lambda count: 1 <= count <= most)
+        return min_points, link.take(f"{prefix}eps", float, lambda eps: 1e-100 < eps < 1e100)
+
+    min_points, eps = setting("")
+    if eps:
+        dataset.set_eps(eps)
+    if min_points:
         dataset.set_min_points(min_points)
-    columns = len(dataset.space.columns)
+    min_points, eps = setting("pinned_")
+    if min_points and eps:
+        dataset.tuning.pinned = Recipe(dataset.space, min_points, eps, dataset.table.options)
+    else:
+        link.used -= {"pinned_min_points", "pinned_eps"}
+    dataset.tuning.measure = link.take("map", str, _MEASURES.__contains__) or Tuning.measure
+    _read_view(link, dataset, points)
+
+
+def _read_view(link: Link, dataset: Dataset, points: int) -> None:
+    columns, is_column = len(dataset.space.columns), dataset.table.frame.columns.__contains__
 
     def are_axes(axes: tuple[int, ...]) -> bool:
         return columns > 2 and len(axes) == 3 == len({axis for axis in axes if 0 <= axis < columns})
@@ -209,7 +232,8 @@ def read_settings(link: Link, dataset: Dataset, points: int) -> None:
             "view", str, lambda kind: kind == "columns" or (columns > 2 and kind in ("pca", "3d"))
         ),
         "axes": link.take("axes", tuple[int, ...], are_axes),
-        "colour_by": link.take("colour", str, lambda name: name in dataset.table.frame.columns),
+        "colour_by": link.take("colour", str, is_column),
+        "classes": link.take("classes", str, is_column),
         "beside": link.take("beside", bool),
         "picked": link.take("picked", int, lambda point: 0 <= point < points),
     }

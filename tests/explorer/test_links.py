@@ -1,11 +1,13 @@
 import json
 import random
+from dataclasses import replace
 from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
 
-from dbscan_explorer.dataset import Dataset, View
+from dbscan_explorer.charts.parameter_map import SCALES
+from dbscan_explorer.dataset import Dataset, Tuning, View
 from dbscan_explorer.links import Link, dataset_fields, read_dataset, to_query
 from dbscan_explorer.recipe import Inside, RowFilter, Space
 from dbscan_explorer.result import run
@@ -38,7 +40,8 @@ def query_of(dataset):
 def narrowed_penguins():
     dataset = Dataset.open(Sample("penguins"))
     dataset.adopt(NARROWED, 9000, 1.25)
-    dataset.view = View("3d", (2, 0, 1), "species", True, 3)
+    dataset.view = View("3d", (2, 0, 1), "species", True, 3, classes="island")
+    dataset.tuning = Tuning("stability", replace(dataset.recipe, eps=2.5))
     return dataset
 
 
@@ -46,7 +49,12 @@ def test_every_setting_comes_back():
     dataset = narrowed_penguins()
     restored, notice = opened(query_of(dataset))
     assert (restored.source, restored.recipe, restored.view) == (dataset.source, dataset.recipe, dataset.view)
-    assert notice == ""
+    assert (restored.tuning, notice) == (dataset.tuning, "")
+
+
+@pytest.mark.parametrize("measure", SCALES)
+def test_every_colouring_of_the_parameter_map_comes_back(measure):
+    assert opened(f"sample=penguins&map={measure}")[0].tuning.measure == measure
 
 
 @pytest.mark.parametrize("source", [*map(Sample, SAMPLES), Generated("moons", 321, 0.07, 2**53 - 1)])
