@@ -108,7 +108,7 @@ class MapView:
             scores = {"stability": found.stability[column], "agreement": found.agreement[column]}
             about = "~" * found.sampled
             lines += [" · ".join(f"{name} {about}{s:z.2f}" for name, s in scores.items() if np.isfinite(s))]
-            lines += ["Estimated from a sample"] * found.sampled
+            lines += ["From a sample, which misses small clusters"] * found.sampled
         return Spot(float(self.source.eps[column]), self.min_points[row], "\n".join(filter(None, lines)))
 
     def spot_at(self, x: float, y: float, marks: Sequence[Spot], size: tuple[float, float]) -> Spot:

@@ -97,7 +97,7 @@ def test_an_estimate_is_close_marked_and_then_replaced():
     parameter_map.fill([10], exact=False)
     estimate, view = parameter_map.rows[10], MapView.of(parameter_map, [10], "clusters")
     assert map_figure(view, [], LIGHT)["layout"]["yaxis"]["ticktext"] == ["~10"]
-    assert view.cell(0, 80).facts == "~1 cluster · ~0.0% noise\nEstimated from a sample"
+    assert view.cell(0, 80).facts == "~1 cluster · ~0.0% noise\nFrom a sample, which misses small clusters"
     assert (parameter_map.missing([10], exact=False), parameter_map.missing([10], exact=True)) == ([], [10])
     parameter_map.fill([10])
     assert not parameter_map.rows[10].sampled
