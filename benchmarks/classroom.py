@@ -1,4 +1,4 @@
-"""Many visitors on one loopback server. Each speaks Streamlit's protocol as the board's script does.
+"""Many visitors on one loopback server. Each sends what a browser would, over the same two sockets.
 
 Thirty real browsers would need more cores than the server that they are meant to measure.
 """
@@ -9,6 +9,7 @@ import random
 import tempfile
 import time
 from contextlib import asynccontextmanager
+from functools import partial
 
 import numpy as np
 import psutil
@@ -24,59 +25,51 @@ _ROWS = {"penguins": 342, "world_cities": 34_006, "three_groups": 18, "height_we
 
 
 class Student:
-    def __init__(self, socket, query):
-        self.socket, self.query = socket, query
-        self.request = {"client": str(id(self)), "number": 0, "frame": 0, "events": [], "held": False}
-        self.request |= {"dark": False, "pixelRatio": 1, "zooms": {}, "sizes": {"scatter": [660, 520]}}
-        self.widget = self.fragment = self.page = self.poll = None
-        self.status, self.errors, self.last_event, self.idle = "", 0, 0, asyncio.Event()
+    def __init__(self, page_socket, board_socket, query):
+        self.page_socket, self.board_socket, self.query = page_socket, board_socket, query
+        self.request = {"client": "student", "events": [], "held": False, "dark": False, "pixelRatio": 1}
+        self.request |= {"zooms": {}, "sizes": {"scatter": [660, 520]}}
+        self.status, self.errors, self.last_event, self.poll = "", 0, 0, 0.0
+        self.page_run = None
 
-    async def send(self):
-        self.idle.clear()
+    async def run_page(self):
         message = BackMsg()
         message.rerun_script.query_string = self.query
-        if self.widget:
-            self.request["number"] += 1
-            message.rerun_script.fragment_id, message.rerun_script.page_script_hash = self.fragment, self.page
-            state = json.dumps({"request": self.request})
-            message.rerun_script.widget_states.widgets.add(id=self.widget, json_value=state)
-        await self.socket.send(message.SerializeToString())
-
-    async def listen(self):
-        async for data in self.socket:
-            message = ForwardMsg.FromString(data)
+        await self.page_socket.send(message.SerializeToString())
+        while not (message := ForwardMsg.FromString(await self.page_socket.recv())).HasField(
+            "script_finished"
+        ):
             element = message.delta.new_element
             self.errors += element.HasField("exception")
-            self.page = message.navigation.page_script_hash or self.page
             if element.bidi_component.component_name == "board":
-                self.widget, self.fragment = element.bidi_component.id, message.delta.fragment_id
-                self._take(json.loads(element.bidi_component.json or element.bidi_component.mixed.json))
+                self.request["token"] = json.loads(element.bidi_component.json)["token"]
 
-    def _take(self, frame):
-        self.request["frame"] = frame["number"]
-        self.status = (frame["cells"].get("status") or {}).get("text", self.status)
-        if frame["request"] == self.request["number"]:
-            self.request["events"] = []
-            self.poll = None if frame["poll"] is None else time.perf_counter() + frame["poll"] / 1000
-            self.idle.set()
+    async def ask(self, *events):
+        await self.board_socket.send(json.dumps(self.request | {"events": events}))
+        reply = json.loads(await self.board_socket.recv())
+        cells = reply.get("cells", {})
+        self.status = (cells.get("status") or {}).get("text", self.status)
+        self.errors += "fault" in cells
+        delay = 100 if reply["refresh"] else reply["poll"]
+        self.poll = np.inf if delay is None else time.perf_counter() + delay / 1000
+        if reply["refresh"] and (self.page_run is None or self.page_run.done()):
+            self.page_run = asyncio.create_task(self.run_page())
 
     async def rest(self, until):
-        """Polls when the server asks for it."""
-        while await self.idle.wait() and self.poll is not None and self.poll < until:
+        """Asks again whenever the server has said to."""
+        while self.poll < until:
             await asyncio.sleep(self.poll - time.perf_counter())
-            await self.send()
+            await self.ask()
 
     async def move(self, position):
-        """Moves ε and waits for the picture that belongs to it."""
-        await self.idle.wait()
+        """Clicks on the slider, and waits for the picture that belongs to the new ε."""
         self.last_event += 1
-        self.request["events"] = [
-            {"id": self.last_event, "cell": "epsilon", "kind": "slide", "value": position}
-        ]
-        before = self.status
-        await self.send()
-        while await self.idle.wait() and self.status == before:
-            await self.send()
+        before, event = (
+            self.status,
+            {"id": self.last_event, "cell": "epsilon", "kind": "slide", "value": position},
+        )
+        while self.status == before:
+            await self.ask(event)
 
     @property
     def rows(self):
@@ -85,14 +78,18 @@ class Student:
 
 @asynccontextmanager
 async def student(url, query):
-    address = url.replace("http", "ws") + "/_stcore/stream"
-    async with websockets.connect(address, max_size=None, proxy=None, subprotocols=["streamlit"]) as socket:
-        visitor = Student(socket, query)
-        listening = asyncio.create_task(visitor.listen())
-        await visitor.send()
+    connect = partial(websockets.connect, max_size=None, proxy=None, compression=None)
+    address = url.replace("http", "ws")
+    async with (
+        connect(f"{address}/_stcore/stream", subprotocols=["streamlit"]) as page_socket,
+        connect(f"{address}/explorer/board") as board_socket,
+    ):
+        visitor = Student(page_socket, board_socket, query)
+        await visitor.run_page()
         await visitor.rest(np.inf)
         yield visitor
-        listening.cancel()
+        if visitor.page_run:
+            await visitor.page_run
 
 
 async def _lesson(url, visitors, seconds, big_job):

@@ -7,8 +7,10 @@ from typing import Any
 
 import streamlit as st
 from starlette.responses import Response
-from starlette.routing import Mount
+from starlette.routing import BaseRoute, Mount, WebSocketRoute
 from starlette.staticfiles import StaticFiles
+
+from dbscan_explorer.ui.relay import relay
 
 _STATIC = Path(__file__).with_name("static")
 
@@ -27,9 +29,16 @@ def _prefix() -> str:
     return f"/{base}/explorer" if base else "/explorer"
 
 
-def routes() -> list[Mount]:
+def routes() -> list[BaseRoute]:
     folders = {"ui": _STATIC, "plotly": files("plotly") / "package_data"}
-    return [Mount(f"{_prefix()}/{name}", _Revalidated(directory=str(path))) for name, path in folders.items()]
+    mounts = [
+        Mount(f"{_prefix()}/{name}", _Revalidated(directory=str(path))) for name, path in folders.items()
+    ]
+    return [*mounts, WebSocketRoute(socket_path(), relay)]
+
+
+def socket_path() -> str:
+    return f"{_prefix()}/board"
 
 
 def script(name: str) -> str:

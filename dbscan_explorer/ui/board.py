@@ -1,21 +1,27 @@
 """The live part of a page: a component that sends events as they happen and draws our answer.
 
 Streamlit's own slider reports only on release and its chart forgets the zoom, so neither can follow a drag.
+The board talks over a socket of its own (see relay.py), since every run of a Streamlit fragment makes the
+browser lay out the whole page again.
 """
 
-import secrets
+import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import streamlit as st
 
+from dbscan_explorer.ui import cells, relay
 from dbscan_explorer.ui.address_bar import address_of
-from dbscan_explorer.ui.assets import script
+from dbscan_explorer.ui.assets import script, socket_path
 from dbscan_explorer.ui.cells import Cell
-from dbscan_explorer.ui.tab import enter
+from dbscan_explorer.ui.tab import Tab, enter
 
 FULL_HEIGHT = "max(540px, calc(100vh - 84px))"
+_FAULT = (
+    "Something went wrong here; the server's log has the details. Your data is safe: try another setting."
+)
 
 
 class Event(NamedTuple):
@@ -45,47 +51,49 @@ class Frame:
     postponed: bool = False  # the events could not be applied yet, and should come again
 
 
-@dataclass
-class _Wire:
-    """What one browser has been told, so that it is sent only what changed."""
+class _Line:
+    """The server's end of one board in one tab."""
 
-    client: str | None = None
-    request: int = 0
-    event: int = 0
-    frame: int | None = None
-    cells: dict[str, Cell] = field(default_factory=dict)
+    def __init__(self, tab: Tab, answer: Callable[[Request], Frame]) -> None:
+        self.tab, self.answer, self.token = tab, answer, relay.register(self)
+        self.latest = Request(dark=st.context.theme.type == "dark")
+        self.client, self.last_event = "", 0
+        self.page_runs = 0
+        self.page_is_due = False
 
-    def read(self, message: dict[str, Any] | None, whole_page: bool) -> Request:
-        if not message:
-            self.frame = None
-            return Request(dark=st.context.theme.type == "dark")
+    def reply(self, message: dict[str, Any], sent: dict[str, Cell]) -> dict[str, Any]:
+        """`sent` holds the cells that this socket has carried, so that only changes follow them."""
+        with self.tab.lock:
+            request = self._read(message)
+            try:
+                frame = self.answer(request)
+            except Exception:
+                logging.getLogger(__name__).exception("A board could not answer")
+                frame = Frame(cells.column("chart", cells.text("fault", _FAULT, "bad large", role="alert")))
+            if request.events and not frame.postponed:
+                self.last_event = message["events"][-1]["id"]
+            # After a lost connection, only a run of the page tells Streamlit that the tab is back.
+            self.page_is_due |= frame.refresh_page or self.tab.expiry is not None
+            reply = {"event": self.last_event, "refresh": self.page_is_due, "poll": frame.poll_ms}
+            if frame.refresh_page:
+                return reply
+            address = None if request.held else address_of(self.tab)
+        shown = dict(_flatten(frame.root))
+        changes = {name: _changes(sent.get(name), cell) for name, cell in shown.items()}
+        sent.clear()
+        sent.update(shown)
+        return reply | {"root": frame.root["name"], "cells": changes, "address": address}
+
+    def _read(self, message: dict[str, Any]) -> Request:
         if message["client"] != self.client:
-            self.client, self.request, self.event = message["client"], 0, 0
-        if message["number"] != self.request and message["frame"] != self.frame:
-            self.frame = None
-        # A request that was sent again after a lost reply repeats its events.
-        fresh = [event for event in message["events"] if event["id"] > self.event]
-        self.request = message["number"]
+            self.client, self.last_event = message["client"], 0
+        self.latest = Request(
+            (), *(message[part] for part in ("held", "dark", "pixelRatio", "sizes", "zooms"))
+        )
+        # A request that is sent again after a lost reply repeats its events.
+        fresh = (event for event in message["events"] if event["id"] > self.last_event)
         events = tuple(Event(event["cell"], event["kind"], event["value"]) for event in fresh)
-        looks = (message[part] for part in ("held", "dark", "pixelRatio", "sizes", "zooms"))
-        return Request(events, *looks, whole_page=whole_page)  # type: ignore[misc]
-
-    def write(self, frame: Frame, height: str) -> dict[str, Any]:
-        base, known = self.frame, self.cells if self.frame else {}
-        self.cells = dict(_flatten(frame.root))
-        # Random, so that a frame from before a restart of the server is never taken for a base.
-        self.frame = secrets.randbits(48) + 1
-        return {
-            "number": self.frame,
-            "base": base,
-            "client": self.client,
-            "request": self.request,
-            "event": self.event,
-            "poll": frame.poll_ms,
-            "height": height,
-            "root": frame.root["name"],
-            "cells": {name: _changes(known.get(name), cell) for name, cell in self.cells.items()},
-        }
+        return replace(self.latest, events=events, whole_page=False)
 
 
 def _flatten(cell: Cell) -> Iterator[tuple[str, Cell]]:
@@ -105,24 +113,14 @@ def _changes(old: Cell | None, new: Cell) -> Cell | None:
 
 def board(key: str, answer: Callable[[Request], Frame], height: str = FULL_HEIGHT) -> None:
     """Show a board. `answer` applies the request's events and describes the cells, many times a second."""
+    # Runs of one tab can overlap.
+    with (tab := enter()).lock:
+        line = st.session_state.get(f"{key}-line") or _Line(tab, answer)
+        st.session_state[f"{key}-line"], line.answer, line.page_is_due = line, answer, False
+        line.page_runs += 1
+        # Starts the work, and lets the rest of the page see its results. The browser then asks for the cells.
+        if answer(line.latest).refresh_page:
+            st.rerun()
+    data = {"socket": socket_path(), "token": line.token, "run": line.page_runs, "height": height}
     component = st.components.v2.component("board", js=script("board.js"), isolate_styles=False)
-    first_run = [True]
-
-    @st.fragment
-    def exchange() -> None:
-        whole_page = bool(first_run and first_run.pop())
-        # Runs of one tab can overlap.
-        with (tab := enter()).lock:
-            wire = st.session_state.setdefault(f"{key}-wire", _Wire())
-            message = st.session_state.get(key, {}).get("request")
-            request = wire.read(message, whole_page)
-            frame = answer(request)
-            if request.events and not frame.postponed:
-                wire.event = message["events"][-1]["id"]
-            if frame.refresh_page:
-                st.rerun()
-            data = wire.write(frame, height)
-            data["address"] = None if request.held else address_of(tab)
-        component(key=key, data=data, on_request_change=lambda: None)
-
-    exchange()
+    component(key=key, data=data, on_refresh_change=lambda: None)

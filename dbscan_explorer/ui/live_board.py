@@ -48,6 +48,10 @@ class LiveBoard(ABC):
 
     def _answer(self) -> Frame:
         analysis, dataset, features, held = self.analysis, self.dataset, self.features, self.request.held
+        if dataset.eps_track is None and any(e[:2] == ("epsilon", "slide") for e in self.request.events):
+            dataset.eps_track = self.eps_track()
+            if dataset.eps_track is None:
+                return preparing_frame(self.workshop)
         for event in self.request.events:
             before = dataset.recipe
             self.apply(event)

@@ -144,6 +144,7 @@ def _connect() -> Tab:
     tab: Tab = st.session_state["tab"]
     if tab.expiry:
         tab.expiry.cancel()
+        tab.expiry = None
     return tab
 
 

@@ -1,5 +1,6 @@
 """The app as it is installed and started, and what it must never do."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -73,16 +74,16 @@ def test_a_wheel_runs_outside_the_checkout_with_its_pages_and_samples(visit, tmp
 def test_a_dropped_connection_recovers_with_the_same_data(visit):
     visitor, sockets = visit("/_stcore/health"), []
     visitor.page.route_web_socket(
-        "**/stream", lambda socket: sockets.append((socket, socket.connect_to_server()))
+        re.compile("/(stream|board)$"), lambda socket: sockets.append((socket, socket.connect_to_server()))
     )
     visitor.page.goto(visitor.page.url.removesuffix("/_stcore/health"))
     visitor.upload(HOME / "sample_data" / "three_groups.csv")
     visitor.sees("3 clusters")
-    for end in sockets[0]:
+    for end in [end for pair in sockets for end in pair]:
         end.close()
     visitor.page.get_by_role("slider", name="epsilon").press("End")
     visitor.sees("1 cluster · 0 noise (0.0%) · 18 core")
-    assert len(sockets) > 1
+    assert len(sockets) >= 4
 
 
 def test_a_page_carries_on_after_the_server_restarts(visit):

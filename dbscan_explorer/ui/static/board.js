@@ -4,7 +4,9 @@ import { Box, Buttons, Choice, Entry, Progress, Slider, Text } from "./cells.js"
 import { Plot } from "./plot.js";
 
 const KINDS = { box: Box, buttons: Buttons, choice: Choice, entry: Entry, plot: Plot, progress: Progress, slider: Slider, text: Text };
-const LOST_REPLY_MS = 3000;
+const LOST_REPLY_MS = 10000;
+const RETRY_MS = 700;
+const LOST_REFRESH_MS = 3000;
 // Only the newest event of these kinds matters.
 const REPLACEABLE = new Set(["slide", "hover"]);
 
@@ -15,8 +17,6 @@ class Board {
   zooms = {};
   events = [];
   lastEvent = 0;
-  lastRequest = 0;
-  lastFrame = 0;
   held = false;
 
   constructor(parent) {
@@ -52,23 +52,45 @@ class Board {
     queueMicrotask(() => this.wanted && !this.inFlight && this.send());
   }
 
+  // Called whenever Streamlit has run the page, or the theme has changed.
+  update(page, trigger) {
+    const old = this.page;
+    this.page = page;
+    this.trigger = trigger;
+    this.element.style.height = page.height;
+    if (page.run !== old?.run) this.refreshed = -Infinity;
+    if (page.token !== old?.token) this.connect();
+    else this.ask();
+  }
+
+  connect() {
+    this.hangUp();
+    this.inFlight = true;
+    this.whole = true;
+    this.socket = new WebSocket(location.origin.replace("http", "ws") + this.page.socket);
+    this.socket.onopen = () => this.send();
+    this.socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
+    this.socket.onclose = () => {
+      this.inFlight = true;
+      // A server that has been restarted gives out a new token only with a run of the page.
+      this.refreshPage();
+      this.schedule(RETRY_MS, () => this.connect());
+    };
+  }
+
+  hangUp() {
+    this.schedule(null);
+    if (this.socket) Object.assign(this.socket, { onopen: null, onmessage: null, onclose: null }).close();
+  }
+
   send() {
-    if (!this.element.isConnected) return;
     this.wanted = false;
     this.inFlight = true;
-    this.toldDark = this.dark;
-    this.schedule(LOST_REPLY_MS, () => this.send());
-    this.relay("request", {
-      client: this.client,
-      number: ++this.lastRequest,
-      frame: this.lastFrame,
-      events: this.events,
-      held: this.held,
-      dark: this.toldDark,
-      pixelRatio: devicePixelRatio,
-      zooms: this.zooms,
-      sizes: Object.fromEntries([...this.cells].filter(([, cell]) => cell.size).map(([name, cell]) => [name, cell.size])),
-    });
+    this.schedule(LOST_REPLY_MS, () => this.connect());
+    const sized = [...this.cells].filter(([, cell]) => cell.size).map(([name, cell]) => [name, cell.size]);
+    const { client, events, held, dark, zooms, page } = this;
+    const looks = { held, dark, zooms, pixelRatio: devicePixelRatio, sizes: Object.fromEntries(sized) };
+    this.socket.send(JSON.stringify({ token: page.token, client, events, ...looks }));
   }
 
   schedule(delay, action) {
@@ -76,28 +98,30 @@ class Board {
     if (delay !== null) this.timer = setTimeout(action, delay);
   }
 
-  receive(frame, relay) {
-    this.relay = relay;
-    if (frame.number !== this.lastFrame) {
-      if (frame.client === this.client) {
-        this.events = this.events.filter((event) => event.id > frame.event);
-        if (frame.request === this.lastRequest) this.inFlight = false;
-      }
-      // A frame holds only what changed since its base; without that base, ask for a whole one.
-      if (frame.base === null || frame.base === this.lastFrame) this.merge(frame);
-      else this.wanted = true;
-      if (!this.inFlight) this.schedule(frame.poll, () => this.ask());
-    }
-    if (this.wanted || this.toldDark !== this.dark) this.ask();
+  receive(reply) {
+    this.inFlight = false;
+    this.events = this.events.filter((event) => event.id > reply.event);
+    this.schedule(reply.poll ?? (reply.refresh ? RETRY_MS : null), () => this.ask());
+    if (reply.refresh) this.refreshPage();
+    // The next request leaves first, so that Python works while the browser draws.
+    if (this.wanted) this.send();
+    if (reply.cells) this.merge(reply);
   }
 
-  merge(frame) {
-    this.lastFrame = frame.number;
-    this.element.style.height = frame.height;
-    const merged = ([name, change]) => [name, change ? { ...(frame.base && this.specs[name]), ...change } : this.specs[name]];
-    this.specs = Object.fromEntries(Object.entries(frame.cells).map(merged));
-    this.root = frame.root;
-    showAddress(frame.address);
+  refreshPage() {
+    if (performance.now() - this.refreshed < LOST_REFRESH_MS) return;
+    this.refreshed = performance.now();
+    this.trigger("refresh", true);
+  }
+
+  // After a socket's first reply, a cell holds only what changed, and is null if nothing did.
+  merge({ cells, root, address }) {
+    const old = this.whole ? {} : this.specs;
+    const merged = ([name, change]) => [name, change ? { ...old[name], ...change } : old[name]];
+    this.specs = Object.fromEntries(Object.entries(cells).map(merged));
+    this.whole = false;
+    this.root = root;
+    showAddress(address);
     this.redraw();
   }
 
@@ -133,7 +157,8 @@ class Board {
   }
 
   close() {
-    this.schedule(null);
+    this.hangUp();
+    this.inFlight = true;
     for (const cell of this.cells.values()) cell.remove();
     this.element.remove();
   }
@@ -141,10 +166,10 @@ class Board {
 
 const boards = new WeakMap();
 
-export default function mount({ data, parentElement, setStateValue }) {
+export default function mount({ data, parentElement, setTriggerValue }) {
   if (!boards.has(parentElement)) boards.set(parentElement, new Board(parentElement));
   const board = boards.get(parentElement);
-  board.receive(data, setStateValue);
+  board.update(data, setTriggerValue);
   return () => {
     board.close();
     boards.delete(parentElement);
