@@ -48,6 +48,7 @@ def noise(result: Result, names: RowNames) -> Listing:
     if not count:
         return Listing("No row is noise.", pa.table({}))
     rows = noise_rows(result, _most_rows(result))
+    rows.isetitem(0, [float(f"{distance:.4g}") for distance in rows.iloc[:, 0]])
     unit = "in metres" if result.recipe.space.metric == "haversine" else "in the units of ε"
     caption = (
         f"{counted(count, 'row')} of noise, the most isolated first{_cut_short(len(rows), count)}. "

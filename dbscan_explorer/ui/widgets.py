@@ -37,10 +37,17 @@ def problem(key: str, text: str) -> None:
     st.container(key=f"problem-{key}").text(text)
 
 
+def float_columns(rows: pa.Table) -> list[str]:
+    return [field.name for field in rows.schema if pa.types.is_floating(field.type)]
+
+
 def grid(rows: pa.Table, most_px: int, **settings: Any) -> None:
     """A table. The browser fetches the rows of a large one as they scroll into view."""
     height: Any = "content" if (rows.num_rows + 1) * _ROW_PX < most_px else most_px
     settings = {"lazy": rows.num_rows * rows.num_columns > _CELLS_SENT_AT_ONCE} | settings
+    # By default 0.00002 would be shown as 0.
+    in_full = dict.fromkeys(float_columns(rows), st.column_config.NumberColumn(format="plain"))
+    settings["column_config"] = in_full | settings.get("column_config", {})
     st.dataframe(rows, height=height, row_height=_ROW_PX, hide_index=True, placeholder="", **settings)
 
 

@@ -1,39 +1,8 @@
 """The Explore page through its entry point, without a browser."""
 
-import pytest
-from streamlit.testing.v1 import AppTest
-
 from dbscan_explorer.home import HOME
 from dbscan_explorer.ui import analysis
-from dbscan_explorer.ui.board import Event, Request, _flatten
-from dbscan_explorer.ui.explore.live_chart import live_chart
-
-WAIT = 120
-
-
-@pytest.fixture
-def app():
-    app = AppTest.from_file(HOME / "app.py", default_timeout=WAIT).run()
-    yield app
-    assert not app.exception
-
-
-def upload(app, data, name="table.csv"):
-    app.segmented_control(key="source").set_value("Upload").run()
-    app.sidebar.file_uploader[0].upload(name, data).run()
-
-
-def result(app):
-    return app.session_state["tab"].analysis.result(WAIT)
-
-
-def cells(app, *events):
-    request = Request(tuple(Event(*event) for event in events))
-    return dict(_flatten(live_chart(app.session_state["tab"], request).root))
-
-
-def texts(app):
-    return " ".join(text.value for text in app.text)
+from tests.app.steps import cells, result, texts, upload
 
 
 def test_every_generator_and_sample_opens(app):

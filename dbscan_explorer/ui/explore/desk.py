@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,11 +22,17 @@ CLUSTERS, NOISE, CLASSES, ALL_ROWS = KINDS = ("Clusters", "Noise", "Known classe
 SWATCH = "colour"
 
 
+class Key(NamedTuple):
+    subject: Hashable  # the settings and the kind of table: under another subject, a table would mislead
+    looks: Hashable  # colours and names
+    cluster: int | None
+
+
 @dataclass(frozen=True)
 class Tables:
     """One setting's tables, which always travel with that setting."""
 
-    key: Hashable
+    key: Key
     recipe: Recipe
     kind: str
     main: Listing
@@ -38,20 +45,22 @@ class Desk:
     dark: bool = False
     at_rest: bool = False
     tables: Tables | None = None  # the latest that were finished
-    drawn: Hashable = None  # the key of those on the page
+    drawn: Key | None = None  # the key of those on the page
 
     @staticmethod
     def of(analysis: Analysis, features: Features) -> "Desk":
         return analysis.workshop.memo("desk", features, Desk)
 
-    def key(self, analysis: Analysis) -> Hashable:
+    def key(self, analysis: Analysis) -> Key:
         """Of the tables that belong to the chart and the view as they now are."""
-        return self._main_key(analysis), self.cluster(analysis)
-
-    def _main_key(self, analysis: Analysis) -> Hashable:
         view, shown = analysis.dataset.view, self.coloured
-        look = (shown.result.recipe, shown.colours.tobytes(), self.dark) if shown else None
-        return look, view.listing, view.classes, analysis.dataset.names
+        recipe, colours = (shown.result.recipe, shown.colours.tobytes()) if shown else (None, None)
+        subject = recipe, view.listing, view.classes
+        return Key(subject, (colours, self.dark, analysis.dataset.names), self.cluster(analysis))
+
+    def misleads(self, analysis: Analysis) -> bool:
+        """Whether the tables on the page are about something else than the chart."""
+        return self.drawn is None or self.drawn.subject != self.key(analysis).subject
 
     def cluster(self, analysis: Analysis) -> int | None:
         """The selected cluster, if the table of clusters is on show."""
@@ -73,14 +82,15 @@ class Desk:
                 return Listing(str(error), pa.table({}))
 
         work = self._main_work(analysis, self.coloured)
-        main = listed("listing", self._main_key(analysis), work)
-        members, cluster = None, self.cluster(analysis)
+        key = self.key(analysis)
+        main = listed("listing", (key.subject, key.looks), work)
+        members, cluster = None, key.cluster
         if cluster is not None:
             work = partial(listings.members, result, cluster, names)
             members = listed("members", (result.recipe, cluster, names), work)
         if main is None or (cluster is not None and members is None):
             return False
-        self.tables = Tables(self.key(analysis), result.recipe, analysis.dataset.view.listing, main, members)
+        self.tables = Tables(key, result.recipe, analysis.dataset.view.listing, main, members)
         return True
 
     def _main_work(self, analysis: Analysis, coloured: Coloured) -> Callable[[], Listing]:

@@ -14,7 +14,7 @@ from dbscan_explorer.ui.explore.picture import Picture
 from dbscan_explorer.ui.export.downloads import download_result
 from dbscan_explorer.ui.tab import Tab
 from dbscan_explorer.ui.waiting import frame_or_problem, preparing_frame
-from dbscan_explorer.ui.widgets import bound, grid, small
+from dbscan_explorer.ui.widgets import bound, float_columns, grid, small
 from dbscan_explorer.units import format_eps
 
 # The chart has been sent by now, so a short wait delays no picture, and saves another run of the page.
@@ -34,7 +34,7 @@ def details(tab: Tab) -> None:
             return
         desk.update(analysis, _PATIENCE)
         tables, cluster = desk.tables, desk.cluster(analysis)
-        desk.drawn = tables and tables.key
+        desk.drawn = tables.key if tables else None
         if tables and tables.recipe != desk.coloured.result.recipe:
             cluster = None
     with st.container(key="details", gap="xsmall"):
@@ -77,7 +77,7 @@ def _tables(tab: Tab, tables: Tables, cluster: int | None) -> None:
         if cluster is not None:
             with st.container(key="close-up-frame"):
                 board("close-up", partial(_close_up, tab), f"{_CLOSE_UP_PX}px")
-    if cluster is not None and tables.members:
+    if tables.members and tables.key.cluster == cluster:
         small("members", tables.members.caption)
         grid(tables.members.rows, _MEMBERS_PX)
 
@@ -99,11 +99,11 @@ def _cluster_table(tab: Tab, tables: Tables, cluster: int | None) -> None:
                 tab.scroll_to("details")
 
     # Only when it differs, or a rerun would wipe a click that is on its way.
-    selection = {"selection": {"rows": marked, "columns": [], "cells": []}}
-    if st.session_state.get("clusters") != selection:
-        st.session_state["clusters"] = selection
-    means = [field.name for field in rows.schema if pa.types.is_floating(field.type)]
-    looks = {name: st.column_config.NumberColumn(format="%.6g") for name in means}
+    selection = {"rows": marked, "columns": [], "cells": []}
+    if st.session_state.get("clusters", {}).get("selection", selection | {"rows": []}) != selection:
+        st.session_state["clusters"] = {"selection": selection}
+    means = [name for name in float_columns(rows) if name.endswith(" centre")]
+    looks = {name: st.column_config.NumberColumn(format=_rounding(rows[name])) for name in means}
     looks[SWATCH] = st.column_config.ImageColumn("", width=36, pinned=True)
     looks["cluster"] = st.column_config.Column(width=64, pinned=True)
     if _APART in rows.column_names:
@@ -118,6 +118,11 @@ def _cluster_table(tab: Tab, tables: Tables, cluster: int | None) -> None:
         column_config=looks,
         lazy=False,
     )
+
+
+def _rounding(numbers: pa.ChunkedArray) -> str:
+    """Six digits, and every one before the point."""
+    return "%.6g" if pc.max(pc.abs(numbers)).as_py() < 1e5 else "%.0f"
 
 
 def _close_up(tab: Tab, request: Request) -> Frame:

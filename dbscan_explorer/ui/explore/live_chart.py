@@ -74,7 +74,7 @@ class _LiveChart(LiveBoard):
                 style="align-items: center; flex: 0 0 2.4rem",
             ),
             # Empty, and so unseen: board.css pales the tables below while it is there.
-            cells.text("tables-outdated", "") if outdated else None,
+            cells.text("tables-outdated", "") if desk.misleads(analysis) else None,
         )
         finished = self.paused or request.held or (check is not None and not outdated)
         refresh = listed and outdated and not request.whole_page

@@ -1,0 +1,142 @@
+import json
+
+import numpy as np
+import pytest
+import streamlit as st
+
+from dbscan_explorer.recipe import ReadOptions
+from dbscan_explorer.tables import xlsx
+from dbscan_explorer.ui import analysis
+from dbscan_explorer.ui.board import Event, Request, _flatten
+from dbscan_explorer.ui.export.files import offer
+from dbscan_explorer.ui.export.ready import _waiting
+from tests.app.steps import result, sees, tab, texts, tune, until, upload
+
+PAGE = "pages/export/page.py"
+LINE = b"x;cluster\n1,50;a\n2,00;b\n9,00;c\n-7;d\n"
+
+
+@pytest.fixture
+def buttons(monkeypatch):
+    """By label: the function that makes the file, its name, and whether the button is disabled."""
+    found, draw = {}, st.download_button
+
+    def note(label, make, name, mime, **look):
+        found[label] = make, name, look.get("disabled", False)
+        return draw(label, make, name, mime, **look)
+
+    monkeypatch.setattr(st, "download_button", note)
+    return found
+
+
+@pytest.fixture
+def export(app, buttons):
+    upload(app, LINE, "my line.csv")
+    tab(app).dataset.choose(scaling="none")
+    tune(app, 0.5, 2)
+    sees(app.switch_page(PAGE), "my line.csv: ε 0.5 · 1 cluster")
+    return app
+
+
+def send(app, picker, data, name="file.json"):
+    app.file_uploader[picker].upload(name, data.encode() if isinstance(data, str) else data).run()
+
+
+def test_a_download_is_made_from_the_settings_and_names_at_the_click(export, buttons):
+    make, name, _ = buttons["CSV"]
+    assert name == "my-line-clusters.csv" and 'the result is in "cluster_2"' in texts(export)
+    dataset = tab(export).dataset
+    dataset.set_eps(7)
+    dataset.naming.assign(np.array([2]), "=far")
+    buttons["HTML report"][0]()
+    assert dataset.naming.unexported
+    assert make().decode().splitlines() == [
+        "x,cluster,cluster_2,point_type,label",
+        '"1,50",a,0,core,',
+        '"2,00",b,0,core,',
+        '"9,00",c,0,core,\'=far',
+        "-7,d,-1,noise,",
+    ]
+    assert not dataset.naming.unexported
+
+
+def test_refusals_are_said_before_the_click(export, buttons, monkeypatch):
+    assert [label for label, (_, _, disabled) in buttons.items() if disabled] == ["GeoJSON"]
+    monkeypatch.setattr(xlsx, "MAX_SHEET_ROWS", 3)
+    tune(export, 1, 2)
+    sees(export, "A sheet holds 3 rows, and the table has 4.")
+    assert buttons["Excel"][2] and not buttons["CSV"][2]
+
+
+def test_a_recipe_brings_back_its_settings_and_its_way_of_reading(export, buttons):
+    saved = json.loads(buttons["Save the recipe"][0]())
+    saved["reading"]["missing"] = ["-7"]
+    tab(export).dataset.naming.assign(np.array([0]), "mine")
+    tab(export).dataset.choose(scaling="minmax")
+    send(export, 0, json.dumps(saved))
+    assert "Loaded file.json" in texts(export)
+    assert result(export).features.rows.tolist() == [0, 1, 2]
+    assert json.loads(buttons["Save the recipe"][0]()) == saved
+    assert tab(export).dataset.names.texts().tolist() == ["mine", "", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"space": {"columns": ["height"]}}, 'no column "height"'),
+        ({"space": {"columns": ["x"], "filters": [{"column": "town"}]}}, 'no column "town"'),
+        ({"min_points": 5000}, "the limit is 1,000"),
+        ({"reading": {"encoding": "no such"}}, "no such"),
+        ({"version": 9}, "version 9"),
+    ],
+)
+def test_a_recipe_that_does_not_fit_changes_nothing(export, change, message):
+    dataset, before = tab(export).dataset, result(export).recipe
+    recipe = {
+        "version": 1,
+        "space": {"columns": ["x"]},
+        "min_points": 3,
+        "eps": 2,
+        "reading": {"missing": ["-7"]},
+    }
+    send(export, 0, json.dumps(recipe | change))
+    assert message in texts(export) and "nothing has changed" in texts(export)
+    assert tab(export).dataset is dataset and dataset.recipe == before
+    assert dataset.source.options == ReadOptions()
+
+
+@pytest.mark.parametrize(
+    ("language", "call"), [("python", "dbscan_core"), ("scikit-learn", "sklearn"), ("r", "dbscan(")]
+)
+def test_each_snippet_is_shown(export, language, call):
+    export.segmented_control(key="language").set_value(language)
+    until(export, lambda _: export.code)
+    assert call in export.code[0].value and "my line.csv" in export.code[0].value
+
+
+def test_new_rows_follow_the_settings_and_take_the_names(export, buttons):
+    tab(export).dataset.naming.assign(np.array([0, 1]), "low")
+    send(export, 1, b"y\n1\n2\n", "wrong.csv")
+    sees(export, 'The new rows lack the column "x".')
+    send(export, 1, b"x\n2.4\n5\n", "more.csv")
+    sees(export, "New rows: 1 row in clusters · 1 noise")
+    make, name, _ = buttons["New rows as CSV"]
+    assert (name, make()) == (
+        "more-labelled.csv",
+        b"x,cluster,point_type,label\n2.4,0,border,low\n5,-1,noise,\n",
+    )
+    tune(export, 3, 2)
+    sees(export, "New rows: 2 rows in clusters")
+
+
+def test_a_job_of_minutes_waits_for_the_user_here_too(app, monkeypatch):
+    monkeypatch.setattr(analysis, "LONG_JOB_SECONDS", -1)
+    app.switch_page(PAGE).run()
+    assert "All 1,000 rows" not in texts(app)
+
+    def waiting(*events):
+        return dict(_flatten(_waiting(tab(app), lambda: offer(tab(app)), Request(events)).root))
+
+    assert "may take" in waiting()["long-job"]["text"]
+    waiting(Event("action", "press", "go"))
+    sees(app, "All 1,000 rows")

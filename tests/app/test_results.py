@@ -1,0 +1,207 @@
+"""Understanding and naming clusters, and keeping only some rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from dbscan_explorer.recipe import Inside, RowFilter
+from dbscan_explorer.sources import Generated, Sample, Upload
+from dbscan_explorer.ui import tab as tab_module
+from dbscan_explorer.ui.board import Event, Request, _flatten
+from dbscan_explorer.ui.explore.live_chart import live_chart
+from tests.app.steps import cells, press, result, sees, tab, texts, tune, until, upload
+
+# Two clusters at ε 1.5 and min_points 2, and two rows of noise.
+VISITS = b"""x,y,kind,when
+0,0,a,2024-03-01 08:00
+1,0,a,2024-03-01 23:59
+10,0,b,2024-03-02 00:00
+11,0,b,2024-03-02 09:00
+12,0,,2024-03-03 09:00
+5,0,a,2024-03-04 09:00
+11,20,b,2024-03-05 09:00
+"""
+
+
+@pytest.fixture
+def visits(app):
+    upload(app, VISITS, "visits.csv")
+    tab(app).dataset.choose(columns=["x", "y"], scaling="none")
+    tune(app, 1.5, 2)
+    sees(app, "At ε 1.5 and min_points 2: 2 clusters")
+    return app
+
+
+def name(app, place, text):
+    cells(app, ("scatter", "click", place), ("name", "type", text))
+
+
+def names(app):
+    return tab(app).dataset.names.texts().tolist()
+
+
+def kept(app):
+    return result(app).features.rows.tolist()
+
+
+def test_each_table_holds_the_result(visits):
+    clusters = visits.dataframe[0].value
+    assert clusters[["cluster", "size", "x centre"]].to_numpy().tolist() == [[1, 3, 11], [0, 2, 0.5]]
+    on_chart = {t["marker"]["color"] for t in cells(visits)["scatter"]["figure"]["data"] if "opacity" in t}
+    assert all("#" + swatch.split("%23")[1][:6] in on_chart for swatch in clusters["colour"])
+
+    visits.segmented_control(key="listing").set_value("Noise")
+    sees(visits, "2 rows of noise")
+    assert visits.dataframe[0].value[["row", "distance", "odd by"]].to_numpy().tolist() == [
+        [7, 20, "high y"],
+        [6, 4, "high x"],
+    ]
+    visits.segmented_control(key="listing").set_value("Known classes")
+    sees(visits, 'by "kind"')
+    assert visits.dataframe[0].value.to_numpy().tolist() == [
+        ["0", 2, 0, 0],
+        ["1", 0, 2, 1],
+        ["noise", 1, 1, 0],
+    ]
+    visits.segmented_control(key="listing").set_value("All rows")
+    sees(visits, "All 7 rows")
+    assert visits.dataframe[0].value["cluster"].tolist() == [0, 0, 1, 1, 1, -1, -1]
+
+
+def test_during_a_drag_the_table_is_marked_as_outdated_and_none_is_worked_out(visits):
+    assert "tables-outdated" not in cells(visits)
+    listing = tab(visits).workshop.slots["Explore/listing"]
+    frame = live_chart(tab(visits), Request((Event("epsilon", "type", "30"),), held=True, whole_page=False))
+    assert "tables-outdated" in dict(_flatten(frame.root)) and not frame.refresh_page
+    assert tab(visits).workshop.slots["Explore/listing"] is listing
+    sees(visits, "At ε 30 and min_points 2: 1 cluster")
+    tune(visits, 0.1, 2)
+    sees(visits, "At ε 0.1 and min_points 2: There are no clusters")
+
+
+def test_a_selected_cluster_is_lit_zoomed_to_and_listed(visits):
+    plot = cells(visits, ("scatter", "click", [10, 0]), ("marking-actions", "press", "select"))["scatter"]
+    assert plot["focus"][:2] == pytest.approx((9.6, 12.4))
+    sees(visits, "3 rows of cluster 1, the most typical first")
+    assert visits.dataframe[1].value["x"].tolist() == [11, 10, 12]
+    assert cells(visits, ("marking-actions", "press", "clear"))["scatter"]["focus"] is None
+    until(visits, lambda _: len(visits.dataframe) == 1)
+
+
+def test_names_stay_with_their_rows_through_other_settings(visits):
+    name(visits, [10, 0], "east")
+    lasso = [[11.5, -1], [13, -1], [13, 1], [11.5, 1]]
+    assert cells(visits, ("scatter", "lasso", lasso))["target"]["text"] == "1 row in the lasso"
+    cells(visits, ("name", "type", "far"))
+    name(visits, [5, 0], "stray")
+    expected = ["", "", "east", "east", "far", "stray", ""]
+    assert names(visits) == expected
+    assert "1 east" in cells(visits)["scatter"]["figure"]["data"][-1]["text"]
+
+    tab(visits).dataset.choose(columns=["when"], filters=[RowFilter("kind", ("b",))])
+    assert kept(visits) == [2, 3, 6]
+    assert names(visits) == expected
+    tune(visits, 1e9, 2)
+    cells(
+        visits,
+        ("scatter", "lasso", [[1.7e9, -1], [1.71e9, -1], [1.71e9, 2], [1.7e9, 2]]),
+        ("name", "type", "b"),
+    )
+    assert names(visits) == ["", "", "b", "b", "far", "stray", "b"]
+    cells(visits, ("marking-tools", "press", "undo"))
+    assert names(visits) == expected
+
+
+def test_names_survive_a_rereading_and_are_set_aside_for_other_data(visits):
+    name(visits, [0, 0], "west")
+    visits.text_input(key="read-missing").input("20").run()
+    assert np.isnan(tab(visits).dataset.table.frame["y"][6]) and names(visits)[:3] == ["west", "west", ""]
+
+    upload(visits, b"x,y\n1,2\n3,4\n", "other.csv")
+    assert names(visits) == ["", ""] and "You named 2 rows of visits.csv" in texts(visits)
+    press(visits, "Go back")
+    assert names(visits)[0] == "west" and "You named" not in texts(visits)
+
+    visits.segmented_control(key="source").set_value("Sample").run()
+    press(visits, "Discard them")
+    assert tab(visits).unexported == []
+
+
+def test_names_return_with_their_seed(app):
+    tab(app).dataset.naming.assign(np.array([3]), "mine")
+    app.number_input(key="seed").set_value(1).run()
+    assert not tab(app).dataset.names and "(seed 0)" in texts(app)
+    app.number_input(key="seed").set_value(0).run()
+    assert names(app)[3] == "mine" and tab(app).set_aside == []
+
+
+def test_a_forsaken_tab_keeps_only_names_that_are_not_exported(monkeypatch):
+    monkeypatch.setattr(tab_module, "_KEPT_BYTES", 0)
+    forsaken = tab_module.Tab()
+    for source in (Upload("visits.csv", VISITS), Generated(), Sample()):
+        forsaken.open(source)
+        forsaken.dataset.naming.assign(np.array([0]), "mine")
+    forsaken.dataset.naming.exported = forsaken.dataset.names
+    forsaken.datasets[Generated].naming.undo()
+    forsaken._expire()
+    assert list(forsaken.datasets) == [Upload]
+    assert forsaken.workshop.data_bytes == forsaken.dataset.nbytes
+
+
+def test_rows_are_kept_by_values_and_by_a_range_of_dates(visits):
+    visits.selectbox(key="filter-column").select("kind").run()
+    visits.multiselect(key="filter-2-values").set_value(["a", ""]).run()
+    assert kept(visits) == [0, 1, 4, 5] and result(visits).recipe.eps == 1.5
+    visits.selectbox(key="filter-column").select("when").run()
+    visits.text_input(key="filter-3-high").input("2024-03-01").run()
+    assert kept(visits) == [0, 1]
+    assert cells(visits)["rows-kept"]["text"] == (
+        "2 of 7 rows: kind is one of a and blank › when up to 2024-03-01 23:59:59"
+    )
+    for wrong, refusal in [("soon", "needs a date"), ("2025-01-01", "No row is left")]:
+        visits.text_input(key="filter-3-low").input(wrong).run()
+        assert refusal in texts(visits) and kept(visits) == [0, 1]
+    visits.button(key="lift-filter-1").click().run()
+    assert kept(visits) == [0, 1, 4, 5]
+
+
+def test_a_sample_of_the_rows_is_shown_and_can_be_lifted(visits):
+    dataset = tab(visits).dataset
+    dataset.set_space(replace(dataset.space, every=3))
+    sees(visits, "a sample of one row in 3")
+    visits.button(key="lift-sample").click().run()
+    assert len(kept(visits)) == 7
+
+
+def test_coming_back_out_of_clusters_restores_every_setting(visits):
+    dataset = tab(visits).dataset
+    dataset.keep_rows((RowFilter("y", high=5),))
+    outer = tune(visits, 4.5, 2).recipe
+    cells(visits, ("scatter", "click", [0, 0]), ("marking-actions", "press", "inside"))
+    assert kept(visits) == [0, 1, 5]
+    middle = tune(visits, 1, 1).recipe
+    assert cells(visits)["rows-kept"]["text"] == (
+        "3 of 7 rows: y up to 5 › inside cluster 0 at ε 4.5, min_points 2"
+    )
+    cells(visits, ("scatter", "click", [5, 0]), ("marking-actions", "press", "inside"))
+    dataset.choose(columns=["y"], scaling="minmax")
+    assert kept(visits) == [5]
+    cells(visits, ("come-back", "press", None))
+    assert result(visits).recipe == middle
+    press(visits.run(), "Back out")
+    assert result(visits).recipe == outer and dataset.outside == {}
+
+
+def test_suggested_settings_are_still_only_suggested_after_a_visit_inside(app):
+    dataset, before = tab(app).dataset, result(app).recipe
+    dataset.set_space(replace(before.space, inside=Inside(before.space, before.min_points, before.eps, 0)))
+    tune(app, 0.5, 3)
+    dataset.come_back()
+    assert dataset.recipe == before and not dataset.eps_is_users and not dataset.min_points_is_users
+
+
+def test_another_seed_leaves_the_cluster_that_the_user_was_inside(app):
+    tab(app).dataset.go_inside(result(app).recipe, 1)
+    app.number_input(key="seed").set_value(1).run()
+    assert len(kept(app)) == 1000
