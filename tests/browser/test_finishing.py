@@ -42,9 +42,12 @@ def select_in_table(visitor, place):
     expect(visitor.cell("tables-outdated")).to_have_count(0)
     visitor.rests()
     table.scroll_into_view_if_needed()
-    # The grid is a canvas that is painted after its accessible copy has the rows.
-    expect(table.get_by_role("row").nth(place + 1)).to_be_attached()
-    visitor.page.locator(".st-key-clusters .dvn-scroller").click(position={"x": 160, "y": 50 + 30 * place})
+    expect(table.locator("tbody tr").nth(place)).to_be_attached()
+    surface, spot = visitor.page.locator(".st-key-clusters .dvn-scroller"), {"x": 160, "y": 50 + 30 * place}
+    # The grid takes a click only once it has been drawn with the pointer over it.
+    surface.hover(position=spot)
+    visitor.page.evaluate("new Promise(done => requestAnimationFrame(() => requestIdleCallback(done)))")
+    surface.click(position=spot)
 
 
 def give_name(visitor, target, name, board="explore"):
@@ -172,6 +175,7 @@ def test_inside_a_cluster_on_the_globe_and_back(visit):
     visitor = visit("/export")
     shows(visitor, "All 1,000 rows")
     visitor.go("Explore")
+    visitor.rests()
     places = [
         (60 + town + spot / 100 + fix / 1e5, 25) for town in (0, 1) for spot in (0, 1) for fix in (0, 1, 2)
     ]
@@ -218,9 +222,14 @@ def test_the_users_text_stays_text_everywhere(visit, tmp_path):
     visitor.select("Scaling", "None")
     visitor.sees("any one column", "reach")
     sidebar.get_by_text("Weights and rows").click()
-    visitor.select("Keep only some rows, by", "note")
-    sidebar.get_by_test_id("stMultiSelect").last.get_by_role("combobox").click()
-    page.get_by_role("option", name=HOSTILE).click()
+    for label, typed, option in [
+        ("Keep only some rows, by", "note", "note"),
+        ("Values to keep", "img", HOSTILE),
+    ]:
+        box = sidebar.get_by_role("combobox", name=label)
+        box.click()
+        box.press_sequentially(typed)
+        page.get_by_role("option", name=option).click()
     page.keyboard.press("Escape")
     stays_text(visitor.cell("rows-kept"))
     stays_text(page.locator(".st-key-small-filter-0"))
