@@ -11,7 +11,7 @@ import numpy as np
 from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
 from dbscan_core.density import Lists
 from dbscan_core.lanes import WIDTH, below, larger, load, minus, plus, smaller, store, take_lane, where
-from dbscan_core.metrics import Floats, Indices
+from dbscan_core.metrics import Floats, Floats2, Indices
 from dbscan_core.spanning import Links
 from dbscan_core.tree import START, STOP, Tree, for_leaves, span
 from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps, start_at_home, widened
@@ -68,7 +68,7 @@ def _list_reached(tree: Tree, leaves: Indices, core: Floats, lists: Lists, walk:
 
 
 @inlined
-def _gather(columns: Floats, places: Indices, count: int, values: Floats) -> None:
+def _gather(columns: Floats2, places: Indices, count: int, values: Floats2) -> None:
     for column in range(len(columns)):
         for slot in range(count):
             values[column, slot] = columns[column, unsigned(places[slot])]
@@ -83,7 +83,7 @@ def _choose(
     links: Links,
     parents: Indices,
     places: Indices,
-    values: Floats,
+    values: Floats2,
 ) -> int:
     """Take the point reached first, drop those that it stands for, and repeat. Returns the count of links.
 

@@ -1,15 +1,19 @@
 """The one way to compile a function, with a cache that is never stale and never required."""
 
 import hashlib
+import os
+import pickle
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
-from numba import njit
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
 
 # Casts for kernels. An unsigned index skips Numba's test for a negative one; `signed` keeps a
 # constant or an int32 from compiling a helper a second time.
@@ -24,37 +28,67 @@ def _digest(path: str) -> str:
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 
 
-def _ingredients(function: Any) -> set[str]:
-    """What Numba builds into a kernel: its source, the constants it names, and so for those it calls."""
+@cache
+def _ingredients(function: Any) -> frozenset[str]:
+    """What goes into a kernel: its source, the constants and tuples it names, and those of its helpers."""
     found = {_digest(function.__code__.co_filename)}
+    found |= {str(kind._fields) for kind in function.__annotations__.values() if hasattr(kind, "_fields")}
     for name in function.__code__.co_names:
         value = function.__globals__.get(name)
         if isinstance(value, int | float | str | tuple):
             found.add(f"{name}={value!r}")
         elif (called := getattr(value, "py_func", getattr(value, "_defn", function))) is not function:
             found |= _ingredients(called)
-    return found
+    return frozenset(found)
 
 
 class _Cache(FunctionCache):
-    """Numba's own cache watches only the kernel's file, and raises when the disk is full."""
+    """A file for each compiled kernel, named by all that went into it.
 
-    def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
-        return *super()._index_key(sig, codegen), *sorted(_ingredients(self._py_func))
+    Numba's own cache watches only the kernel's source file, has an index that two processes can
+    garble, raises when the disk is full, and imports the whole compiler just to load.
+    """
 
-    def _guard_against_spurious_io_errors(self) -> AbstractContextManager[None]:  # type: ignore[override]
-        return suppress(OSError)
+    def path(self, arguments: Any, context: Any) -> Path:
+        machine = numba.__version__, os.environ.get("NUMBA_BOUNDSCHECK"), context.codegen().magic_tuple()
+        recipe = machine, str(arguments), _digest(__file__), sorted(_ingredients(self._py_func))
+        name = hashlib.sha256(repr(recipe).encode()).hexdigest()[:20]
+        return Path(self.cache_path, f"{self._impl.filename_base}.{name}.nbc")
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            saved = pickle.loads(self.path(sig, target_context).read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return None
+        rtsys.initialize(target_context)
+        return self._impl.rebuild(target_context, saved)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        if self._impl.check_cachable(data):
+            path = self.path(sig, data.target_context)
+            draft = path.with_suffix(f".{os.getpid()}")
+            with suppress(OSError):
+                draft.write_bytes(dumps(self._impl.reduce(data)))
+                draft.replace(path)
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile `function` on first use, to run without the GIL. `options` go to Numba's `njit`."""
     if function is None:
         return partial(kernel, **options)
-    compiled: Any = njit(**_OPTIONS | options)(function)
+    compiled: Any = numba.njit(**_OPTIONS | options)(function)
     with suppress(RuntimeError, OSError):  # no folder is writable: compile in every process
         _digest(function.__code__.co_filename)  # as imported, even if the file is edited later
         compiled._cache = _Cache(function)
     return compiled
+
+
+def awaits_compiling(compiled: Any, arguments: Any) -> bool:
+    """Whether a kernel has a cache, and is not yet in it for these types of arguments."""
+    return (
+        isinstance(compiled._cache, _Cache)
+        and not compiled._cache.path(arguments, compiled.targetctx).exists()
+    )
 
 
 # For code that allocates nothing. Without reference counts it compiles sooner, and threads that

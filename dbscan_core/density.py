@@ -21,7 +21,7 @@ from dbscan_core.lanes import (
     total,
     where,
 )
-from dbscan_core.metrics import Floats, Indices, Ints
+from dbscan_core.metrics import Floats, Floats2, Indices, Indices2, Ints
 from dbscan_core.tree import Tree, for_leaves, padded, span
 from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps, start_at_home
 
@@ -32,7 +32,7 @@ _POOL = 8 * WIDTH
 class Lists(NamedTuple):
     """Some near points for each place."""
 
-    places: Indices
+    places: Indices2
     sizes: Indices
 
     @staticmethod
@@ -108,8 +108,8 @@ def _few_nearest(
     leaves: Indices,
     result: Floats,
     lists: Lists,
-    pool: tuple[Floats, Indices, Ints],
-    smallest: Floats,
+    pool: tuple[Floats2, Indices2, Ints],
+    smallest: Floats2,
     walk: Walk,
 ) -> None:
     """Each lane keeps its smallest gaps sorted in one vector, where an insertion needs no branch."""
@@ -193,7 +193,7 @@ def _select(
     weights: Floats,
     need: float,
     result: Floats,
-    pool: tuple[Floats, Floats, Ints, Floats],
+    pool: tuple[Floats2, Floats2, Ints, Floats],
     walk: Walk,
 ) -> None:
     """Each lane pools the gaps under its bound, and trims the pool whenever it has gained `need`."""

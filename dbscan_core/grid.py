@@ -7,7 +7,7 @@ import numpy as np
 
 from dbscan_core.compiling import inlined, lean_kernel, unsigned
 from dbscan_core.lanes import WIDTH, below, count_lanes, load
-from dbscan_core.metrics import Floats, Indices, Ints
+from dbscan_core.metrics import Floats, Floats2, Indices, Indices3, Ints
 from dbscan_core.work import checkpoint, run_chunks
 
 REACH = 2  # a neighbour is at most this many cells away, along either axis
@@ -18,10 +18,10 @@ _CHUNK = 65_536
 
 
 class Grid(NamedTuple):
-    columns: Floats  # [axis, place], padded as a tree's are
+    columns: Floats2  # [axis, place], padded as a tree's are
     rows: Indices  # the input row at each place
     starts: Indices  # each cell's first place, and then the number of places
-    runs: Indices  # [cell, line, first or stop]: the cells in reach, on each of five lines
+    runs: Indices3  # [cell, line, first or stop]: the cells in reach, on each of five lines
 
 
 class _Axis(NamedTuple):
@@ -31,7 +31,7 @@ class _Axis(NamedTuple):
     cells: Floats  # the cell at which each stretch starts, and then the number of cells
 
 
-def build_grid(points: Floats, bound: float) -> Grid | None:
+def build_grid(points: Floats2, bound: float) -> Grid | None:
     """The grid for gaps under `bound`, or None if a cell and a row do not fit in one integer."""
     side = math.sqrt(min(bound, 1e308) / 2) * _SHRINK
     row_bits = len(points).bit_length()
@@ -99,7 +99,7 @@ def _cell(axis: _Axis, value: float, scale: float) -> int:
 
 
 @lean_kernel
-def _extent(points: Floats) -> tuple[float, float, float, float]:
+def _extent(points: Floats2) -> tuple[float, float, float, float]:
     left, right, bottom, top = np.inf, -np.inf, np.inf, -np.inf
     for row in range(len(points)):
         x, y = points[row, 0], points[row, 1]
@@ -109,7 +109,7 @@ def _extent(points: Floats) -> tuple[float, float, float, float]:
 
 @lean_kernel
 def _pack(
-    points: Floats, across: _Axis, up: _Axis, scale: float, row_bits: int, keys: Ints, start: int, stop: int
+    points: Floats2, across: _Axis, up: _Axis, scale: float, row_bits: int, keys: Ints, start: int, stop: int
 ) -> None:
     """(line, cell in the line, row) in one integer, which NumPy sorts fastest."""
     stride = int(across.cells[-1])
@@ -120,7 +120,7 @@ def _pack(
 
 @lean_kernel
 def _gather(
-    points: Floats, keys: Ints, row_bits: int, columns: Floats, rows: Indices, start: int, stop: int
+    points: Floats2, keys: Ints, row_bits: int, columns: Floats2, rows: Indices, start: int, stop: int
 ) -> None:
     for at in range(start, stop):
         place = unsigned(at)
@@ -142,7 +142,7 @@ def _find_cells(keys: Ints, row_bits: int, starts: Indices, cell_keys: Floats) -
 
 @lean_kernel
 def _find_runs(
-    cell_keys: Floats, offsets: Floats, cursors: Ints, runs: Indices, start: int, stop: int
+    cell_keys: Floats, offsets: Floats, cursors: Ints, runs: Indices3, start: int, stop: int
 ) -> None:
     """The keys are sorted, so each line's cursor only moves forward."""
     for cell in range(start, stop):

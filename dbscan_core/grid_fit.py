@@ -10,7 +10,7 @@ from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
 from dbscan_core.grid import REACH, Grid, build_grid
 from dbscan_core.groups import find, flatten, unite
 from dbscan_core.lanes import WIDTH, below, count_lanes, load, minus, plus, take_lane, times
-from dbscan_core.metrics import Flags, Floats, Indices, Ints
+from dbscan_core.metrics import Flags, Floats2, Indices, Ints
 from dbscan_core.work import THREADS, run_chunks
 
 _MOST_PAIRS = 50_000_000  # between two cells; the tree is better at telling such crowds apart
@@ -23,7 +23,7 @@ class _Cores(NamedTuple):
     root: Indices  # by place
 
 
-def fit_on_grid(points: Floats, bound: float, min_points: int) -> Clustering | None:
+def fit_on_grid(points: Floats2, bound: float, min_points: int) -> Clustering | None:
     """Neighbours are the pairs whose gap is under `bound`. None where a grid does not suit the data."""
     grid = build_grid(points, bound)
     if grid is None:
@@ -47,7 +47,7 @@ def fit_on_grid(points: Floats, bound: float, min_points: int) -> Clustering | N
 
 
 @inlined
-def _near(columns: Floats, place: int, start: int, stop: int, bound: float) -> int:
+def _near(columns: Floats2, place: int, start: int, stop: int, bound: float) -> int:
     """The neighbours of `place` in one vector of places."""
     across = minus(load(columns, start), columns[0, unsigned(place)])
     up = minus(load(columns, columns.shape[1] + start), columns[1, unsigned(place)])

@@ -11,7 +11,15 @@ from dbscan_core.clustering import Clustering, in_row_order, number_clusters
 from dbscan_core.compiling import lean_kernel, signed, unsigned
 from dbscan_core.density import core_gaps, most_neighbours
 from dbscan_core.groups import find
-from dbscan_core.metrics import Floats, Indices, Ints, check_min_points, check_weights, embed
+from dbscan_core.metrics import (
+    Floats,
+    Indices,
+    Indices2,
+    Ints,
+    check_min_points,
+    check_weights,
+    embed,
+)
 from dbscan_core.spanning import Links, span_groups
 from dbscan_core.tree import build_tree
 
@@ -151,7 +159,7 @@ def _parents_first(nearest: Indices, core: Floats, links: Links) -> Links:
 
 
 @lean_kernel
-def _peel(nearest: Indices, core: Floats, links: Links, ends: Indices, ordered: Links) -> None:
+def _peel(nearest: Indices, core: Floats, links: Links, ends: Indices2, ordered: Links) -> None:
     """Strip the forest's tips. A place keeps its degree, and the XOR of its neighbours and of its links."""
     size = len(nearest)
     for link in range(size + len(links.a)):

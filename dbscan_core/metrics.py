@@ -8,6 +8,7 @@ import math
 import sys
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +17,11 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Indices = NDArray[np.int32]
 Flags = NDArray[np.bool_]
+# Kernels are compiled ahead from their annotations, which therefore give the dimensions.
+Floats2 = Annotated[Floats, 2]
+Floats3 = Annotated[Floats, 3]
+Indices2 = Annotated[Indices, 2]
+Indices3 = Annotated[Indices, 3]
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "haversine")
 SQUARES, SUM, LARGEST = range(3)

@@ -4,7 +4,7 @@ The products are float32 and only filter. A pair that their rounding leaves in d
 neighbour rule.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,19 +13,20 @@ from dbscan_core.clustering import Clustering, in_row_order, number_clusters
 from dbscan_core.compiling import lean_kernel, signed, unsigned
 from dbscan_core.groups import flatten, unite
 from dbscan_core.lanes import WIDTH, below, load, minus, take_lane
-from dbscan_core.metrics import SQUARES, Floats, Indices, Ints
+from dbscan_core.metrics import SQUARES, Floats2, Indices, Indices2, Ints
 from dbscan_core.tree import Tree
 from dbscan_core.walk import point_gaps
 from dbscan_core.work import checkpoint
 
 _TILE = 768
+_Rough = Annotated[NDArray[np.float32], 2]
 
 
 class _Tally(NamedTuple):
     weights: Ints
     missing: Ints  # the weight that each place still needs to be core
     root: Indices
-    waiting: Indices  # [pair, 2]: neighbours met before both were core, so few for each place
+    waiting: Indices2  # [pair, 2]: neighbours met before both were core, so few for each place
 
 
 def fit_by_products(tree: Tree, bound: float, min_points: int, weights: Ints, most: int) -> Clustering:
@@ -51,7 +52,7 @@ def fit_by_products(tree: Tree, bound: float, min_points: int, weights: Ints, mo
     return in_row_order(tree.rows, labels, is_core)
 
 
-def _rough_points(tree: Tree, bound: float) -> tuple[NDArray[np.float32], Floats]:
+def _rough_points(tree: Tree, bound: float) -> tuple[_Rough, Floats2]:
     """Centred points in units of eps; and half their squared lengths, less and plus any rounding error."""
     size, columns = len(tree.rows), len(tree.columns)
     centre = np.median(tree.columns[:, : size : 1 + size // 64], axis=1)
@@ -69,12 +70,12 @@ def _rough_points(tree: Tree, bound: float) -> tuple[NDArray[np.float32], Floats
 
 @lean_kernel
 def _tally(
-    columns: Floats,
+    columns: Floats2,
     bound: float,
-    tile: Floats,
+    tile: _Rough,
     top: int,
     left: int,
-    squares: Floats,
+    squares: Floats2,
     tally: _Tally,
     count: int,
 ) -> int:
@@ -106,7 +107,7 @@ def _tally(
 
 
 @lean_kernel
-def _unite_cores(pairs: Indices, tally: _Tally) -> None:
+def _unite_cores(pairs: Indices2, tally: _Tally) -> None:
     for pair in range(len(pairs)):
         one, other = signed(pairs[pair, 0]), signed(pairs[pair, 1])
         if tally.missing[one] <= 0 and tally.missing[other] <= 0:

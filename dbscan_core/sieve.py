@@ -6,7 +6,7 @@ import numpy as np
 
 from dbscan_core.compiling import lean_kernel, unsigned
 from dbscan_core.lanes import below, differ, least, load, take_lane, where
-from dbscan_core.metrics import Floats, Indices
+from dbscan_core.metrics import Floats, Floats2, Indices2
 from dbscan_core.tree import CHILD, Tree, span
 
 GROUP, LOWEST, OTHERS = range(3)
@@ -15,7 +15,7 @@ GROUP, LOWEST, OTHERS = range(3)
 class Sieve(NamedTuple):
     core: Floats  # by place: the core gap
     group: Floats  # by place
-    nodes: Floats  # [node]: the GROUP with the LOWEST core gap there, and the lowest among the OTHERS
+    nodes: Floats2  # [node]: the GROUP with the LOWEST core gap there, and the lowest among the OTHERS
 
 
 def build_sieve(tree: Tree, core: Floats, group: Floats) -> Sieve:
@@ -25,7 +25,7 @@ def build_sieve(tree: Tree, core: Floats, group: Floats) -> Sieve:
 
 
 @lean_kernel
-def _summarise(nodes: Indices, core: Floats, group: Floats, summary: Floats) -> None:
+def _summarise(nodes: Indices2, core: Floats, group: Floats, summary: Floats2) -> None:
     for node in range(len(nodes) - 1, -1, -1):
         left = unsigned(nodes[node, CHILD])
         if left:

@@ -7,7 +7,7 @@ import numpy as np
 
 from dbscan_core.compiling import inlined, lean_kernel, signed, unsigned
 from dbscan_core.lanes import WIDTH, greatest, least, load, swap_if, take_lane, where
-from dbscan_core.metrics import Floats, Indices
+from dbscan_core.metrics import Floats, Floats2, Floats3, Indices, Indices2
 from dbscan_core.work import THREADS, run_chunks
 
 START, STOP, CHILD, COLUMN, PARENT, DEPTH = range(
@@ -22,15 +22,15 @@ _SMALL_BRANCH = 65_536  # values that one thread splits to the end
 
 
 class Tree(NamedTuple):
-    columns: Floats  # [column, place], padded so that a vector can be loaded at any place
+    columns: Floats2  # [column, place], padded so that a vector can be loaded at any place
     rows: Indices  # the input row at each place
-    nodes: Indices  # [node, START..DEPTH]; the root is 0, and children come after their parent
-    boxes: Floats  # [node, column, LEAST or MOST]
+    nodes: Indices2  # [node, START..DEPTH]; the root is 0, and children come after their parent
+    boxes: Floats3  # [node, column, LEAST or MOST]
     leaves: Indices  # in order of place
     norm: int
 
 
-def build_tree(points: Floats, norm: int) -> Tree:
+def build_tree(points: Floats2, norm: int) -> Tree:
     rows = np.arange(len(points), dtype=np.int32)
     nodes = _grow_nodes(points, rows)
     leaves = np.flatnonzero(nodes[:, CHILD] == 0).astype(np.int32)
@@ -60,7 +60,7 @@ def for_leaves(tree: Tree, job: Callable[[Indices], object], neighbours: int, st
     run_chunks(lambda start, stop: job(tree.leaves[start:stop]), len(tree.leaves), max(chunk, 1), stage)
 
 
-def _grow_nodes(points: Floats, rows: Indices) -> Indices:
+def _grow_nodes(points: Floats2, rows: Indices) -> Indices:
     """Split in waves, each of which leaves more and smaller branches to share among the threads."""
     nodes = np.empty((2 * len(rows), 6), np.int32)
     nodes[0] = 0, len(rows), 0, 0, 0, 0
@@ -85,7 +85,7 @@ def _grow_nodes(points: Floats, rows: Indices) -> Indices:
 
 
 @inlined
-def _widest(points: Floats, rows: Indices, start: int, stop: int, step: int) -> tuple[int, float, float]:
+def _widest(points: Floats2, rows: Indices, start: int, stop: int, step: int) -> tuple[int, float, float]:
     """The column in which every `step`th point spreads most, and its range there."""
     widest, widest_low, widest_high = 0, 0.0, 0.0
     for column in range(points.shape[1]):
@@ -103,7 +103,7 @@ def _widest(points: Floats, rows: Indices, start: int, stop: int, step: int) -> 
 
 @inlined
 def _divide(
-    points: Floats, rows: Indices, start: int, stop: int, column: int, low: float, high: float
+    points: Floats2, rows: Indices, start: int, stop: int, column: int, low: float, high: float
 ) -> int:
     """Partition the rows halfway from `low` to `high`, or near the leaves so as to fill them."""
     size = stop - start
@@ -137,9 +137,9 @@ def _divide(
 
 @lean_kernel
 def _split(
-    points: Floats,
+    points: Floats2,
     rows: Indices,
-    nodes: Indices,
+    nodes: Indices2,
     count: Indices,
     branches: Indices,
     size: int,
@@ -175,7 +175,7 @@ def _split(
 
 
 @inlined
-def span(nodes: Indices, leaf: int) -> tuple[int, int, int]:
+def span(nodes: Indices2, leaf: int) -> tuple[int, int, int]:
     """A leaf's first place, its size, and the set of its lanes."""
     start = signed(nodes[unsigned(leaf), START])
     size = nodes[unsigned(leaf), STOP] - start
@@ -183,7 +183,7 @@ def span(nodes: Indices, leaf: int) -> tuple[int, int, int]:
 
 
 @lean_kernel
-def _enclose(nodes: Indices, columns: Floats, boxes: Floats, first_column: int, stop_column: int) -> None:
+def _enclose(nodes: Indices2, columns: Floats2, boxes: Floats3, first_column: int, stop_column: int) -> None:
     for node in range(len(nodes) - 1, -1, -1):
         left = unsigned(nodes[node, CHILD])
         for column in range(first_column, stop_column):

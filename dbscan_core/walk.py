@@ -24,7 +24,7 @@ from dbscan_core.lanes import (
     times,
     where,
 )
-from dbscan_core.metrics import SQUARES, SUM, Floats, Indices
+from dbscan_core.metrics import SQUARES, SUM, Floats, Floats2, Indices, Indices2
 from dbscan_core.sieve import GROUP, LOWEST, OTHERS, Sieve
 from dbscan_core.tree import CHILD, COLUMN, DEPTH, LEAST, MOST, PARENT, Tree
 
@@ -52,7 +52,7 @@ def widened(gaps: Lanes, difference: Lanes, norm: int) -> Lanes:
 
 
 @inlined
-def point_gaps(columns: Floats, start: int, others: Floats, other: int, norm: int) -> Lanes:
+def point_gaps(columns: Floats2, start: int, others: Floats2, other: int, norm: int) -> Lanes:
     """From the points at `start` and after to one point of `others`."""
     gaps = plus(0.0, 0.0)
     for column in range(len(columns)):
@@ -62,7 +62,7 @@ def point_gaps(columns: Floats, start: int, others: Floats, other: int, norm: in
 
 
 @inlined
-def start_at_home(nodes: Indices, home: int, stack: Indices) -> int:
+def start_at_home(nodes: Indices2, home: int, stack: Indices) -> int:
     """Stack a leaf on the siblings of its ancestors, which spares the way down. Returns the depth."""
     node = unsigned(home)
     depth = signed(nodes[node, DEPTH])
@@ -75,7 +75,7 @@ def start_at_home(nodes: Indices, home: int, stack: Indices) -> int:
 
 @inlined
 def next_leaf(
-    tree: Tree, columns: Floats, start: int, walk: Walk, depth: int, sieve: Sieve | None
+    tree: Tree, columns: Floats2, start: int, walk: Walk, depth: int, sieve: Sieve | None
 ) -> tuple[int, int, int]:
     """Go on to the next leaf that is nearer than its bound to any of the points from `start` on.
 

@@ -12,6 +12,7 @@ from streamlit import net_util
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.web import cli
 
+from dbscan_core.ahead import compile_ahead
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.home import HOME
 from dbscan_explorer.sources import Upload
@@ -63,4 +64,5 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 
 def _warm_up() -> None:
     """Import, and compile or load the kernels of the first picture, while the browser is still on its way."""
+    compile_ahead()
     importlib.import_module("dbscan_explorer.ui.explore.live_chart").warm_up()

@@ -1,0 +1,73 @@
+"""The cache of kernels, seen from fresh processes, and compiling ahead."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+
+from dbscan_core import Hierarchy, ahead, compiling, dbscan
+from dbscan_core.neighbours import nearest
+
+HELPER = """
+from dbscan_core.compiling import kernel
+@kernel
+def helper(): return {}
+"""
+CALLER = """
+from dbscan_core.compiling import kernel
+from helper import helper
+@kernel
+def dependent(): return helper()
+@kernel
+def independent(): return 7
+print(dependent(), len(dependent.stats.cache_hits), independent(), len(independent.stats.cache_hits))
+"""
+
+
+def test_an_edit_recompiles_just_the_kernels_that_depend_on_it(tmp_path):
+    def run(answer):
+        (tmp_path / "helper.py").write_text(HELPER.format(answer))
+        env = os.environ | {
+            "PYTHONPATH": str(Path(ahead.__file__).parents[1]),
+            "NUMBA_CACHE_DIR": str(tmp_path),
+        }
+        return subprocess.check_output(
+            [sys.executable, "-B", tmp_path / "caller.py"], env=env, text=True
+        ).split()
+
+    (tmp_path / "caller.py").write_text(CALLER)
+    assert run(1) == ["1", "0", "7", "0"]
+    assert run(2) == ["2", "0", "7", "1"]
+
+
+@pytest.mark.parametrize("denied", ["tempfile.TemporaryFile", "pathlib.Path.write_bytes"])
+def test_kernels_run_where_nothing_can_be_written(monkeypatch, denied):
+    def deny(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr(denied, deny)
+    assert compiling.kernel(lambda: 3)() == 3
+
+
+def test_each_kernel_compiles_once_and_as_its_annotations_declare():
+    rng = np.random.default_rng(0)
+    for columns, weights in (2, None), (3, np.ones(200)), (40, None):
+        points = rng.random((200, columns))
+        hierarchy = Hierarchy(points, 5, weights=weights)
+        eps = np.median(hierarchy.core_distances)
+        hierarchy.cut(eps), hierarchy.profile([eps]), nearest(points, points)
+        dbscan(points, eps, 5, weights=weights)
+    for compiled, arguments in ahead.declared_kernels():
+        assert compiled.signatures == [arguments], compiled
+
+
+@pytest.mark.parametrize("fresh", [True, False])
+def test_only_a_fresh_install_starts_a_process(monkeypatch, fresh):
+    monkeypatch.setattr(ahead, "awaits_compiling", lambda *_: fresh)
+    with mock.patch.object(ahead.subprocess, "Popen") as start:
+        ahead.compile_ahead.__wrapped__()
+    assert start.call_count == fresh
