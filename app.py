@@ -21,4 +21,4 @@ if __name__ == "__main__":  # Streamlit runs this file to draw a page
     with address_bar.around(page.title):
         page.run()
 else:  # and imports it once, to start the server
-    app = st.App(__file__, lifespan=server.lifespan, routes=assets.routes())
+    app = st.App(__file__, lifespan=server.lifespan, routes=assets.routes(), middleware=server.middleware())

@@ -34,9 +34,7 @@ def rows_panel(tab: Tab) -> None:
     table, key = dataset.table, f"filter-{columns.index(column)}"
     present = next((f for f in dataset.space.filters if f.column == column), RowFilter(column))
     offered = tab.workshop.memo("filter values", (table, column), lambda: _common_values(table, column))
-    if offered is None and present.values is None:
-        _range(dataset, present, key)
-    elif present.low is None and present.high is None:
+    if present.values is not None or (offered is not None and present == RowFilter(column)):
         _values(dataset, present, offered or [], key)
     else:
         _range(dataset, present, key)

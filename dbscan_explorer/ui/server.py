@@ -8,6 +8,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import streamlit as st
+from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit import net_util
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.web import cli
@@ -40,6 +42,21 @@ def run(options: dict[str, object], file: Upload | None, browser: bool) -> None:
         cli.main(["run", str(HOME / "app.py"), *flags], standalone_mode=False)
     except OSError as error:
         raise InputError(f"Cannot listen on {st.get_option('server.address')}: {error.strerror}.") from error
+
+
+def middleware() -> list[Middleware]:
+    return [Middleware(_uncompressed_on_this_machine)]
+
+
+def _uncompressed_on_this_machine(app: ASGIApp) -> ASGIApp:
+    """Packing a large download takes several times as long as writing it, and gains nothing on loopback."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and (scope.get("client") or [""])[0] in ("127.0.0.1", "::1"):
+            scope["headers"] = [header for header in scope["headers"] if header[0] != b"accept-encoding"]
+        await app(scope, receive, send)
+
+    return serve
 
 
 @asynccontextmanager

@@ -46,7 +46,7 @@ def grid(rows: pa.Table, most_px: int, **settings: Any) -> None:
     height: Any = "content" if (rows.num_rows + 1) * _ROW_PX < most_px else most_px
     settings = {"lazy": rows.num_rows * rows.num_columns > _CELLS_SENT_AT_ONCE} | settings
     # By default 0.00002 would be shown as 0.
-    in_full = dict.fromkeys(float_columns(rows), st.column_config.NumberColumn(format="plain"))
+    in_full = dict.fromkeys(float_columns(rows), st.column_config.NumberColumn(format="%.15g"))
     settings["column_config"] = in_full | settings.get("column_config", {})
     st.dataframe(rows, height=height, row_height=_ROW_PX, hide_index=True, placeholder="", **settings)
 

@@ -144,7 +144,7 @@ def test_the_browser_warns_on_every_page_until_the_names_are_exported(penguins):
     give_name(penguins, "cluster 1", "Gentoo")
     expect(page.locator("body")).to_have_attribute("data-unexported-names", "true")
     assert warns(penguins)
-    for title in ("Tune", "Export"):
+    for title in ("Tune", "Learn", "Export"):
         penguins.go(title)
         page.wait_for_url(re.compile(title.lower()))
         assert warns(penguins)
@@ -169,6 +169,13 @@ def test_the_chart_saves_its_markers_or_its_image_as_png(visit, sample):
     pixels = np.asarray(Image.open(io.BytesIO(visitor.download(re.compile("png", re.I)))).convert("RGB"))
     for colour in LIGHT.clusters[:2]:
         assert (pixels == ImageColor.getrgb(colour)).all(axis=2).sum() > 200
+
+
+def test_nothing_is_compressed_for_a_browser_on_this_machine(visit, server):
+    response = visit().page.request.get(
+        f"{server.url}/explorer/ui/board.js", headers={"Accept-Encoding": "gzip"}
+    )
+    assert response.ok and "content-encoding" not in response.headers
 
 
 def test_inside_a_cluster_on_the_globe_and_back(visit):

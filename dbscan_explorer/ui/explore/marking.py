@@ -11,6 +11,7 @@ from dbscan_explorer.selection import Selection
 from dbscan_explorer.ui import cells
 from dbscan_explorer.ui.analysis import Analysis
 from dbscan_explorer.ui.board import Event
+from dbscan_explorer.ui.explore.desk import CLUSTERS
 from dbscan_explorer.wording import counted
 
 _MOST_NAMES_OFFERED = 200
@@ -27,7 +28,9 @@ class Target(NamedTuple):
 def select_cluster(analysis: Analysis, result: Result, cluster: int) -> None:
     sweep = analysis.sweep(result.features, result.recipe.min_points, held=True, patience=0)
     distances = sweep.hierarchy.core_distances if sweep else None
-    analysis.dataset.view.select(Selection.of_cluster(result.clustering, cluster, distances))
+    view = analysis.dataset.view
+    view.select(Selection.of_cluster(result.clustering, cluster, distances))
+    view.listing = CLUSTERS
 
 
 class Marking:
@@ -111,7 +114,9 @@ class Marking:
         if target.cluster is not None:
             actions.insert(0, cells.button("Go inside", "inside", title="Tune again on these rows alone"))
             if self.view.picked is not None and not self.close_up:
-                actions.insert(0, cells.button("Zoom to it", "select", title="Light it up and list its rows"))
+                actions.insert(
+                    0, cells.button("Zoom to it", "select", title="Light it up and list its rows below")
+                )
         name = names.commonest(self.result.features.rows[target.points])
         known = names.vocabulary[1:][-_MOST_NAMES_OFFERED:]
         lassoed = self.view.picked is None and target.cluster is None

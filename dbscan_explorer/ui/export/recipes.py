@@ -4,7 +4,9 @@ import streamlit as st
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import file_name
+from dbscan_explorer.recipe import ReadOptions
 from dbscan_explorer.recipe_file import MOST_BYTES, from_json, to_json
+from dbscan_explorer.sources import Upload
 from dbscan_explorer.ui.export.downloads import current_result, download
 from dbscan_explorer.ui.tab import Tab
 from dbscan_explorer.ui.upload_panel import file_picker, take_file
@@ -18,10 +20,14 @@ def load_recipe(tab: Tab) -> tuple[bool, str] | None:
         return None
     try:
         with st.spinner("Trying the recipe"):
-            tab.follow(from_json(file.data))
+            tab.follow(recipe := from_json(file.data))
     except InputError as error:
         return False, f"{file.name} was not loaded, and nothing has changed. {error}"
-    return True, f"Loaded {file.name}."
+    ignored = not isinstance(tab.dataset.source, Upload) and recipe.reading not in (
+        ReadOptions(),
+        tab.dataset.table.options,
+    )
+    return True, f"Loaded {file.name}." + " Its way of reading a file applies only to an upload." * ignored
 
 
 def recipe_panel(tab: Tab, can_save: bool, outcome: tuple[bool, str] | None) -> None:
