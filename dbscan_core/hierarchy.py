@@ -1,5 +1,6 @@
 """DBSCAN at every eps, for one min_points."""
 
+import math
 from functools import cached_property
 from typing import NamedTuple
 
@@ -112,8 +113,8 @@ class Hierarchy:
     @staticmethod
     def bytes_needed(rows: int, columns: int, min_points: int) -> int:
         """About the most memory that building takes, beyond the points themselves."""
-        anchors = min(min_points, 1 + columns)
-        return 20_000_000 + rows * (130 + 20 * columns + 32 * anchors)
+        anchors = min(min_points, 0.35 * math.log2(1 + columns) * math.log2(1 + min_points))  # as measured
+        return int(20_000_000 + rows * (80 + 20 * columns + 32 * anchors))
 
     @cached_property
     def _steps(self) -> tuple[Floats, Floats, Floats, Indices]:

@@ -8,7 +8,7 @@ from dbscan_core.groups import flatten, unite
 from dbscan_core.lanes import below, count_lanes, differ, larger, load, store, take_lane, where
 from dbscan_core.metrics import Flags, Floats, Indices, Ints
 from dbscan_core.sieve import Sieve, build_sieve
-from dbscan_core.tree import Tree, for_leaves, padded, span
+from dbscan_core.tree import START, Tree, for_leaves, padded, span
 from dbscan_core.walk import Walk, new_walk, next_leaf, point_gaps, start_at_home
 from dbscan_core.work import run_chunks
 
@@ -120,12 +120,16 @@ def _link(
         start, _, own = span(tree.nodes, signed(home))
         own &= below(load(sieve.core, start), np.inf)
         store(walk.bounds, 0, where(own, bound, 0.0))
-        depth, linked = start_at_home(tree.nodes, home, walk.stack) if own else 0, 0
+        depth = linked = 0
+        for level in range(start_at_home(tree.nodes, home, walk.stack) if own else 0):
+            node = walk.stack[level]  # keep the earlier ones: later leaves come to this one themselves
+            walk.stack[unsigned(depth)] = node
+            depth += tree.nodes[unsigned(node), START] <= start
         while depth and linked < _LEAVES_A_ROUND:
             leaf, lanes, depth = next_leaf(tree, columns, start, walk, depth, sieve)
             first, _, filled = span(tree.nodes, leaf)
             touched, filled = 0, filled & below(load(sieve.core, first), np.inf)
-            while lanes and first <= start:  # a later leaf makes this visit itself
+            while lanes:
                 lane, lanes = take_lane(lanes)
                 place = unsigned(start + lane)
                 near = filled & below(point_gaps(columns, first, columns, start + lane, tree.norm), bound)
