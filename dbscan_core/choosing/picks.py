@@ -13,7 +13,8 @@ from dbscan_core.metrics import Floats
 
 _VOTERS = 8
 _LEAST_AGREEMENT = 0.4  # below this, the best of all settings finds too little of the groups to open on
-_CLEAR_CREDIT = 0.1
+_CLEAR_CREDIT = 0.05
+_MOST_OUTLIERS = 0.1
 _SAME = 0.9  # clusterings that agree this well are not really different
 _FEW_PILES = 12
 
@@ -51,7 +52,9 @@ def _all_picks(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Ite
     votes = np.array([voter.credit for voter in voters] + [0] * len(others))
     best = search.best(votes / votes.sum(), rungs=3, rounds=2, on_map=bool(places))
     agreement = float(np.average(best.agreement, weights=votes))
-    convincing = bool(places) or (beats_chance and agreement >= _LEAST_AGREEMENT)
+    count, noise, _ = best.rung.stretches.profile_at(best.eps)
+    parted = count > 1 or noise > _MOST_OUTLIERS
+    convincing = beats_chance and parted and (bool(places) or agreement >= _LEAST_AGREEMENT)
     if not convincing:
         yield from _without_groups(survey, rungs)
         if best.clusters > 1:
@@ -102,7 +105,9 @@ def _groups_pick(trial: Trial, voters: list[Grouping], agreement: float) -> Pick
             "This is the best compromise."
         )
         return Pick(trial.rung, trial.eps, reason, uneven=True)
-    if not likeliest.is_firm:
+    if trial.clusters == 1:
+        reason = "One dense group; the sparser rest is noise."
+    elif not likeliest.is_firm:
         reason = "The likeliest groups, though the gaps between them are not much deeper than chance."
     elif agreement > 0.9:
         reason = "Keeps the dense groups whole, and apart from each other."
@@ -146,9 +151,10 @@ def _one_group(rungs: list[Rung], reason: str) -> Pick:
 
 
 def _outlier_eps(rung: Rung) -> float:
-    """Tukey's fence on the core distances, or as much more as it takes to make the group whole."""
+    """Tukey's fence on the core distances, or as much more as it takes to make a whole group of 95%."""
     low, high = np.quantile(rung.hierarchy.core_distances, [0.25, 0.75])
-    values = np.append(high + 1.5 * (high - low), rung.edges.eps) * 1.001
+    fence = max(high + 1.5 * (high - low), np.quantile(rung.hierarchy.join_distances, 0.95))
+    values = np.append(fence, rung.edges.eps) * 1.001
     values = values[(values >= values[0]) & (values > 0)]
     whole = values[rung.hierarchy.profile(values).largest_share >= 0.98]
     return float(whole[0]) if len(whole) else 1.0

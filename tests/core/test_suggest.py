@@ -1,0 +1,222 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_blobs, make_moons
+from sklearn.metrics import adjusted_rand_score
+
+from dbscan_core import dbscan, knee, suggest
+from dbscan_core.choosing.agreement import Panel
+from dbscan_core.work import Cancelled, Watcher, watching
+
+FOUR = [[0, 0], [12, 0], [60, 0], [60, 14]]
+
+
+def blobs(rows, centres=FOUR, spread=1.0):
+    return make_blobs(rows, centers=centres, cluster_std=spread, random_state=0)
+
+
+def noise_apart(labels):
+    return np.where(labels < 0, -1 - np.arange(len(labels)), labels)
+
+
+def first_labels(points, metric="euclidean", weights=None):
+    first = suggest(points, metric, weights)[0]
+    return dbscan(points, first.eps, first.min_points, metric, weights).labels
+
+
+def agreement(points, truth, **options):
+    return adjusted_rand_score(truth, noise_apart(first_labels(points, **options)))
+
+
+def assert_true_of(points, found, metric="euclidean", weights=None):
+    assert 1 <= len(found) <= 5
+    for suggestion in found:
+        result = dbscan(points, suggestion.eps, suggestion.min_points, metric, weights)
+        assert not suggestion.estimated
+        assert suggestion.clusters == result.n_clusters
+        assert suggestion.noise_share == pytest.approx(result.n_noise / len(points))
+        assert 0 < suggestion.eps_range[0] <= suggestion.eps <= suggestion.eps_range[1] < np.inf
+
+
+CASES = {
+    "touching": (blobs(2000, [[0, 0], [4, 0]]), 0.72),  # about the best that any setting reaches
+    "thirty-six": (blobs(3600, 5.5 * np.indices((6, 6)).reshape(2, -1).T), 0.9),
+    "unequal sizes": (make_blobs([3000, 60, 40], centers=[[0, 0], [9, 0], [0, 9]], random_state=0), 0.97),
+    "one column": (blobs(600, [[0], [7]]), 0.95),
+    "many columns": (blobs(600, 8 * np.eye(6, 40)), 0.95),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_first_suggestion_finds_the_groups(name):
+    (points, truth), least = CASES[name]
+    assert agreement(points, truth) >= least
+    assert_true_of(points, suggest(points))
+
+
+def test_moons_nearly_always_come_first_and_are_always_offered():
+    places = []
+    for seed in range(20):
+        points, truth = make_moons(600, noise=0.06, random_state=seed)
+        results = [dbscan(points, found.eps, found.min_points) for found in suggest(points)]
+        places.append([adjusted_rand_score(truth, result.labels) > 0.98 for result in results].index(True))
+    assert places.count(0) >= 19  # one draw leaves a real gap across a moon
+
+
+@pytest.mark.parametrize("metric", ["manhattan", "chebyshev", "cosine"])
+def test_other_metrics(metric):
+    points, truth = blobs(600, 12 * np.eye(3))
+    assert agreement(points, truth, metric=metric) > 0.97
+    assert_true_of(points, suggest(points, metric), metric)
+
+
+@pytest.mark.parametrize("centres", [[[20], [35]], [[0, 0], [15, 0]]])
+def test_whole_numbers_with_no_gap_between_the_groups(centres):
+    points, truth = blobs(4000, centres, spread=3)
+    assert agreement(points.round(), truth) > 0.9
+    assert_true_of(points.round(), suggest(points.round()))
+
+
+def test_the_list_runs_from_fine_to_coarse_in_short_decimals():
+    found = suggest(blobs(1200)[0])
+    counts = [suggestion.clusters for suggestion in found]
+    assert counts[0] == 4
+    assert {1, 2} <= set(counts)
+    assert len(set(counts)) == len(counts)
+    assert found[0].eps == float(f"{found[0].eps:.2g}")
+
+
+def test_the_result_holds_over_its_range():
+    points, _ = blobs(1200)
+    for suggestion in suggest(points):
+        for eps in np.geomspace(*suggestion.eps_range, 7):
+            result = dbscan(points, eps, suggestion.min_points)
+            assert result.n_clusters == pytest.approx(suggestion.clusters, rel=0.05)
+            assert result.n_noise / len(points) == pytest.approx(suggestion.noise_share, abs=0.0501)
+
+
+@pytest.mark.parametrize("factor", [1e-200, 0.001, 7.3, 1e200])
+def test_scale_does_not_matter(factor):
+    points, _ = blobs(600)
+    plain, scaled = suggest(points)[0], suggest(points * factor)[0]
+    assert (scaled.min_points, scaled.clusters) == (plain.min_points, plain.clusters)
+    assert scaled.eps / factor == pytest.approx(plain.eps, rel=0.11)
+
+
+def test_the_order_of_rows_does_not_matter():
+    points, _ = blobs(600)
+    assert suggest(points) == suggest(points[::-1])
+
+
+@pytest.mark.parametrize("shape", [(500, 1), (1000, 2), (400, 6), (1500, 12), (60_000, 2)])
+def test_a_single_cloud_opens_on_one_group_and_its_outliers(shape):
+    first = suggest(np.random.default_rng(0).standard_t(5, shape))[0]
+    assert first.reason.startswith("No clear clusters")
+    assert first.clusters == 1
+    assert 0 < first.noise_share < 0.1
+
+
+def test_it_says_when_no_single_eps_serves():
+    points, _ = blobs(900, [[0, 0], [0.8, 0], [12, 0]], spread=[0.1, 0.1, 2])
+    first = suggest(points)[0]
+    assert first.uneven
+    assert first.reason.startswith("No single ε")
+    assert not suggest(blobs(900)[0])[0].uneven
+
+
+def test_on_a_map_it_finds_towns_rather_than_continents():
+    rng = np.random.default_rng(0)
+    towns = np.vstack([rng.uniform(-4, 4, (20, 2)) + continent for continent in ([50, 10], [-20, 140])])
+    degrees, truth = blobs(2400, towns, spread=0.02)
+    assert agreement(np.radians(degrees), truth, metric="haversine") > 0.9
+    metres = suggest(np.radians(degrees), "haversine", unit=6_371_008.8)[0].eps * 6_371_008.8
+    assert metres == pytest.approx(float(f"{metres:.2g}"), rel=1e-12)
+
+
+def test_weights_are_the_same_as_copies():
+    points, _ = blobs(400)
+    weights = np.random.default_rng(0).integers(0, 9, len(points))
+    weighed, copied = suggest(points, weights=weights), suggest(np.repeat(points, weights, axis=0))
+    assert [(s.eps, s.min_points) for s in weighed[:2]] == [(s.eps, s.min_points) for s in copied[:2]]
+    assert_true_of(points, weighed, weights=weights)
+
+
+def test_a_few_very_heavy_rows_are_not_taken_for_clusters():
+    points, truth = blobs(2000)
+    weights = np.random.default_rng(0).lognormal(8, 2, len(points)).astype(int)
+    assert agreement(points, truth, weights=weights) > 0.95
+
+
+@pytest.mark.parametrize("min_points", [1, 2, 5, 100])
+def test_a_given_min_points_is_kept(min_points):
+    found = suggest(blobs(1200)[0], min_points=min_points)
+    assert {suggestion.min_points for suggestion in found} == {min_points}
+    assert found[0].clusters == 4
+
+
+@pytest.mark.parametrize("options", [{"min_points": 4}, {"weights": [0, 0, 0]}])
+def test_min_points_out_of_reach(options):
+    [only] = suggest([[0], [1], [2]], **options)
+    assert (only.clusters, only.noise_share) == (0, 1)
+
+
+@pytest.mark.parametrize("min_points", [None, 10])
+def test_large_data_is_sampled_but_counted_in_full(min_points):
+    points, _ = blobs(50_000)
+    found = suggest(points, min_points=min_points)
+    assert found[0].sampled
+    assert found[0].clusters == 4
+    assert found[0].noise_share < 0.02
+    assert found == suggest(points, min_points=min_points)
+    assert_true_of(points, found)
+
+
+def test_counts_that_would_be_slow_are_flagged_as_estimates():
+    points, _ = blobs(40_000, 20 * np.eye(3, 64))
+    first = suggest(points)[0]
+    assert (first.estimated, first.clusters) == (True, 3)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_tiny_and_tied_inputs_always_get_a_true_answer(seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = seed % 20 + 1, rng.integers(1, 4)
+    points = rng.integers(0, rng.choice([1, 3, 50]), (rows, columns)) / 10
+    weights = rng.integers(0, 20, rows) if seed % 3 == 0 else None
+    min_points = int(rng.integers(1, 9)) if seed % 4 == 0 else None
+    assert_true_of(points, suggest(points, weights=weights, min_points=min_points), weights=weights)
+
+
+def test_nine_rows():
+    points = [[0, 0], [0, 1], [1, 0], [1, 1], [20, 20], [20, 21], [21, 20], [21, 21], [10, -20]]
+    assert first_labels(np.array(points)).tolist() == [0, 0, 0, 0, 1, 1, 1, 1, -1]
+
+
+def test_a_few_piles_are_each_a_cluster():
+    assert first_labels(np.repeat([[1], [5], [9]], 3, axis=0)).tolist() == [0, 0, 0, 1, 1, 1, 2, 2, 2]
+
+
+def test_a_bad_row_is_refused_even_where_the_sample_would_miss_it():
+    points = np.zeros((100_000, 2))
+    points[77, 1] = np.nan
+    with pytest.raises(ValueError, match="row 77"):
+        suggest(points)
+
+
+def test_it_can_be_cancelled():
+    with watching(Watcher()) as watcher, pytest.raises(Cancelled):
+        watcher.cancel()
+        suggest(blobs(100)[0])
+
+
+def test_agreement_is_the_adjusted_rand_index_with_noise_apart():
+    rng = np.random.default_rng(0)
+    truths = [rng.integers(-1, 4, 3000), np.arange(3000) // 1000]
+    labels = np.where(rng.random(3000) < 0.3, truths[1], truths[0])
+    expected = [adjusted_rand_score(noise_apart(truth), noise_apart(labels)) for truth in truths]
+    assert Panel(truths, [np.ones(3000)] * 2).agreement(labels) == pytest.approx(expected, abs=0.002)
+
+
+def test_the_knee_is_furthest_below_the_chord():
+    assert knee([1, 1.1, 1.2, 1.3, 5, 9, np.inf]) == 1.3
+    assert knee([2, 2, 2]) == 2
+    assert np.isnan(knee([np.inf]))

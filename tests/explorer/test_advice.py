@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from sklearn.datasets import make_blobs, make_moons
+from small_tables import table_of
+
+from dbscan_explorer.advice import advise
+from dbscan_explorer.defaults import suggestions
+from dbscan_explorer.features import prepare
+from dbscan_explorer.recipe import Space
+
+MOONS = make_moons(600, noise=0.05, random_state=0)[0]
+
+
+def features_of(points, **space):
+    columns = {f"c{index}": column for index, column in enumerate(points.T)}
+    return prepare(table_of(columns), Space(tuple(columns), **space))
+
+
+def advice_for(features, eps=None, min_points=None, offered=True):
+    found = suggestions(features)
+    eps, min_points = eps or found[0].eps, min_points or found[0].min_points
+    clustering, hierarchy = features.fit(eps, min_points), features.hierarchy(min_points)
+    return advise(features, eps, min_points, clustering, hierarchy, found if offered else [])
+
+
+def cured(features, advice, min_points):
+    return features.fit(advice.eps, advice.min_points or min_points)
+
+
+@pytest.mark.parametrize("setting", [(), (0.15, 5), (0.2, 10)])
+def test_clean_moons_get_none(setting):
+    assert advice_for(features_of(MOONS), *setting) is None
+
+
+@pytest.mark.parametrize("setting", [(), (9.0, 5)])
+def test_one_group_is_no_fault_where_there_is_only_one(setting):
+    assert advice_for(features_of(np.random.default_rng(0).normal(size=(500, 6))), *setting) is None
+
+
+def test_a_big_cluster_beside_a_small_one_is_no_fault():
+    points, _ = make_blobs([1000, 40], centers=[[0, 0], [15, 0]], random_state=0)
+    assert advice_for(features_of(points), 1.5, 5) is None
+
+
+def test_a_suggestion_is_not_argued_with():
+    features = features_of(MOONS)
+    assert not any(advice_for(features, s.eps, s.min_points) for s in suggestions(features))
+
+
+@pytest.mark.parametrize("offered", [True, False])
+def test_nearly_all_noise(offered):
+    features = features_of(MOONS)
+    advice = advice_for(features, 0.001, 5, offered)
+    assert advice.text.startswith("Every point is noise")
+    assert cured(features, advice, 5).n_noise < 60
+
+
+def test_on_the_sphere_the_remedy_is_in_metres():
+    features = features_of(MOONS, metric="haversine")
+    advice = advice_for(features, 10.0, 5, offered=False)
+    assert advice.remedy.endswith(" km")
+    assert cured(features, advice, 5).n_noise < 60
+
+
+def test_one_cluster_swallows_the_rest():
+    features = features_of(MOONS)
+    advice = advice_for(features, 1.0, 5)
+    assert advice.text == "One cluster has swallowed every point, where the data supports 2 clusters."
+    assert cured(features, advice, 5).n_clusters == 2
+
+
+def test_a_result_on_the_brink_of_a_merge():
+    features = features_of(MOONS)
+    advice = advice_for(features, 0.99 * features.hierarchy(5).edges().eps[-1], 5)
+    assert "just 5% larger" in advice.text
+    assert advice_for(features, advice.eps, advice.min_points or 5) is None
+
+
+def test_unequal_density_is_cured_in_two_steps():
+    points, _ = make_blobs(
+        900, centers=[[0, 0], [0.8, 0], [12, 0]], cluster_std=[0.1, 0.1, 2], random_state=0
+    )
+    features = features_of(points)
+    first = advice_for(features, 0.1, 7)
+    assert "fall to noise" in first.text
+    second = advice_for(features, first.eps, 7)
+    assert second.remedy.startswith("Tune inside cluster")
+    inside = prepare(features.table, second.space)
+    assert (len(inside.rows), suggestions(inside)[0].clusters) == (600, 2)
+
+
+def test_too_many_columns_keeps_the_ones_with_structure():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(500, 80))
+    points[:, 17] += 12 * rng.integers(2, size=500)
+    advice = advice_for(features_of(points, scaling="standard"))
+    assert advice.text.startswith("With 80 columns")
+    assert "c17" in advice.space.columns
+    assert (len(advice.space.columns), advice.space.scaling) == (3, "standard")
+    assert suggestions(prepare(features_of(points).table, advice.space))[0].clusters == 2
+
+
+def test_many_columns_with_clear_clusters_get_none():
+    assert advice_for(features_of(make_blobs(400, n_features=80, random_state=0)[0])) is None
+
+
+@pytest.mark.parametrize("min_points", [1, 5])
+def test_one_row_with_no_hierarchy_or_suggestions(min_points):
+    features = features_of(np.zeros((1, 2)))
+    assert advise(features, 1.0, min_points, features.fit(1.0, min_points), None, []) is None
