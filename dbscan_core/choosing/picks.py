@@ -13,8 +13,8 @@ from dbscan_core.metrics import Floats
 
 _VOTERS = 8
 _LEAST_AGREEMENT = 0.4  # below this, the best of all settings finds too little of the groups to open on
-_CLEAR_CREDIT = 0.05
-_MOST_OUTLIERS = 0.1
+_CLEAR_CREDIT = 0.05  # the credit of a grouping whose valleys stand alone
+_MOST_OUTLIERS = 0.1  # with less noise than this, a single cluster parts nothing
 _SAME = 0.9  # clusterings that agree this well are not really different
 _FEW_PILES = 12
 
@@ -52,8 +52,8 @@ def _all_picks(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Ite
     votes = np.array([voter.credit for voter in voters] + [0] * len(others))
     best = search.best(votes / votes.sum(), rungs=3, rounds=2, on_map=bool(places))
     agreement = float(np.average(best.agreement, weights=votes))
-    count, noise, _ = best.rung.stretches.profile_at(best.eps)
-    parted = count > 1 or noise > _MOST_OUTLIERS
+    _, noise, _ = best.rung.stretches.profile_at(best.eps)
+    parted = best.clusters > 1 or noise > _MOST_OUTLIERS
     convincing = beats_chance and parted and (bool(places) or agreement >= _LEAST_AGREEMENT)
     if not convincing:
         yield from _without_groups(survey, rungs)
@@ -151,9 +151,9 @@ def _one_group(rungs: list[Rung], reason: str) -> Pick:
 
 
 def _outlier_eps(rung: Rung) -> float:
-    """Tukey's fence on the core distances, or as much more as it takes to make a whole group of 95%."""
-    low, high = np.quantile(rung.hierarchy.core_distances, [0.25, 0.75])
-    fence = max(high + 1.5 * (high - low), np.quantile(rung.hierarchy.join_distances, 0.95))
+    """Tukey's fence on the eps at which rows stop being noise, or more if the group would fall apart."""
+    low, high, nearly_all = np.quantile(rung.hierarchy.join_distances, [0.25, 0.75, 0.97])
+    fence = max(high + 1.5 * (high - low), nearly_all)
     values = np.append(fence, rung.edges.eps) * 1.001
     values = values[(values >= values[0]) & (values > 0)]
     whole = values[rung.hierarchy.profile(values).largest_share >= 0.98]
