@@ -66,7 +66,7 @@ def run_chunks(
     """
     starts = iter(range(0, total, chunk))
 
-    def take_chunks(stage: str | None) -> None:
+    def take_chunks() -> None:
         try:
             for start in starts:
                 checkpoint(stage, start / total if stage else None)
@@ -76,9 +76,9 @@ def run_chunks(
                 pass
 
     wanted = min(THREADS - 1, (total - 1) // chunk)
-    helpers = [_pool.submit(copy_context().run, take_chunks, None) for _ in range(wanted)]
+    helpers = [_pool.submit(copy_context().run, take_chunks) for _ in range(wanted)]
     try:
-        take_chunks(stage)
+        take_chunks()
     finally:
         started = [helper for helper in helpers if not helper.cancel()]
         if started:
