@@ -88,6 +88,11 @@ class Canvas:
     def image(self, paint: Paint) -> dict[str, object]:
         """Every point in view, as an image for Plotly's layout."""
         picture = Image.fromarray(self.grid(paint))
+        if paint.line:
+            path = (np.column_stack(self._pixels(*paint.line)) - self.rim).clip(-1e5, 1e5)
+            pen, ends = ImageDraw.Draw(picture), np.hstack([path[:-1], path[1:]])
+            for piece in ends[~np.isnan(ends).any(axis=1)].tolist():
+                pen.line(piece, len(paint.styles), 2 * self.fineness)
         palette = [0, 0, 0, 0]
         for style in paint.styles:
             pale = self.diameter < _SHAPES_FROM and style.symbol != CORE

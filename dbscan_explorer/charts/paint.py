@@ -26,6 +26,7 @@ class Paint:
     codes: np.ndarray
     styles: tuple[Style, ...]
     legend: tuple[tuple[str, Style], ...] = ()
+    line: tuple[np.ndarray, np.ndarray] | None = None  # in an image only, in the last style's colour
 
     def lighting(self, points: np.ndarray, fade: float = _FADED) -> "Paint":
         """These points on top, and all others faded."""

@@ -36,6 +36,10 @@ def _places(canvas: Canvas, points: Any) -> tuple[np.ndarray, np.ndarray]:
     return x[points], y[points]
 
 
+def spokes(canvas: Canvas, point: int, neighbours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return _places(canvas, np.column_stack([np.full_like(neighbours, point), neighbours]).ravel())
+
+
 def reach_marks(
     canvas: Canvas,
     point: int,
@@ -51,9 +55,8 @@ def reach_marks(
         line = {"color": theme.text, "width": 2.5, "simplify": False}
         marks.append(trace(*edge, mode="lines", line=line, fill="toself", fillcolor=theme.grid))
     if len(neighbours) <= _MOST_SPOKES or not edge:
-        there_and_back = np.column_stack([np.full_like(neighbours, point), neighbours]).ravel()
         line = {"color": theme.text, "width": 1, "simplify": False}
-        marks.append(trace(*_places(canvas, there_and_back), mode="lines", line=line, opacity=0.55))
+        marks.append(trace(*spokes(canvas, point, neighbours), mode="lines", line=line, opacity=0.55))
     return marks
 
 

@@ -1,8 +1,12 @@
 """The Learn page, the drawing pad and links through the entry point, without a browser."""
 
+import base64
+import io
 import time
 
+import numpy as np
 import pytest
+from PIL import Image
 from streamlit.testing.v1 import AppTest
 
 from dbscan_explorer.home import HOME
@@ -61,6 +65,20 @@ def test_the_algorithm_runs_on_any_small_table(data):
     assert sentences[0].startswith("Visit point 1.") and sentences[-1].startswith("Every point has been seen")
     tab.page = "Learn"
     assert address_of(tab) == f"v=1&lesson=algorithm&scene=own&step={last}&speed=30&upload=1"
+
+
+def test_at_speed_only_the_image_changes_and_it_holds_the_circle():
+    tab = Tab()
+    cells(tab, turn_to("algorithm", "ring"))
+    pictures = []
+    for _ in range(2):
+        tab.course.player.due = 0.0
+        pictures.append(dict(_flatten(lesson_board(tab, Request()).root))["scatter"])
+    assert pictures[0]["figure"] == pictures[1]["figure"] and pictures[0]["image"] != pictures[1]["image"]
+    image = Image.open(io.BytesIO(base64.b64decode(pictures[0]["image"]["source"].partition(",")[2])))
+    rows, columns = np.nonzero(np.asarray(image) == np.asarray(image).max())
+    across = 2 * tab.course.dataset.eps / pictures[0]["image"]["sizex"] * image.width
+    assert [np.ptp(rows), np.ptp(columns)] == pytest.approx([across, across], abs=6)
 
 
 def test_too_much_data_for_the_algorithm_is_sampled_only_on_request():

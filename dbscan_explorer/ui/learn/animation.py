@@ -9,7 +9,14 @@ import numpy as np
 from dbscan_core.textbook import Action
 from dbscan_explorer.charts.neighbourhood import neighbourhood
 from dbscan_explorer.charts.projection import project
-from dbscan_explorer.charts.teaching import ENLARGEMENT, by_number, reach_marks, row_numbers, under_way
+from dbscan_explorer.charts.teaching import (
+    ENLARGEMENT,
+    by_number,
+    reach_marks,
+    row_numbers,
+    spokes,
+    under_way,
+)
 from dbscan_explorer.charts.theme import theme_for
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
@@ -24,6 +31,7 @@ from dbscan_explorer.ui.scatter_cell import Layers, ScatterCell
 
 _MOST_NUMBERED = 60
 _QUEUE_SHOWN = 16
+_HURRIED_FROM = 10  # steps a second
 # The next picture is asked for this much early, which is about what the request and the answer take.
 _LEAD_SECONDS = 0.02
 
@@ -97,23 +105,28 @@ def _picture(
     kind = "pca" if view.kind == "pca" else "columns"
     projection = analysis.workshop.memo("projection", features, lambda: project(features, kind, view.axes))
     numbered = len(features.rows) <= _MOST_NUMBERED
-    scope, focus = (
-        (course.screen, features),
-        projection.window_around(slice(None), 0.14 if numbered else 0.04),
-    )
+    scope = (course.screen, features)
+    focus = projection.window_around(slice(None), 0.14 if numbered else 0.04)
     scatter = ScatterCell("scatter", projection, scope, request, analysis.workshop, focus, ENLARGEMENT)
 
+    # Plotly swaps an image far sooner than it redraws a trace, so at speed the circle is part of the image.
+    hurried = course.player.playing and course.player.speed >= _HURRIED_FROM
+
     def layers() -> Layers:
-        step, canvas, queued = moment.step, scatter.canvas, moment.queue
+        step, canvas, queued, line = moment.step, scatter.canvas, moment.queue, None
         overlay = [row_numbers(canvas, features.rows)] if numbered else []
         if step and step.action is not Action.FINISH:
             edge = neighbourhood(features, projection, step.row, analysis.dataset.eps or 1)
-            overlay += reach_marks(canvas, step.row, replay.algorithm.get_neighborhood(step.row), edge, theme)
+            neighbours = replay.algorithm.get_neighborhood(step.row)
+            if hurried:
+                line = edge or spokes(canvas, step.row, neighbours)
+            else:
+                overlay += reach_marks(canvas, step.row, neighbours, edge, theme)
             queued = np.append(queued, step.row) if step.action is Action.TAKE else queued
         done, unseen = by_number(moment.labels, moment.is_core, theme), (moment.labels < 0) & ~moment.is_noise
-        return Layers(under_way(done, unseen, queued, moment.is_noise, theme), overlay)
+        return Layers(replace(under_way(done, unseen, queued, moment.is_noise, theme), line=line), overlay)
 
-    return enlarged(scatter.cell("The algorithm at work", (replay, course.player.position), layers))
+    return enlarged(scatter.cell("The algorithm at work", (replay, course.player.position, hurried), layers))
 
 
 def _queue_line(rows: np.ndarray) -> str:
