@@ -18,7 +18,6 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from benchmarks.browser import quiet_app, write_points
-from dbscan_explorer.sources import SAMPLES
 from tests.browser.driver import Visitor, chromium
 
 _ROWS = {"penguins": 342, "world_cities": 34_006, "three_groups": 18, "height_weight": 9}
@@ -96,7 +95,7 @@ async def _lesson(url, visitors, seconds, big_job):
     waits, faults, seated = [], [], asyncio.Barrier(visitors + 1)
 
     async def attend(seat):
-        name, rng = list(SAMPLES)[seat % len(SAMPLES)], random.Random(seat)
+        name, rng = list(_ROWS)[seat % len(_ROWS)], random.Random(seat)
         async with student(url, f"v=1&sample={name}") as visitor:
             await seated.wait()
             first = time.perf_counter() + rng.random()
