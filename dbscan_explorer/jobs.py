@@ -105,6 +105,7 @@ class Job(Generic[T]):
         self.key, self.title, self.nbytes, self.extra = key, title, needs, extra
         self.watcher = Watcher()
         self.started = self.used = time.monotonic()
+        self.ended = 0.0
         self.done = threading.Event()
         self.value: T | None = None
         self.error: Exception | None = None
@@ -126,6 +127,7 @@ class Job(Generic[T]):
             self.error = error
         finally:
             self.nbytes = getattr(self.value, "nbytes", 0)
+            self.ended = time.monotonic()
             self.done.set()
 
     def result(self, patience: float = 0.0) -> T | None:
@@ -222,6 +224,10 @@ class Workshop:
                 self.stop(slot)
             self.spares.clear()
             self.memos.clear()
+
+    def ended_since(self, moment: float) -> bool:
+        with _lock:
+            return any(job.ended >= moment for job in self.slots.values())
 
     def running(self) -> list[Job[Any]]:
         with _lock:

@@ -8,7 +8,6 @@ import psutil
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.limits import MAX_FILE_BYTES, check_file_size
-from dbscan_explorer.sources import Upload
 from dbscan_explorer.ui import server
 
 CLASS_UPLOAD_MB = 50
@@ -28,7 +27,7 @@ def serve(
         raise InputError(
             f"With --host {host}, every visitor would see {file.name}. Add --share-file to allow that."
         )
-    server.run(options, _upload_of(file) if file else None, browser)
+    server.run(options, _name_and_content(file) if file else None, browser)
 
 
 def server_options(port: int | None, host: str | None, max_upload_mb: int | None) -> dict[str, object]:
@@ -70,9 +69,9 @@ def _names_of(host: str) -> list[str]:
     return [*(addresses if host in ("0.0.0.0", "::") else [host]), name, f"{name}.local", *_LOOPBACK]
 
 
-def _upload_of(file: Path) -> Upload:
+def _name_and_content(file: Path) -> tuple[str, bytes]:
     try:
         check_file_size(file.stat().st_size)
-        return Upload(file.name, file.read_bytes())
+        return file.name, file.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {file}: {error.strerror}.") from error

@@ -6,6 +6,7 @@ browser lay out the whole page again.
 """
 
 import logging
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -64,7 +65,7 @@ class _Line:
     def reply(self, message: dict[str, Any], sent: dict[str, Cell]) -> dict[str, Any]:
         """`sent` holds the cells that this socket has carried, so that only changes follow them."""
         with self.tab.lock:
-            request = self._read(message)
+            request, began = self._read(message), time.monotonic()
             try:
                 frame = self.answer(request)
             except Exception:
@@ -74,7 +75,9 @@ class _Line:
                 self.last_event = message["events"][-1]["id"]
             # After a lost connection, only a run of the page tells Streamlit that the tab is back.
             self.page_is_due |= frame.refresh_page or self.tab.expiry is not None
-            reply = {"event": self.last_event, "refresh": self.page_is_due, "poll": frame.poll_ms}
+            # A job that ended while the frame was being made may be missing from it.
+            poll = 0 if frame.poll_ms is None and self.tab.workshop.ended_since(began) else frame.poll_ms
+            reply = {"event": self.last_event, "refresh": self.page_is_due, "poll": poll}
             if frame.refresh_page:
                 return reply
             address = None if request.held else address_of(self.tab)

@@ -1,6 +1,5 @@
 """The web server around the pages: what happens once, when it starts."""
 
-import importlib
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -14,24 +13,23 @@ from streamlit import net_util
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.web import cli
 
-from dbscan_core.ahead import compile_ahead
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.home import HOME
-from dbscan_explorer.sources import Upload
+from dbscan_explorer.ui.startup import warm_up
 
 
 @dataclass
 class Launch:
     """What `dbscan-explorer` was started with, beyond Streamlit's own options."""
 
-    file: Upload | None = None
+    file: tuple[str, bytes] | None = None  # its name and content
     browser: bool = False
 
 
 launch = Launch()
 
 
-def run(options: dict[str, object], file: Upload | None, browser: bool) -> None:
+def run(options: dict[str, object], file: tuple[str, bytes] | None, browser: bool) -> None:
     launch.file, launch.browser = file, browser
     flags = [
         f"--{name}={value}"
@@ -65,7 +63,7 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     # With a folder named pages, Streamlit would answer a first visit by deep link with "Page not found".
     PagesManager.uses_pages_directory = False
-    threading.Thread(target=_warm_up, daemon=True).start()
+    threading.Thread(target=warm_up, daemon=True).start()
     address = st.get_option("server.address")
     host = (
         (st.get_option("server.allowedHosts") or ["localhost"])[0]
@@ -77,9 +75,3 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     if launch.browser or not st.get_option("server.headless"):
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     yield
-
-
-def _warm_up() -> None:
-    """Import, and compile or load the kernels of the first picture, while the browser is still on its way."""
-    compile_ahead()
-    importlib.import_module("dbscan_explorer.ui.explore.live_chart").warm_up()

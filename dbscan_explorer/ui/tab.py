@@ -150,7 +150,7 @@ def _connect() -> Tab:
 
 def current_tab() -> Tab:
     if "tab" not in st.session_state:
-        st.session_state["tab"] = Tab(pending=launch.file)
+        st.session_state["tab"] = Tab(pending=Upload(*launch.file) if launch.file else None)
     return st.session_state["tab"]
 
 

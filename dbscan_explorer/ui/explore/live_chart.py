@@ -1,18 +1,16 @@
 """The live chart of the Explore page: the picture and the sliders, with the cross-check and advice."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from dbscan_core import Suggestion
 from dbscan_explorer.advice import Advice, advise
 from dbscan_explorer.charts.sweep import Sweep
-from dbscan_explorer.crosscheck import CrossCheck, cross_check
-from dbscan_explorer.dataset import Dataset
 from dbscan_explorer.features import Features
-from dbscan_explorer.jobs import Workshop
 from dbscan_explorer.result import Result
-from dbscan_explorer.sources import Generated
 from dbscan_explorer.ui import cells
-from dbscan_explorer.ui.analysis import Analysis
 from dbscan_explorer.ui.board import Event, Frame, Request
 from dbscan_explorer.ui.explore.desk import Desk
 from dbscan_explorer.ui.explore.picture import Picture
@@ -25,6 +23,9 @@ from dbscan_explorer.ui.waiting import (
 )
 from dbscan_explorer.ui.whereabouts import whereabouts
 from dbscan_explorer.units import dominance_sentence
+
+if TYPE_CHECKING:
+    from dbscan_explorer.crosscheck import CrossCheck
 
 _MOST_ROWS_NAMED = 20
 
@@ -104,7 +105,7 @@ class _LiveChart(LiveBoard):
                 or _on_dominance(result.features)
             ),
         )
-        return self.analysis.extra("cross-check", recipe, "Cross-checking", lambda: cross_check(*setting))
+        return self.analysis.extra("cross-check", recipe, "Cross-checking", lambda: _cross_check(result))
 
     def _footer(self, check: CrossCheck | None) -> list[cells.Cell | None]:
         """One line, for whatever matters most."""
@@ -123,6 +124,12 @@ class _LiveChart(LiveBoard):
         return []
 
 
+def _cross_check(result: Result) -> CrossCheck:
+    from dbscan_explorer.crosscheck import cross_check  # scikit-learn takes a second to load
+
+    return cross_check(result.features, result.recipe.eps, result.recipe.min_points, result.clustering)
+
+
 def _badge(check: CrossCheck | None) -> cells.Cell:
     if check is None:
         return cells.text("cross-check", "cross-check to follow", "faint line")
@@ -134,9 +141,3 @@ def _on_dominance(features: Features) -> Advice | None:
     sentence = dominance_sentence(features)
     standard = replace(features.space, scaling="standard")
     return Advice(sentence, "Use standard scaling", None, None, standard) if sentence else None
-
-
-def warm_up() -> None:
-    """Compute the opening picture once, so that its kernels are ready for the first visitor."""
-    dataset = Dataset.open(Generated())
-    Analysis(dataset, Workshop()).result(patience=120)

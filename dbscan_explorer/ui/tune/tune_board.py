@@ -1,7 +1,5 @@
 """The board of the Tune page: the map and the sliders, beside one picture or two."""
 
-import time
-
 from dbscan_explorer.features import Features
 from dbscan_explorer.tracks import EpsTrack, min_points_track
 from dbscan_explorer.tuning.map_view import result_mark, suggestion_marks
@@ -24,7 +22,6 @@ def tune_board(tab: Tab, request: Request) -> Frame:
 class _TuneBoard(LiveBoard):
     def __init__(self, tab: Tab, request: Request, features: Features) -> None:
         super().__init__(tab, request, features)
-        self.began, self.was_busy = time.monotonic(), bool(self.workshop.running())
         self.map = MapPanel(self.analysis, request, features)
 
     def apply(self, event: Event) -> None:
@@ -64,7 +61,5 @@ class _TuneBoard(LiveBoard):
             cells.row("middle", settings, pictures.cell(self.suggestions, self.at_rest), style="flex: 1"),
             cells.row("footer", *footer, style="align-items: center; flex: 0 0 2rem"),
         )
-        # A job that ended while this frame was being made needs one more.
-        fresh = self.was_busy or any(job.started > self.began for job in list(self.workshop.slots.values()))
-        finished = self.request.held or ((self.paused or self.at_rest) and not fresh)
+        finished = self.request.held or self.paused or self.at_rest
         return Frame(root, poll_ms(self.workshop, self.until_rest, finished))

@@ -1,0 +1,61 @@
+"""The way to the first picture. The browser loads Streamlit and Plotly while Python loads pandas and Numba.
+
+So nothing heavy is imported at the top of this module, nor of app.py, serve.py, server.py and assets.py.
+"""
+
+import gc
+import importlib
+import threading
+from collections.abc import Sequence
+from functools import cache
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from dbscan_explorer.ui.assets import add_styles, script
+
+# Two threads that import one package at once can see it half made.
+_importing = threading.Lock()
+
+
+@cache
+def _import_the_app() -> None:
+    # Imports make many objects and no garbage; frozen, they also cost later collections nothing.
+    gc.disable()
+    try:
+        for module in ("sidebar", "explore.live_chart", "explore.details"):
+            importlib.import_module(f"dbscan_explorer.ui.{module}")
+        gc.freeze()
+    finally:
+        gc.enable()
+
+
+def warm_up() -> None:
+    """Compute the opening picture once, so that its kernels are ready for the first visitor."""
+    with _importing:
+        _import_the_app()
+    from dbscan_core.ahead import compile_ahead
+    from dbscan_explorer.dataset import Dataset
+    from dbscan_explorer.jobs import Workshop
+    from dbscan_explorer.sources import Generated
+    from dbscan_explorer.ui.analysis import Analysis
+
+    compile_ahead()
+    Analysis(Dataset.open(Generated()), Workshop()).result(patience=120)
+
+
+def run_page(pages: Sequence[StreamlitPage]) -> None:
+    st.set_page_config("DBSCAN Explorer", "🔵", layout="wide")
+    page = st.navigation(list(pages), position="top")
+    add_styles()
+    st.components.v2.component("preload", js=script("preload.js"))(key="preload")
+    with st.spinner("Starting DBSCAN Explorer") if _importing.locked() else st.empty(), _importing:
+        _import_the_app()
+    from dbscan_explorer.ui import address_bar
+    from dbscan_explorer.ui.tab import current_tab
+    from dbscan_explorer.ui.window import window
+
+    window()
+    current_tab().workshop.turn_to(page.title)
+    with address_bar.around(page.title):
+        page.run()
