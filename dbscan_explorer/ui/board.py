@@ -52,6 +52,13 @@ class Frame:
     postponed: bool = False  # the events could not be applied yet, and should come again
 
 
+def ask(tab: Tab, answer: Callable[[Request], Frame], request: Request) -> Frame:
+    began = time.monotonic()
+    frame = answer(request)
+    # A job that ended while the frame was being made may be missing from it.
+    return replace(frame, poll_ms=0) if frame.poll_ms is None and tab.workshop.ended_since(began) else frame
+
+
 class _Line:
     """The server's end of one board in one tab."""
 
@@ -65,9 +72,9 @@ class _Line:
     def reply(self, message: dict[str, Any], sent: dict[str, Cell]) -> dict[str, Any]:
         """`sent` holds the cells that this socket has carried, so that only changes follow them."""
         with self.tab.lock:
-            request, began = self._read(message), time.monotonic()
+            request = self._read(message)
             try:
-                frame = self.answer(request)
+                frame = ask(self.tab, self.answer, request)
             except Exception:
                 logging.getLogger(__name__).exception("A board could not answer")
                 frame = Frame(cells.column("chart", cells.text("fault", _FAULT, "bad large", role="alert")))
@@ -75,13 +82,11 @@ class _Line:
                 self.last_event = message["events"][-1]["id"]
             # After a lost connection, only a run of the page tells Streamlit that the tab is back.
             self.page_is_due |= frame.refresh_page or self.tab.expiry is not None
-            # A job that ended while the frame was being made may be missing from it.
-            poll = 0 if frame.poll_ms is None and self.tab.workshop.ended_since(began) else frame.poll_ms
-            reply = {"event": self.last_event, "refresh": self.page_is_due, "poll": poll}
+            reply = {"event": self.last_event, "refresh": self.page_is_due, "poll": frame.poll_ms}
             if frame.refresh_page:
                 return reply
             address = None if request.held else address_of(self.tab)
-        shown = dict(_flatten(frame.root))
+        shown = dict(flatten(frame.root))
         changes = {name: _changes(sent.get(name), cell) for name, cell in shown.items()}
         sent.clear()
         sent.update(shown)
@@ -99,11 +104,11 @@ class _Line:
         return replace(self.latest, events=events, whole_page=False)
 
 
-def _flatten(cell: Cell) -> Iterator[tuple[str, Cell]]:
+def flatten(cell: Cell) -> Iterator[tuple[str, Cell]]:
     children = cell.get("children", ())
     yield cell["name"], {**cell, "children": [child["name"] for child in children]}
     for child in children:
-        yield from _flatten(child)
+        yield from flatten(child)
 
 
 def _changes(old: Cell | None, new: Cell) -> Cell | None:

@@ -1,8 +1,9 @@
 """What a user does and sees, for tests without a browser."""
 
 import time
+from functools import partial
 
-from dbscan_explorer.ui.board import Event, Request, _flatten
+from dbscan_explorer.ui.board import Event, Request, ask, flatten
 from dbscan_explorer.ui.explore.live_chart import live_chart
 
 WAIT = 120
@@ -19,7 +20,17 @@ def result(app):
 
 def cells(app, *events):
     request = Request(tuple(Event(*event) for event in events))
-    return dict(_flatten(live_chart(app.session_state["tab"], request).root))
+    return dict(flatten(live_chart(app.session_state["tab"], request).root))
+
+
+def settled(board, tab, *events, until=lambda: False):
+    """The cells, once the board has stopped asking for more frames."""
+    request, deadline = Request(tuple(Event(*event) for event in events)), time.monotonic() + WAIT
+    while (frame := ask(tab, partial(board, tab), request)).poll_ms is not None and not until():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+        request = request if frame.postponed else Request()
+    return dict(flatten(frame.root))
 
 
 def texts(app):

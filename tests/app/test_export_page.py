@@ -7,7 +7,7 @@ import streamlit as st
 from dbscan_explorer.recipe import ReadOptions
 from dbscan_explorer.tables import xlsx
 from dbscan_explorer.ui import analysis
-from dbscan_explorer.ui.board import Event, Request, _flatten
+from dbscan_explorer.ui.board import Event, Request, flatten
 from dbscan_explorer.ui.export.files import offer
 from dbscan_explorer.ui.export.ready import _waiting
 from tests.app.steps import result, sees, tab, texts, tune, until, upload
@@ -135,7 +135,7 @@ def test_a_job_of_minutes_waits_for_the_user_here_too(app, monkeypatch):
     assert "All 1,000 rows" not in texts(app)
 
     def waiting(*events):
-        return dict(_flatten(_waiting(tab(app), lambda: offer(tab(app)), Request(events)).root))
+        return dict(flatten(_waiting(tab(app), lambda: offer(tab(app)), Request(events)).root))
 
     assert "may take" in waiting()["long-job"]["text"]
     waiting(Event("action", "press", "go"))

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import time
 
 import numpy as np
 import pytest
@@ -13,12 +12,12 @@ from dbscan_explorer.home import HOME
 from dbscan_explorer.lessons.syllabus import SCREENS
 from dbscan_explorer.sources import Drawn, Sample, Upload
 from dbscan_explorer.ui.address_bar import address_of
-from dbscan_explorer.ui.board import Event, Request, _flatten
+from dbscan_explorer.ui.board import Request, flatten
 from dbscan_explorer.ui.explore.drawing import drawing_board
 from dbscan_explorer.ui.learn.lesson_board import lesson_board
 from dbscan_explorer.ui.tab import Tab
+from tests.app.steps import WAIT, settled
 
-WAIT = 120
 NAMES = [(lesson.name, scene.name) for lesson, scene in SCREENS]
 
 
@@ -30,12 +29,7 @@ def started(**query):
 
 
 def cells(tab, *events, board=lesson_board):
-    """The board once it has nothing left to wait for."""
-    frame, deadline = board(tab, Request(tuple(Event(*event) for event in events))), time.monotonic() + WAIT
-    while frame.poll_ms is not None and time.monotonic() < deadline:
-        time.sleep(0.01)
-        frame = board(tab, Request())
-    return dict(_flatten(frame.root))
+    return settled(board, tab, *events)
 
 
 def turn_to(*name):
@@ -73,7 +67,7 @@ def test_at_speed_only_the_image_changes_and_it_holds_the_circle():
     pictures = []
     for _ in range(2):
         tab.course.player.due = 0.0
-        pictures.append(dict(_flatten(lesson_board(tab, Request()).root))["scatter"])
+        pictures.append(dict(flatten(lesson_board(tab, Request()).root))["scatter"])
     assert pictures[0]["figure"] == pictures[1]["figure"] and pictures[0]["image"] != pictures[1]["image"]
     image = Image.open(io.BytesIO(base64.b64decode(pictures[0]["image"]["source"].partition(",")[2])))
     rows, columns = np.nonzero(np.asarray(image) == np.asarray(image).max())

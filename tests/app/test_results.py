@@ -8,7 +8,7 @@ import pytest
 from dbscan_explorer.recipe import Inside, RowFilter
 from dbscan_explorer.sources import Generated, Sample, Upload
 from dbscan_explorer.ui import tab as tab_module
-from dbscan_explorer.ui.board import Event, Request, _flatten
+from dbscan_explorer.ui.board import Event, Request, flatten
 from dbscan_explorer.ui.explore.live_chart import live_chart
 from tests.app.steps import cells, press, result, sees, tab, texts, tune, until, upload
 
@@ -73,7 +73,7 @@ def test_during_a_drag_the_table_is_marked_as_outdated_and_none_is_worked_out(vi
     assert "tables-outdated" not in cells(visits)
     listing = tab(visits).workshop.slots["Explore/listing"]
     frame = live_chart(tab(visits), Request((Event("epsilon", "type", "30"),), held=True, whole_page=False))
-    assert "tables-outdated" in dict(_flatten(frame.root)) and not frame.refresh_page
+    assert "tables-outdated" in dict(flatten(frame.root)) and not frame.refresh_page
     assert tab(visits).workshop.slots["Explore/listing"] is listing
     sees(visits, "At ε 30 and min_points 2: 1 cluster")
     tune(visits, 0.1, 2)

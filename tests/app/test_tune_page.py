@@ -2,6 +2,7 @@
 
 import threading
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,11 +14,11 @@ from dbscan_explorer.home import HOME
 from dbscan_explorer.sources import Sample, Upload
 from dbscan_explorer.tuning import parameter_map
 from dbscan_explorer.ui import analysis
-from dbscan_explorer.ui.board import Event, Request, _flatten
+from dbscan_explorer.ui.board import Request
 from dbscan_explorer.ui.tune import map_panel
 from dbscan_explorer.ui.tune.tune_board import tune_board
+from tests.app.steps import WAIT, settled
 
-WAIT = 120
 LINE = Upload("line.csv", b"x\n0\n1\n2\n10\n11\n12\n30\n")
 
 
@@ -34,16 +35,7 @@ def tab(app):
     return app.session_state["tab"]
 
 
-def settle(tab, *events, until=lambda: False):
-    """The cells, once the board has stopped asking for more frames."""
-    tab.analysis.features(WAIT)
-    frame = tune_board(tab, Request(tuple(Event(*event) for event in events)))
-    deadline = time.monotonic() + WAIT
-    while frame.poll_ms is not None and not until():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-        frame = tune_board(tab, Request())
-    return dict(_flatten(frame.root))
+settle = partial(settled, tune_board)
 
 
 def typed(eps, min_points):

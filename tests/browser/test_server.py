@@ -68,7 +68,7 @@ def test_a_wheel_runs_outside_the_checkout_with_its_pages_and_samples(visit, tmp
         visitor.sees("3 clusters · 2 noise")
         visitor.source("Sample")
         visitor.sees("2 skipped")
-        assert any((site / "dbscan_core").rglob("*.nbi")), "the checkout ran, not the wheel"
+        assert any((site / "dbscan_core").rglob("*.nbc")), "the checkout ran, not the wheel"
 
 
 def test_a_dropped_connection_recovers_with_the_same_data(visit):
