@@ -1,5 +1,6 @@
 """Borůvka's minimum spanning tree, where a link is as long as its gap or either end's core gap."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -46,15 +47,19 @@ def span_groups(tree: Tree, core: Floats, parents: Indices, known: Links) -> Lin
     roots = np.flatnonzero(root == np.arange(size, dtype=np.int32))
     links, count = Links.empty(len(roots) - 1), 0
 
-    def search_round() -> None:
+    def search_round() -> int:
         run_chunks(lambda *part: _regroup(search, group, *part), size, 65_536)
+        # The others' links are enough to make progress, so the largest group is spared its search.
+        resting = Counter(root[:: 1 + size // 64].tolist()).most_common(1)[0][0]
         sieve = build_sieve(tree, core, group)
-        for_leaves(tree, lambda leaves: _search(tree, leaves, search, sieve, new_walk(tree)), 0, None)
+        for_leaves(tree, lambda leaves: _search(tree, leaves, search, sieve, resting, new_walk(tree)), 0, None)
+        return resting
 
     while len(roots) > 1:
         checkpoint("Linking clusters", 1 - np.log(len(roots)) / np.log(len(links.a) + 1))
-        search_round()
-        count = _merge(search, roots, links, count)
+        resting = search_round()
+        search.leader[resting] = -1
+        count = _merge(search, roots[roots != resting], links, count)
         roots = roots[root[roots] == roots]
     return links
 
@@ -89,7 +94,7 @@ def _regroup(search: _Search, group: Floats, start: int, stop: int) -> None:
 
 
 @lean_kernel
-def _search(tree: Tree, leaves: Indices, search: _Search, sieve: Sieve, walk: Walk) -> None:
+def _search(tree: Tree, leaves: Indices, search: _Search, sieve: Sieve, resting: int, walk: Walk) -> None:
     """Find the shortest link to another group, for each point that could beat its group's leader."""
     columns, bounds, passed = tree.columns, walk.bounds, walk.passed
     for home in leaves:
@@ -100,7 +105,7 @@ def _search(tree: Tree, leaves: Indices, search: _Search, sieve: Sieve, walk: Wa
             leader = search.leader[unsigned(search.root[place])]
             to_beat = np.inf if leader < 0 else search.floor[unsigned(leader)]
             to_beat += (to_beat * 1e-15 + 1e-300) * (place < leader) if leader >= 0 else 0.0
-            bounds[lane] = to_beat
+            bounds[lane] = to_beat = 0.0 if search.root[place] == resting else to_beat
             seeking |= ((search.partner[place] < 0) & (search.floor[place] < to_beat)) << lane
         if not seeking:
             continue

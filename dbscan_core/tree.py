@@ -14,7 +14,7 @@ START, STOP, CHILD, COLUMN, PARENT, DEPTH = range(
     6
 )  # CHILD is the left one, the right follows it; 0 in a leaf
 LEAST, MOST = range(2)
-_CHUNK_WORK = 1_500_000  # at worst some 0.1 s
+_CHUNK_NANOSECONDS = 40_000_000
 _PACKED = 16 * WIDTH  # nodes up to this size are split so as to fill their leaves,
 _TRIES = 5  # in at most this many steps
 _SAMPLE = 16  # points that choose a split
@@ -56,7 +56,8 @@ def for_leaves(tree: Tree, job: Callable[[Indices], object], neighbours: int, st
     """Run `job(leaves)` over all leaves, in chunks that stay short when each point seeks `neighbours`."""
     columns = len(tree.columns)
     compared = min(len(tree.rows), (neighbours + WIDTH) << min(columns, 30))
-    chunk = min(_CHUNK_WORK // (compared * columns), max(len(tree.leaves) // (4 * THREADS) + 1, 48))
+    nanoseconds = WIDTH * (compared * columns // 6 + 30 * neighbours + 200)  # for one leaf, at worst
+    chunk = min(_CHUNK_NANOSECONDS // nanoseconds, max(len(tree.leaves) // (4 * THREADS) + 1, 48))
     run_chunks(lambda start, stop: job(tree.leaves[start:stop]), len(tree.leaves), max(chunk, 1), stage)
 
 
