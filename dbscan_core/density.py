@@ -68,10 +68,8 @@ def core_gaps(tree: Tree, weights: Ints | None, min_points: int, probes: Tree) -
 
         for_leaves(tree, list_few, min_points, _STAGE)
         return gaps, lists
-    loads, most = (
-        weights_by_place(tree.rows, weights).astype(np.float64),
-        most_neighbours(weights, min_points, size),
-    )
+    loads = weights_by_place(tree.rows, weights).astype(np.float64)
+    most = most_neighbours(weights, min_points, size)
 
     def select(leaves: Indices) -> None:
         shape = WIDTH, 2 * most + 3 * WIDTH
@@ -83,22 +81,20 @@ def core_gaps(tree: Tree, weights: Ints | None, min_points: int, probes: Tree) -
 
 
 @inlined
-def _keep_nearer(gaps: Floats, places: Indices, size: int, bound: float) -> int:
-    """Keep the gaps under `bound`, then the first one just at it. Returns how many are left."""
+def _keep_nearer(gaps: Floats, tags: Indices | Floats, size: int, bound: float) -> int:
+    """Keep the gaps under `bound`, then the first just at it, with their tags. Returns how many are left."""
     kept, tie = 0, -1
     for first in range(0, size, WIDTH):
         pooled, filled = load(gaps, first), (1 << min(size - first, WIDTH)) - 1
         nearer, ties = filled & below(pooled, bound), filled & ~differ(pooled, bound)
-        found = places[unsigned(first + take_lane(ties | 1 << WIDTH - 1)[0])]
+        found = tags[unsigned(first + take_lane(ties | 1 << WIDTH - 1)[0])]
         tie = found if (tie < 0) & (ties != 0) else tie
         while nearer:
             lane, nearer = take_lane(nearer)
-            gaps[unsigned(kept)], places[unsigned(kept)] = (
-                gaps[unsigned(first + lane)],
-                places[unsigned(first + lane)],
-            )
+            source, target = unsigned(first + lane), unsigned(kept)
+            gaps[target], tags[target] = gaps[source], tags[source]
             kept += 1
-    gaps[kept], places[kept] = bound, tie
+    gaps[kept], tags[kept] = bound, tie
     return kept + 1
 
 

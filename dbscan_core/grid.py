@@ -1,6 +1,7 @@
 """Points of the plane, sorted into square cells. Only the cells that hold a point exist."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -36,23 +37,19 @@ def build_grid(points: Floats2, bound: float) -> Grid | None:
     side = math.sqrt(min(bound, 1e308) / 2) * _SHRINK
     row_bits = len(points).bit_length()
     checkpoint("Sorting the points")
-    left, right, bottom, top = _extent(points)
-    across, up = (
-        _axis(np.array([left]), np.array([right]), side),
-        _axis(np.array([bottom]), np.array([top]), side),
-    )
+    across, up = (_axis(values.min(keepdims=True), values.max(keepdims=True), side) for values in points.T)
     if not _fits(across, up, row_bits):
         across, up = (_axis(*_stretches(values, side), side) for values in points.T)
         if not _fits(across, up, row_bits):
             return None
     size, stride = len(points), int(across.cells[-1])
     keys = np.empty(size, np.int64)
-    run_chunks(lambda *part: _pack(points, across, up, 1 / side, row_bits, keys, *part), size, _CHUNK)
+    run_chunks(partial(_pack, points, across, up, 1 / side, row_bits, keys), size, _CHUNK)
     checkpoint()
     keys.sort()
     columns, rows = np.empty((2, size + WIDTH)), np.empty(size, np.int32)
     columns[:, size:] = 0
-    run_chunks(lambda *part: _gather(points, keys, row_bits, columns, rows, *part), size, _CHUNK)
+    run_chunks(partial(_gather, points, keys, row_bits, columns, rows), size, _CHUNK)
     starts, cell_keys = np.empty(size + 1, np.int32), np.empty(size + WIDTH)
     cells = _find_cells(keys, row_bits, starts, cell_keys)
     cell_keys[cells : cells + WIDTH] = np.inf
@@ -96,15 +93,6 @@ def _cell(axis: _Axis, value: float, scale: float) -> int:
         middle = (stretch + stop) >> 1
         stretch, stop = (middle, stop) if axis.firsts[middle] <= value else (stretch, middle)
     return int(axis.cells[unsigned(stretch)] + (value - axis.firsts[unsigned(stretch)]) * scale)
-
-
-@lean_kernel
-def _extent(points: Floats2) -> tuple[float, float, float, float]:
-    left, right, bottom, top = np.inf, -np.inf, np.inf, -np.inf
-    for row in range(len(points)):
-        x, y = points[row, 0], points[row, 1]
-        left, right, bottom, top = min(left, x), max(right, x), min(bottom, y), max(top, y)
-    return left, right, bottom, top
 
 
 @lean_kernel

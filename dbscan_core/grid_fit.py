@@ -1,6 +1,7 @@
 """One fit in the Euclidean plane, on a grid of cells so small that all points of one are neighbours."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from dbscan_core.metrics import Flags, Floats2, Indices, Ints
 from dbscan_core.work import THREADS, run_chunks
 
 _MOST_PAIRS = 50_000_000  # between two cells; the tree is better at telling such crowds apart
+_LINES = REACH, REACH - 1, REACH + 1, REACH - 2, REACH + 2  # nearest first
 _EVERYWHERE = (-math.inf, math.inf, -math.inf, math.inf)
 
 
@@ -31,18 +33,14 @@ def fit_on_grid(points: Floats2, bound: float, min_points: int) -> Clustering | 
     size, cells = len(points), len(grid.runs)
     cores = _Cores(np.empty(size, np.bool_), np.empty(cells, np.int32), np.empty(size, np.int32))
     chunk = min(1 + 4_000_000 // min_points**2, cells // (4 * THREADS) + 512)
-    run_chunks(
-        lambda *part: _count(grid, bound, min_points, cores, *part), cells, chunk, "Finding core points"
-    )
+    run_chunks(partial(_count, grid, bound, min_points, cores), cells, chunk, "Finding core points")
     allowance = np.array([_MOST_PAIRS])  # a thread that overruns it sets it to zero, which stops the others
-    run_chunks(lambda *part: _link(grid, bound, cores, allowance, *part), cells, chunk, "Linking clusters")
+    run_chunks(partial(_link, grid, bound, cores, allowance), cells, chunk, "Linking clusters")
     if not allowance[0]:
         return None
-    run_chunks(lambda *part: flatten(cores.root, *part), size, 65_536)
+    run_chunks(partial(flatten, cores.root), size, 65_536)
     labels = number_clusters(grid.rows, cores.root, cores.flags)
-    run_chunks(
-        lambda *part: _label_borders(grid, bound, cores, labels, *part), cells, chunk, "Finding borders"
-    )
+    run_chunks(partial(_label_borders, grid, bound, cores, labels), cells, chunk, "Finding borders")
     return in_row_order(grid.rows, labels, cores.flags)
 
 
@@ -55,50 +53,50 @@ def _near(columns: Floats2, place: int, start: int, stop: int, bound: float) -> 
 
 
 @inlined
-def _places(grid: Grid, first_cell: int, stop_cell: int) -> tuple[int, int]:
-    return signed(grid.starts[unsigned(first_cell)]), signed(grid.starts[unsigned(stop_cell)])
+def _places(grid: Grid, cell: int) -> tuple[int, int]:
+    return signed(grid.starts[unsigned(cell)]), signed(grid.starts[unsigned(cell + 1)])
+
+
+@inlined
+def _places_in_reach(grid: Grid, cell: int, line: int) -> tuple[int, int]:
+    first, stop = unsigned(grid.runs[unsigned(cell), line, 0]), unsigned(grid.runs[unsigned(cell), line, 1])
+    return signed(grid.starts[first]), signed(grid.starts[stop])
 
 
 @lean_kernel
 def _count(grid: Grid, bound: float, min_points: int, cores: _Cores, first_cell: int, stop_cell: int) -> None:
+    """Only a point whose own cell is too empty, and whose surroundings are not, needs to count."""
     for cell in range(first_cell, stop_cell):
-        start, stop = _places(grid, cell, cell + 1)
+        start, stop = _places(grid, cell)
         around, first_core = 0, -1
-        for line in range(2 * REACH + 1):
-            low, high = _places(grid, signed(grid.runs[cell, line, 0]), signed(grid.runs[cell, line, 1]))
+        for line in _LINES:
+            low, high = _places_in_reach(grid, cell, line)
             around += high - low
         for place in range(start, stop):
             count = stop - start
             if count < min_points <= around:
                 count = 0
-                for line in (2, 1, 3, 0, 4):  # nearest first
-                    low, high = _places(
-                        grid, signed(grid.runs[cell, line, 0]), signed(grid.runs[cell, line, 1])
-                    )
-                    count += count_lanes(_near(grid.columns, place, low, high, bound))
-                    while high - low > WIDTH and count < min_points:
-                        low += WIDTH
+                for line in _LINES:
+                    low, high = _places_in_reach(grid, cell, line)
+                    while low < high and count < min_points:
                         count += count_lanes(_near(grid.columns, place, low, high, bound))
-                    if count >= min_points:
-                        break
+                        low += WIDTH
             is_core = count >= min_points
             first_core = place if is_core & (first_core < 0) else first_core
-            cores.flags[unsigned(place)], cores.root[unsigned(place)] = (
-                is_core,
-                first_core if is_core else place,
-            )
+            cores.flags[unsigned(place)] = is_core
+            cores.root[unsigned(place)] = first_core if is_core else place
         cores.of_cell[cell] = first_core
 
 
 @inlined
-def _touches(grid: Grid, is_core: Flags, place: int, cell: int, bound: float) -> bool:
+def _touches(grid: Grid, cores: _Cores, place: int, cell: int, bound: float) -> bool:
     """Whether `place` has a core neighbour in `cell`."""
-    start, stop = _places(grid, cell, cell + 1)
+    start, stop = _places(grid, cell)
     while start < stop:
         near = _near(grid.columns, place, start, stop, bound)
         while near:
             other, near = take_lane(near)
-            if is_core[unsigned(start + other)]:
+            if cores.flags[unsigned(start + other)]:
                 return True
         start += WIDTH
     return False
@@ -137,7 +135,7 @@ def _link(grid: Grid, bound: float, cores: _Cores, allowance: Ints, first_cell: 
                 box = _box(grid, theirs, their_stop) if their_stop - theirs > 4 * WIDTH else _EVERYWHERE
                 for place in range(ours, stop):
                     if cores.flags[unsigned(place)] and _box_gap(grid, place, box) < bound:
-                        if _touches(grid, cores.flags, place, other, bound):
+                        if _touches(grid, cores, place, signed(other), bound):
                             top = unite(cores.root, ours, theirs)
                             break
                         pairs += their_stop - theirs
@@ -151,7 +149,7 @@ def _label_borders(
     grid: Grid, bound: float, cores: _Cores, labels: Indices, first_cell: int, stop_cell: int
 ) -> None:
     for cell in range(first_cell, stop_cell):
-        start, stop = _places(grid, cell, cell + 1)
+        start, stop = _places(grid, cell)
         ours = cores.of_cell[cell]
         for place in range(start, stop):
             if cores.flags[unsigned(place)]:
@@ -160,10 +158,7 @@ def _label_borders(
             for line in range(2 * REACH + 1):
                 for other in range(grid.runs[cell, line, 0], grid.runs[cell, line, 1]):
                     theirs = cores.of_cell[unsigned(other)]
-                    if (
-                        theirs >= 0
-                        and labels[theirs] < label
-                        and _touches(grid, cores.flags, place, other, bound)
-                    ):
+                    is_lower = theirs >= 0 and labels[theirs] < label
+                    if is_lower and _touches(grid, cores, place, signed(other), bound):
                         label = labels[theirs]
             labels[unsigned(place)] = label

@@ -149,22 +149,22 @@ def _frozen(array: Floats) -> Floats:
     return array
 
 
-def _parents_first(nearest: Indices, core: Floats, links: Links) -> Links:
+def _parents_first(parents: Indices, core: Floats, links: Links) -> Links:
     """The whole forest as links from child `a` to parent `b`, a parent's link before its children's."""
-    size = len(nearest)
-    count = np.count_nonzero(nearest != np.arange(size, dtype=np.int32)) + len(links.a)
+    size = len(parents)
+    count = np.count_nonzero(parents != np.arange(size, dtype=np.int32)) + len(links.a)
     ordered = Links(np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count))
     ends = np.zeros((size, 3), np.int32)
-    _peel(nearest, core, links, ends, ordered)
+    _peel(parents, core, links, ends, ordered)
     return ordered
 
 
 @lean_kernel
-def _peel(nearest: Indices, core: Floats, links: Links, ends: Indices2, ordered: Links) -> None:
+def _peel(parents: Indices, core: Floats, links: Links, ends: Indices2, ordered: Links) -> None:
     """Strip the forest's tips. A place keeps its degree, and the XOR of its neighbours and of its links."""
-    size = len(nearest)
+    size = len(parents)
     for link in range(size + len(links.a)):
-        a, b = (link, nearest[link]) if link < size else (signed(links.a[link - size]), links.b[link - size])
+        a, b = (link, parents[link]) if link < size else (signed(links.a[link - size]), links.b[link - size])
         if a != b:
             ends[a, 0] += 1
             ends[a, 1] ^= b

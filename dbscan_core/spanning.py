@@ -1,6 +1,7 @@
 """Borůvka's minimum spanning tree, where a link is as long as its gap or either end's core gap."""
 
 from collections import Counter
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -48,11 +49,13 @@ def span_groups(tree: Tree, core: Floats, parents: Indices, known: Links) -> Lin
     links, count = Links.empty(len(roots) - 1), 0
 
     def search_round() -> int:
-        run_chunks(lambda *part: _regroup(search, group, *part), size, 65_536)
+        run_chunks(partial(_regroup, search, group), size, 65_536)
         # The others' links are enough to make progress, so the largest group is spared its search.
         resting = Counter(root[:: 1 + size // 64].tolist()).most_common(1)[0][0]
         sieve = build_sieve(tree, core, group)
-        for_leaves(tree, lambda leaves: _search(tree, leaves, search, sieve, resting, new_walk(tree)), 0, None)
+        for_leaves(
+            tree, lambda leaves: _search(tree, leaves, search, sieve, resting, new_walk(tree)), 0, None
+        )
         return resting
 
     while len(roots) > 1:
@@ -104,6 +107,7 @@ def _search(tree: Tree, leaves: Indices, search: _Search, sieve: Sieve, resting:
             place = unsigned(start + lane)
             leader = search.leader[unsigned(search.root[place])]
             to_beat = np.inf if leader < 0 else search.floor[unsigned(leader)]
+            # Before the leader, a tie is enough.
             to_beat += (to_beat * 1e-15 + 1e-300) * (place < leader) if leader >= 0 else 0.0
             bounds[lane] = to_beat = 0.0 if search.root[place] == resting else to_beat
             seeking |= ((search.partner[place] < 0) & (search.floor[place] < to_beat)) << lane

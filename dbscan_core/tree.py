@@ -1,6 +1,7 @@
 """A k-d tree whose leaves hold at most one vector of points. A *place* is a position in its order."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +11,8 @@ from dbscan_core.lanes import WIDTH, greatest, least, load, swap_if, take_lane, 
 from dbscan_core.metrics import Floats, Floats2, Floats3, Indices, Indices2
 from dbscan_core.work import THREADS, run_chunks
 
-START, STOP, CHILD, COLUMN, PARENT, DEPTH = range(
-    6
-)  # CHILD is the left one, the right follows it; 0 in a leaf
+# Of a node. CHILD is the left one, which the right follows, or 0 in a leaf; COLUMN tells them apart.
+START, STOP, CHILD, COLUMN, PARENT, DEPTH = range(6)
 LEAST, MOST = range(2)
 _CHUNK_NANOSECONDS = 40_000_000
 _PACKED = 16 * WIDTH  # nodes up to this size are split so as to fill their leaves,
@@ -43,7 +43,7 @@ def build_tree(points: Floats2, norm: int) -> Tree:
 
     run_chunks(gather, len(points), 1 + 65_536 // points.shape[1])
     boxes = np.empty((len(nodes), len(columns), 2))
-    run_chunks(lambda *part: _enclose(nodes, columns, boxes, *part), len(columns), 16)
+    run_chunks(partial(_enclose, nodes, columns, boxes), len(columns), 16)
     return Tree(columns, rows, nodes, boxes, leaves, norm)
 
 
@@ -61,7 +61,7 @@ def for_leaves(tree: Tree, job: Callable[[Indices], object], neighbours: int, st
     run_chunks(lambda start, stop: job(tree.leaves[start:stop]), len(tree.leaves), max(chunk, 1), stage)
 
 
-def _grow_nodes(points: Floats2, rows: Indices) -> Indices:
+def _grow_nodes(points: Floats2, rows: Indices) -> Indices2:
     """Split in waves, each of which leaves more and smaller branches to share among the threads."""
     nodes = np.empty((2 * len(rows), 6), np.int32)
     nodes[0] = 0, len(rows), 0, 0, 0, 0
@@ -109,6 +109,7 @@ def _divide(
     """Partition the rows halfway from `low` to `high`, or near the leaves so as to fill them."""
     size = stop - start
     leaves = (size + WIDTH - 1) // WIDTH
+    # A middle from `fewest` to `most` needs no extra leaf.
     fewest, most = stop - (leaves - leaves // 2) * WIDTH, start + leaves // 2 * WIDTH
     left, right, share, best = start, stop, 0.5, start
     for _ in range(_TRIES if size <= _PACKED else 1):
@@ -155,12 +156,12 @@ def _split(
             start, stop = signed(nodes[node, START]), signed(nodes[node, STOP])
             if stop - start <= size:
                 continue
-            column, low, high = _widest(points, rows, start, stop, (stop - start) // _SAMPLE)
-            if low == high:
-                column, low, high = _widest(points, rows, start, stop, signed(1))
-            middle = start
+            column, low, high, step = 0, 0.0, 0.0, stop - start
+            while low == high and step > 1:  # among duplicates, look ever closer
+                step = max(step // _SAMPLE, 1)
+                column, low, high = _widest(points, rows, start, stop, step)
             if low == high:  # all the same point
-                middle += (stop - start + WIDTH) // (2 * WIDTH) * WIDTH
+                middle = start + (stop - start + WIDTH) // (2 * WIDTH) * WIDTH
             else:
                 middle = _divide(points, rows, start, stop, column, low, high)
             child = count[0]

@@ -104,9 +104,7 @@ def next_leaf(
             if not left:
                 return signed(node), lanes, depth
             on_right = columns[split, unsigned(start)] > tree.boxes[left, split, MOST]
-            walk.stack[unsigned(depth)], walk.stack[unsigned(depth + 1)] = (
-                left + 1 - on_right,
-                left + on_right,
-            )
+            walk.stack[unsigned(depth)] = left + 1 - on_right
+            walk.stack[unsigned(depth + 1)] = left + on_right  # the nearer child goes on top
             depth += 2
     return 0, 0, 0

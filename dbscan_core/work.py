@@ -5,13 +5,19 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from functools import cache
 
 from dbscan_core.compiling import kernel
 
 __all__ = ["THREADS", "Cancelled", "Watcher", "checkpoint", "kernel", "run_chunks", "watching"]
 
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_pool = ThreadPoolExecutor(max(THREADS - 1, 1), thread_name_prefix="dbscan")
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(max(THREADS - 1, 1), thread_name_prefix="dbscan")
 
 
 class Cancelled(Exception):
@@ -76,7 +82,7 @@ def run_chunks(
                 pass
 
     wanted = min(THREADS - 1, (total - 1) // chunk)
-    helpers = [_pool.submit(copy_context().run, take_chunks) for _ in range(wanted)]
+    helpers = [_pool(os.getpid()).submit(copy_context().run, take_chunks) for _ in range(wanted)]
     try:
         take_chunks()
     finally:

@@ -41,4 +41,9 @@ def many_scales(rng, rows, columns):
     return rng.normal(size=(rows, columns)) * 2.0 ** rng.integers(-40, 40, (rows, 1))
 
 
-SHAPES = [blobs, lattice, tenths, duplicates, timestamps, outliers, line, many_scales]
+def sparse(rng, rows, columns):
+    """Mostly one repeated row, as with rare categories."""
+    return 1.0 + (rng.random((rows, columns)) < 0.03)
+
+
+SHAPES = [blobs, lattice, tenths, duplicates, timestamps, outliers, line, many_scales, sparse]
