@@ -1,5 +1,7 @@
 """The rotatable view of three columns."""
 
+from typing import Any
+
 import numpy as np
 
 from dbscan_explorer.charts.paint import BORDER, CORE, NOISE, Paint
@@ -43,13 +45,15 @@ def solid(projection: Projection, paint: Paint, theme: Theme, describe: Describe
         named = {"name": "noise", "showlegend": style.symbol == NOISE and style.opacity == 1}
         hover = {"text": texts, "hoverinfo": "text" if texts else "x+y+z"}
         data.append({"type": "scatter3d", "mode": "markers", "marker": marker, **places, **named, **hover})
+    # WebGL has no see-through lines.
+    walls: dict[str, Any] = {"gridcolor": theme.solid_grid, "nticks": 6}
     scene = {
-        f"{name}axis": axis_layout(theme, axis.title, **axis.ticks(places.min(), places.max()))
+        f"{name}axis": axis_layout(theme, axis.title, **walls, **axis.ticks(places.min(), places.max()))
         for name, axis, places in zip("xyz", projection.axes, projection.coordinates, strict=True)
     }
     shape = {
         "aspectmode": "data" if projection.equal else "cube",
-        "camera": {"eye": {"x": 1.5, "y": 1.5, "z": 1}},
+        "camera": {"eye": {"x": 1.5, "y": 1.5, "z": 0.9}, "center": {"z": -0.2}},
     }
     margin = {"l": 0, "r": 0, "t": 26, "b": 0}
     return {

@@ -15,6 +15,7 @@ class Theme:
     background: str
     text: str
     grid: str  # see-through, since Plotly draws it over an image
+    solid_grid: str
     noise: str
     clusters: tuple[str, ...]
 
@@ -24,6 +25,7 @@ LIGHT = Theme(
     "#ffffff",
     "#31333f",
     "rgba(110, 120, 140, 0.16)",
+    "#d8dbe2",
     "#858a93",
     ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#999933", "#882255"),
 )
@@ -31,6 +33,7 @@ DARK = Theme(
     "#0e1117",
     "#e6e8ee",
     "rgba(140, 150, 175, 0.18)",
+    "#363c4b",
     "#8b909b",
     ("#2f8fd6", "#e69f00", "#00b386", "#d98cb8", "#9bd8f7", "#e8641b", "#8f7ff0", "#f0e442", "#c2447a"),
 )

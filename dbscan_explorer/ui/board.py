@@ -19,7 +19,7 @@ from dbscan_explorer.ui.assets import script, socket_path
 from dbscan_explorer.ui.cells import Cell
 from dbscan_explorer.ui.tab import Tab, enter
 
-FULL_HEIGHT = "max(540px, calc(100vh - 84px))"
+FULL_HEIGHT = "max(540px, calc(100vh - 76px))"
 _FAULT = (
     "Something went wrong here; the server's log has the details. Your data is safe: try another setting."
 )
