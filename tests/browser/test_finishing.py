@@ -228,12 +228,16 @@ def test_the_users_text_stays_text_everywhere(visit, tmp_path):
     stays_text(page.locator(".st-key-problem-tolerance-0"), f'not "{HOSTILE[:75]}')
     visitor.select("Scaling", "None")
     visitor.sees("any one column", "reach")
+    # A list of options closes when the sidebar scrolls, so the window is made tall enough for it not to.
+    page.set_viewport_size({"width": 1366, "height": 1400})
     sidebar.get_by_text("Weights and rows").click()
     for label, typed, option in [
         ("Keep only some rows, by", "note", "note"),
         ("Values to keep", "img", HOSTILE),
     ]:
         box = sidebar.get_by_role("combobox", name=label)
+        visitor.rests()
+        page.wait_for_function("document.getAnimations().every(motion => motion.playState != 'running')")
         box.click()
         box.press_sequentially(typed)
         page.get_by_role("option", name=option).click()
