@@ -16,10 +16,8 @@ from dbscan_explorer.home import HOME
 
 PENGUINS = HOME / "sample_data" / "penguins.csv"
 WIDTH = "graph._fullLayout.xaxis.range[1] - graph._fullLayout.xaxis.range[0]"
-HOSTILE = (
-    "![i](http://elsewhere.test/a.png) <img src=http://elsewhere.test/b> <b>b</b> **m** %{x} $1$ :smile:"
-)
-MARKUP = "img[src*='elsewhere'], a[href*='elsewhere'], b:text-is('b'), strong:text-is('m'), .katex"
+HOSTILE = "![i](bait.png) <img src=bait> <b>b</b> **m** %{x} $1$ :smile:"
+MARKUP = "img[src*='bait'], a[href*='bait'], b:text-is('b'), strong:text-is('m'), .katex"
 
 
 @pytest.fixture
@@ -207,7 +205,7 @@ def test_inside_a_cluster_on_the_globe_and_back(visit):
 
 def test_the_users_text_stays_text_everywhere(visit, tmp_path):
     visitor = visit()
-    page, column, file = visitor.page, f"x {HOSTILE}", "![i](b.png) <b>b<b> **m** %{x}.csv"
+    page, column, file = visitor.page, f"x {HOSTILE}", "![i](bait.png) <b>b<b> **m** %{x}.csv"
 
     def stays_text(place, text=HOSTILE):
         expect(place).to_contain_text(text)
@@ -225,7 +223,7 @@ def test_the_users_text_stays_text_everywhere(visit, tmp_path):
     stays_text(tolerance)
     tolerance.locator("input").fill(HOSTILE)
     tolerance.locator("input").press("Enter")
-    stays_text(page.locator(".st-key-problem-tolerance-0"), f'not "{HOSTILE[:75]}')
+    stays_text(page.locator(".st-key-problem-tolerance-0"), f'not "{HOSTILE}')
     visitor.select("Scaling", "None")
     visitor.sees("any one column", "reach")
     # A list of options closes when the sidebar scrolls, so the window is made tall enough for it not to.
@@ -273,7 +271,7 @@ def test_the_users_text_stays_text_everywhere(visit, tmp_path):
     recipe = {"version": 1, "space": {"columns": [HOSTILE]}, "min_points": 2, "eps": 1}
     payload = {"name": file, "mimeType": "text/plain", "buffer": json.dumps(recipe).encode()}
     page.locator("input[type=file]").first.set_input_files(payload)
-    stays_text(page.locator(".st-key-problem-recipe-outcome"), f'no column "{HOSTILE[:75]}')
+    stays_text(page.locator(".st-key-problem-recipe-outcome"), f'no column "{HOSTILE}')
     page.locator("input[type=file]").last.set_input_files(payload | {"buffer": data})
     stays_text(page.locator(".st-key-small-new-rows-remarks"), file)
     report = open_file(visit, tmp_path, download(visitor, "HTML report"))
@@ -289,3 +287,4 @@ def test_the_users_text_stays_text_everywhere(visit, tmp_path):
     visitor.go("Explore")
     visitor.source("Sample")
     stays_text(sidebar, f"You named 3 rows of {file}")
+    assert [request for request in visitor.requests if "bait" in request] == []
