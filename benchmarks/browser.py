@@ -139,3 +139,23 @@ def upload(sizes=(1_000, 1_000_000)):
             stages = "points {:.1f} s, clusters {:.1f} s (target 5), every ε {:.1f} s".format(*times)
             print(f"{size:>9,} rows: {stages}; download {time.perf_counter() - began:.1f} s")
             visitor.close()
+
+
+def ten_million():
+    """The server's peak memory for a fit, a hierarchy and a drag on 10M × 2."""
+    with (
+        chromium() as browser,
+        tempfile.TemporaryDirectory() as folder,
+        quiet_app(write_points(folder, 10_000_000)) as server,
+    ):
+        began, visitor = time.perf_counter(), Visitor(browser, server.url)
+        _wait_for(visitor, "noise")
+        clusters = time.perf_counter() - began
+        visitor.sees("at every ε", "counts")
+        ready = time.perf_counter() - began
+        visitor.rests()
+        rate = _pictures_a_second(visitor)
+        status = Path(f"/proc/{server.process.pid}/status").read_text()  # only Linux keeps the peak
+        peak = int(status.partition("VmHWM:")[2].split()[0]) / 2**20
+        print(f"clusters after {clusters:.0f} s, every ε after {ready:.0f} s, {rate:.1f} pictures a second")
+        print(f"peak memory {peak:.1f} GB (target 6)")
