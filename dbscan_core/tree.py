@@ -57,7 +57,8 @@ def for_leaves(tree: Tree, job: Callable[[Indices], object], neighbours: int, st
     columns = len(tree.columns)
     compared = min(len(tree.rows), (neighbours + WIDTH) << min(columns, 30))
     nanoseconds = WIDTH * (compared * columns // 6 + 30 * neighbours + 200)  # for one leaf, at worst
-    chunk = min(_CHUNK_NANOSECONDS // nanoseconds, max(len(tree.leaves) // (4 * THREADS) + 1, 48))
+    shares = THREADS * min(1 + len(tree.leaves) // 1000, 4)  # in a small job, each hand-over counts
+    chunk = min(_CHUNK_NANOSECONDS // nanoseconds, max(len(tree.leaves) // shares + 1, 48))
     run_chunks(lambda start, stop: job(tree.leaves[start:stop]), len(tree.leaves), max(chunk, 1), stage)
 
 
