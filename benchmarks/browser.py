@@ -9,10 +9,11 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 from playwright.sync_api import expect
 
 from dbscan_explorer.generators import generate
-from tests.browser.driver import Visitor, chromium, running_app
+from tests.browser.driver import Visitor, chromium, free_port, running_app
 
 _DRAG_SECONDS = 4
 # Counts the frames that the screen showed with a new line of counts, which changes only with the picture.
@@ -96,10 +97,16 @@ def _wait_for(visitor, text):
 def start():
     """From the command to the first picture, with the browser already open."""
     with chromium() as browser, tempfile.TemporaryDirectory() as cache:
-        for state, target in [("nothing compiled", 10), ("afterwards", 3)]:
+        port, visitor = free_port(), None
+        for state, new_browser, target in [
+            ("just installed", True, 10),
+            ("afterwards", False, 3),
+            ("afterwards, from a browser with nothing cached", True, 3),
+        ]:
+            visitor = Visitor(browser, "about:blank") if new_browser else visitor
             began = time.perf_counter()
-            with quiet_app(env={"NUMBA_CACHE_DIR": cache}) as server:
-                visitor = Visitor(browser, server.url)
+            with quiet_app(port=port, env={"NUMBA_CACHE_DIR": cache}) as server:
+                visitor.page.goto(server.url, wait_until="commit")
                 _wait_for(visitor, "")
                 points = time.perf_counter() - began
                 _wait_for(visitor, "clusters")
@@ -108,7 +115,16 @@ def start():
                     f"{state}: points after {points:.1f} s, clusters after {clusters:.1f} s (target {target})"
                 )
                 visitor.rests()
-                visitor.close()
+                while _is_compiling(server):
+                    time.sleep(0.1)
+                visitor.page.goto("about:blank")
+
+
+def _is_compiling(server):
+    """A fresh install compiles its other kernels in a second process."""
+    return any(
+        child.status() != psutil.STATUS_ZOMBIE for child in psutil.Process(server.process.pid).children()
+    )
 
 
 def upload(sizes=(1_000, 1_000_000)):

@@ -27,7 +27,7 @@ class Student:
     def __init__(self, page_socket, board_socket, query):
         self.page_socket, self.board_socket, self.query = page_socket, board_socket, query
         self.request = {"client": "student", "events": [], "held": False, "dark": False, "pixelRatio": 1}
-        self.request |= {"zooms": {}, "sizes": {"scatter": [660, 520]}}
+        self.request |= {"onScreen": True, "zooms": {}, "sizes": {"scatter": [660, 520]}}
         self.status, self.errors, self.last_event, self.poll = "", 0, 0, 0.0
         self.page_run = None
 

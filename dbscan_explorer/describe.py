@@ -17,8 +17,8 @@ def counts_sentence(result: Result) -> str:
         f"{found.n_core:,} core",
         f"{found.n_border:,} border",
     ]
-    skipped = len(features.table.frame) - len(features.rows)
-    return " · ".join([*parts, f"{skipped:,} skipped"] if skipped else parts)
+    unused = {"skipped": sum(features.skipped.values()), "left out": features.filtered}
+    return " · ".join([*parts, *(f"{count:,} {why}" for why, count in unused.items() if count)])
 
 
 def settings_of(result: Result) -> dict[str, str]:

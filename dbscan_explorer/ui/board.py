@@ -41,6 +41,7 @@ class Request:
     pixel_ratio: float = 1.0
     sizes: dict[str, list[int]] = field(default_factory=dict)  # by plot
     zooms: dict[str, list[float] | None] = field(default_factory=dict)  # by view; None is "everything"
+    on_screen: bool = True  # the browser has drawn the board at least once
     whole_page: bool = True  # the page around the board is being drawn too
 
 
@@ -64,7 +65,7 @@ class _Line:
 
     def __init__(self, tab: Tab, answer: Callable[[Request], Frame]) -> None:
         self.tab, self.answer, self.token = tab, answer, relay.register(self)
-        self.latest = Request(dark=st.context.theme.type == "dark")
+        self.latest = Request(dark=st.context.theme.type == "dark", on_screen=False)
         self.client, self.last_event = "", 0
         self.page_runs = 0
         self.page_is_due = False
@@ -96,7 +97,7 @@ class _Line:
         if message["client"] != self.client:
             self.client, self.last_event = message["client"], 0
         self.latest = Request(
-            (), *(message[part] for part in ("held", "dark", "pixelRatio", "sizes", "zooms"))
+            (), *(message[part] for part in ("held", "dark", "pixelRatio", "sizes", "zooms", "onScreen"))
         )
         # A request that is sent again after a lost reply repeats its events.
         fresh = (event for event in message["events"] if event["id"] > self.last_event)

@@ -1,4 +1,4 @@
-"""The way to the first picture. The browser loads Streamlit and Plotly while Python loads pandas and Numba.
+"""The way to the first picture. The browser loads Streamlit while Python loads pandas and Numba.
 
 So nothing heavy is imported at the top of this module, nor of app.py, serve.py, server.py and assets.py.
 """
@@ -12,7 +12,7 @@ from functools import cache
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from dbscan_explorer.ui.assets import add_styles, script
+from dbscan_explorer.ui.assets import add_styles
 
 # Two threads that import one package at once can see it half made.
 _importing = threading.Lock()
@@ -48,7 +48,6 @@ def run_page(pages: Sequence[StreamlitPage]) -> None:
     st.set_page_config("DBSCAN Explorer", "🔵", layout="wide")
     page = st.navigation(list(pages), position="top")
     add_styles()
-    st.components.v2.component("preload", js=script("preload.js"))(key="preload")
     with st.spinner("Starting DBSCAN Explorer") if _importing.locked() else st.empty(), _importing:
         _import_the_app()
     from dbscan_explorer.ui import address_bar

@@ -58,7 +58,9 @@ class _LiveChart(LiveBoard):
         desk = Desk.of(analysis, features)
         desk.coloured, desk.dark, desk.at_rest = shown, request.dark, self.at_rest
         listed, outdated = desk.update(analysis), desk.drawn != desk.key(analysis)
-        check = self._extras(coloured.result, sweep, suggestions) if coloured and self.at_rest else None
+        # Not before the first picture is up: loading scikit-learn would take a core from the browser.
+        due = self.at_rest and request.on_screen
+        check = self._extras(coloured.result, sweep, suggestions) if coloured and due else None
         root = cells.column(
             "chart",
             cells.row("headline", self.status(), _badge(check) if shown else None),
@@ -77,7 +79,9 @@ class _LiveChart(LiveBoard):
             # Empty, and so unseen: board.css pales the tables below while it is there.
             cells.text("tables-outdated", "") if desk.misleads(analysis) else None,
         )
-        finished = self.paused or request.held or (check is not None and not outdated)
+        finished = (
+            self.paused or request.held or not request.on_screen or (check is not None and not outdated)
+        )
         refresh = listed and outdated and not request.whole_page
         return Frame(root, poll_ms(self.workshop, self.until_rest, finished), refresh)
 

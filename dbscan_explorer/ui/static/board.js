@@ -89,7 +89,7 @@ class Board {
     this.schedule(LOST_REPLY_MS, () => this.connect());
     const sized = [...this.cells].filter(([, cell]) => cell.size).map(([name, cell]) => [name, cell.size]);
     const { client, events, held, dark, zooms, page } = this;
-    const looks = { held, dark, zooms, pixelRatio: devicePixelRatio, sizes: Object.fromEntries(sized) };
+    const looks = { held, dark, zooms, pixelRatio: devicePixelRatio, sizes: Object.fromEntries(sized), onScreen: sized.length > 0 };
     this.socket.send(JSON.stringify({ token: page.token, client, events, ...looks }));
   }
 

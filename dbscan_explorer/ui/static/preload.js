@@ -1,4 +1,0 @@
-// Importing the board fetches and runs Plotly, before the first page has been worked out.
-import "./board.js";
-
-export default () => {};
