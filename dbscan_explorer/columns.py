@@ -10,7 +10,7 @@ import pandas as pd
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables import Table
-from dbscan_explorer.wording import counted, list_of, quoted  # noqa: F401
+from dbscan_explorer.wording import list_of, quoted
 
 Kind = Literal["number", "date", "time", "text"]
 _KINDS: dict[str, Kind] = {"i": "number", "u": "number", "f": "number", "M": "date", "m": "time"}

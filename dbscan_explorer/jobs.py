@@ -14,7 +14,6 @@ from typing import Any, Generic, TypeVar
 
 import psutil
 import pyarrow as pa
-from numba.core import event
 
 from dbscan_core.work import Cancelled, Watcher, checkpoint, watching
 from dbscan_explorer.errors import InputError
@@ -77,25 +76,6 @@ def pause_before_extras() -> float:
     with _lock:
         busy = sum(time.monotonic() - workshop.touched < 3 for workshop in _workshops)
     return min(0.15 * max(busy, 1), 3.0)
-
-
-class _Compilations(event.Listener):
-    depth = 0
-
-    def on_start(self, event: Any) -> None:
-        self.depth += 1
-
-    def on_end(self, event: Any) -> None:
-        self.depth -= 1
-
-
-_compilations = _Compilations()
-event.register("numba:compile", _compilations)
-
-
-def is_compiling() -> bool:
-    """Whether Numba is at work on a kernel, which explains a first use that takes seconds."""
-    return _compilations.depth > 0
 
 
 class Job(Generic[T]):
@@ -190,9 +170,12 @@ class Workshop:
             known = self.memos[slot] = key, make()
         return known[1]
 
+    def is_on(self, slot: str, key: Hashable) -> bool:
+        job = self.slots.get(slot)
+        return job is not None and job.key == (slot, key)
+
     def has(self, slot: str, key: Hashable) -> bool:
-        with _lock:
-            return (slot, key) in self.spares or (slot in self.slots and self.slots[slot].key == (slot, key))
+        return (slot, key) in self.spares or self.is_on(slot, key)
 
     def turn_to(self, page: str) -> None:
         """Stop the work that only other pages need: that in slots named "Page/…"."""

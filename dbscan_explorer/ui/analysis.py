@@ -28,7 +28,7 @@ class Analysis:
 
     def features(self, patience: float = PATIENCE) -> Features | None:
         table, space = self.dataset.table, self.dataset.space
-        if not self.workshop.has("features", (table, space)):
+        if not self.workshop.is_on("features", (table, space)):
             for slot in list(self.workshop.slots):
                 self.workshop.stop(slot, keep=slot in ("features", "track", "suggestions", "sweep"))
             self.workshop.memos.clear()
@@ -101,7 +101,15 @@ class Analysis:
                 keep=True,
             ).result(patience if quick else 0)
         except TooBig:
+            self._without_room().add(min_points)
             return None
+
+    def _without_room(self) -> set[int]:
+        return self.workshop.memo("without room", self.dataset.space, set)
+
+    @property
+    def sweep_was_refused(self) -> bool:
+        return self.dataset.min_points in self._without_room()
 
     def coloured(self, features: Features, held: bool = False, patience: float = PATIENCE) -> Coloured | None:
         """The clustering at the current settings."""

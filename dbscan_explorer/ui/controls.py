@@ -4,18 +4,15 @@ import re
 from string import ascii_uppercase
 
 from dbscan_core import Suggestion
-from dbscan_explorer.columns import counted, quoted
 from dbscan_explorer.dataset import Dataset
 from dbscan_explorer.describe import counts_sentence
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.jobs import Workshop, is_compiling
 from dbscan_explorer.result import Result
 from dbscan_explorer.tracks import EpsTrack, MinPointsTrack
 from dbscan_explorer.ui import cells
 from dbscan_explorer.ui.board import Event
 from dbscan_explorer.units import format_eps, parse_eps
-
-_PROGRESS_AFTER_SECONDS = 0.35
+from dbscan_explorer.wording import counted, quoted
 
 
 def counts_line(result: Result) -> str:
@@ -81,15 +78,3 @@ def suggestions_cell(dataset: Dataset, suggestions: list[Suggestion], lettered: 
         cells.text("reason", reason, "faint", style="overflow: auto"),
         style="flex: 0 0 8.8rem; gap: 4px",
     )
-
-
-def progress_cell(workshop: Workshop) -> cells.Cell | None:
-    """The oldest job that the user is waiting for, once it has taken a moment."""
-    for job in sorted(workshop.running(), key=lambda job: job.started):
-        if not job.extra and job.seconds > _PROGRESS_AFTER_SECONDS:
-            stage = f": {job.watcher.stage}" if job.watcher.stage else ""
-            first_use = " (compiling for this machine; this happens once)" if is_compiling() else ""
-            return cells.progress(
-                "progress", f"{job.title}{first_use or stage}", round(job.watcher.fraction, 2)
-            )
-    return None

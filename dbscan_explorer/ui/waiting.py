@@ -10,7 +10,7 @@ from dbscan_explorer.jobs import Workshop
 from dbscan_explorer.ui import cells
 from dbscan_explorer.ui.analysis import Analysis
 from dbscan_explorer.ui.board import Frame
-from dbscan_explorer.ui.controls import progress_cell
+from dbscan_explorer.ui.progress import progress_cell
 
 _POLL_MS = 120
 CANCEL_AFTER_SECONDS = 3

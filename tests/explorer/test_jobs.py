@@ -78,7 +78,7 @@ def test_without_room_for_a_hierarchy_the_slider_runs_on_single_fits(budget):
     analysis.dataset.adopt(analysis.dataset.space, 2, 1.0)
     clustering = analysis.result(WAIT).clustering
     assert (clustering.n_clusters, clustering.n_noise) == (3, 2)
-    assert analysis.sweep(analysis.features(), 2) is None
+    assert analysis.sweep(analysis.features(), 2) is None and analysis.sweep_was_refused
 
 
 def test_a_suggestion_never_moves_what_the_user_set():
@@ -114,3 +114,14 @@ def test_choices_carry_their_consequences():
     for chosen, scaling, metric in steps:
         dataset.choose(**chosen)
         assert (dataset.space.scaling, dataset.space.metric) == (scaling, metric), chosen
+
+
+def test_going_back_to_an_earlier_space_stops_the_work_for_the_one_left():
+    analysis = Analysis(Dataset.open(Generated()), Workshop())
+    first = analysis.result(WAIT).features
+    analysis.dataset.choose(scaling="minmax")
+    analysis.result(WAIT)
+    left = analysis.workshop.job("fit", "for min-max", "Test", lambda: None)
+    analysis.dataset.set_space(first.space)
+    assert analysis.features() is first
+    assert left.watcher.cancelled

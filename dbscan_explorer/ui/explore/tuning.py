@@ -22,9 +22,8 @@ def tuning_cell(
 ) -> cells.Cell:
     dataset = analysis.dataset
     reach = f"Neighbours: {reach_sentence(features, dataset.eps)}." if dataset.eps else " "
-    counts, distances = analysis.workshop.memo(
-        "curves", (features, track, sweep, dark), lambda: _curves(features, track, sweep, dark)
-    )
+    settings = (features, track, sweep, analysis.sweep_was_refused, dark)
+    counts, distances = analysis.workshop.memo("curves", settings, lambda: _curves(*settings))
     return cells.column(
         "tuning",
         eps_slider(dataset, track),
@@ -38,11 +37,12 @@ def tuning_cell(
 
 
 def _curves(
-    features: Features, track: EpsTrack | None, sweep: Sweep | None, dark: bool
+    features: Features, track: EpsTrack | None, sweep: Sweep | None, refused: bool, dark: bool
 ) -> tuple[Figure, Figure]:
     theme = theme_for(dark)
     if track is None or sweep is None:
-        titles = ("Clusters and noise: once every ε is prepared", "k-distance")
+        why = "too little memory for them" if refused else "once every ε is prepared"
+        titles = (f"Clusters and noise: {why}", "k-distance")
         first, second = (waiting_curve(track, features.space.metric, theme, title) for title in titles)
         return first, second
     return (

@@ -7,7 +7,6 @@ from typing import Any
 
 from dbscan_explorer.charts.parameter_map import MARGIN, SCALES, colour_bar, map_figure, map_image, scale_of
 from dbscan_explorer.charts.theme import theme_for
-from dbscan_explorer.columns import quoted
 from dbscan_explorer.features import Features
 from dbscan_explorer.jobs import TooBig
 from dbscan_explorer.tracks import EpsTrack
@@ -17,6 +16,7 @@ from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.ui import cells
 from dbscan_explorer.ui.analysis import LONG_JOB_SECONDS, Analysis
 from dbscan_explorer.ui.board import Event, Request
+from dbscan_explorer.wording import quoted
 
 _SLOT = "Tune/map"
 _SIZE_UNTIL_KNOWN = (440, 400)

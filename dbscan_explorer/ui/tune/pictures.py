@@ -11,7 +11,6 @@ from dbscan_explorer.charts.paint import by_cluster, unclustered
 from dbscan_explorer.charts.scatter import cluster_tags
 from dbscan_explorer.charts.sweep import Coloured, single_fit
 from dbscan_explorer.charts.theme import theme_for
-from dbscan_explorer.columns import counted
 from dbscan_explorer.dataset import Dataset
 from dbscan_explorer.features import Features
 from dbscan_explorer.tuning.comparison import Comparison, compare, matching_colours
@@ -22,6 +21,7 @@ from dbscan_explorer.ui.board import Event, Request
 from dbscan_explorer.ui.controls import suggestions_cell
 from dbscan_explorer.ui.scatter_cell import Layers, ScatterCell
 from dbscan_explorer.ui.view_controls import axes_controls, zoom_scope
+from dbscan_explorer.wording import counted
 
 # With more points than this, comparing would slow a drag down, and so waits for its end.
 _COMPARED_IN_A_DRAG = 200_000
