@@ -136,7 +136,7 @@ def _few_nearest(
                     gaps[lane, unsigned(count)], places[lane, unsigned(count)] = gap, first + other
                     count += 1
                 store(smallest, lane * WIDTH, best)
-                walk.bounds[lane] = smallest[lane, unsigned(last)]
+                walk.bounds[lane] = smallest[lane, unsigned(last % 4 * 4 + last // 4)]
                 if count > _POOL - WIDTH:
                     count = _keep_nearer(gaps[lane], places[lane], count, walk.bounds[lane])
                 sizes[lane] = count

@@ -7,7 +7,6 @@ LLVM maps onto whatever the processor has.
 
 from collections.abc import Callable
 from functools import partial, reduce
-from itertools import pairwise
 from typing import Any
 
 from llvmlite import ir
@@ -156,11 +155,14 @@ def where(typing: Any, bits: Any, a: Any, b: Any) -> Any:
 
 @intrinsic
 def moved_up(typing: Any, lanes: Any) -> Any:
-    """Each value one lane higher, and zero in the first."""
+    """Each value one rank higher, and zero in the first. Rank r is in lane `r % 4 * 4 + r // 4`.
+
+    In that order three of the four vectors move as they are.
+    """
 
     def emit(builder: Any, lanes: Value) -> list[Value]:
-        fours = [_FOUR(None), *_fours(builder, lanes)]
-        return [_shuffled(builder, *pair, [3, 4, 5, 6]) for pair in pairwise(fours)]
+        *rest, last = _fours(builder, lanes)
+        return [_shuffled(builder, _FOUR(None), last, [3, 4, 5, 6]), *rest]
 
     return _lanes(lanes), _emitting(emit)
 

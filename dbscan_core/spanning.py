@@ -123,11 +123,9 @@ def _search(tree: Tree, leaves: Indices, search: _Search, sieve: Sieve, resting:
                 lane, lanes = take_lane(lanes)
                 place = unsigned(start + lane)
                 floor = search.floor[place]
-                lengths = larger(
-                    point_gaps(columns, first, columns, start + lane, tree.norm), load(sieve.core, first)
-                )
+                gaps = point_gaps(columns, first, columns, start + lane, tree.norm)
                 foreign = filled & differ(load(sieve.group, first), sieve.group[place])
-                lengths = where(foreign, larger(lengths, floor), np.inf)
+                lengths = where(foreign, larger(gaps, larger(load(sieve.core, first), floor)), np.inf)
                 shortest = least(lengths)
                 passed[lane] = min(passed[lane], shortest)
                 if shortest < bounds[lane]:

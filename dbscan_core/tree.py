@@ -15,8 +15,8 @@ from dbscan_core.work import THREADS, run_chunks
 START, STOP, CHILD, COLUMN, PARENT, DEPTH = range(6)
 LEAST, MOST = range(2)
 _CHUNK_NANOSECONDS = 40_000_000
-_PACKED = 16 * WIDTH  # nodes up to this size are split so as to fill their leaves,
-_TRIES = 5  # in at most this many steps
+_PACKED = 8 * WIDTH  # nodes up to this size are split so as to fill their leaves,
+_TRIES = 10  # in at most this many steps
 _SAMPLE = 16  # points that choose a split
 _SMALL_BRANCH = 65_536  # values that one thread splits to the end
 

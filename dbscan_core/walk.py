@@ -98,7 +98,8 @@ def next_leaf(
             gaps = larger(gaps, lowest)
         lanes = below(gaps, load(walk.bounds, 0))
         if sieve is not None:
-            store(walk.passed, 0, smaller(where(lanes, np.inf, gaps), load(walk.passed, 0)))
+            gaps = where(lanes, np.inf, gaps) if lanes else gaps
+            store(walk.passed, 0, smaller(gaps, load(walk.passed, 0)))
         if lanes:
             left, split = unsigned(tree.nodes[node, CHILD]), unsigned(tree.nodes[node, COLUMN])
             if not left:
