@@ -48,21 +48,23 @@ def span_groups(tree: Tree, core: Floats, parents: Indices, known: Links) -> Lin
     roots = np.flatnonzero(root == np.arange(size, dtype=np.int32))
     links, count = Links.empty(len(roots) - 1), 0
 
-    def search_round() -> int:
+    def search_round() -> Ints:
+        """Returns the groups that have found their shortest link."""
         run_chunks(partial(_regroup, search, group), size, 65_536)
         # The others' links are enough to make progress, so the largest group is spared its search.
         resting = Counter(root[:: 1 + size // 64].tolist()).most_common(1)[0][0]
         sieve = build_sieve(tree, core, group)
-        for_leaves(
-            tree, lambda leaves: _search(tree, leaves, search, sieve, resting, new_walk(tree)), 0, None
-        )
-        return resting
+
+        def job(leaves: Indices) -> None:
+            _search(tree, leaves, search, sieve, resting, new_walk(tree))
+
+        for_leaves(tree, job, 0, None)
+        return roots[roots != resting]
 
     while len(roots) > 1:
         checkpoint("Linking clusters", 1 - np.log(len(roots)) / np.log(len(links.a) + 1))
-        resting = search_round()
-        search.leader[resting] = -1
-        count = _merge(search, roots[roots != resting], links, count)
+        count = _merge(search, search_round(), links, count)
+        search.leader[roots] = -1
         roots = roots[root[roots] == roots]
     return links
 
@@ -143,7 +145,7 @@ def _search(tree: Tree, leaves: Indices, search: _Search, sieve: Sieve, resting:
 def _merge(search: _Search, roots: Ints, links: Links, count: int) -> int:
     """Add each group's shortest link, unless equal links close a cycle. Returns the new count."""
     for group in roots:
-        place, search.leader[group] = search.leader[group], -1
+        place = search.leader[group]
         partner = signed(search.partner[place])
         one, other = find(search.root, group), find(search.root, partner)
         if one != other:
