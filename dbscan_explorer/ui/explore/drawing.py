@@ -10,9 +10,9 @@ from dbscan_explorer.ui.controls import (
     eps_slider,
     min_points_slider,
     move_sliders,
-    progress_cell,
 )
 from dbscan_explorer.ui.drawing_pad import EPS_TRACK, MIN_POINTS_TRACK, after_strokes, pad_cells
+from dbscan_explorer.ui.progress import progress_cell
 from dbscan_explorer.ui.tab import Tab
 from dbscan_explorer.ui.waiting import poll_ms
 

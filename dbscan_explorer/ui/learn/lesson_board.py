@@ -16,12 +16,12 @@ from dbscan_explorer.ui.controls import (
     eps_slider,
     min_points_slider,
     move_sliders,
-    progress_cell,
     whole_number,
 )
 from dbscan_explorer.ui.drawing_pad import EPS_TRACK, MIN_POINTS_TRACK, after_strokes, pad_cells
 from dbscan_explorer.ui.learn.animation import animation_stage
 from dbscan_explorer.ui.learn.pictures import Stage, counts_of, enlarged, picture_stage
+from dbscan_explorer.ui.progress import progress_cell
 from dbscan_explorer.ui.tab import Tab
 from dbscan_explorer.ui.waiting import poll_ms
 
