@@ -10,7 +10,6 @@ import time
 from functools import partial
 
 import numpy as np
-from sklearn.cluster import DBSCAN
 
 from dbscan_core import METRICS, Hierarchy, dbscan
 from dbscan_core.neighbours import core_distances
@@ -36,10 +35,10 @@ def eps_for(points, core_share=0.9, metric="euclidean", min_points=MIN_POINTS):
     return 1.0001 * np.quantile(core_distances(points, min_points, metric, rows=probes), core_share)
 
 
-def seconds(job, *arguments):
-    """The best of up to twenty runs: at least two, since the first may compile."""
+def seconds(job, *arguments, fewest=2):
+    """The best of up to twenty runs: at least two of ours, since the first may compile."""
     times = []
-    while len(times) < 2 or (len(times) < 20 and sum(times[1:]) < 0.5):
+    while len(times) < fewest or (len(times) < 20 and sum(times[fewest - 1 :]) < 0.5):
         start = time.perf_counter()
         job(*arguments)
         times.append(time.perf_counter() - start)
@@ -65,7 +64,9 @@ def _versus(case, ours, peer, theirs, target):
 
 
 def _scikit_learn(points, eps, metric="euclidean"):
-    return seconds(DBSCAN(eps, min_samples=MIN_POINTS, metric=metric, n_jobs=-1).fit, points)
+    from sklearn.cluster import DBSCAN  # here, to keep it out of the figures for memory
+
+    return seconds(DBSCAN(eps, min_samples=MIN_POINTS, metric=metric, n_jobs=-1).fit, points, fewest=1)
 
 
 def _build_and_cut(points, eps, min_points=MIN_POINTS):
