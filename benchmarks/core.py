@@ -157,7 +157,8 @@ def scaling(full=False):
     """Time, and the peak memory of a process that does nothing else, as the rows grow."""
     sizes = [500_000, 1_000_000, 5_000_000, 10_000_000] if full else [50_000, 500_000]
     _table("Two columns", "One fit", "Peak memory", "Hierarchy and a cut", "Peak memory")
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+    # A spawned process would inherit this one's peak.
+    with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
         for rows, min_points in [*((rows, MIN_POINTS) for rows in sizes), (sizes[1 if full else 0], 200)]:
             results = (
                 pool.apply(_time_and_memory, (job, rows, min_points)) for job in (dbscan, _build_and_cut)
