@@ -16,6 +16,7 @@ from dbscan_explorer.selection import Selection
 from dbscan_explorer.sources import PLANE, Drawn, Source, Upload
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tracks import EpsTrack
+from dbscan_explorer.units import round_span
 
 _KEPT = ("columns", "scaling", "metric", "weights", "filters", "inside", "every")
 # What coming back out of a cluster restores, beside the space, min_points and ε.
@@ -214,4 +215,4 @@ def _first_tolerance(table: Table, column: str) -> float:
     """A round number to start from, until the user types their own."""
     values = numbers_of(table, column, sample_of(len(table.frame)))
     values = values[np.isfinite(values)]
-    return float(f"{values.std() / 4:.1g}") or 1.0 if len(values) else 1.0
+    return round_span(table, column, values.std() / 4) or 1.0 if len(values) else 1.0

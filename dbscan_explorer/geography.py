@@ -104,9 +104,10 @@ def check_degrees(columns: Sequence[str], degrees: Sequence[np.ndarray], rows: n
 
 def _likely_cause(latitude: np.ndarray, longitude: np.ndarray, bad: np.ndarray) -> str:
     largest_latitude, largest_longitude = np.abs(latitude).max(), np.abs(longitude).max()
-    if largest_latitude <= 180 and largest_longitude <= 90:
-        return "Latitude and longitude are probably swapped."
-    if bad.mean() < 0.5:
+    is_stray = bad.mean() < 0.05 or bad.sum() == 1 < len(bad)
+    if largest_latitude <= 180 and largest_longitude <= 90 and not is_stray:
+        return "Latitude and longitude are probably swapped: exchange the two columns' names in the file."
+    if is_stray or bad.mean() < 0.5:
         return (
             f"Only {bad.sum():,} of {len(bad):,} rows are like this, so it is probably a typing error "
             "or a code for a missing value. Declare it as missing, or filter those rows out."

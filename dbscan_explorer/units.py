@@ -183,9 +183,19 @@ def format_span(table: Table, column: str, span: float) -> str:
     """A difference between two of a column's values, such as "10.0 cm" or "15 minutes"."""
     if kind_of(table, column) == "number":
         return f"{_rounded(span, 3)} {unit_of(table, column)}".strip()
-    unit = next((unit for unit in ("year", "day", "hour", "minute") if span >= _SECONDS[unit]), "second")
+    unit = _time_unit(span)
     number = _short(span / _SECONDS[unit], 3)
     return f"{number} {unit}" + ("" if number == "1" else "s")
+
+
+def round_span(table: Table, column: str, span: float) -> float:
+    """To one digit, in the unit that `format_span` shows."""
+    size = 1 if kind_of(table, column) == "number" else _SECONDS[_time_unit(span)]
+    return float(f"{span / size:.1g}") * size
+
+
+def _time_unit(seconds: float) -> str:
+    return next((unit for unit in ("year", "day", "hour", "minute") if seconds >= _SECONDS[unit]), "second")
 
 
 def reach(features: Features, eps: float) -> np.ndarray:

@@ -53,7 +53,8 @@ class Axis:
     def ticks(self, low: float, high: float) -> dict[str, Any]:
         """Plotly's settings for the ticks between two coordinates."""
         if self.kind == "linear":
-            return {"exponentformat": "SI", "minexponent": 5}
+            # 5k and 5M are widely read, but 5f and 5µ would pass for units.
+            return {"exponentformat": "SI" if max(-low, high) > 1 else "power", "minexponent": 5}
         if self.kind == "hidden":
             return {"visible": False}
         low, high = self.read(np.array([low, high]))

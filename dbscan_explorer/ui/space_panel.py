@@ -80,7 +80,12 @@ def weights_panel(dataset: Dataset) -> None:
     table, space = dataset.table, dataset.space
 
     def weigh(column: str | None) -> None:
-        dataset.choose(weights=column, columns=[name for name in space.columns if name != column] or None)
+        others = [name for name in space.columns if name != column] or None
+        if column is not None:  # a column that cannot be a weight is refused before it costs the settings
+            trial = dataset.copy()
+            trial.choose(weights=column, columns=others)
+            prepare(table, trial.space)
+        dataset.choose(weights=column, columns=others)
 
     bound(
         st.selectbox,

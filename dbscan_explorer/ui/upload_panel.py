@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from dbscan_explorer.dataset import Dataset
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.sources import Upload
 from dbscan_explorer.ui.tab import Tab, enter
@@ -44,7 +45,13 @@ def upload_panel(tab: Tab) -> None:
         source = tab.refused[0] if tab.refused else dataset.source if dataset else None
         if isinstance(source, Upload):
             with st.popover("Read as…"):
-                _reading_options(tab, source, dataset.table.sheets if dataset and not tab.refused else ())
+                sheets = dataset.table.sheets if dataset and _holds(dataset, source) else ()
+                _reading_options(tab, source, sheets)
+
+
+def _holds(dataset: Dataset, file: Upload) -> bool:
+    """Whether the dataset is a reading of this very file."""
+    return isinstance(dataset.source, Upload) and dataset.source.data is file.data
 
 
 def file_picker(label: str, name: str, **look: Any) -> None:
@@ -79,7 +86,7 @@ def _read_pending(tab: Tab) -> None:
         if source is None:  # an overlapping run has read it
             return
         try:
-            tab.open(source, inherit=bool(old and getattr(old.source, "data", None) is source.data))
+            tab.open(source, inherit=bool(old and _holds(old, source)))
             tab.refused = None
         except InputError as error:
             tab.refused, tab.awaits_upload = (source, str(error)), True

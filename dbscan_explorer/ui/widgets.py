@@ -64,8 +64,10 @@ def bound(
             st.session_state[f"{key}-refusal"] = str(error)
 
     # Only when it differs, or a rerun would wipe what the user is typing.
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+    # On another page the key is the same, but the browser makes a new, empty widget.
+    state, place = st.session_state, (current_tab().workshop.page, widget.__name__)
+    if key not in state or state[key] != value or state.get(f"{key}-place") != place:
+        state[key], state[f"{key}-place"] = value, place
     widget(label, key=key, on_change=changed, **settings)
     if refusal := st.session_state.pop(f"{key}-refusal", None):
         problem(key, refusal)

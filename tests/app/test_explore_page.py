@@ -1,8 +1,12 @@
 """The Explore page through its entry point, without a browser."""
 
+import io
+
+import pandas as pd
+
 from dbscan_explorer.home import HOME
 from dbscan_explorer.ui import analysis
-from tests.app.steps import cells, result, texts, upload
+from tests.app.steps import cells, result, tab, texts, tune, upload
 
 
 def test_every_generator_and_sample_opens(app):
@@ -76,3 +80,32 @@ def test_a_job_of_minutes_asks_first_and_offers_a_sample(app, monkeypatch):
     assert result(app) is None
     cells(app, ("action", "press", "go"))
     assert result(app) is not None
+
+
+def test_tolerances_of_times_start_round_and_are_sent_to_each_page(app):
+    upload(app, b"when,x\n2024-01-01,1.5\n2024-01-11,9.5\n")
+    app.multiselect(key="columns").set_value(["when", "x"]).run()
+    app.selectbox(key="scaling").set_value("tolerance").run()
+    assert tab(app).dataset.space.tolerances == (86_400, 1)
+    box = app.run().switch_page("pages/tune/page.py").run().text_input(key="tolerance-0").proto
+    assert (box.set_value, box.value) == (True, "1 day")
+
+
+def test_a_column_that_cannot_be_a_weight_costs_no_setting(app):
+    upload(app, b"x,y\n1.5,2.5\n1.7,2.1\n9.5,4.5\n")
+    before = tune(app, 0.77, 2).recipe
+    app.selectbox(key="weights").set_value("y").run()
+    assert 'The weight column "y" has 2.5' in texts(app)
+    assert tab(app).dataset.recipe == before and app.selectbox(key="weights").value is None
+
+
+def test_the_sheets_stay_on_offer_after_one_is_refused(app):
+    file = io.BytesIO()
+    with pd.ExcelWriter(file, engine="xlsxwriter") as book:
+        pd.DataFrame({"x": [1.5, 2.5], "y": [3.5, 4.5]}).to_excel(book, sheet_name="Data", index=False)
+        pd.DataFrame().to_excel(book, sheet_name="Empty")
+    upload(app, file.getvalue(), "book.xlsx")
+    app.selectbox(key="read-sheet").set_value("Empty").run()
+    assert "was not opened" in texts(app)
+    app.selectbox(key="read-sheet").set_value("Data").run()
+    assert "was not opened" not in texts(app)

@@ -139,6 +139,7 @@ def test_refusals_name_the_cause(space, message):
     ("lat", "lon", "cause"),
     [
         ([139.7, 139.8], [35.6, 35.7], "swapped"),
+        ([48.1, 48.2, 148.3], [11.5, 11.6, 11.7], "Only 1 of 3 rows.*typing error"),
         ([5_400_000, 5_400_100], [500_000, 500_100], "projected"),
         ([4807.038, 4807.1], [1131.0, 1131.1], "minutes"),
         ([10, 11, 12], [20, 21, 2200], '"lon" has 2200 in row 3.*typing error'),
