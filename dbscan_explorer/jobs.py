@@ -109,6 +109,8 @@ class Job(Generic[T]):
             self.nbytes = getattr(self.value, "nbytes", 0)
             self.ended = time.monotonic()
             self.done.set()
+        if self.extra:  # the last work before a tab rests
+            pa.default_memory_pool().release_unused()
 
     def result(self, patience: float = 0.0) -> T | None:
         """The result, or None if it is not there `patience` seconds after the job began."""

@@ -1,5 +1,7 @@
 """The web server around the pages: what happens once, when it starts."""
 
+import asyncio
+import os
 import threading
 import webbrowser
 from collections.abc import AsyncIterator
@@ -10,6 +12,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit import net_util
+from streamlit.runtime import Runtime
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.web import cli
 
@@ -24,6 +27,7 @@ class Launch:
 
     file: tuple[str, bytes] | None = None  # its name and content
     browser: bool = False
+    loop: asyncio.AbstractEventLoop | None = None  # the server's, once it runs
 
 
 launch = Launch()
@@ -40,6 +44,20 @@ def run(options: dict[str, object], file: tuple[str, bytes] | None, browser: boo
         cli.main(["run", str(HOME / "app.py"), *flags], standalone_mode=False)
     except OSError as error:
         raise InputError(f"Cannot listen on {st.get_option('server.address')}: {error.strerror}.") from error
+
+
+def end_session(session_id: str) -> None:
+    """Have Streamlit let go of all that it holds for a tab. Not to be called on the server's own thread."""
+
+    async def close() -> None:
+        runtime = Runtime.instance()
+        if info := runtime._session_mgr.get_session_info(session_id):
+            runtime.close_session(session_id)
+            # Streamlit's loop holds on to the last session that it served, so empty that as well.
+            info.session.session_state.__init__()  # type: ignore[misc]
+
+    if launch.loop:
+        asyncio.run_coroutine_threadsafe(close(), launch.loop).result()
 
 
 def middleware() -> list[Middleware]:
@@ -63,6 +81,9 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     # With a folder named pages, Streamlit would answer a first visit by deep link with "Page not found".
     PagesManager.uses_pages_directory = False
+    # Arrow's own allocator keeps what finished threads have freed. The system's, NumPy's too, gives it back.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    launch.loop = asyncio.get_running_loop()
     threading.Thread(target=warm_up, daemon=True).start()
     address = st.get_option("server.address")
     host = (

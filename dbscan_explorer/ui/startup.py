@@ -20,12 +20,11 @@ _importing = threading.Lock()
 
 @cache
 def _import_the_app() -> None:
-    # Imports make many objects and no garbage; frozen, they also cost later collections nothing.
+    # Imports make many objects and no garbage.
     gc.disable()
     try:
         for module in ("sidebar", "explore.live_chart", "explore.details"):
             importlib.import_module(f"dbscan_explorer.ui.{module}")
-        gc.freeze()
     finally:
         gc.enable()
 

@@ -4,6 +4,7 @@ import threading
 from dataclasses import dataclass, field, replace
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from dbscan_explorer.dataset import Dataset
 from dbscan_explorer.drawing import Pad
@@ -15,11 +16,11 @@ from dbscan_explorer.naming import Naming
 from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.sources import Drawn, Generated, Source, Upload
 from dbscan_explorer.ui.analysis import Analysis
-from dbscan_explorer.ui.server import launch
+from dbscan_explorer.ui.server import end_session, launch
 
 # Reading takes the file, its cells and its numbers.
 READING_FACTOR = 4
-# Without a connection, a tab keeps more data than this for only so long, apart from names not yet exported.
+# Without a connection, a tab keeps more data than this for only so long, unless it has unexported names.
 _KEPT_BYTES, _KEPT_SECONDS = 8 * 2**20, 60
 
 
@@ -41,6 +42,7 @@ class Tab:
         "",
         0,
     )  # the key of the container last asked into view, and a count of such asks
+    session_id: str = ""
     expiry: threading.Timer | None = None
     page: str | None = None  # the title of the page on show; None until the first visit's link is read
     link_notice: str = ""
@@ -125,10 +127,13 @@ class Tab:
             self.workshop.clear()
             self.course.leave()
             self.refused = None
-            if self.workshop.data_bytes > _KEPT_BYTES:
-                self.datasets = {kind: d for kind, d in self.datasets.items() if d.naming.unexported}
-                self.kind = self.kind if self.kind in self.datasets else next(iter(self.datasets), None)
+            forsaken = self.expiry and self.workshop.data_bytes > _KEPT_BYTES and not self.unexported
+            if forsaken:
+                self.datasets, self.set_aside, self.kind = {}, [], None
                 self.count_bytes()
+        if forsaken:
+            # The widgets' callbacks would keep the data alive.
+            end_session(self.session_id)
         give_back_memory()
 
 
@@ -142,6 +147,8 @@ def _read(source: Source) -> Dataset:
 def _connect() -> Tab:
     """Streamlit empties a session's caches when its connection ends, which is the one way to hear of it."""
     tab: Tab = st.session_state["tab"]
+    if context := get_script_run_ctx():
+        tab.session_id = context.session_id
     if tab.expiry:
         tab.expiry.cancel()
         tab.expiry = None

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dbscan_explorer.recipe import Inside, RowFilter
-from dbscan_explorer.sources import Generated, Sample, Upload
+from dbscan_explorer.sources import Upload
 from dbscan_explorer.ui import tab as tab_module
 from dbscan_explorer.ui.board import Event, Request, flatten
 from dbscan_explorer.ui.explore.live_chart import live_chart
@@ -136,17 +136,18 @@ def test_names_return_with_their_seed(app):
     assert names(app)[3] == "mine" and tab(app).set_aside == []
 
 
-def test_a_forsaken_tab_keeps_only_names_that_are_not_exported(monkeypatch):
+def test_a_forsaken_tab_keeps_large_data_only_for_names_that_are_not_exported(monkeypatch):
     monkeypatch.setattr(tab_module, "_KEPT_BYTES", 0)
     forsaken = tab_module.Tab()
-    for source in (Upload("visits.csv", VISITS), Generated(), Sample()):
-        forsaken.open(source)
-        forsaken.dataset.naming.assign(np.array([0]), "mine")
-    forsaken.dataset.naming.exported = forsaken.dataset.names
-    forsaken.datasets[Generated].naming.undo()
+    forsaken.open(Upload("visits.csv", VISITS))
+    forsaken.dataset.naming.assign(np.array([0]), "mine")
+    forsaken.disconnect()
+    forsaken.expiry.cancel()
     forsaken._expire()
     assert list(forsaken.datasets) == [Upload]
-    assert forsaken.workshop.data_bytes == forsaken.dataset.nbytes
+    forsaken.dataset.naming.exported = forsaken.dataset.names
+    forsaken._expire()
+    assert (forsaken.datasets, forsaken.workshop.data_bytes) == ({}, 0)
 
 
 def test_rows_are_kept_by_values_and_by_a_range_of_dates(visits):
