@@ -216,6 +216,98 @@ def whole_numbers(rng: Generator) -> Labelled:
     return np.round(points * rng.uniform(1.5, 5)), labels
 
 
+def dotted(rng: Generator, reach: float, step: float) -> np.ndarray:
+    """A square dotted about evenly, as by hand."""
+    cells = np.mgrid[-reach:reach:step, -reach:reach:step].reshape(2, -1).T
+    return cells + step * rng.uniform(-0.4, 0.4, cells.shape)
+
+
+def necks(rng: Generator) -> Labelled:
+    """Evenly filled discs, some of them joined by a neck."""
+    radii = rng.uniform(0.6, 1.5, rng.integers(2, 7))
+    at = centres(rng, radii * 1.12, slack=1.2)
+    points = dotted(rng, np.abs(at).max() + 2, rng.uniform(0.11, 0.2))
+    beyond = np.linalg.norm(points[:, None] - at, axis=2) - radii
+    two_nearest = np.sort(beyond, axis=1)[:, :2]
+    kept = (two_nearest[:, 0] < 0) | (two_nearest.sum(axis=1) < rng.uniform(0.25, 0.4))
+    return points[kept], beyond.argmin(axis=1)[kept]
+
+
+def cupped(rng: Generator) -> Labelled:
+    """A few hundred points dotted by hand: a disc, and a thick arc around part of it."""
+    points = dotted(rng, 3, rng.uniform(0.14, 0.22))
+    radius, gap = np.hypot(*points.T), rng.uniform(0.15, 0.5)
+    cup = (abs(radius - 1.45 - gap) < 0.45) & (points[:, 1] < rng.uniform(-0.7, 1) * radius)
+    return stack([points[radius < 1], points[cup]])
+
+
+def core_in_halo(rng: Generator) -> Labelled:
+    """A dense blob inside a broad, sparse one, and perhaps another beside them."""
+    size, columns = rng.integers(100, 500), rng.integers(2, 4)
+    core, halo, other = rng.normal(size=(3, size, columns))
+    return stack([core * rng.uniform(0.05, 0.2), halo, other * 0.4 + 3][: rng.integers(2, 4)])
+
+
+def outliers(rng: Generator) -> Labelled:
+    """Small blobs, with a few rows and knots of rows far away."""
+    points, labels = alike(rng, rng.integers(2, 5), rng.integers(40, 200), rng.uniform(4, 8))
+    far = rng.normal(points.mean(0), 5 * points.std(0).max(), (rng.integers(2, 7), 2))
+    far = np.repeat(far, rng.integers(1, 5, len(far)), axis=0)
+    return np.vstack([points, rng.normal(far, 0.5)]), np.append(labels, np.full(len(far), -1))
+
+
+def waves(rng: Generator) -> Labelled:
+    """Thin wavy lines, one above another, of unequal density."""
+    parts, blur = [], rng.uniform(0.01, 0.12)
+    for line in range(rng.integers(2, 6)):
+        along = rng.uniform(0, 6, rng.integers(80, 300))
+        parts.append(rng.normal(np.c_[along, 0.6 * np.sin(1.5 * along) + 1.2 * line], blur))
+    return stack(parts)
+
+
+def mixed(rng: Generator) -> Labelled:
+    """A few hundred points in bars, discs and blobs, each with a density of its own."""
+    radii = rng.uniform(0.6, 1.5, rng.integers(3, 7))
+    parts = []
+    for at, radius in zip(centres(rng, radii, slack=1.2), radii, strict=True):
+        size = rng.integers(40, 160)
+        bar, blob = rng.uniform(-1, 1, (size, 2)) * [1, 0.2], rng.normal(0, 0.35, (size, 2))
+        shape = [bar, blob, 0.8 * disc(rng.random((size, 2)))][rng.integers(3)]
+        parts.append(at + radius * shape @ np.linalg.qr(rng.normal(size=(2, 2)))[0])
+    return stack(parts)
+
+
+def balls(rng: Generator) -> Labelled:
+    """Evenly filled balls in three columns, all but touching."""
+    radii, size = rng.uniform(0.9, 1.1, rng.integers(3, 9)), rng.integers(100, 500)
+    cubes = rng.uniform(-1, 1, (len(radii), size, 3))
+    placed = zip(centres(rng, radii, 3, slack=1.15), radii, cubes, strict=True)
+    return stack([at + radius * cube[np.linalg.norm(cube, axis=1) < 1] for at, radius, cube in placed])
+
+
+def scattered_ovals(rng: Generator) -> Labelled:
+    """Many ovals of all proportions, some of which overlap."""
+    radii = np.full(rng.integers(15, 36), rng.uniform(1.8, 2.8))
+    parts = []
+    for at in centres(rng, radii, slack=1.8):
+        oval = rng.normal(size=(rng.integers(80, 300), 2)) * rng.uniform(0.5, 1.4, 2)
+        parts.append(at + oval @ np.linalg.qr(rng.normal(size=(2, 2)))[0])
+    return stack(parts)
+
+
+def target(rng: Generator) -> Labelled:
+    """Blurred rings around a blob, in a little noise."""
+    size, blur = rng.integers(100, 500), rng.uniform(0.04, 0.13)
+    parts = [rng.normal(arc(rng, size, radius, 0), blur) for radius in range(1, rng.integers(2, 4))]
+    return with_noise(rng, stack([rng.normal(0, 0.15, (size // 2, 2)), *parts]), rng.uniform(0, 0.08))
+
+
+def tiny(rng: Generator) -> Labelled:
+    """About a hundred points, in blobs of unequal size and spread."""
+    count = rng.integers(2, 6)
+    return gaussians(rng, rng.integers(15, 60, count), 2.5 ** rng.random(count), rng.uniform(4, 7))
+
+
 # The method's constants were chosen on these families, with seeds under 100.
 DEVELOPED_ON: list[Callable[[Generator], Labelled]] = [
     separate,
@@ -233,10 +325,16 @@ DEVELOPED_ON: list[Callable[[Generator], Labelled]] = [
     slabs,
     walks,
     small_shapes,
+    moons,
+    necks,
+    cupped,
+    core_in_halo,
+    outliers,
+    waves,
+    mixed,
 ]
 # These played no part in choosing them.
 HELD_OUT: list[Callable[[Generator], Labelled]] = [
-    moons,
     heavy_tails,
     stripes,
     blob_grid,
@@ -244,4 +342,8 @@ HELD_OUT: list[Callable[[Generator], Labelled]] = [
     shells,
     bridged,
     whole_numbers,
+    balls,
+    scattered_ovals,
+    target,
+    tiny,
 ]

@@ -1,19 +1,18 @@
 """The first suggestion against the best setting, two rules of thumb and HDBSCAN, on generated data.
 
-python benchmarks/suggestions.py [developed | held-out | no-clusters | time]...
+python -m benchmarks suggestions [developed | held-out | no-clusters | time]...
 """
 
 from __future__ import annotations
 
-import sys
 import time
 from collections.abc import Callable
 
 import numpy as np
-from families import DEVELOPED_ON, HELD_OUT, Labelled, no_clusters, separate, with_noise
 from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.families import DEVELOPED_ON, HELD_OUT, Labelled, no_clusters, separate, with_noise
 from dbscan_core import Hierarchy, dbscan, knee, suggest
 from dbscan_core.choosing.agreement import Panel
 
@@ -30,7 +29,7 @@ def score(truth: np.ndarray, labels: np.ndarray) -> float:
 
 def best_labels(points: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """The best of 9 values of min_points by 48 of eps, found by looking at the answer."""
-    panel = Panel([truth], [np.ones(len(truth))])
+    panel = Panel([truth], np.ones(len(truth)))
 
     def cuts(hierarchy: Hierarchy) -> list[np.ndarray]:
         joins, edges = hierarchy.join_distances, hierarchy.edges().eps
@@ -89,7 +88,3 @@ PARTS = {
     "no-clusters": count_false_alarms,
     "time": time_sizes,
 }
-
-if __name__ == "__main__":
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()

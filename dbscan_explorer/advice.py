@@ -196,7 +196,7 @@ def _unequal_density(case: _Case) -> Advice | None:
 def _fragile(case: _Case) -> Advice | None:
     if case.hierarchy is None or case.is_suggested or not case.suggestions or not case.clustering.n_clusters:
         return None
-    now = Panel([case.labels], [np.ones(len(case.labels))])
+    now = Panel([case.labels], np.ones(len(case.labels)))
     for way, factor in [("larger", 1 + _SMALL_CHANGE), ("smaller", 1 - _SMALL_CHANGE)]:
         labels = case.labels_at(case.hierarchy, case.features.radius(factor * case.eps))
         if now.agreement(labels)[0] < 0.75:

@@ -11,14 +11,21 @@ from dbscan_core.metrics import Floats, Ints
 _MOST_ROWS = 4_000  # of more, evenly spaced rows are compared
 
 
-class Panel:
-    """Labellings of the same rows, each with its own row weights, ready to be compared many times."""
+def rand_from_pairs(in_one: Floats, in_other: Floats, in_both: Floats) -> Floats:
+    """The adjusted Rand index, from the shares of pairs that lie together in each labelling and in both."""
+    by_chance = in_one * in_other
+    most = (in_one + in_other) / 2 - by_chance
+    return np.divide(in_both - by_chance, most, out=np.ones_like(most), where=most > 1e-14)
 
-    def __init__(self, labellings: Sequence[Ints], weights: Sequence[np.ndarray]) -> None:
+
+class Panel:
+    """Labellings of the same rows, ready to be compared many times."""
+
+    def __init__(self, labellings: Sequence[Ints], weights: np.ndarray) -> None:
         stride = math.ceil(len(labellings[0]) / _MOST_ROWS)
         self._rows = stride * np.array([np.argsort(labels[::stride], kind="stable") for labels in labellings])
         self._labels = np.take_along_axis(np.array(labellings, np.int64), self._rows, axis=1)
-        self._weights = np.take_along_axis(np.array(weights, np.float64), self._rows, axis=1)
+        self._weights = weights[self._rows].astype(np.float64)
         self._weights /= self._weights.sum(axis=1, keepdims=True)
         sizes = [np.bincount(*pair)[1:] for pair in zip(self._labels + 1, self._weights, strict=True)]
         self._together = np.array([np.square(size).sum() for size in sizes])
@@ -28,9 +35,7 @@ class Panel:
         pairs, scratch = np.zeros((2, len(self._rows))), np.zeros((3, labels.max() + 1))
         _count_pairs(labels, self._rows, self._labels, self._weights, scratch, pairs)
         together, in_both = pairs
-        by_chance = together * self._together
-        most = (together + self._together) / 2 - by_chance
-        return np.divide(in_both - by_chance, most, out=np.ones(len(most)), where=most > 1e-12)
+        return rand_from_pairs(together, self._together, in_both)
 
 
 @lean_kernel

@@ -18,10 +18,13 @@ from dbscan_core.compiling import lean_kernel
 from dbscan_core.groups import find
 from dbscan_core.metrics import Floats, Indices, Ints
 
-CHANCE = 4.0  # about the strength of the deepest valley in a few thousand rows with no clusters
-_FIRM = 1.5 * CHANCE
+CHANCE = 5.0  # about the strength of the deepest valley in a few thousand rows with no clusters
+FIRM = 1.6 * CHANCE
 _CROWD = 5  # places down the list of valleys
 _FENCE = 3.0  # Tukey's, for values "far out"
+_MOST_STEP = 3.0  # in log spacing between two branches; a greater one says no more
+_RANDOM_SCATTER = 0.4  # see `_evenness`; rows that fell at random nearly always have more
+_REACH = 2.5  # see `_within_reach`
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,7 @@ class Valleys:
     edges: Ints  # positions in the hierarchy's edges
     strengths: Floats
     dimension: float  # the power of eps at which the number of neighbours grows
+    sparseness: Floats  # of each row, in halvings of density; measured at one low rung for all
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +53,7 @@ class Grouping:
 
     @property
     def is_firm(self) -> bool:
-        return self.strength > _FIRM
+        return self.strength > FIRM
 
     @cached_property
     def groups(self) -> Ints:
@@ -61,12 +65,14 @@ class Grouping:
 
     @cached_property
     def labels(self) -> Ints:
-        """The groups, with rows far sparser than the rest of their group as noise."""
+        """The groups, with the background and any rows far sparser than the rest of their group as noise."""
         joins = self.valleys.rung.hierarchy.join_distances
         low, high = (self._quantiles(joins, share) for share in (0.25, 0.75))
         spread = np.divide(high, low, out=np.full(self.count, np.inf), where=low > 0)
         with np.errstate(over="ignore", invalid="ignore"):
-            return np.where(joins > (high * spread**_FENCE)[self.groups], NOISE, self.groups)
+            far_out = joins > (high * spread**_FENCE)[self.groups]
+        sparser = self.valleys.sparseness - self._quantiles(self.valleys.sparseness, 0.5)[self.groups]
+        return np.where(far_out | (sparser > _background_level(sparser)), NOISE, self.groups)
 
     @property
     def is_uneven(self) -> bool:
@@ -91,18 +97,24 @@ def find_valleys(survey: Survey, rungs: list[Rung]) -> list[Valleys]:
     cores = [np.log(np.maximum(core, finest)) for core in _core_distances(survey, rungs)]
     sizes = survey.weights / survey.typical_weight
     sizes = np.minimum(sizes, np.sqrt(sizes))  # one heavy row is less evidence than many light ones
+    dimensions, evenness = _dimensions(survey, rungs, cores), _evenness(cores)
+    joins = rungs[:2][-1].hierarchy.join_distances
+    sparseness = dimensions[0] * np.log2(joins.clip(max(finest, np.exp(cores[0].min()))))
     found = []
-    for rung, core, dimension in zip(rungs, cores, _dimensions(survey, rungs, cores), strict=True):
+    for rung, core, dimension in zip(rungs, cores, dimensions, strict=True):
         if rung.neighbours > 40 and len(core) < 40 * rung.neighbours:
             break  # with so few rows, neighbourhoods this wide would blur the groups' shapes
         a, b, eps = rung.edges
-        branches = _Branches(np.arange(len(core), dtype=np.int32), sizes.copy(), core * sizes, 0 * sizes)
-        depths = np.empty(len(eps))
-        _measure_depths(a, b, np.log(np.maximum(eps, finest)), branches, depths)
+        roots = np.arange(len(core), dtype=np.int32)
+        branches = _Branches(roots, sizes.copy(), core * sizes, core * sizes, 0 * sizes)
+        depths, steps = np.empty((2, len(eps)))
+        _measure_depths(a, b, np.log(np.maximum(eps, finest)), branches, depths, steps)
+        # A sparse branch beside a dense one is shallow, so the step in density counts too.
+        depths *= np.exp(steps.clip(max=_MOST_STEP) * min(dimension, 2) / 3)
         order = np.argsort(-depths, kind="stable")
         # Chance digs deeper valleys with few neighbours and in few dimensions, most of all along a thread.
         scale = rung.neighbours ** (1 / 3) * (dimension - _thread_dimension(survey) / 2)
-        found.append(Valleys(rung, order, depths[order] * scale, dimension))
+        found.append(Valleys(rung, order, depths[order] * scale * evenness, dimension, sparseness))
     return found
 
 
@@ -111,6 +123,7 @@ def likely_groupings(all_valleys: list[Valleys], each_octave: int) -> list[Group
     if not all_valleys:
         return []
     credits = _credits(np.array([valleys.strengths for valleys in all_valleys]))
+    credits *= [_within_reach(valleys) for valleys in all_valleys]
     found = []
     for octave in range(credits.shape[1].bit_length()):
         start = 2**octave - 1
@@ -122,27 +135,55 @@ def likely_groupings(all_valleys: list[Valleys], each_octave: int) -> list[Group
     return sorted(found, key=lambda grouping: -grouping.credit)
 
 
-def finest_groupings(all_valleys: list[Valleys]) -> list[Grouping]:
-    """For each rung, every valley that clearly beats chance is cut."""
-    counts = [1 + int(np.count_nonzero(valleys.strengths > _FIRM)) for valleys in all_valleys]
-    found = [Grouping(v, count, count) for v, count in zip(all_valleys, counts, strict=True) if count > 1]
-    return sorted(found, key=lambda grouping: -grouping.credit)
-
-
 def _credits(strengths: Floats) -> Floats:
     """For each rung, how far to believe in cutting its 1, 2, 3... strongest edges.
 
     The weakest valley that is cut should beat chance, and the next one of any rung should not. It should
     also stand apart from that one and from the crowd behind, which shows what chance is in this data.
     """
-    cuts = np.arange(1, strengths.shape[1] + 1)
     weakest = strengths.clip(CHANCE / 30)
     uncut = np.pad(weakest.max(axis=0), (0, _CROWD), constant_values=CHANCE / 30)
-    next_one, crowd = uncut[cuts], uncut[cuts + _CROWD - 1]
-    real, next_real = (1 / (1 + (CHANCE / strength) ** 3) for strength in (weakest, next_one))
-    apart = np.log(weakest / next_one).clip(0) * np.log(weakest / crowd).clip(0, 1)
+    next_one, crowd = uncut[1 : 1 - _CROWD], uncut[_CROWD:]
+    real, next_real = (1 / (1 + (CHANCE / strength) ** 4) for strength in (weakest, next_one))
+    apart = np.log(weakest / next_one).clip(0) * np.log(weakest / crowd).clip(0)
     # The further down the list, the smaller the gaps that chance leaves.
-    return real * (1 - next_real) * apart**2 * np.sqrt(cuts) * (weakest > CHANCE / 4)
+    later = np.arange(1, weakest.shape[1] + 1) ** 0.25
+    return real * (1 - next_real) ** 1.25 * apart**2 * later * (weakest > CHANCE / 4)
+
+
+def _within_reach(valleys: Valleys) -> Floats:
+    """A factor on each credit: above 1 where a single eps cuts all these valleys and not the next few."""
+    eps = valleys.rung.edges.eps[valleys.edges]
+    uncut = np.append(eps, np.zeros(3))
+    widest_next = np.max([uncut[1:-2], uncut[2:-1], uncut[3:]], axis=0)
+    ratio = np.divide(np.minimum.accumulate(eps), widest_next, out=np.ones(len(eps)), where=widest_next > 0)
+    return (ratio.clip(max=2) ** 10).clip(1 / _REACH, _REACH)
+
+
+def _background_level(sparseness: Floats) -> float:
+    """The sparseness at which a background begins, or infinity where there is none.
+
+    A blob's own fringe thins out quickly: its rows beyond any density are about as many as those within the
+    last halving of it. Where a background begins, that ratio rises again.
+    """
+    levels, ordered = np.arange(0, 12, 0.5), np.sort(sparseness)
+    up_to = ordered.searchsorted(levels, "right")
+    just_within = up_to - ordered.searchsorted(levels - 1, "right")
+    ratio = (len(ordered) - up_to) / (just_within + 4)  # a handful of rows is no background
+    rise = ratio / max(ratio[levels <= 2].min(), 0.25)
+    evidence = ratio * rise * (rise > 1.75) * (levels >= 2)
+    level = float(levels[evidence.argmax()])
+    # The nearer to the groups' own density, the more rows a mistake costs, so the more it takes.
+    return level - 0.75 if evidence.max() * level > 6 else math.inf
+
+
+def _evenness(log_cores: list[Floats]) -> float:
+    """From 1 to 3: by how much chance digs less among rows that are evenly spaced, as when drawn by hand.
+
+    Such rows differ little in how their core distance grows from one rung to another.
+    """
+    low, middle, high = np.quantile(log_cores[:3][-1] - log_cores[0], [0.25, 0.5, 0.75])
+    return float(np.clip((_RANDOM_SCATTER * middle / (high - low)) ** 2, 1, 3)) if high > low else 1.0
 
 
 def _core_distances(survey: Survey, rungs: list[Rung]) -> list[Floats]:
@@ -183,18 +224,21 @@ class _Branches(NamedTuple):
 
     root: Indices
     size: Floats
+    spacing: Floats  # the sum over its rows of the log core distance
     joined: Floats  # the sum over its rows of the log eps at which they joined its trunk
     depth: Floats  # the greatest so far
 
 
 @lean_kernel
-def _measure_depths(a: Ints, b: Ints, levels: Floats, branches: _Branches, depths: Floats) -> None:
+def _measure_depths(
+    a: Ints, b: Ints, levels: Floats, branches: _Branches, depths: Floats, steps: Floats
+) -> None:
     """For each edge, its lesser branch's mean depth in log eps, times the root of that branch's size.
 
     A row's depth counts from when it joined the branch's trunk, so a branch that has only just grown
-    together out of fragments is shallow.
+    together out of fragments is shallow. `steps` gets its mean log core distance, less the other branch's.
     """
-    root, size, joined, depth = branches
+    root, size, spacing, joined, depth = branches
     for edge in range(len(a)):
         trunk, twig = find(root, a[edge]), find(root, b[edge])
         for side in (trunk, twig):
@@ -203,7 +247,11 @@ def _measure_depths(a: Ints, b: Ints, levels: Floats, branches: _Branches, depth
                 depth[side] = now
         if depth[trunk] < depth[twig] or (depth[trunk] == 0 and size[trunk] < size[twig]):
             trunk, twig = twig, trunk
+        steps[edge] = spacing[twig] / size[twig] - spacing[trunk] / size[trunk]
+        if 10 * size[twig] < size[trunk]:  # a clump in the fringe is always sparser
+            steps[edge] *= 10 * size[twig] / size[trunk]
         depths[edge] = depth[twig]
+        spacing[trunk] += spacing[twig]
         joined[trunk] += size[twig] * levels[edge]
         size[trunk] += size[twig]
         root[twig] = trunk

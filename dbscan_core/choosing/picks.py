@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from dbscan_core.choosing.agreement import Panel
-from dbscan_core.choosing.groupings import CHANCE, Grouping, Valleys, finest_groupings, likely_groupings
+from dbscan_core.choosing.groupings import CHANCE, FIRM, Grouping, Valleys, likely_groupings
+from dbscan_core.choosing.places import eps_for_places
 from dbscan_core.choosing.search import Search, Trial
 from dbscan_core.choosing.survey import Rung, Survey
-from dbscan_core.metrics import Floats
 
-_VOTERS = 8
+_VOTERS = 12
 _LEAST_AGREEMENT = 0.4  # below this, the best of all settings finds too little of the groups to open on
-_CLEAR_CREDIT = 0.05  # the credit of a grouping whose valleys stand alone
+_CLEAR_CREDIT = 0.03  # the credit of a grouping whose valleys stand alone
 _MOST_OUTLIERS = 0.1  # with less noise than this, a single cluster parts nothing
 _SAME = 0.9  # clusterings that agree this well are not really different
 _FEW_PILES = 12
@@ -32,44 +32,38 @@ def pick_settings(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> 
     shown: list[np.ndarray] = []
     for pick in _all_picks(survey, valleys, rungs):
         labels = pick.rung.hierarchy.cut(pick.eps).labels
-        if not shown or Panel(shown, [survey.weights] * len(shown)).agreement(labels).max() < _SAME:
+        if not shown or Panel(shown, survey.weights).agreement(labels).max() < _SAME:
             shown.append(labels)
             yield pick
 
 
 def _all_picks(survey: Survey, valleys: list[Valleys], rungs: list[Rung]) -> Iterator[Pick]:
     others = _other_groupings(valleys)
-    likely = likely_groupings(valleys, each_octave=_VOTERS)[:_VOTERS]
-    if not likely:
+    voters = likely_groupings(valleys, each_octave=_VOTERS)[:_VOTERS]
+    if not voters:
         yield from _without_groups(survey, rungs)
         return
-    beats_chance = _beats_chance(likely)
-    places = finest_groupings(valleys) if beats_chance and survey.metric == "haversine" else []
-    voters = places or likely
-
-    weights = [_place_weights(survey, voter) if places else survey.weights for voter in voters]
-    search = Search(rungs, voters + others, weights + [survey.weights] * len(others), valleys)
-    votes = np.array([voter.credit for voter in voters] + [0] * len(others))
-    best = search.best(votes / votes.sum(), rungs=3, rounds=2, on_map=bool(places))
-    agreement = float(np.average(best.agreement, weights=votes))
-    _, noise, _ = best.rung.stretches.profile_at(best.eps)
-    parted = best.clusters > 1 or noise > _MOST_OUTLIERS
-    convincing = beats_chance and parted and (bool(places) or agreement >= _LEAST_AGREEMENT)
-    if not convincing:
+    search = Search(rungs, voters + others, survey.weights, valleys)
+    # Credits are rough, so the likeliest grouping has less than its full say.
+    votes = np.array([voter.credit**0.6 for voter in voters] + [0] * len(others))
+    best = search.best(votes / votes.sum(), rungs=3, rounds=2)
+    first = None
+    if _beats_chance(voters):
+        first = _places_pick(survey, valleys, rungs) or _groups_pick(best, voters, votes)
+    if first:
+        yield first
+    else:
         yield from _without_groups(survey, rungs)
         if best.clusters > 1:
             yield Pick(best.rung, best.eps, "The densest patches, which may be chance.")
-    elif places:
-        yield Pick(best.rung, best.eps, "The scale that tells the most busy places apart.")
-    else:
-        yield _groups_pick(best, voters, agreement)
 
+    clusters = first.rung.stretches.profile_at(first.eps)[0] if first else 0
     for index, grouping in enumerate(others, len(voters)):
         trial = search.best(np.arange(len(votes)) == index, rungs=1, rounds=1)
         if 1 < trial.clusters <= 2 * grouping.count and trial.agreement[index] >= _LEAST_AGREEMENT:
-            finer = not convincing or trial.clusters > best.clusters
-            yield Pick(trial.rung, trial.eps, _other_reason(finer, _is_doubtful(grouping, others[0])))
-    if convincing:
+            reason = _other_reason(trial.clusters > clusters, _is_doubtful(grouping, others[0]))
+            yield Pick(trial.rung, trial.eps, reason)
+    if first:
         yield _one_group(rungs, "The coarsest view: one group, and any outliers.")
 
 
@@ -85,19 +79,31 @@ def _is_doubtful(grouping: Grouping, likeliest: Grouping) -> bool:
     return far_behind or not grouping.is_firm
 
 
-def _place_weights(survey: Survey, grouping: Grouping) -> Floats:
-    """Pairs grow as the square of a group's size. On a map that would leave only continents with a say."""
-    return survey.weights / np.sqrt(np.bincount(grouping.groups, survey.weights))[grouping.groups]
-
-
 def _beats_chance(voters: list[Grouping]) -> bool:
-    """Chance rarely digs a valley of twice its usual strength, or a lesser one that stands alone."""
+    """Chance rarely digs a firm valley, or a lesser one that stands alone."""
     deepest = max(voter.valleys.strengths[0] for voter in voters)
-    return deepest > (CHANCE if voters[0].credit > _CLEAR_CREDIT else 2 * CHANCE)
+    return deepest > (CHANCE if voters[0].credit > _CLEAR_CREDIT else FIRM)
 
 
-def _groups_pick(trial: Trial, voters: list[Grouping], agreement: float) -> Pick:
+def _places_pick(survey: Survey, all_valleys: list[Valleys], rungs: list[Rung]) -> Pick | None:
+    """Agreement counts pairs of rows, which on a map would leave only continents with a say."""
+    if survey.metric != "haversine":
+        return None
+    rung = rungs[:2][-1]
+    valleys = min(all_valleys, key=lambda valleys: abs(valleys.rung.min_points - rung.min_points))
+    eps = eps_for_places(rung, valleys, survey.copies)
+    return Pick(rung, eps, "The scale that tells the most busy places apart.") if eps else None
+
+
+def _groups_pick(trial: Trial, voters: list[Grouping], votes: np.ndarray) -> Pick | None:
+    """None where even the best setting finds too little of the groups, parts nothing, or gives crumbs."""
+    agreement = np.average(trial.agreement, weights=votes)
+    _, noise, _ = trial.rung.stretches.profile_at(trial.eps)
+    if agreement < _LEAST_AGREEMENT or (trial.clusters <= 1 and noise <= _MOST_OUTLIERS):
+        return None
     likeliest = voters[0]
+    if not likeliest.is_firm and trial.clusters > 2 * likeliest.count:
+        return None
     missed = (voter for voter, found in zip(voters, trial.agreement, strict=False) if found < 0.95)
     if any(voter.is_firm and voter.credit > likeliest.credit / 4 and voter.is_uneven for voter in missed):
         reason = (

@@ -8,7 +8,7 @@ import numpy as np
 from dbscan_core.choosing.agreement import Panel
 from dbscan_core.choosing.groupings import Grouping, Valleys
 from dbscan_core.choosing.survey import Rung
-from dbscan_core.metrics import Floats
+from dbscan_core.metrics import Floats, Ints
 from dbscan_core.work import checkpoint
 
 _CLUSTERED_SHARES = np.array([0.2, 0.35, 0.5, 0.6, 0.7, 0.78, 0.85, 0.9, 0.94, 0.97, 0.99, 1.0])
@@ -20,7 +20,6 @@ class Trial:
     rung: Rung
     eps: float
     clusters: int
-    spread: float  # the share of rows in clusters, less a quarter of those in the largest
     agreement: Floats  # with each grouping
     room: float  # how far log eps can move either way before the result changes
 
@@ -29,9 +28,9 @@ class Search:
     """Tries a coarse spread of eps on each rung, then closes in where a goal is served best."""
 
     def __init__(
-        self, rungs: list[Rung], groupings: list[Grouping], weights: list[np.ndarray], valleys: list[Valleys]
+        self, rungs: list[Rung], groupings: list[Grouping], weights: Ints, valleys: list[Valleys]
     ) -> None:
-        rows = len(weights[0])  # groupings found on an unrounded survey have more
+        rows = len(weights)  # groupings found on an unrounded survey have more
         self._panel = Panel([grouping.labels[:rows] for grouping in groupings], weights)
         self._counts = np.array([grouping.count for grouping in groupings])
         self._trials: dict[Rung, dict[float, Trial]] = {rung: {} for rung in rungs}
@@ -43,17 +42,14 @@ class Search:
                 covering = np.append(covering, np.quantile(rung.edges.eps, _CLUSTERED_SHARES))
             self._try(rung, np.append(covering * 1.005, merges * 0.995))
 
-    def best(self, votes: Floats, rungs: int, rounds: int, on_map: bool = False) -> Trial:
-        """The trial that agrees best with the groupings, each having its share of `votes`.
-
-        On a map it should also be well spread: neither a few hot spots nor one continent.
-        """
+    def best(self, votes: Floats, rungs: int, rounds: int) -> Trial:
+        """The trial that agrees best with the groupings, each having its share of `votes`."""
         expected_count = float(votes @ self._counts)
 
         def merit(trial: Trial) -> float:
             crumbs = math.log(max(trial.clusters / expected_count, 1))
             unusual = abs(math.log(trial.rung.neighbours / 8))
-            agreement = float(votes @ trial.agreement) * (trial.spread if on_map else 1)
+            agreement = float(votes @ trial.agreement)
             return agreement + _NUDGE * (min(4 * trial.room, 1) - 6 * crumbs - unusual / 4)
 
         def leader(rung: Rung) -> Trial:
@@ -73,7 +69,5 @@ class Search:
             clustering = rung.hierarchy.cut(eps)
             low, high = rung.stretches.around(eps)
             agreement = self._panel.agreement(clustering.labels)
-            _, noise, largest = rung.stretches.profile_at(eps)
-            spread = (1 - noise) * (1 - largest / 4)
             room = math.log(min(eps / low, high / eps))
-            self._trials[rung][eps] = Trial(rung, eps, clustering.n_clusters, spread, agreement, room)
+            self._trials[rung][eps] = Trial(rung, eps, clustering.n_clusters, agreement, room)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,7 @@ from dbscan_core.choosing.groupings import find_valleys
 from dbscan_core.choosing.picks import Pick, pick_settings
 from dbscan_core.choosing.stretches import short_decimals
 from dbscan_core.choosing.survey import Rung, Survey, climb_ladder, take_survey, unrounded
+from dbscan_core.clustering import Clustering
 from dbscan_core.fit import dbscan
 from dbscan_core.hierarchy import estimate_seconds
 from dbscan_core.metrics import Floats, Ints, check_min_points, check_weights, embed
@@ -22,6 +24,7 @@ _LARGE_DATA_NEIGHBOURS = 30  # enough to keep chance clumps rare, few enough for
 _LARGE_MAP_NEIGHBOURS = 10  # small places count too
 _PROBED_VALUES = 600_000
 _MOST_SECONDS = 2.0  # by `estimate_seconds`; beyond it, counts come from the sample
+_TIDYING_SECONDS = 15.0  # by the same estimate, of which a single fit takes a small part
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ def suggest(
     whole = _WholeData(array, loads, survey, valleys[-1].dimension if valleys else 1.0, unit)
     found: dict[int, Suggestion] = {}
     for pick in pick_settings(survey, valleys, _rungs_to_pick_from(survey, ladder)):
-        suggestion = whole.suggestion(pick)
+        suggestion = whole.suggestion(pick, tidy=not found)
         found.setdefault(suggestion.clusters, suggestion)
         if len(found) == MOST_SUGGESTIONS:
             break
@@ -83,6 +86,10 @@ def _rungs_to_pick_from(survey: Survey, ladder: list[Rung]) -> list[Rung]:
     return [rung for rung in ladder if rung.min_points == wanted] or [survey.rung(wanted)]
 
 
+def _largest_share(clustering: Clustering) -> float:
+    return float(np.bincount(clustering.labels + 1)[1:].max(initial=0)) / len(clustering.labels)
+
+
 class _WholeData:
     """Carries picks over from the survey to all the rows."""
 
@@ -91,7 +98,8 @@ class _WholeData:
         self._dimension, self._unit = dimension, unit
         self._probed: dict[int, Floats] = {}
 
-    def suggestion(self, pick: Pick) -> Suggestion:
+    def suggestion(self, pick: Pick, tidy: bool) -> Suggestion:
+        """With `tidy`, a nearby setting is taken if it clears specks that the sample did not show."""
         survey, rung = self._survey, pick.rung
         sampled = survey.thinning > 1
         min_points, shrink = self._scale_up(pick) if sampled else (rung.min_points, 1.0)
@@ -102,7 +110,11 @@ class _WholeData:
         clusters, noise, largest = rung.stretches.profile_at(eps / shrink)
         estimated = sampled and estimate_seconds(*self._points.shape) > _MOST_SECONDS
         if len(survey.points) < len(self._points) and not estimated:
-            clustering = dbscan(self._points, eps, min_points, survey.metric, self._weights)
+            settings = [(eps, min_points)]
+            if tidy and sampled and survey.metric != "haversine":
+                settings += self._nearby(eps, min_points)
+            (tidier, min_points), clustering = self._fewest_specks(settings, clusters, noise)
+            shrink, eps = shrink * tidier / eps, tidier
             clusters, noise = clustering.n_clusters, clustering.n_noise / len(self._points)
         return Suggestion(
             eps,
@@ -117,13 +129,40 @@ class _WholeData:
             uneven=pick.uneven,
         )
 
+    def _nearby(self, eps: float, min_points: int) -> list[tuple[float, int]]:
+        """Specks form where the density is close to core: so try other densities, then more smoothing."""
+        survey, found = self._survey, []
+        for more in (1,) if survey.fixed else (1, 2, 4):
+            raised = survey.fixed or survey.round_min_points(more * min_points)
+            for volume in (1, 1.5, 1 / 1.5, 2.5):
+                wider = eps * (volume * raised / min_points) ** (1 / max(self._dimension, 2))
+                found.append((float(f"{wider * self._unit:.2g}") / self._unit, raised))
+        return found[1:]
+
+    def _fewest_specks(
+        self, settings: list[tuple[float, int]], clusters: int, noise: float
+    ) -> tuple[tuple[float, int], Clustering]:
+        """The first setting to give no more than the sample's `clusters`, or else the closest."""
+        fit = partial(dbscan, self._points, metric=self._survey.metric, weights=self._weights)
+        best = settings[0], fit(*settings[0])
+        largest = _largest_share(best[1])
+        affordable = int(_TIDYING_SECONDS / estimate_seconds(*self._points.shape))
+        for setting in settings[1 : 1 + affordable]:
+            if best[1].n_clusters <= clusters:
+                break
+            tried = fit(*setting)
+            drift = abs(tried.n_noise / len(self._points) - noise), abs(_largest_share(tried) - largest)
+            if clusters <= tried.n_clusters < best[1].n_clusters and max(drift) < 0.1:
+                best = setting, tried
+        return best
+
     def _shorten(self, pick: Pick, shrink: float) -> float:
         """The shortest decimal near `shrink * pick.eps` that gives the survey all but the same clustering."""
         hierarchy, stretches = pick.rung.hierarchy, pick.rung.stretches
         low, high = stretches.around(pick.eps)
         leeway = 0.1 / max(self._dimension, 2)
         low, high = max(low, pick.eps * (1 - leeway)), min(high, pick.eps * (1 + leeway))
-        picked = Panel([hierarchy.cut(pick.eps).labels], [self._survey.weights])
+        picked = Panel([hierarchy.cut(pick.eps).labels], self._survey.weights)
         for short in short_decimals(shrink * pick.eps, self._unit):
             eps = short / shrink
             in_range = low <= eps <= high and not stretches.is_tied(eps)

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dbscan_core.choosing.agreement import rand_from_pairs
+
 
 class Overlaps(NamedTuple):
     """Each pair of groups that share rows, and how many."""
@@ -34,10 +36,8 @@ def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
     one, other, rows = overlaps(first, second)
     in_first, in_second = (_pairs(np.bincount(labels + 1, rows)[1:]) for labels in (one, other))
     in_both = _pairs(rows[(one >= 0) & (other >= 0)])
-    if in_first == in_second == in_both:
-        return 1.0
-    by_chance = in_first * in_second / _pairs(np.array([len(first)]))
-    return (in_both - by_chance) / ((in_first + in_second) / 2 - by_chance)
+    shares = np.array([in_first, in_second, in_both]) / max(_pairs(np.array([len(first)])), 1)
+    return float(rand_from_pairs(*shares))
 
 
 def _pairs(sizes: np.ndarray) -> float:

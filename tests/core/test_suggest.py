@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from sklearn.datasets import make_blobs, make_moons
+from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from dbscan_core import dbscan, knee, suggest
 from dbscan_core.choosing.agreement import Panel
 from dbscan_core.work import Cancelled, Watcher, watching
+from dbscan_explorer.generators import generate
 
 FOUR = [[0, 0], [12, 0], [60, 0], [60, 14]]
 
@@ -53,13 +54,33 @@ def test_the_first_suggestion_finds_the_groups(name):
     assert_true_of(points, suggest(points))
 
 
-def test_moons_nearly_always_come_first_and_are_always_offered():
-    places = []
-    for seed in range(20):
-        points, truth = make_moons(600, noise=0.06, random_state=seed)
-        results = [dbscan(points, found.eps, found.min_points) for found in suggest(points)]
-        places.append([adjusted_rand_score(truth, result.labels) > 0.98 for result in results].index(True))
-    assert places.count(0) >= 19  # one draw leaves a real gap across a moon
+@pytest.mark.parametrize("seed", range(10))
+def test_textbook_shapes_open_on_two_clusters(seed):
+    moons = make_moons(600, noise=0.06, random_state=seed)
+    circles = make_circles(400, noise=0.05, factor=0.5, random_state=seed)
+    for points, truth in (moons, circles):
+        assert suggest(points)[0].clusters == 2
+        assert agreement(points, truth) > 0.97
+
+
+def test_a_background_is_left_as_noise():
+    first = suggest(generate("ring", 1000, 0.05, 0))[0]
+    assert first.clusters == 2
+    assert first.min_points <= 15
+    assert 0.015 <= first.noise_share <= 0.06  # of the 5% of strays, some fall on or beside the shapes
+
+
+@pytest.mark.parametrize("columns", [2, 3])
+def test_the_fringe_of_a_blob_is_no_background(columns):
+    assert suggest(blobs(6000, 12 * np.eye(2, columns))[0])[0].noise_share < 0.02
+
+
+@pytest.mark.parametrize(("shape", "noise", "count"), [("moons", 0.2, 2), ("ring", 0.2, 2), ("blobs", 0, 4)])
+def test_large_data_opens_without_specks(shape, noise, count):
+    points = generate(shape, 400_000, noise, 0)
+    first = suggest(points)[0]
+    assert first.clusters == count
+    assert_true_of(points, [first])
 
 
 @pytest.mark.parametrize("metric", ["manhattan", "chebyshev", "cosine"])
@@ -130,6 +151,14 @@ def test_on_a_map_it_finds_towns_rather_than_continents():
     assert agreement(np.radians(degrees), truth, metric="haversine") > 0.9
     metres = suggest(np.radians(degrees), "haversine", unit=6_371_008.8)[0].eps * 6_371_008.8
     assert metres == pytest.approx(float(f"{metres:.2g}"), rel=1e-12)
+
+
+def test_the_scale_of_a_map_does_not_hang_on_a_few_rows():
+    rng = np.random.default_rng(0)
+    towns, spreads = rng.normal(0, 0.02, (80, 2)), 1e-4 * 10 ** rng.random(80)
+    points, _ = make_blobs(2000 // np.arange(1, 81), centers=towns, cluster_std=spreads, random_state=0)
+    found = [suggest(points[rng.random(len(points)) < 0.9], "haversine")[0].eps for _ in range(4)]
+    assert max(found) < 1.5 * min(found)
 
 
 def test_weights_are_the_same_as_copies():
@@ -213,7 +242,7 @@ def test_agreement_is_the_adjusted_rand_index_with_noise_apart():
     truths = [rng.integers(-1, 4, 3000), np.arange(3000) // 1000]
     labels = np.where(rng.random(3000) < 0.3, truths[1], truths[0])
     expected = [adjusted_rand_score(noise_apart(truth), noise_apart(labels)) for truth in truths]
-    assert Panel(truths, [np.ones(3000)] * 2).agreement(labels) == pytest.approx(expected, abs=0.002)
+    assert Panel(truths, np.ones(3000)).agreement(labels) == pytest.approx(expected, abs=0.002)
 
 
 def test_the_knee_is_furthest_below_the_chord():
