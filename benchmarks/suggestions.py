@@ -1,6 +1,6 @@
 """The first suggestion against the best setting, two rules of thumb and HDBSCAN, on generated data.
 
-python -m benchmarks suggestions [developed | held-out | no-clusters | time]...
+python -m benchmarks suggestions
 """
 
 from __future__ import annotations
