@@ -79,7 +79,7 @@ def _problem(features: Features, eps: float, min_points: int) -> _Problem:
         # Its own cosine subtracts from 1, which blurs small distances, and no tree can search by it.
         points = points / np.abs(points).max(axis=1, keepdims=True)
         points /= np.linalg.norm(points, axis=1, keepdims=True)
-        metric, radius = "euclidean", math.sqrt(2 * radius)
+        metric, radius = "euclidean", math.sqrt(2 * min(radius, 3))  # none is beyond 2
     elif metric == "haversine":
         radius = min(radius, math.pi)
     return _Problem(points, features.weights, metric, radius, min_points)

@@ -34,8 +34,9 @@ class Scaler:
         return points
 
     def undo(self, points: np.ndarray) -> np.ndarray:
-        values = points * self.spread + self.centre
-        return np.sign(values) * np.expm1(np.abs(values)) if self.log else values
+        with np.errstate(over="ignore"):  # a vast ε reaches to infinity
+            values = points * self.spread + self.centre
+            return np.sign(values) * np.expm1(np.abs(values)) if self.log else values
 
 
 def fit_scaler(space: Space, columns: Sequence[np.ndarray]) -> Scaler:

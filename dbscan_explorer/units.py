@@ -203,8 +203,7 @@ def reach(features: Features, eps: float) -> np.ndarray:
     scaler = features.scaler
     if not scaler.log:
         return eps * scaler.spread
-    with np.errstate(over="ignore"):
-        return scaler.undo(features.median_point + eps) - scaler.undo(features.median_point)
+    return scaler.undo(features.median_point + eps) - scaler.undo(features.median_point)
 
 
 def reach_sentence(features: Features, eps: float, most: int = 4) -> str:

@@ -9,6 +9,11 @@ def quoted(text: str) -> str:
     return f'"{text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…"}"'
 
 
+def shortened(name: str, most: int) -> str:
+    """Cut in the middle, since long names often differ only at the end."""
+    return name if len(name) <= most else f"{name[: most - most // 3 - 1]}…{name[len(name) - most // 3 :]}"
+
+
 def list_of(items: list[str], most: int = 6) -> str:
     """Joins as "a, b and c", cut short after `most` items."""
     if len(items) > most + 1:

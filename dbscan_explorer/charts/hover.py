@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from dbscan_core import Clustering
 from dbscan_explorer.features import Features
 from dbscan_explorer.names import RowNames
+from dbscan_explorer.wording import shortened
 
 _MOST_COLUMNS = 10
 _MOST_LETTERS = 50
@@ -22,7 +23,7 @@ def row_texts(features: Features, points: np.ndarray) -> pa.Array:
         # One slice for a single row: taking from a long column would first join all its chunks.
         own = cells[name].slice(rows[0], 1) if len(rows) == 1 else cells[name].take(rows)
         texts = pc.utf8_slice_codeunits(_as_text(own).fill_null(""), 0, _MOST_LETTERS)
-        parts.append(pc.binary_join_element_wise(f"{name[:_MOST_LETTERS]}: ", texts, ""))
+        parts.append(pc.binary_join_element_wise(f"{shortened(name, _MOST_LETTERS)}: ", texts, ""))
     return pc.binary_join_element_wise(*parts, "\n")
 
 

@@ -33,8 +33,7 @@ def neighbourhood(
     edge = (
         _wedge(points, point, radius) if metric == "cosine" else points[point] + radius * unit_shape(metric)
     )
-    with np.errstate(over="ignore"):
-        values = features.scaler.undo(edge)
+    values = features.scaler.undo(edge)
     x, y = (axis.place(values[:, c]) for axis, c in zip(projection.axes, projection.columns, strict=True))
     return x, y
 

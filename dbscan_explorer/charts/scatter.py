@@ -13,11 +13,13 @@ from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout
 from dbscan_explorer.geography import EARTH_RADIUS
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.units import format_eps
+from dbscan_explorer.wording import shortened
 
 MOST_MARKERS = 5000
 _MOST_TAGS = 50
 _TAG_LETTERS = 30
 _LEGEND_LETTERS = 18
+_LETTER_PX = 6
 
 Trace = dict[str, Any]
 Describe = Callable[[np.ndarray], list[str]]  # points to their hover texts, lines apart by "\n"
@@ -145,9 +147,10 @@ def cluster_tags(
 
 def _layout(canvas: Canvas, theme: Theme, title: str) -> dict[str, Any]:
     projection, window = canvas.projection, canvas.window
+    room = [max(int(side / _LETTER_PX), _LEGEND_LETTERS) for side in (canvas.width, canvas.height)]
     xaxis, yaxis = (
-        axis_layout(theme, axis.title, range=list(ends), **axis.ticks(*ends))
-        for axis, ends in zip(projection.axes, (window[:2], window[2:]), strict=False)
+        axis_layout(theme, shortened(axis.title, letters), range=list(ends), **axis.ticks(*ends))
+        for axis, ends, letters in zip(projection.axes, (window[:2], window[2:]), room, strict=False)
     )
     if projection.equal:
         yaxis["scaleanchor"] = "x"

@@ -13,12 +13,15 @@ from dbscan_explorer.ui.upload_panel import tab_with_data
 def tab_with_sidebar() -> Tab:
     with st.sidebar:
         tab = tab_with_data()
-        source_panel(tab)
+        # In containers, so that a note which comes or goes does not move the expander, and so close it.
+        with st.container():
+            source_panel(tab)
         with st.container():
             names_elsewhere(tab)
         if tab.is_drawing:
             return tab
-        space_panel(tab.dataset)
+        with st.container():
+            space_panel(tab.dataset)
         with st.expander("Weights and rows"):
             weights_panel(tab.dataset)
             rows_panel(tab)

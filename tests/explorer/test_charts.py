@@ -217,3 +217,10 @@ def test_min_points_runs_in_ones_and_then_in_round_steps():
     track = MinPointsTrack(250)
     assert [track.value(position) for position in (1, 7, 50, 51, 55, 56, 99)] == [1, 7, 50, 60, 200, 250, 250]
     assert [track.position(value) for value in (7, 60, 9999)] == [7, 51, 56]
+
+
+def test_a_long_axis_title_keeps_both_its_ends():
+    canvas = Canvas(plane(np.eye(2), ("Question " + "x" * 200 + " (0-100)", "y")), None, SIZE)
+    figure, _ = scatter(canvas, by_column(pd.Series([1, 2]), LIGHT), LIGHT, markers=True)
+    title = figure["layout"]["xaxis"]["title"]["text"]
+    assert len(title) == 66 and title.startswith("Question") and title.endswith("(0-100)")

@@ -73,3 +73,11 @@ def test_many_columns_are_checked_whole_by_matrix_products(monkeypatch):
     table = table_of((f"v{place}", column) for place, column in enumerate(blobs(2_000, 40).round().T + 1e9))
     features = prepare(table, Space(tuple(table.frame.columns)))
     assert cross_check(features, 7, 5, features.fit(7, 5)).sentence == "same as scikit-learn"
+
+
+@pytest.mark.parametrize("metric", EPS)
+def test_the_largest_eps_is_checked_too(metric):
+    features = prepare(table_of(a=[1, 5, -9], b=[2, -4, 8]), Space(("a", "b"), metric=metric))
+    found = features.fit(1.7e308, 2)
+    assert found.labels.tolist() == [0, 0, 0]
+    assert cross_check(features, 1.7e308, 2, found).sentence == "same as scikit-learn"

@@ -77,6 +77,8 @@ export class Plot extends Cell {
       this.zoom([...xaxis.range, ...yaxis.range]);
     });
     this.graph.on("plotly_doubleclick", () => this.zoom(null));
+    this.graph.on("plotly_hover", ({ points }) => (this.hovered = points[0]));
+    this.graph.on("plotly_unhover", () => (this.hovered = null));
   }
 
   swapImage() {
@@ -124,6 +126,13 @@ export class Plot extends Cell {
     return [xaxis.p2l(x), yaxis.p2l(y)];
   }
 
+  // Among overlapping markers, a click means the one that the hover label describes.
+  aim(pixel) {
+    const { x, y, xaxis, yaxis } = this.hovered ?? {};
+    const near = xaxis && Math.hypot(xaxis.l2p(x) - pixel[0], yaxis.l2p(y) - pixel[1]) <= 2 * CLICK_SLACK_PX;
+    return near ? [x, y] : this.coordinates(pixel);
+  }
+
   press(event) {
     const start = this.pixel(event);
     if (!start || event.button || event.target.closest(".modebar")) return;
@@ -164,8 +173,9 @@ export class Plot extends Cell {
       return { move, end };
     }
     this.panning = true;
+    const aim = this.aim(start);
     const end = ([x, y]) => {
-      if (Math.hypot(x - start[0], y - start[1]) <= CLICK_SLACK_PX) this.emit("click", this.coordinates(start));
+      if (Math.hypot(x - start[0], y - start[1]) <= CLICK_SLACK_PX) this.emit("click", aim);
       // After Plotly has finished its own handling of the release.
       setTimeout(() => {
         this.panning = false;
