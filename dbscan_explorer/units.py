@@ -202,7 +202,8 @@ def reach(features: Features, eps: float) -> np.ndarray:
     """How far a neighbour can be in each column alone, in its own units; under log, up from the median."""
     scaler = features.scaler
     if not scaler.log:
-        return eps * scaler.spread
+        with np.errstate(over="ignore"):
+            return eps * scaler.spread
     return scaler.undo(features.median_point + eps) - scaler.undo(features.median_point)
 
 

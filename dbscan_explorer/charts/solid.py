@@ -8,9 +8,11 @@ from dbscan_explorer.charts.paint import BORDER, CORE, NOISE, Paint
 from dbscan_explorer.charts.projection import Projection
 from dbscan_explorer.charts.scatter import MOST_MARKERS, Describe, hover_texts, legend_layout, legend_traces
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, packed
+from dbscan_explorer.wording import shortened
 
 MOST_SOLID_MARKERS = 50_000
 VOXELS = 100
+_TITLE_LETTERS = 32
 # Plotly draws its 3-D cross twice as large as its circles.
 _SYMBOLS = {CORE: ("circle", 1.0), BORDER: ("circle-open", 1.0), NOISE: ("x", 0.4)}
 
@@ -48,7 +50,9 @@ def solid(projection: Projection, paint: Paint, theme: Theme, describe: Describe
     # WebGL has no see-through lines.
     walls: dict[str, Any] = {"gridcolor": theme.solid_grid, "nticks": 6}
     scene = {
-        f"{name}axis": axis_layout(theme, axis.title, **walls, **axis.ticks(places.min(), places.max()))
+        f"{name}axis": axis_layout(
+            theme, shortened(axis.title, _TITLE_LETTERS), **walls, **axis.ticks(places.min(), places.max())
+        )
         for name, axis, places in zip("xyz", projection.axes, projection.coordinates, strict=True)
     }
     shape = {

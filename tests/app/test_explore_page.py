@@ -109,3 +109,10 @@ def test_the_sheets_stay_on_offer_after_one_is_refused(app):
     assert "was not opened" in texts(app)
     app.selectbox(key="read-sheet").set_value("Data").run()
     assert "was not opened" not in texts(app)
+
+
+def test_the_3d_view_does_not_ask_for_a_click_on_a_point(app):
+    upload(app, b"x,y,z\n1.5,2.5,3.5\n1.7,2.1,3.1\n9.5,4.5,0.5\n")
+    result(app)
+    assert "one of its points" in cells(app)["marking-hint"]["text"]
+    assert "click its row" in cells(app, ("view-kind", "press", "3d"))["marking-hint"]["text"]

@@ -84,7 +84,7 @@ class Marking:
 
     def cell(self, flat: bool = True) -> cells.Cell:
         view = self.view
-        key: Hashable = (self.result, view.picked, view.selected, self.dataset.names)
+        key: Hashable = (self.result, view.picked, view.selected, self.dataset.names, flat)
         slot = "close-up target" if self.close_up else "target"
         lasso = cells.button(
             "Lasso",
@@ -99,15 +99,15 @@ class Marking:
         return cells.row(
             "marking",
             cells.buttons("marking-tools", *([] if self.close_up else [lasso]), undo),
-            *self.analysis.workshop.memo(slot, key, self._target_cells),
+            *self.analysis.workshop.memo(slot, key, lambda: self._target_cells(flat)),
             style="align-items: center; flex: none; column-gap: 5px; min-height: 1.8rem",
         )
 
-    def _target_cells(self) -> list[cells.Cell]:
+    def _target_cells(self, flat: bool) -> list[cells.Cell]:
         target, names = self._target(), self.dataset.names
         actions = [cells.button("✕", "clear", title="Select nothing and show everything")]
         if target is None:
-            hint = "To name a cluster, click one of its points, or its row in the table below."
+            hint = f"To name a cluster, click {'one of its points, or ' * flat}its row in the table below."
             named = f"{counted(names.count, 'row')} named. " if names else ""
             said = cells.text("marking-hint", named + hint, "faint line", style="margin-left: 4px")
             return [said, cells.buttons("marking-actions", *actions * bool(self.view.zoomed_to))]
