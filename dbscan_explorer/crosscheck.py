@@ -94,11 +94,10 @@ def _fit_within_budget(problem: _Problem) -> tuple[np.ndarray, np.ndarray] | Non
     on_sphere = problem.metric == "haversine"
     tree = (BallTree if on_sphere else KDTree)(points, leaf_size=30, metric=problem.metric)
     probes = points[sample_of(rows, min(200, MOST_STEPS // (10 * points.size)))]
-    tree.reset_n_calls()
     if tree.query_radius(probes, problem.radius, count_only=True).mean() * rows > MOST_PAIRS:
         return None
     algorithm = "ball_tree" if on_sphere else "kd_tree"
-    steps = tree.get_n_calls() / len(probes) * rows * problem.steps_a_distance
+    steps = _rows_searched(tree, probes, problem) * rows * problem.steps_a_distance
     steps_by_products = rows**2 * (1 + points.shape[1] * _STEPS_A_PRODUCT)
     if problem.metric == "euclidean" and steps_by_products < steps:
         centred = points - points.mean(axis=0)
@@ -112,6 +111,20 @@ def _fit_within_budget(problem: _Problem) -> tuple[np.ndarray, np.ndarray] | Non
     is_core = np.zeros(rows, dtype=bool)
     is_core[model.core_sample_indices_] = True
     return model.labels_, is_core
+
+
+def _rows_searched(tree: BallTree | KDTree, probes: np.ndarray, problem: _Problem) -> float:
+    """For the average probe, the rows in those leaves of the tree that its neighbourhood reaches."""
+    _, _, nodes, bounds = tree.get_arrays()
+    leaves, bounds = nodes[nodes["is_leaf"] == 1], np.asarray(bounds)[:, nodes["is_leaf"] == 1]
+    ruler, searched = DistanceMetric.get_metric(problem.metric), 0
+    for probe in probes[:, None]:
+        if problem.metric == "haversine":
+            gaps = ruler.pairwise(probe, bounds[0])[0] - leaves["radius"]
+        else:
+            gaps = ruler.pairwise(probe, probe.clip(*bounds))[0]
+        searched += (leaves["idx_end"] - leaves["idx_start"])[gaps <= problem.radius].sum()
+    return searched / len(probes)
 
 
 def _check_a_box(problem: _Problem, ours: Clustering) -> tuple[np.ndarray, np.ndarray] | None:
