@@ -110,7 +110,8 @@ def metrics(full=False):
     topics = rng.integers(50, size=20_000 if full else 3_000)
     embeddings = rng.normal(size=(50, 384))[topics] + rng.normal(size=(len(topics), 384))
     for points, metric, target in [
-        *((plane, metric, 5) for metric in METRICS[1:]),
+        # scikit-learn compares all pairs under cosine, which takes minutes at 100,000 rows.
+        *((plane[:20_000] if metric == "cosine" else plane, metric, 5) for metric in METRICS[1:]),
         (embeddings, "cosine", 2),
     ]:
         eps = eps_for(points, metric=metric)

@@ -17,11 +17,10 @@ from numpy.typing import NDArray
 from dbscan_core.compiling import awaits_compiling
 from dbscan_core.metrics import Flags, Floats, Indices, Ints
 
-# What a first hierarchy needs comes first, but for `density` and `anchors`: those the caller is
-# compiling meanwhile.
+# What the first suggestion needs comes first, in an order that meets the caller's own compiling halfway.
 _MODULES = (
-    *("tree", "sieve", "spanning", "hierarchy", "clustering"),
-    *("grid", "grid_fit", "groups", "tree_fit", "density", "anchors", "neighbours", "product_fit"),
+    *("sieve", "spanning", "hierarchy", "clustering", "choosing.groupings", "anchors", "density", "tree"),
+    *("grid", "grid_fit", "groups", "tree_fit", "neighbours", "product_fit"),
 )
 _DTYPES = {
     Floats: np.float64,

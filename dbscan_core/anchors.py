@@ -32,7 +32,7 @@ def find_anchors(tree: Tree, core: Floats, lists: Lists | None, most: int) -> tu
             _list_reached(tree, leaves, core, near, new_walk(tree))
         else:
             near = Lists(lists.places[start:stop], lists.sizes[start:stop])
-        links = Links.empty(near.sizes.sum())
+        links = Links.empty(int(near.sizes.sum()))
         slots = (int(near.sizes.max()) + 1) * WIDTH
         scratch = np.full(slots, start, np.int32), np.empty((len(tree.columns) + 2, slots))
         count = _choose(tree, core, start, near, links, parents, *scratch)

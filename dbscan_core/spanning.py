@@ -1,5 +1,6 @@
 """Borůvka's minimum spanning tree, where a link is as long as its gap or either end's core gap."""
 
+import math
 from collections import Counter
 from functools import partial
 from typing import NamedTuple
@@ -43,7 +44,7 @@ def span_groups(tree: Tree, core: Floats, parents: Indices, known: Links) -> Lin
     size = len(parents)
     root = parents.copy()
     search = _Search(root, core.copy(), np.full(size, -1, np.int32), np.full(size, -1, np.int32))
-    search.partner[known.a] = known.b
+    search.partner.put(known.a, known.b)
     group = padded(tree, np.nan)
     roots = np.flatnonzero(root == np.arange(size, dtype=np.int32))
     links, count = Links.empty(len(roots) - 1), 0
@@ -62,10 +63,10 @@ def span_groups(tree: Tree, core: Floats, parents: Indices, known: Links) -> Lin
         return roots[roots != resting]
 
     while len(roots) > 1:
-        checkpoint("Linking clusters", 1 - np.log(len(roots)) / np.log(len(links.a) + 1))
+        checkpoint("Linking clusters", 1 - math.log(len(roots), len(links.a) + 1))
         count = _merge(search, search_round(), links, count)
         search.leader[roots] = -1
-        roots = roots[root[roots] == roots]
+        roots = roots[root.take(roots) == roots]
     return links
 
 

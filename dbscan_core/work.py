@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
@@ -87,7 +87,7 @@ def run_chunks(
         take_chunks()
     finally:
         started = [helper for helper in helpers if not helper.cancel()]
-        if started:
-            wait(started)
+        for helper in started:
+            helper.exception()  # waits for it
     for helper in started:
         helper.result()

@@ -31,9 +31,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 print_as_read(options)
         else:
             options = _app_parser().parse_args(arguments)
-            from dbscan_core.ahead import compile_ahead
-
-            compile_ahead()  # before the slow imports, to give it a head start
             from dbscan_explorer.serve import serve
 
             serve(**vars(options))

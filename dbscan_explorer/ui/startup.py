@@ -32,14 +32,15 @@ def _import_the_app() -> None:
 def warm_up() -> None:
     """Compute the opening picture once, so that its kernels are ready for the first visitor."""
     with _importing:
+        from dbscan_core.ahead import compile_ahead
+
+        compile_ahead()
         _import_the_app()
-    from dbscan_core.ahead import compile_ahead
     from dbscan_explorer.dataset import Dataset
     from dbscan_explorer.jobs import Workshop
     from dbscan_explorer.sources import Generated
     from dbscan_explorer.ui.analysis import Analysis
 
-    compile_ahead()
     Analysis(Dataset.open(Generated()), Workshop()).result(patience=120)
 
 

@@ -16,7 +16,7 @@ from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.ui import cells
 from dbscan_explorer.ui.analysis import LONG_JOB_SECONDS, Analysis
 from dbscan_explorer.ui.board import Event, Request
-from dbscan_explorer.wording import quoted
+from dbscan_explorer.wording import counted, quoted
 
 _SLOT = "Tune/map"
 _SIZE_UNTIL_KNOWN = (440, 400)
@@ -162,7 +162,7 @@ class MapPanel:
         source, rows = view.source, view.min_points
         inexact, blank = (source.missing(rows, exact) for exact in (True, False))
         if not any(row is None or row.sampled for row in view.rows):
-            return [cells.text("map-state", f"The map is exact, on all {count:,} rows.", "faint")]
+            return [cells.text("map-state", f"The map is exact, on all {counted(count, 'row')}.", "faint")]
         estimated = any(row and row.sampled for row in view.rows)
         marked = f"~ marks estimates from a sample of {source.sample_size or 0:,} rows. " * estimated
         sampling = bool(source.sample_size and blank)
