@@ -80,7 +80,8 @@ def usual_drag(sizes=(1_000, 100_000)):
                     before, start = title.text_content(), time.perf_counter()
                     page.get_by_role("slider").press("ArrowRight")
                     page.wait_for_function(
-                        "old => document.querySelector('.gtitle').textContent !== old", arg=before
+                        "old => ![old, undefined].includes(document.querySelector('.gtitle')?.textContent)",
+                        arg=before,
                     )
                     page.evaluate("new Promise(requestAnimationFrame)")
                     times.append(time.perf_counter() - start)

@@ -97,7 +97,9 @@ def _fit_within_budget(problem: _Problem) -> tuple[np.ndarray, np.ndarray] | Non
     if tree.query_radius(probes, problem.radius, count_only=True).mean() * rows > MOST_PAIRS:
         return None
     algorithm = "ball_tree" if on_sphere else "kd_tree"
-    steps = _rows_searched(tree, probes, problem) * rows * problem.steps_a_distance
+    steps = (
+        _rows_searched(tree, probes[sample_of(len(probes), 25)], problem) * rows * problem.steps_a_distance
+    )
     steps_by_products = rows**2 * (1 + points.shape[1] * _STEPS_A_PRODUCT)
     if problem.metric == "euclidean" and steps_by_products < steps:
         centred = points - points.mean(axis=0)
