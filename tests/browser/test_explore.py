@@ -144,7 +144,7 @@ def test_more_columns_offer_axes_pca_3d_and_the_unclustered_data(visitor):
     visitor.source("Sample")
     visitor.sees("2 skipped")
     counts = visitor.status.inner_text()
-    visitor.page.get_by_label("y", exact=True).select_option("body_mass_g")
+    visitor.cell("axis-1").locator("select").select_option("body_mass_g")
     visitor.sees("body_mass_g", "scatter")
     visitor.page.get_by_role("button", name="PCA").click()
     visitor.sees("principal component 1", "scatter")
