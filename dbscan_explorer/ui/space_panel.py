@@ -9,6 +9,7 @@ from dbscan_explorer.columns import kind_of, usable_columns
 from dbscan_explorer.dataset import Dataset
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import prepare
+from dbscan_explorer.ui.tab import current_tab
 from dbscan_explorer.ui.widgets import bound, literal, small
 from dbscan_explorer.units import diagonal_eps, format_span, parse_tolerance
 
@@ -67,7 +68,7 @@ def space_panel(dataset: Dataset) -> None:
     bound(
         st.selectbox,
         "Distance",
-        "metric",
+        "tolerance-shape" if space.scaling == "tolerance" else "metric",
         space.metric,
         lambda metric: dataset.choose(metric=metric),
         options=list(dict.fromkeys([*offered, space.metric])),
@@ -127,8 +128,8 @@ def _tolerances(dataset: Dataset) -> None:
 
 
 def _use_diagonal(dataset: Dataset) -> None:
-    tolerances = dataset.space.tolerances
-    dataset.choose(scaling="minmax", metric="euclidean")
     # A space that cannot be prepared is reported by the chart.
-    with suppress(InputError):
-        dataset.set_eps(diagonal_eps(prepare(dataset.table, dataset.space), tolerances))
+    with current_tab().lock, suppress(InputError):
+        if tolerances := dataset.space.tolerances:  # none after a double click
+            dataset.choose(scaling="minmax", metric="euclidean")
+            dataset.set_eps(diagonal_eps(prepare(dataset.table, dataset.space), tolerances))

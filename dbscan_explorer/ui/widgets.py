@@ -57,9 +57,13 @@ def bound(
     """Show `value` in a widget and hand the user's changes to `apply`, which may refuse with InputError."""
 
     def changed() -> None:
+        chosen = st.session_state[key]
+        # A browser that lags behind a change of the options sends the label of an old one.
+        if isinstance(chosen, str) and chosen not in settings.get("options", [chosen]):
+            return
         try:
             with current_tab().lock:
-                apply(st.session_state[key])
+                apply(chosen)
         except InputError as error:
             st.session_state[f"{key}-refusal"] = str(error)
 

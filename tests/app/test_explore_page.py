@@ -3,6 +3,7 @@
 import io
 
 import pandas as pd
+from streamlit.testing.v1 import AppTest
 
 from dbscan_explorer.home import HOME
 from dbscan_explorer.ui import analysis
@@ -116,3 +117,20 @@ def test_the_3d_view_does_not_ask_for_a_click_on_a_point(app):
     result(app)
     assert "one of its points" in cells(app)["marking-hint"]["text"]
     assert "click its row" in cells(app, ("view-kind", "press", "3d"))["marking-hint"]["text"]
+
+
+def test_the_label_of_an_option_that_is_gone_changes_nothing():
+    def page():
+        import streamlit as st
+
+        from dbscan_explorer.ui.widgets import bound
+
+        applied = st.session_state.setdefault("applied", [])
+        # A text box stands in for a browser that sends what the list no longer offers.
+        box = lambda label, options, **settings: st.text_input(label, **settings)  # noqa: E731
+        bound(box, "Distance", "metric", "euclidean", applied.append, options=["euclidean", "cosine"])
+
+    app = AppTest.from_function(page, default_timeout=120).run()
+    for text in ("Within every tolerance", "cosine"):
+        app.text_input(key="metric").input(text).run()
+    assert app.session_state["applied"] == ["cosine"]
