@@ -18,7 +18,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.home import HOME
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables import Table, read_like, read_table, stack_tables, table_from_frame
-from dbscan_explorer.tables.parquet import read_parquet
+from dbscan_explorer.tables.formats.parquet import read_parquet
 from dbscan_explorer.tables.typed import is_text
 from dbscan_explorer.wording import quoted
 

@@ -1,22 +1,14 @@
 """Bytes to Table, and Table to bytes."""
 
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.tables.dates import DATE_ORDERS
-from dbscan_explorer.tables.formats import FORMATS
 from dbscan_explorer.tables.frames import table_from_frame
 from dbscan_explorer.tables.reading import read_like, read_table
-from dbscan_explorer.tables.separators import SEPARATORS
-from dbscan_explorer.tables.source import ENCODINGS
 from dbscan_explorer.tables.stacking import stack_tables
 from dbscan_explorer.tables.table import Place, Table
 from dbscan_explorer.tables.writing import to_csv, to_parquet, with_columns, write_whole
 from dbscan_explorer.tables.xlsx import check_sheet_fit, to_xlsx
 
 __all__ = [
-    "DATE_ORDERS",
-    "ENCODINGS",
-    "FORMATS",
-    "SEPARATORS",
     "Place",
     "ReadOptions",
     "Table",

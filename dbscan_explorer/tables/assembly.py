@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 
 from dbscan_explorer.tables.arrays import matches, sample
@@ -12,7 +13,6 @@ from dbscan_explorer.tables.dates import DATE_ORDERS
 from dbscan_explorer.tables.grid import Grid, unique_names
 from dbscan_explorer.tables.numbers import unit_in_name
 from dbscan_explorer.tables.places import with_places
-from dbscan_explorer.tables.point_clouds import coordinates_of
 from dbscan_explorer.tables.table import Place, Table, frame_of, summary_of
 from dbscan_explorer.tables.typed import is_text
 from dbscan_explorer.tables.vectors import with_vectors
@@ -20,6 +20,7 @@ from dbscan_explorer.wording import list_of, quoted
 
 # What pandas calls an index without a name, once it has been saved and read again.
 _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
+_CLOUD_FILE = re.compile(r"(?i)\.(xyz\w*|pts|asc|neu)(\.gz)?$")
 
 
 def assembled(name: str, found: Grid, first: Table | None = None, carried: Sequence[str] = ()) -> Table:
@@ -44,7 +45,7 @@ def assembled(name: str, found: Grid, first: Table | None = None, carried: Seque
         not_features=_not_features(found, grid.names),
         weights=grid.weights,
     )
-    table = replace(table, coordinates=grid.coordinates or coordinates_of(table, found))
+    table = replace(table, coordinates=grid.coordinates or _coordinates(table, found))
     table = with_vectors(with_places(table, grid.geometries, first))
 
     remarks = grid.described()
@@ -102,3 +103,26 @@ def _not_features(grid: Grid, names: list[str]) -> frozenset[str]:
     # pandas and R save their index as a first column without a name.
     has_index = len(names) > 1 and not grid.names[0].strip() and all(map(str.strip, grid.names[1:]))
     return frozenset(found | {names[0]} if has_index else found)
+
+
+def _coordinates(table: Table, grid: Grid) -> tuple[str, ...]:
+    """The columns x, y and z of a point cloud: by their names where it has any, or else the first three."""
+    frame = table.frame
+    if any(grid.names):
+        named = {name.lower().lstrip("/"): name for name in frame.columns}
+        found = tuple(named[axis] for axis in "xyz" if axis in named)
+        return found if grid.is_cloud and len(found) > 1 else ()
+    kinds = "".join(dtype.kind for dtype in frame.dtypes)
+    if not re.match("[if]{3}", kinds):
+        return ()
+    first = tuple(frame.columns[:3])
+    if grid.is_cloud or _CLOUD_FILE.search(table.name):
+        return first
+    # With nothing else to go by, it takes three measurements, alone or with a colour after them.
+    head = frame.head(1000)
+    if not re.fullmatch("fff([if]{3,4})?", kinds) or not (head[list(first)] % 1 > 0).any().all():
+        return ()
+    if len(kinds) == 3:
+        return first if grid.options.separator in (None, " ") else ()
+    colours = head.iloc[:, -3:].to_numpy()
+    return first if np.isin(colours, np.arange(256)).all() and len(np.unique(colours)) > 30 else ()

@@ -12,7 +12,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.assembly import assembled
-from dbscan_explorer.tables.npy import table_of_array
+from dbscan_explorer.tables.formats.npy import table_of_array
 from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.typed import as_text, is_text, stored_index, typed_grid
 

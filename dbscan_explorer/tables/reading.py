@@ -9,7 +9,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.assembly import assembled
 from dbscan_explorer.tables.dates import DATE_ORDERS
-from dbscan_explorer.tables.formats import read_grid
+from dbscan_explorer.tables.formats.registry import read_grid
 from dbscan_explorer.tables.grid import Grid, unique_names
 from dbscan_explorer.tables.source import load
 from dbscan_explorer.tables.table import Table

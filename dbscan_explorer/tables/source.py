@@ -56,6 +56,10 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str | None]:
         raise InputError(f"{quoted(encoding)} is not a known encoding. Try utf-8 or cp1252.") from error
 
 
+def damaged(what: str) -> InputError:
+    return InputError(f"The {what} file is damaged or cut off. Save or download it again.")
+
+
 def _read_file(path: Path) -> bytes:
     try:
         limits.check_file_size(path.stat().st_size)

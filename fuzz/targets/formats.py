@@ -1,11 +1,13 @@
 """JSON, GeoJSON, GPX, .npy, PLY, PCD, .pts and ARFF."""
 
-from dbscan_explorer.tables import FORMATS, read_table
+from dbscan_explorer.tables import read_table
+from dbscan_explorer.tables.formats.registry import FORMATS
 from fuzz import seeds as found
 
+_MODULES = ("arff", "gpx", "json_records", "pcd", "ply", "point_clouds", "pts")
 WORDS = found.words(
     "tests/tables/test_field_files.py",
-    *(f"dbscan_explorer/tables/{name}.py" for name in ("arff", "gpx", "json_records", "point_clouds")),
+    *(f"dbscan_explorer/tables/formats/{name}.py" for name in _MODULES),
 )
 # Libraries parse the first two, and delimited text has a target of its own.
 _OURS = FORMATS[2:-1]

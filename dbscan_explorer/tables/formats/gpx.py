@@ -9,8 +9,8 @@ from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
+from dbscan_explorer.tables.formats.records import Records
 from dbscan_explorer.tables.grid import Grid
-from dbscan_explorer.tables.records import Records
 from dbscan_explorer.tables.source import to_utf8
 from dbscan_explorer.tables.typed import typed_grid
 

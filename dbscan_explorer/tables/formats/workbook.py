@@ -14,10 +14,10 @@ from dbscan_core.parallel import Cancelled, checkpoint
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
+from dbscan_explorer.tables.formats.workbook_size import MEMORY_A_CELL, check_size, stated_size
 from dbscan_explorer.tables.grid import Grid, Row
 from dbscan_explorer.tables.header import HEAD_ROWS, find_header
 from dbscan_explorer.tables.kinds import VALUES, kind_of
-from dbscan_explorer.tables.workbook_size import MEMORY_A_CELL, check_size, stated_size
 from dbscan_explorer.wording import quoted
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.source import damaged
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR, from_numpy, typed_grid
 
 _HEADER_BYTES = 2**18  # NumPy's own limit leaves room for only some hundred named columns
@@ -27,7 +28,7 @@ def read_npy(data: bytes, options: ReadOptions) -> Grid:
                 "The .npy file holds pickled Python objects, which could run code and are never opened. "
                 "Save an array of numbers instead."
             ) from error
-        raise InputError("The .npy file is damaged or cut off. Save or download it again.") from error
+        raise damaged(".npy") from error
     if not array.nbytes or not array.ndim:
         raise InputError("There are no rows of data.")
     return typed_grid(table_of_array(array), options, "a NumPy array")

@@ -10,6 +10,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.source import damaged
 from dbscan_explorer.tables.typed import is_text, stored_index, typed_grid
 
 
@@ -27,7 +28,7 @@ def read_parquet(data: bytes, options: ReadOptions) -> Grid:
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
-        raise InputError("The Parquet file is damaged or cut off. Save or download it again.") from error
+        raise damaged("Parquet") from error
 
 
 def _geometries(table: pa.Table) -> dict[str, bool]:

@@ -13,10 +13,10 @@ from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
+from dbscan_explorer.tables.formats.records import Records
 from dbscan_explorer.tables.grid import Grid, unique_names
 from dbscan_explorer.tables.place_cells import is_projection
 from dbscan_explorer.tables.places import axes_of_points
-from dbscan_explorer.tables.records import Records
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR, typed_grid
 from dbscan_explorer.wording import counted, quoted
 

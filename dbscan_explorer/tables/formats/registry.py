@@ -7,16 +7,18 @@ from typing import NamedTuple
 from dbscan_explorer.child_process import run_in_child
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.tables.arff import is_arff, read_arff
-from dbscan_explorer.tables.delimited import is_delimited, read_delimited
-from dbscan_explorer.tables.gpx import is_gpx, read_gpx
+from dbscan_explorer.tables.formats.arff import is_arff, read_arff
+from dbscan_explorer.tables.formats.delimited import is_delimited, read_delimited
+from dbscan_explorer.tables.formats.gpx import is_gpx, read_gpx
+from dbscan_explorer.tables.formats.json_records import is_json, read_json
+from dbscan_explorer.tables.formats.npy import is_npy, read_npy
+from dbscan_explorer.tables.formats.parquet import is_parquet, read_parquet
+from dbscan_explorer.tables.formats.pcd import is_pcd, read_pcd
+from dbscan_explorer.tables.formats.ply import is_ply, read_ply
+from dbscan_explorer.tables.formats.pts import is_pts, read_pts
+from dbscan_explorer.tables.formats.workbook import is_workbook, read_workbook, unpacked_size
 from dbscan_explorer.tables.grid import Grid
-from dbscan_explorer.tables.json_records import is_json, read_json
-from dbscan_explorer.tables.npy import is_npy, read_npy
-from dbscan_explorer.tables.parquet import is_parquet, read_parquet
-from dbscan_explorer.tables.point_clouds import is_pcd, is_ply, is_pts, read_pcd, read_ply, read_pts
 from dbscan_explorer.tables.source import to_utf8
-from dbscan_explorer.tables.workbook import is_workbook, read_workbook, unpacked_size
 from dbscan_explorer.wording import list_of
 
 # Roughly, for workbooks, JSON and GPX alike.

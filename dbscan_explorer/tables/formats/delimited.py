@@ -11,9 +11,9 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.arrays import matches
+from dbscan_explorer.tables.formats.instruments import packed_names, preamble_of, start_of_footer
 from dbscan_explorer.tables.grid import Grid, Row
 from dbscan_explorer.tables.header import HEAD_ROWS, Header, find_header
-from dbscan_explorer.tables.instruments import packed_names, preamble_of, start_of_footer
 from dbscan_explorer.tables.kinds import BLANK, filled
 from dbscan_explorer.tables.separators import SEPARATORS, Dialect, find_dialect
 from dbscan_explorer.tables.source import CHUNK_BYTES
