@@ -39,7 +39,7 @@ class InvalidArgument(ValueError):
 
 
 @dataclass(frozen=True)
-class Metric:
+class MetricRecord:
     """How a metric becomes one of the kernels' norms. `METRIC_RECORDS`, below, has one of these for each."""
 
     norm: int
@@ -54,7 +54,7 @@ class Metric:
 class Ruler:
     """Converts between eps and reduced distances, for points that were multiplied by 2 ** shift."""
 
-    metric: Metric
+    metric: MetricRecord
     shift: int = 0
 
     @property
@@ -190,11 +190,13 @@ def _on_sphere(points: Floats) -> Floats:
 
 
 METRIC_RECORDS = {
-    "euclidean": Metric(SQUARES, np.square, np.sqrt),
-    "manhattan": Metric(SUM),
-    "chebyshev": Metric(LARGEST),
-    "cosine": Metric(SQUARES, lambda eps: 2 * eps, lambda rdist: np.minimum(rdist / 2, 2.0), _unit_rows, 2.0),
-    "haversine": Metric(
+    "euclidean": MetricRecord(SQUARES, np.square, np.sqrt),
+    "manhattan": MetricRecord(SUM),
+    "chebyshev": MetricRecord(LARGEST),
+    "cosine": MetricRecord(
+        SQUARES, lambda eps: 2 * eps, lambda rdist: np.minimum(rdist / 2, 2.0), _unit_rows, 2.0
+    ),
+    "haversine": MetricRecord(
         SQUARES,
         lambda eps: np.square(2 * np.sin(eps / 2)),
         lambda rdist: 2 * np.arcsin(np.minimum(np.sqrt(rdist) / 2, 1.0)),

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from dbscan_explorer.api.options import Options
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables import ReadOptions, Table, read_like, read_table, stack_tables, table_from_frame
-from dbscan_explorer.tables.reading import Source
+from dbscan_explorer.tables.source import PathOrBytes as Source
 from dbscan_explorer.tables.source import load
 
 if TYPE_CHECKING:

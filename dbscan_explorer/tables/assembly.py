@@ -10,7 +10,7 @@ import pyarrow as pa
 from dbscan_explorer.tables.arrays import matches, sample
 from dbscan_explorer.tables.columns import Column, read_columns
 from dbscan_explorer.tables.dates import DATE_ORDERS
-from dbscan_explorer.tables.grid import Grid, unique_names
+from dbscan_explorer.tables.grid import RawGrid, unique_names
 from dbscan_explorer.tables.numbers import unit_in_name
 from dbscan_explorer.tables.places import with_places
 from dbscan_explorer.tables.table import Place, Table, frame_of, summary_of
@@ -23,7 +23,7 @@ _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)*|__index_level_\d+__")
 _CLOUD_FILE = re.compile(r"(?i)\.(xyz\w*|pts|asc|neu)(\.gz)?$")
 
 
-def assembled(name: str, found: Grid, first: Table | None = None, carried: Sequence[str] = ()) -> Table:
+def assembled(name: str, found: RawGrid, first: Table | None = None, carried: Sequence[str] = ()) -> Table:
     """`first` settles what the cells leave open. `carried` is what it has settled already."""
     grid = replace(found, names=unique_names(found.names))
     columns, decimal, settled = _read_like(grid, first)
@@ -62,7 +62,7 @@ def assembled(name: str, found: Grid, first: Table | None = None, carried: Seque
     return replace(table, summary=summary_of(table, remarks))
 
 
-def _read_like(grid: Grid, first: Table | None) -> tuple[list[Column], str | None, list[str]]:
+def _read_like(grid: RawGrid, first: Table | None) -> tuple[list[Column], str | None, list[str]]:
     """The columns, their decimal mark, and what `first` settled."""
     mark = _mark_to_carry(first, grid.options.separator) if first else None
     order = first.options.date_order if first and not grid.options.date_order else None
@@ -97,7 +97,7 @@ def _units(columns: dict[str, Column], unit_row: list[str]) -> dict[str, str]:
     return {name: unit for name, unit in units.items() if unit}
 
 
-def _not_features(grid: Grid, names: list[str]) -> frozenset[str]:
+def _not_features(grid: RawGrid, names: list[str]) -> frozenset[str]:
     pairs = zip(grid.names, names, strict=True)
     found = {name for given, name in pairs if given in grid.not_features or _INDEX_NAME.fullmatch(given)}
     # pandas and R save their index as a first column without a name.
@@ -105,7 +105,7 @@ def _not_features(grid: Grid, names: list[str]) -> frozenset[str]:
     return frozenset(found | {names[0]} if has_index else found)
 
 
-def _coordinates(table: Table, grid: Grid) -> tuple[str, ...]:
+def _coordinates(table: Table, grid: RawGrid) -> tuple[str, ...]:
     """The columns x, y and z of a point cloud: by their names where it has any, or else the first three."""
     frame = table.frame
     if any(grid.names):

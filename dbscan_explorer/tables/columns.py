@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.arrays import blanked, flags, map_on_threads, matches, sample, trimmed, try_cast
 from dbscan_explorer.tables.dates import from_day_numbers, is_moment, read_moments
-from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.kinds import MISSING_WORDS
 from dbscan_explorer.tables.numbers import NUMBER, Mark, find_mark, read_numbers
 from dbscan_explorer.tables.typed import LARGEST_EXACT_FLOAT, as_values, is_text
@@ -32,7 +32,7 @@ class Column:
     is_mark_carried: bool = False  # from the first file
 
 
-def read_columns(grid: Grid, earlier_mark: str | None = None) -> tuple[list[Column], str | None]:
+def read_columns(grid: RawGrid, earlier_mark: str | None = None) -> tuple[list[Column], str | None]:
     """The columns, and their decimal mark unless they differ in it.
 
     `earlier_mark` is that of another file, and serves where nothing in this one proves a mark.
@@ -56,7 +56,7 @@ def read_columns(grid: Grid, earlier_mark: str | None = None) -> tuple[list[Colu
     return columns, None if len(used) > 1 else next(iter(used), ".")
 
 
-def _settle(grid: Grid, index: int, row: int, proven: set[str | None]) -> str:
+def _settle(grid: RawGrid, index: int, row: int, proven: set[str | None]) -> str:
     """The decimal mark of a column that has only cells such as 1,234 or 1.234, from the rest of the file."""
     column = grid.columns[index]
     cell = column[row].as_py()
@@ -76,7 +76,7 @@ def _settle(grid: Grid, index: int, row: int, proven: set[str | None]) -> str:
     )
 
 
-def _read_column(grid: Grid, index: int, decimal: str | None) -> Column:
+def _read_column(grid: RawGrid, index: int, decimal: str | None) -> Column:
     text = grid.columns[index]
     if index in grid.declared:
         return Column(without_codes(grid.declared[index], grid.options.missing))
@@ -101,14 +101,14 @@ def _read_column(grid: Grid, index: int, decimal: str | None) -> Column:
     return found if found.values is not cells else replace(found, values=text)
 
 
-def _typed_column(grid: Grid, cells: pa.Array) -> Column:
+def _typed_column(grid: RawGrid, cells: pa.Array) -> Column:
     values, note = as_values(cells), ""
     if pa.types.is_timestamp(values.type) and (beyond := values.null_count - cells.null_count):
         note = f"has {counted(beyond, 'date')} outside the years 1 to 9999, counted as missing."
     return Column(without_codes(values, grid.options.missing), note=note)
 
 
-def _totals_note(grid: Grid, text: pa.Array) -> str:
+def _totals_note(grid: RawGrid, text: pa.Array) -> str:
     rows = np.flatnonzero(matches(text, "(?i:(?:grand |sub-?)?total:?)"))
     if not len(rows):
         return ""
@@ -120,7 +120,7 @@ def _are_mostly_moments(probe: pa.Array) -> bool:
     return 2 * sum(len(cell) < 64 and is_moment(cell) for cell in cells) >= len(cells)
 
 
-def _as_numbers(grid: Grid, index: int, cells: pa.Array, decimal: str | None) -> Column | None:
+def _as_numbers(grid: RawGrid, index: int, cells: pa.Array, decimal: str | None) -> Column | None:
     stored = grid.stored[index] if grid.stored else np.zeros(len(cells), bool)
     mark = Mark() if decimal else find_mark(blanked(cells, stored))
     decimal = decimal or mark.proven or "."
@@ -165,7 +165,7 @@ def without_codes(values: pa.Array, codes: tuple[str, ...]) -> pa.Array:
     return blanked(values, np.isin(values.to_numpy(zero_copy_only=False), known))
 
 
-def _as_moments(grid: Grid, cells: pa.Array) -> Column:
+def _as_moments(grid: RawGrid, cells: pa.Array) -> Column:
     moments = read_moments(cells, grid.options.date_order)
     column = _judged(grid, cells, moments.values, "date or time")
     if column.values is cells:
@@ -179,7 +179,7 @@ def _as_moments(grid: Grid, cells: pa.Array) -> Column:
     return replace(column, date_order=moments.order)
 
 
-def _judged(grid: Grid, cells: pa.Array, values: pa.Array, what: str) -> Column:
+def _judged(grid: RawGrid, cells: pa.Array, values: pa.Array, what: str) -> Column:
     """`values` if few cells failed to be read, or else `cells`; with a note on those that failed."""
     strays = values.null_count - cells.null_count
     if not strays:

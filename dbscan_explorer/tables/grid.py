@@ -12,14 +12,14 @@ from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.wording import counted
 
 
-class Row(NamedTuple):
+class TextRow(NamedTuple):
     line: int  # from 1
     next_line: int  # more than line + 1 where a cell holds line breaks
     cells: list[str]
 
 
 @dataclass(frozen=True)
-class Grid:
+class RawGrid:
     names: list[str]  # as they came, "" where there is none
     columns: list[pa.Array]  # text without nulls; if `is_tidy`, any type
     lines: np.ndarray  # where each row starts in the file

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.grid import Row
+from dbscan_explorer.tables.grid import TextRow
 from dbscan_explorer.tables.kinds import (
     VALUES,
-    Kind,
+    CellKind,
     filled,
     has_value,
     is_comment,
@@ -51,30 +51,32 @@ class Header(NamedTuple):
 class _Body:
     """What the rows of data look like, judged from the lower half of the first rows."""
 
-    def __init__(self, rows: list[Row], names: Row | None = None) -> None:
+    def __init__(self, rows: list[TextRow], names: TextRow | None = None) -> None:
         self.width = usual_width([row.cells for row in rows], len(names.cells) if names else None)
         regular = [row.cells for row in rows if len(row.cells) == self.width]
         self.sample = regular[len(regular) // 2 :][-_SAMPLE_ROWS:]
         self.filled = median_high(len(filled(cells)) for cells in self.sample)
         self.kinds = [_usual_kind(column) for column in zip(*self.sample, strict=True)]
 
-    def misfits(self, row: Row) -> list[str]:
+    def misfits(self, row: TextRow) -> list[str]:
         """The cells that stand over numbers or dates and are something else."""
-        return [cell for cell, kind in self._over_values(row) if kind_of(cell) not in (kind, Kind.MISSING)]
+        return [
+            cell for cell, kind in self._over_values(row) if kind_of(cell) not in (kind, CellKind.MISSING)
+        ]
 
-    def fits(self, row: Row) -> int:
+    def fits(self, row: TextRow) -> int:
         return sum(kind_of(cell) is kind for cell, kind in self._over_values(row))
 
-    def is_plainly_data(self, row: Row) -> bool:
+    def is_plainly_data(self, row: TextRow) -> bool:
         is_full = len(row.cells) == self.width and len(filled(row.cells)) >= self.filled
         return is_full and self.fits(row) > 0 and not self.misfits(row)
 
-    def could_be_names(self, row: Row) -> bool:
+    def could_be_names(self, row: TextRow) -> bool:
         # One name is enough for one column, or for one beside the row names.
         enough = len(filled(row.cells)) >= min(2, self.filled - (not row.cells[0].strip()))
         return enough and len(self.misfits(row)) >= max(1, self.fits(row))
 
-    def is_units(self, row: Row) -> bool:
+    def is_units(self, row: TextRow) -> bool:
         """Whether a row under the names holds units, rather than data with a stray word."""
         words = filled(self.misfits(row))
         known = sum(bool(_is_unit(word)) for word in words)
@@ -84,19 +86,19 @@ class _Body:
             # A dash stands for "no unit", unless the data has it for "missing".
             has_dashes = any("-" in filled(cells) for cells in self.sample if cells is not row.cells)
             return self.width > 1 and set(filled(row.cells)) == {"-"} and not has_dashes
-        texts = [cell for cell in filled(row.cells) if kind_of(cell) is Kind.TEXT]
+        texts = [cell for cell in filled(row.cells) if kind_of(cell) is CellKind.TEXT]
         if len(texts) > len(words) and known < 2:
             return all(_is_unit(text) for text in texts)
         are_all_words = len(words) > 2 and not self.fits(row) and all(word.isalpha() for word in words)
         return are_all_words or known >= max(len(words) / 2, 2 * self.fits(row))
 
-    def is_title(self, row: Row, is_set_apart: bool) -> bool:
+    def is_title(self, row: TextRow, is_set_apart: bool) -> bool:
         if len(row.cells) != self.width:
             return bool(self.misfits(row)) or not self.fits(row)
-        is_lone_text = self.filled > 1 and [kind_of(cell) for cell in filled(row.cells)] == [Kind.TEXT]
+        is_lone_text = self.filled > 1 and [kind_of(cell) for cell in filled(row.cells)] == [CellKind.TEXT]
         return is_lone_text and (is_set_apart or bool(self.misfits(row)))
 
-    def _over_values(self, row: Row) -> list[tuple[str, Kind]]:
+    def _over_values(self, row: TextRow) -> list[tuple[str, CellKind]]:
         return [(cell, kind) for cell, kind in zip(row.cells, self.kinds, strict=False) if kind in VALUES]
 
 
@@ -108,7 +110,7 @@ def usual_width(rows: list[list[str]], preferred: int | None = None) -> int:
     return max(votes, key=lambda width: (votes[width], width == preferred))
 
 
-def find_header(rows: list[Row], chosen_line: int | None, separator: str | None) -> Header:
+def find_header(rows: list[TextRow], chosen_line: int | None, separator: str | None) -> Header:
     """`chosen_line` is the user's word on where the names are: 0 for nowhere, None to find out."""
     rows = [row for row in rows if filled(row.cells)]
     content = [row for row in rows if not is_comment(row.cells, separator)]
@@ -132,7 +134,7 @@ def find_header(rows: list[Row], chosen_line: int | None, separator: str | None)
     return Header(0, [""] * body.width, [], first.line, body.width, rows.index(first))
 
 
-def _header_at(names: Row, rows: list[Row], content: list[Row]) -> Header:
+def _header_at(names: TextRow, rows: list[TextRow], content: list[TextRow]) -> Header:
     below = [row for row in content if row.line > names.line]
     if not below:
         raise InputError(f"There are no rows of data below the names in line {names.line:,}.")
@@ -147,18 +149,18 @@ def _header_at(names: Row, rows: list[Row], content: list[Row]) -> Header:
     return Header(names.line, cells, [], names.next_line, body.width, position)
 
 
-def _usual_kind(column: tuple[str, ...]) -> Kind:
+def _usual_kind(column: tuple[str, ...]) -> CellKind:
     kinds = Counter(kind_of(cell) for cell in column)
-    usual = max((Kind.NUMBER, Kind.MOMENT, Kind.TEXT), key=lambda kind: kinds[kind])
-    return usual if kinds[usual] else Kind.MISSING
+    usual = max((CellKind.NUMBER, CellKind.MOMENT, CellKind.TEXT), key=lambda kind: kinds[kind])
+    return usual if kinds[usual] else CellKind.MISSING
 
 
-def _worded_names(rows: list[Row], body: _Body) -> Row | None:
+def _worded_names(rows: list[TextRow], body: _Body) -> TextRow | None:
     if not any(kind in VALUES for kind in body.kinds):
         return next((row for row in rows if len(filled(row.cells)) >= body.filled), None)
     rows = rows[_end_of_details(rows, body) :]
     start = next((index for index, row in enumerate(rows) if body.is_plainly_data(row)), len(rows))
-    candidates: list[Row] = []
+    candidates: list[TextRow] = []
     for row, following in pairwise(rows[: start + 1]):
         is_set_apart = following.line > row.next_line
         if not body.could_be_names(row) or (
@@ -173,7 +175,7 @@ def _worded_names(rows: list[Row], body: _Body) -> Row | None:
     return candidates[-1] if candidates else None
 
 
-def _takes_over(row: Row, above: Row, body: _Body) -> bool:
+def _takes_over(row: TextRow, above: TextRow, body: _Body) -> bool:
     """Whether `row` has the names and `above` has details or group names. If not, it has units or strays."""
     names, names_above = filled(row.cells), filled(above.cells)
     if body.is_units(row) and len(names_above) >= body.filled - 1:
@@ -182,11 +184,11 @@ def _takes_over(row: Row, above: Row, body: _Body) -> bool:
     return len(names) > len(names_above) or (not is_complete_above and len(set(body.misfits(row))) > 1)
 
 
-def _gaps(rows: list[Row]) -> list[int]:
+def _gaps(rows: list[TextRow]) -> list[int]:
     return [index for index, (above, row) in enumerate(pairwise(rows), 1) if row.line > above.next_line]
 
 
-def _end_of_details(rows: list[Row], body: _Body) -> int:
+def _end_of_details(rows: list[TextRow], body: _Body) -> int:
     """Details such as `Rows,40` look like data. A blank line and names below give them away."""
     for index in _gaps(rows[: len(rows) // 2 + 1])[:3]:
         row = rows[index]
@@ -197,9 +199,9 @@ def _end_of_details(rows: list[Row], body: _Body) -> int:
     return 0
 
 
-def _numbered_names(row: Row, body: _Body) -> Row | None:
+def _numbered_names(row: TextRow, body: _Body) -> TextRow | None:
     """Names such as 2021, 2022, 2023 or 0, 1, 2: a series, over columns that look different."""
-    places = [at for at, cell in enumerate(row.cells[: body.width]) if kind_of(cell) is Kind.NUMBER]
+    places = [at for at, cell in enumerate(row.cells[: body.width]) if kind_of(cell) is CellKind.NUMBER]
     series = _plain_numbers(row.cells[at] for at in places)
     below = _plain_numbers(cells[at] for cells in body.sample if cells is not row.cells for at in places)
     steps = np.diff(series)
@@ -219,7 +221,7 @@ def _numbered_names(row: Row, body: _Body) -> Row | None:
     return row if has_corner or (is_long and is_alone and (below % 1 != 0).mean() > 0.8) else None
 
 
-def _over_index(row: Row, body: _Body) -> Row | None:
+def _over_index(row: TextRow, body: _Body) -> TextRow | None:
     """Names over columns of text, where the only numbers are a stored index, which has no name."""
     has_corner = not row.cells[0].strip() and len(set(filled(row.cells))) == body.width - 1 > 0
     is_index = all(cells[0].isdigit() for cells in body.sample if cells is not row.cells)
@@ -231,7 +233,7 @@ def _plain_numbers(cells: Iterable[str]) -> np.ndarray:
     return np.array([float(cell.strip().replace(",", ".")) for cell in plain])
 
 
-def _commented_names(rows: list[Row], first: Row, body: _Body) -> Row | None:
+def _commented_names(rows: list[TextRow], first: TextRow, body: _Body) -> TextRow | None:
     """Names in a comment just above the data, as NumPy writes them."""
     for row in rows:
         if row.next_line == first.line and row.cells[0].lstrip().startswith(("#", "%")):

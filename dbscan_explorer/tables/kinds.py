@@ -50,27 +50,27 @@ _is_blank = re.compile(BLANK).fullmatch
 _LONGEST_VALUE = 64
 
 
-class Kind(Enum):
+class CellKind(Enum):
     MISSING = auto()
     NUMBER = auto()
     MOMENT = auto()
     TEXT = auto()
 
 
-VALUES = (Kind.NUMBER, Kind.MOMENT)
+VALUES = (CellKind.NUMBER, CellKind.MOMENT)
 
 
-def kind_of(cell: str) -> Kind:
+def kind_of(cell: str) -> CellKind:
     cell = cell.strip()
     if cell in MISSING_WORDS:
-        return Kind.MISSING
+        return CellKind.MISSING
     if _is_numbers(cell):
-        return Kind.NUMBER
+        return CellKind.NUMBER
     if len(cell) > _LONGEST_VALUE:
-        return Kind.TEXT
+        return CellKind.TEXT
     if _is_number(cell) or _is_angle(cell):
-        return Kind.NUMBER
-    return Kind.MOMENT if is_moment(cell) else Kind.TEXT
+        return CellKind.NUMBER
+    return CellKind.MOMENT if is_moment(cell) else CellKind.TEXT
 
 
 def is_setting(cells: Sequence[str]) -> bool:

@@ -54,7 +54,7 @@ class Angles(NamedTuple):
         return np.isin(self.sides, list(letters.encode()))
 
 
-class Points(NamedTuple):
+class CellPoints(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     z: np.ndarray
@@ -90,34 +90,34 @@ def read_pairs(text: pa.Array, spelling: str) -> tuple[Angles, Angles]:
     return first, second
 
 
-def read_wkt(text: pa.Array) -> Points:
+def read_wkt(text: pa.Array) -> CellPoints:
     parts = _parts(text, _WKT)
     z = np.where(matches(parts["kind"], "[mM]"), np.nan, _floats(parts["z"]))
     codes = _floats(parts["code"])
-    return Points(_floats(parts["x"]), _floats(parts["y"]), z, _states_projection(codes))
+    return CellPoints(_floats(parts["x"]), _floats(parts["y"]), z, _states_projection(codes))
 
 
-def read_geojson(text: pa.Array) -> Points:
+def read_geojson(text: pa.Array) -> CellPoints:
     parts = _parts(blanked(text, ~flags(pc.match_substring(text, "Point"))), _GEOJSON)
-    return Points(_floats(parts["x"]), _floats(parts["y"]), _floats(parts["z"]))
+    return CellPoints(_floats(parts["x"]), _floats(parts["y"]), _floats(parts["z"]))
 
 
-def read_keyed(text: pa.Array) -> Points:
+def read_keyed(text: pa.Array) -> CellPoints:
     """Cells such as {"lat": 40.7, "lng": -74.0}, and Parquet's records."""
     x, y = (
         _floats(_parts(text, _KEYED.format(keys))["value"])
         for keys in ("longitude|long?|lng", "lat|latitude")
     )
-    return Points(x, y, np.full(len(text), np.nan))
+    return CellPoints(x, y, np.full(len(text), np.nan))
 
 
-def read_native(text: pa.Array) -> Points:
+def read_native(text: pa.Array) -> CellPoints:
     """GeoParquet's records of x, y and perhaps z."""
     x, y, z = (_floats(_parts(text, _KEYED.format(axis))["value"]) for axis in "xyz")
-    return Points(x, y, z)
+    return CellPoints(x, y, z)
 
 
-def read_wkb(cells: pa.Array) -> Points:
+def read_wkb(cells: pa.Array) -> CellPoints:
     """Points, as bytes in GeoParquet or in hexadecimal from PostGIS."""
     x, y, z, codes = np.full((4, len(cells)), np.nan)
     digits = 2 if is_text(cells.type) else 1
@@ -141,7 +141,7 @@ def read_wkb(cells: pa.Array) -> Points:
                 axis[rows[is_point]] = values
             if has_code:
                 codes[rows[is_point]] = records["code"][is_point, 0]
-    return Points(x, y, z, _states_projection(codes))
+    return CellPoints(x, y, z, _states_projection(codes))
 
 
 def _angles_or_numbers(text: pa.Array) -> Angles:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Literal
 
-Axis = Literal["latitude", "longitude"]
+GeoAxis = Literal["latitude", "longitude"]
 
 LATITUDE_WORDS = frozenset({"lat", "lats", "latitude"})
 LONGITUDE_WORDS = frozenset({"lon", "lons", "lng", "long", "longitude"})
@@ -50,9 +50,9 @@ def in_english(name: str) -> str:
     return name
 
 
-def axes_in(name: str) -> list[Axis]:
+def axes_in(name: str) -> list[GeoAxis]:
     """The axes that a name mentions, in its order: "lnglat" gives longitude and latitude."""
-    axes: list[Axis] = []
+    axes: list[GeoAxis] = []
     for word in words_of(in_english(name)):
         joined = re.fullmatch(
             "(lat|latitude)(lon|lng|long|longitude)|(lon|lng|long|longitude)(lat|latitude)", word
@@ -65,7 +65,7 @@ def axes_in(name: str) -> list[Axis]:
     return list(dict.fromkeys(axes))
 
 
-def axis_of(name: str) -> Axis | None:
+def axis_of(name: str) -> GeoAxis | None:
     """The one axis that a name stands for, if there is one."""
     axes = axes_in(name)
     return axes[0] if len(axes) == 1 else None

@@ -14,13 +14,13 @@ from dbscan_explorer.tables import place_cells
 from dbscan_explorer.tables.arrays import blanked, flags, matches, sample
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.kinds import MISSING_WORDS
-from dbscan_explorer.tables.place_names import Axis, axes_in, axis_of, suggests_place, words_of
+from dbscan_explorer.tables.place_names import GeoAxis, axes_in, axis_of, suggests_place, words_of
 from dbscan_explorer.tables.table import Place, Table
 from dbscan_explorer.tables.typed import as_text, is_number_list, is_text, longest_list
 from dbscan_explorer.wording import counted, list_of, quoted
 
-_LARGEST: dict[Axis, int] = {"latitude": 90, "longitude": 360}  # some count longitudes east from 0 to 360
-_SIDES: dict[Axis, str] = {"latitude": "NS", "longitude": "EW"}
+_LARGEST: dict[GeoAxis, int] = {"latitude": 90, "longitude": 360}  # some count longitudes east from 0 to 360
+_SIDES: dict[GeoAxis, str] = {"latitude": "NS", "longitude": "EW"}
 _MOST_OUT_OF_RANGE = 0.01  # a few mistyped points do not make a map a plane
 _LONGEST_CELL = 500
 _SAME_PLACE = 1e-4  # degrees: portals round the separate columns and the joined one differently
@@ -36,7 +36,7 @@ class _Found(NamedTuple):
 
 
 def with_places(table: Table, geometries: dict[str, bool], first: Table | None) -> Table:
-    """`geometries` are the Grid's. `first` settles the order in a pair of numbers where nothing else does."""
+    """Add the places found in the cells. Where a pair's order is unclear, the `first` file's is used."""
     swapped = {first.derived[p.latitude] for p in first.places if p.is_longitude_first} if first else set()
     found = [*_single_axes(table)]
     for name in table.cells.column_names:
@@ -151,7 +151,7 @@ def _points(table: Table, name: str, is_projected: bool | None, was_longitude_fi
     """A column with both axes in each cell. `is_projected` is None unless the format declares a geometry."""
     if table.frame[name].dtype.kind in "if" or (probe := _probe(table, name)) is None:
         return None
-    readers: list[Callable[[pa.Array], place_cells.Points]] = [place_cells.read_wkb]
+    readers: list[Callable[[pa.Array], place_cells.CellPoints]] = [place_cells.read_wkb]
     if is_text(probe.type) and _most(matches(probe, r"(?is)\{.*|.*point.*")):
         readers = [place_cells.read_wkt, place_cells.read_geojson, place_cells.read_keyed]
         readers += [] if is_projected is None else [place_cells.read_native]
@@ -196,7 +196,7 @@ def _pairs(name: str, cells: pa.Array, spelling: str, was_longitude_first: bool)
 def _single_axes(table: Table) -> Iterator[_Found]:
     """Columns with a latitude or a longitude in each cell, other than as a plain number of degrees."""
     names = table.cells.column_names
-    unnamed: dict[Axis, list[str]] = {"latitude": [], "longitude": []}
+    unnamed: dict[GeoAxis, list[str]] = {"latitude": [], "longitude": []}
     is_told = False  # from newtons beside watts
     for name, following in zip(names, [*names[1:], None], strict=True):
         axis, probe = axis_of(name), _probe(table, name)
@@ -218,7 +218,7 @@ def _single_axes(table: Table) -> Iterator[_Found]:
             yield from (_from_angles(table, name, each, keeps_name=False) for name in columns)
 
 
-def _from_angles(table: Table, name: str, axis: Axis, keeps_name: bool) -> _Found:
+def _from_angles(table: Table, name: str, axis: GeoAxis, keeps_name: bool) -> _Found:
     cells = _filled(table, table.cells[name].chunk(0))
     angles = place_cells.read_angles(cells)
     is_sound = ((angles.sides == 0) | angles.has(_SIDES[axis])) & (abs(angles.degrees) <= _LARGEST[axis])
@@ -226,7 +226,7 @@ def _from_angles(table: Table, name: str, axis: Axis, keeps_name: bool) -> _Foun
     return _Found(name, {axis: values}, f"{axis}s", len(cells) - cells.null_count, keeps_name=keeps_name)
 
 
-def _from_numbers(table: Table, name: str, axis: Axis, following: str | None) -> Iterator[_Found]:
+def _from_numbers(table: Table, name: str, axis: GeoAxis, following: str | None) -> Iterator[_Found]:
     values = table.frame[name].to_numpy(float)
     known = values[np.isfinite(values)]
     if not len(known):

@@ -1,7 +1,6 @@
 """From a file or its bytes to a Table."""
 
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 
 from dbscan_explorer import limits
@@ -10,17 +9,16 @@ from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.assembly import assembled
 from dbscan_explorer.tables.dates import DATE_ORDERS
 from dbscan_explorer.tables.formats.registry import read_grid
-from dbscan_explorer.tables.grid import Grid, unique_names
-from dbscan_explorer.tables.source import load
+from dbscan_explorer.tables.grid import RawGrid, unique_names
+from dbscan_explorer.tables.source import PathOrBytes, load
 from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.tidy import tidy
 from dbscan_explorer.wording import quoted
 
 DETECT = ReadOptions()
-Source = str | PathLike[str] | bytes
 
 
-def read_table(source: Source, options: ReadOptions = DETECT, name: str | None = None) -> Table:
+def read_table(source: PathOrBytes, options: ReadOptions = DETECT, name: str | None = None) -> Table:
     """Read a file, given by its path or its content. The content decides the format, not the name.
 
     Parameters
@@ -51,7 +49,9 @@ def read_table(source: Source, options: ReadOptions = DETECT, name: str | None =
     return assembled(_name_of(source, name), _tidied(read_grid(load(source), options)))
 
 
-def read_like(source: Source, first: Table, options: ReadOptions = DETECT, name: str | None = None) -> Table:
+def read_like(
+    source: PathOrBytes, first: Table, options: ReadOptions = DETECT, name: str | None = None
+) -> Table:
     """Read a second file, and let the first settle what the second leaves open.
 
     The first's decimal mark, date order, sheet and missing-value codes carry over, but never against what
@@ -79,12 +79,12 @@ def read_like(source: Source, first: Table, options: ReadOptions = DETECT, name:
     return assembled(_name_of(source, name), grid, first, carried + ["missing-value codes"] * bool(codes))
 
 
-def _name_of(source: Source, name: str | None) -> str:
+def _name_of(source: PathOrBytes, name: str | None) -> str:
     name = name or ("table" if isinstance(source, bytes) else Path(source).name)
     return name.encode(errors="replace").decode()  # a path need not be valid UTF-8
 
 
-def _tidied(grid: Grid) -> Grid:
+def _tidied(grid: RawGrid) -> RawGrid:
     if not grid.columns or (grid.is_tidy and not len(grid.lines)):
         raise InputError("There are no rows of data.")
     grid = grid if grid.is_tidy else tidy(grid)
@@ -92,10 +92,10 @@ def _tidied(grid: Grid) -> Grid:
     return grid
 
 
-def _closest_grid(data: bytes, first: Table, options: ReadOptions) -> tuple[Grid, list[str]]:
+def _closest_grid(data: bytes, first: Table, options: ReadOptions) -> tuple[RawGrid, list[str]]:
     """The reading that has most of the first table's columns, and what it took from that table."""
     wanted = set(first.cells.column_names)
-    found: list[tuple[int, Grid, list[str]]] = []
+    found: list[tuple[int, RawGrid, list[str]]] = []
     errors: dict[tuple[str, ...], InputError] = {}
     for fields in (("sheet",), (), ("encoding",), ("sheet", "header_row", "separator", "encoding")):
         taken = {name: getattr(first.options, name) for name in fields if getattr(options, name) is None}

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from dbscan_explorer.tables.grid import Row
+from dbscan_explorer.tables.grid import TextRow
 from dbscan_explorer.tables.header import usual_width
-from dbscan_explorer.tables.kinds import Kind, filled, kind_of, starts_like_comment
+from dbscan_explorer.tables.kinds import CellKind, filled, kind_of, starts_like_comment
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # by precedence
 _JUDGED_ROWS = 60
@@ -42,12 +42,12 @@ class Dialect(NamedTuple):
             return re.sub(rb"(" + edge + rb') *("(?:[^"]|"")*+")(?= *(?:' + edge + rb"|\Z))", rb"\1\2", text)
         return text
 
-    def rows(self, text: bytes) -> Iterator[Row]:
+    def rows(self, text: bytes) -> Iterator[TextRow]:
         """The rows of regular text, one by one: for the first few, and for those that need a closer look."""
         lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", "replace", newline="")
         reader, line = csv.reader(lines, delimiter=self.delimiter), 1
         for cells in reader:
-            yield Row(line, reader.line_num + 1, cells)
+            yield TextRow(line, reader.line_num + 1, cells)
             line = reader.line_num + 1
 
 
@@ -75,11 +75,11 @@ def _merit(dialect: Dialect, text: bytes) -> float:
         return 0
     even = [cells for cells in rows if len(cells) == width]
     cells = [cell for cells in even[-_JUDGED_ROWS // 3 :] for cell in cells[:_JUDGED_CELLS]]
-    values = sum(kind_of(cell) is not Kind.TEXT for cell in cells) / len(cells)
+    values = sum(kind_of(cell) is not CellKind.TEXT for cell in cells) / len(cells)
     # Words, dates and times hold spaces too, so a cell that spaces cut from a CSV row counts against them.
     rivals = "\t;|," if dialect.separator == " " else "\t;|"
     uncut = sum(
-        any(rival in cell for rival in rivals) and kind_of(cell) is Kind.TEXT for cell in cells
+        any(rival in cell for rival in rivals) and kind_of(cell) is CellKind.TEXT for cell in cells
     ) / len(cells)
     has_names = width - len(rows[0]) in (0, 1) and len(rows[0]) > 1
     return 1 + 2 * len(even) / len(rows) + values - uncut + has_names / 4
@@ -88,8 +88,8 @@ def _merit(dialect: Dialect, text: bytes) -> float:
 def _is_one_column(lines: list[str]) -> bool:
     """Values such as 1,5 or 31 Jan 2024 split evenly, but the name above them does not."""
     kinds = [kind_of(line) for line in lines]
-    start = next((index for index, kind in enumerate(kinds) if kind is not Kind.TEXT), None)
-    if start is None or kinds[start:].count(Kind.TEXT) > len(kinds) / 10:
+    start = next((index for index, kind in enumerate(kinds) if kind is not CellKind.TEXT), None)
+    if start is None or kinds[start:].count(CellKind.TEXT) > len(kinds) / 10:
         return False
     name, values = lines[max(start - 1, 0)].strip(), [line.strip() for line in lines[start:]]
     return not any(mark in name and any(mark in value for value in values) for mark in SEPARATORS)

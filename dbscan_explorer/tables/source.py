@@ -20,9 +20,10 @@ ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030
 CHUNK_BYTES = 2**24
 _GZIP_CHUNK_BYTES = 2**18
 _KEPT_BYTES = 2**27
+PathOrBytes = str | PathLike[str] | bytes
 
 
-def load(source: str | PathLike[str] | bytes) -> bytes:
+def load(source: PathOrBytes) -> bytes:
     data = source if isinstance(source, bytes) else _read_file(Path(source))
     limits.check_file_size(len(data))
     if data.startswith(b"\x1f\x8b"):

@@ -12,13 +12,13 @@ import pyarrow.csv
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.grid import Row
+from dbscan_explorer.tables.grid import TextRow
 from dbscan_explorer.tables.kinds import (
     FOOTNOTE,
     SETTING,
     TOTAL,
     VALUES,
-    Kind,
+    CellKind,
     filled,
     has_value,
     kind_of,
@@ -36,7 +36,7 @@ _BYTES_A_CELL = 12  # beside its text: where that starts, and its value
 
 
 class RaggedError(InputError):
-    def __init__(self, row: Row, width: int) -> None:
+    def __init__(self, row: TextRow, width: int) -> None:
         super().__init__(
             f"Line {row.line:,} has {counted(len(row.cells), 'cell')} where the table has {width:,}: "
             f"{quoted(' | '.join(row.cells))}. Look there for a missing or extra separator or quote, "
@@ -96,7 +96,7 @@ def split_rows(
 
     left_out, rows = {"comment": lines[list(comments)]}, lines[is_row] if skipped else lines
     if odd:
-        footer = [Row(int(lines[record]), 0, cells) for record, cells in odd.items()]
+        footer = [TextRow(int(lines[record]), 0, cells) for record, cells in odd.items()]
         end = _end_of_table(columns, rows, footer)
         closing = np.delete(rows[end:], blank_rows([column[end:] for column in columns]))
         left_out["closing line"] = np.append(lines[list(odd)], closing)
@@ -162,7 +162,7 @@ def _is_cut_row(line: str, dialect: Dialect) -> bool:
     return dialect.separator != " " and line[1:2].isalnum() and has_value(line.split(dialect.delimiter)[1:])
 
 
-def _end_of_table(columns: list[pa.Array], lines: np.ndarray, odd: list[Row]) -> int:
+def _end_of_table(columns: list[pa.Array], lines: np.ndarray, odd: list[TextRow]) -> int:
     """How many rows stand above the footer that the rows of another width must belong to."""
     end = int(np.searchsorted(lines, odd[0].line))
     is_filled = np.ones(len(lines), bool)
@@ -174,7 +174,7 @@ def _end_of_table(columns: list[pa.Array], lines: np.ndarray, odd: list[Row]) ->
 
     def has_words_for_values(cells: list[str]) -> bool:
         pairs = zip(cells, kinds, strict=False)
-        return any(kind in VALUES and kind_of(cell) is Kind.TEXT for cell, kind in pairs)
+        return any(kind in VALUES and kind_of(cell) is CellKind.TEXT for cell, kind in pairs)
 
     # A line of the footer may be as wide as the table by chance, but no row of data may follow.
     rows_below = ([column[row].as_py() for column in columns] for row in below)
@@ -188,7 +188,7 @@ def _end_of_table(columns: list[pa.Array], lines: np.ndarray, odd: list[Row]) ->
     return end
 
 
-def _is_footer(row: Row, last_row: int) -> bool:
+def _is_footer(row: TextRow, last_row: int) -> bool:
     """Whether a line of another width closes the table. Right under it, it may be a row that was cut off."""
     words = " ".join(row.cells)
     is_prose = FOOTNOTE.match(row.cells[0]) or (len(words.split()) > 3 and not has_value(row.cells))

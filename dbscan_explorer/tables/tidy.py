@@ -6,14 +6,14 @@ import pyarrow.compute as pc
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.arrays import flags, matches
-from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.kinds import (
     BLANK,
     COMMENT,
     FOOTNOTE,
     TOTAL,
     VALUES,
-    Kind,
+    CellKind,
     filled,
     is_comment,
     is_setting,
@@ -24,7 +24,7 @@ from dbscan_explorer.tables.numbers import find_mark, read_numbers
 _MOST_CLOSING_ROWS = 30
 
 
-def tidy(grid: Grid) -> Grid:
+def tidy(grid: RawGrid) -> RawGrid:
     grid = grid.without_rows(blank_rows(grid.columns), "blank row")
     grid = grid.without_rows(_comments(grid), "comment")
     grid = grid.without_rows(_repeated_names(grid), "repeated header")
@@ -46,21 +46,21 @@ def blank_rows(columns: list[pa.Array]) -> np.ndarray:
     return rows
 
 
-def _comments(grid: Grid) -> list[int]:
+def _comments(grid: RawGrid) -> list[int]:
     rows = np.flatnonzero(matches(grid.columns[0], COMMENT)).tolist()
     return [row for row in rows if is_comment(grid.row(row), grid.options.separator)]
 
 
-def _repeated_names(grid: Grid) -> np.ndarray:
+def _repeated_names(grid: RawGrid) -> np.ndarray:
     """Files that were joined end to end have their names again further down."""
     rows = np.flatnonzero(flags(pc.equal(grid.columns[0], grid.names[0])))
     for name, column in zip(grid.names[1:], grid.columns[1:], strict=True):
         if len(rows):
             rows = rows[flags(pc.equal(column.take(rows), name))]
-    return rows if any(kind_of(name) is Kind.TEXT for name in grid.names) else rows[:0]
+    return rows if any(kind_of(name) is CellKind.TEXT for name in grid.names) else rows[:0]
 
 
-def _without_closing_rows(grid: Grid) -> Grid:
+def _without_closing_rows(grid: RawGrid) -> RawGrid:
     end = len(grid.lines)
     closing: dict[str, list[int]] = {"footnote": [], "totals row": []}
     for row in range(end - 1, max(end - _MOST_CLOSING_ROWS, 1), -1):
@@ -76,11 +76,11 @@ def _without_closing_rows(grid: Grid) -> Grid:
     return grid
 
 
-def _without_settings(grid: Grid) -> Grid:
+def _without_settings(grid: RawGrid) -> RawGrid:
     """An instrument's settings under a table can be as wide as it is, but have words under its numbers."""
     labels, end = grid.columns[0], len(grid.lines)
     start, least = end, max(end - 10 * _MOST_CLOSING_ROWS, 3)
-    while start > least and kind_of(labels[start - 1].as_py()) is Kind.TEXT:
+    while start > least and kind_of(labels[start - 1].as_py()) is CellKind.TEXT:
         start -= 1
     if start == end or not all(kind_of(labels[row].as_py()) in VALUES for row in (0, start // 2, start - 1)):
         return grid
@@ -93,22 +93,22 @@ def _without_settings(grid: Grid) -> Grid:
     return grid
 
 
-def _is_footnote(grid: Grid, row: int) -> bool:
+def _is_footnote(grid: RawGrid, row: int) -> bool:
     cells = grid.row(row)
-    if len(cells) == 1 or len(filled(cells)) != 1 or kind_of(cells[0]) is not Kind.TEXT:
+    if len(cells) == 1 or len(filled(cells)) != 1 or kind_of(cells[0]) is not CellKind.TEXT:
         return False
     first = grid.row(0)
     is_set_apart = grid.lines[row] - grid.lines[row - 1] > grid.lines[1] - grid.lines[0]
     return bool(is_set_apart or kind_of(first[0]) in VALUES or FOOTNOTE.match(cells[0]))
 
 
-def _is_total(grid: Grid, row: int) -> bool:
+def _is_total(grid: RawGrid, row: int) -> bool:
     cells, first = grid.row(row), grid.row(0)
-    index = next((index for index, cell in enumerate(cells) if kind_of(cell) is Kind.TEXT), None)
+    index = next((index for index, cell in enumerate(cells) if kind_of(cell) is CellKind.TEXT), None)
     is_sparse = len(filled(cells)) < len(filled(first))
     if index is None:
         # Without a label it takes a blank where the first row has its name, and sums that all agree.
-        is_unnamed = not cells[0].strip() and kind_of(first[0]) is not Kind.MISSING
+        is_unnamed = not cells[0].strip() and kind_of(first[0]) is not CellKind.MISSING
         columns = _numbers_up_to(grid, row) if is_unnamed and row >= 3 else []
         is_no_accident = len(columns) >= (2 if row < 10 else 1)
         return is_no_accident and all(_is_sum(values) and values[-1] for values in columns)
@@ -123,11 +123,11 @@ def _is_total(grid: Grid, row: int) -> bool:
     return stands_out or any(_is_sum(values) for values in columns)
 
 
-def _numbers_up_to(grid: Grid, row: int) -> list[np.ndarray]:
+def _numbers_up_to(grid: RawGrid, row: int) -> list[np.ndarray]:
     """The numbers of each column that has one in `row`, which comes last."""
     found = []
     for column, cell in zip(grid.columns, grid.row(row), strict=True):
-        if kind_of(cell) is Kind.NUMBER:
+        if kind_of(cell) is CellKind.NUMBER:
             text = pc.utf8_trim_whitespace(column[: row + 1])
             values = read_numbers(text, grid.options.decimal or find_mark(text).proven or ".")[0]
             if values[-1].is_valid:

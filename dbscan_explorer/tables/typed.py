@@ -12,7 +12,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.arrays import blanked, flags, try_cast
-from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.grid import RawGrid
 
 LARGEST_EXACT_FLOAT = 2**53
 SHORTEST_VECTOR = 32  # fewer values are ordinary columns
@@ -22,8 +22,8 @@ _CALENDAR = (-62_135_596_800, 253_402_300_800)
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6}
 
 
-def typed_grid(table: pa.Table, options: ReadOptions, remark: str, **facts: Any) -> Grid:
-    """`facts` are further fields of the Grid."""
+def typed_grid(table: pa.Table, options: ReadOptions, remark: str, **facts: Any) -> RawGrid:
+    """`facts` are further fields of the RawGrid."""
     limits.check_shape(table.num_rows, table.num_columns)
     columns, declared = [decoded(column) for column in table.columns], {}
     for index, field in enumerate(table.schema):
@@ -34,7 +34,7 @@ def typed_grid(table: pa.Table, options: ReadOptions, remark: str, **facts: Any)
             declared[index] = as_values(pa.array(periods.to_timestamp()))
     lines = np.arange(1, table.num_rows + 1)
     facts |= {"line_word": "row", "is_tidy": True, "declared": declared}
-    return Grid(table.column_names, columns, lines, options, (remark,) if remark else (), **facts)
+    return RawGrid(table.column_names, columns, lines, options, (remark,) if remark else (), **facts)
 
 
 def stored_index(table: pa.Table) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.arrays import blanked, flags, try_cast
-from dbscan_explorer.tables.grid import Grid, free_name
+from dbscan_explorer.tables.grid import RawGrid, free_name
 from dbscan_explorer.tables.separators import Dialect, find_dialect
 from dbscan_explorer.tables.splitting import LINE_END, split_rows
 from dbscan_explorer.tables.tidy import blank_rows
@@ -46,7 +46,7 @@ def is_arff(text: bytes) -> bool:
     return re.match(rb"(?i)(?:\s++|%[^\r\n]*+)*+@(?:relation|attribute)\s", text) is not None
 
 
-def read_arff(text: bytes, options: ReadOptions) -> Grid:
+def read_arff(text: bytes, options: ReadOptions) -> RawGrid:
     marker = re.search(rb"(?i)[\r\n][ \t]*@data\b", text)
     attributes = _ATTRIBUTE.findall(text, 0, marker.start()) if marker else []
     if marker is None or not attributes:
@@ -85,7 +85,9 @@ def read_arff(text: bytes, options: ReadOptions) -> Grid:
             columns = [pc.replace_substring(column, mark, line_break) for column in columns]
     missing = options.missing if "?" in options.missing else (*options.missing, "?")
     options = replace(options, missing=missing, decimal=options.decimal or ".")
-    grid = Grid(names, columns, lines, options, ("ARFF",), left_out=left_out, is_tidy=True, weights=weights)
+    grid = RawGrid(
+        names, columns, lines, options, ("ARFF",), left_out=left_out, is_tidy=True, weights=weights
+    )
     grid = replace(grid.without_rows(blank_rows(columns), "blank row"), left_out=left_out)
     declared = {
         index: values

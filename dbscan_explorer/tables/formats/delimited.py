@@ -12,7 +12,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.arrays import matches
 from dbscan_explorer.tables.formats.instruments import packed_names, preamble_of, start_of_footer
-from dbscan_explorer.tables.grid import Grid, Row
+from dbscan_explorer.tables.grid import RawGrid, TextRow
 from dbscan_explorer.tables.header import HEAD_ROWS, Header, find_header
 from dbscan_explorer.tables.kinds import BLANK, filled
 from dbscan_explorer.tables.separators import SEPARATORS, Dialect, find_dialect
@@ -30,7 +30,7 @@ def is_delimited(text: bytes) -> bool:
     return re.match(rb"(?i)\s*<(\?xml|!doctype|html|table|kml)", text) is None
 
 
-def read_delimited(text: bytes, options: ReadOptions) -> Grid:
+def read_delimited(text: bytes, options: ReadOptions) -> RawGrid:
     limits.check_lines(text.count(b"\n" if b"\n" in text else b"\r"))
     separator = options.separator
     if hint := re.match(rb'"?sep=([\t -~])"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE):
@@ -45,7 +45,7 @@ def read_delimited(text: bytes, options: ReadOptions) -> Grid:
     return replace(grid, left_out=grid.left_out | {"closing line": np.array(closing)})
 
 
-def _read_above_footer(text: bytes, separator: str | None, options: ReadOptions) -> Grid:
+def _read_above_footer(text: bytes, separator: str | None, options: ReadOptions) -> RawGrid:
     preamble = [] if options.header_row else preamble_of(text, separator)
     head = _head(text, options.header_row or len(preamble) + 1)
     # Blank lines in the preamble's place keep the numbers of the others.
@@ -89,7 +89,7 @@ def _header(head: bytes, dialect: Dialect, options: ReadOptions, preamble: list[
     return header._replace(lines_above=header.lines_above + len(filled(preamble)))
 
 
-def _read(text: bytes, dialect: Dialect, header: Header, options: ReadOptions) -> Grid:
+def _read(text: bytes, dialect: Dialect, header: Header, options: ReadOptions) -> RawGrid:
     columns, lines, left_out = split_rows(dialect.regular(text), dialect, header.body_line, header.width)
     names, row_names = _fitted_names(header, columns)
     label = SEPARATORS.get(dialect.separator, quoted(dialect.separator))
@@ -99,7 +99,9 @@ def _read(text: bytes, dialect: Dialect, header: Header, options: ReadOptions) -
     # Tabs and spaces may be doubled to line the cells up, which other readers take for blanks.
     is_odd = dialect.separator not in ",;|" or header.units or row_names
     is_odd = is_odd or (header.lines_above > 0 and not header.line) or bool(packed_names(text))
-    return Grid(names, columns, lines, options, tuple(remarks), header.units, left_out, is_plain=not is_odd)
+    return RawGrid(
+        names, columns, lines, options, tuple(remarks), header.units, left_out, is_plain=not is_odd
+    )
 
 
 def _fitted_names(header: Header, columns: list[pa.Array]) -> tuple[list[str], bool]:
@@ -115,4 +117,4 @@ def _fitted_names(header: Header, columns: list[pa.Array]) -> tuple[list[str], b
         are_names = len(firsts.unique()) == len(firsts) and not matches(firsts, r"\s*-?\d*[.,]\d+").all()
         if len(names) == width - 1 and are_names and 2 * blanks < len(columns[0]):
             return ["", *names], True
-    raise RaggedError(Row(header.line, 0, names), width)
+    raise RaggedError(TextRow(header.line, 0, names), width)

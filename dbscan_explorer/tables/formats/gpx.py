@@ -10,7 +10,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.formats.records import Records
-from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.source import to_utf8
 from dbscan_explorer.tables.typed import typed_grid
 
@@ -26,7 +26,7 @@ def is_gpx(data: bytes) -> bool:
     return bool(starts_as_xml and re.search(rb"<(?:\w+:)?gpx[\s>]", head))
 
 
-def read_gpx(data: bytes, options: ReadOptions) -> Grid:
+def read_gpx(data: bytes, options: ReadOptions) -> RawGrid:
     limits.check_memory(_MEMORY_PER_BYTE * len(data))
     # A declaration that reads as ASCII is not in UTF-16, though .NET often says so.
     declared = _DECLARED_ENCODING.match(data)

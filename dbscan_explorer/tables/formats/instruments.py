@@ -6,7 +6,7 @@ rows when its separator and its width are judged, so they are set aside first.
 
 import re
 
-from dbscan_explorer.tables.grid import Row
+from dbscan_explorer.tables.grid import TextRow
 from dbscan_explorer.tables.header import HEAD_ROWS, usual_width
 from dbscan_explorer.tables.kinds import is_setting, starts_like_comment
 from dbscan_explorer.tables.separators import find_dialect
@@ -25,7 +25,7 @@ _NAMES_IN_ONE_CELL = re.compile(rb'"[^"\r\n]*,""[^\r\n]*"(?=[\r\n])')
 _RAPIDSTORM_FIELD = re.compile(r'semantic="(?:position in sample space in )?([^"]*)"(?: unit="([^"]*)")?')
 
 
-def packed_names(text: bytes) -> Row | None:
+def packed_names(text: bytes) -> TextRow | None:
     """A first line that holds the names in a form of its own: rapidSTORM's XML, or a row quoted once more."""
     if text.startswith(b"# <localizations "):
         fields = _RAPIDSTORM_FIELD.findall(text[:_SEARCHED_BYTES].splitlines()[0].decode(errors="replace"))
@@ -34,7 +34,7 @@ def packed_names(text: bytes) -> Row | None:
         names = [name.strip('"') for name in quoted[0].decode().split(",")]
     else:
         return None
-    return Row(1, 2, names)
+    return TextRow(1, 2, names)
 
 
 def preamble_of(text: bytes, separator: str | None) -> list[str]:

@@ -14,7 +14,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.formats.records import Records
-from dbscan_explorer.tables.grid import Grid, unique_names
+from dbscan_explorer.tables.grid import RawGrid, unique_names
 from dbscan_explorer.tables.place_cells import is_projection
 from dbscan_explorer.tables.places import axes_of_points
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR, typed_grid
@@ -41,7 +41,7 @@ def is_json(text: bytes) -> bool:
     return _START.match(text) is not None
 
 
-def read_json(text: bytes, options: ReadOptions) -> Grid:
+def read_json(text: bytes, options: ReadOptions) -> RawGrid:
     values = _parse(text)
     rows, key = (values, "") if len(values) > 1 else _rows_in(values[0])
     if rows and all(map(_is_geojson, rows)):
@@ -145,7 +145,7 @@ def _is_geojson(value: Any) -> bool:
     return is_typed and not value.keys().isdisjoint(("features", "geometry", "geometries"))
 
 
-def _read_geojson(objects: list[dict[str, Any]], crs: Any, options: ReadOptions) -> Grid:
+def _read_geojson(objects: list[dict[str, Any]], crs: Any, options: ReadOptions) -> RawGrid:
     rows, points, others = [], [], 0
     try:
         for feature in (each for one in objects for each in one.get("features", [one])):

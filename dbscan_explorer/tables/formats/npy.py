@@ -8,7 +8,7 @@ import pyarrow as pa
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.source import damaged
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR, from_numpy, typed_grid
 
@@ -19,7 +19,7 @@ def is_npy(data: bytes) -> bool:
     return data.startswith(b"\x93NUMPY")
 
 
-def read_npy(data: bytes, options: ReadOptions) -> Grid:
+def read_npy(data: bytes, options: ReadOptions) -> RawGrid:
     try:
         array = np.load(io.BytesIO(data), allow_pickle=False, max_header_size=_HEADER_BYTES)
     except Exception as error:  # the header is Python source, and fails in all the ways that source can

@@ -9,7 +9,7 @@ from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.source import damaged
 from dbscan_explorer.tables.typed import is_text, stored_index, typed_grid
 
@@ -19,7 +19,7 @@ def is_parquet(data: bytes) -> bool:
     return data.startswith(b"PAR1") and (data.endswith(b"PAR1") or data[4:5] == b"\x15")
 
 
-def read_parquet(data: bytes, options: ReadOptions) -> Grid:
+def read_parquet(data: bytes, options: ReadOptions) -> RawGrid:
     try:
         table = _read(pa.py_buffer(data))
         return typed_grid(

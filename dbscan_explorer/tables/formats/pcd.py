@@ -7,7 +7,7 @@ from itertools import takewhile
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.formats import point_clouds
 from dbscan_explorer.tables.formats.point_clouds import Field, number_type, parse_count
-from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.source import damaged
 
 _COLOURS = ("rgb", "rgba")  # four bytes in one number
@@ -19,7 +19,7 @@ def is_pcd(data: bytes) -> bool:
     return re.match(start, data) is not None
 
 
-def read_pcd(data: bytes, options: ReadOptions) -> Grid:
+def read_pcd(data: bytes, options: ReadOptions) -> RawGrid:
     lines, start = point_clouds.read_header(data, rb"DATA[ \t]+\w+", "PCD")
     header = {keyword: [*takewhile(lambda word: word[0] != "#", words)] for keyword, *words in lines}
     try:

@@ -9,7 +9,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.formats import point_clouds
 from dbscan_explorer.tables.formats.point_clouds import Field, number_type, parse_count
-from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.source import damaged
 
 _RECORDS_A_CHECK = 2**14
@@ -20,7 +20,7 @@ def is_ply(data: bytes) -> bool:
     return re.match(rb"ply\s+(format|comment|obj_info)\s", data) is not None
 
 
-def read_ply(data: bytes, options: ReadOptions) -> Grid:
+def read_ply(data: bytes, options: ReadOptions) -> RawGrid:
     header, start = point_clouds.read_header(data, rb"end_header", "PLY")
     elements: list[tuple[str, int, list[Field]]] = []
     try:

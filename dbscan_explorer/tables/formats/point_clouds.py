@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.separators import Dialect
 from dbscan_explorer.tables.source import damaged
 from dbscan_explorer.tables.splitting import LINE_END, split_rows
@@ -77,7 +77,7 @@ def read_points(
     storage: str,
     options: ReadOptions,
     what: str,
-) -> Grid:
+) -> RawGrid:
     limits.check_shape(count, len(fields))
     limits.check_vector(max((field.length for field in fields), default=0))
     kept = [index for index, field in enumerate(fields) if field.name != PADDING and field.length]
@@ -91,7 +91,7 @@ def read_points(
         if len(lines) < count:
             raise damaged(what)
         cells = [columns[index] for index in kept]
-        return Grid(names, cells, lines, options, (what,), is_tidy=True, is_cloud=True)
+        return RawGrid(names, cells, lines, options, (what,), is_tidy=True, is_cloud=True)
     size = count * record_type(fields).itemsize
     limits.check_unpacked_size(size)
     if storage == "binary_compressed":

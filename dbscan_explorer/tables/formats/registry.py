@@ -17,7 +17,7 @@ from dbscan_explorer.tables.formats.pcd import is_pcd, read_pcd
 from dbscan_explorer.tables.formats.ply import is_ply, read_ply
 from dbscan_explorer.tables.formats.pts import is_pts, read_pts
 from dbscan_explorer.tables.formats.workbook import is_workbook, read_workbook, unpacked_size
-from dbscan_explorer.tables.grid import Grid
+from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.source import to_utf8
 from dbscan_explorer.wording import list_of
 
@@ -25,10 +25,10 @@ from dbscan_explorer.wording import list_of
 _BYTES_A_SECOND = 10_000_000
 
 
-class Format(NamedTuple):
+class InputFormat(NamedTuple):
     name: str
     recognises: Callable[[bytes], bool]
-    read: Callable[[bytes, ReadOptions], Grid]
+    read: Callable[[bytes, ReadOptions], RawGrid]
     is_text: bool = False  # both functions then get UTF-8, whatever the file's encoding
     # How many bytes its reader parses while it holds the interpreter's lock. Arrow's readers let go of it.
     python_bytes: Callable[[bytes], int] = lambda _: 0
@@ -36,20 +36,20 @@ class Format(NamedTuple):
 
 # The first that recognises a file reads it. Formats of text come last.
 FORMATS = (
-    Format("Parquet", is_parquet, read_parquet),
-    Format("workbooks", is_workbook, read_workbook, python_bytes=unpacked_size),
-    Format(".npy", is_npy, read_npy),
-    Format("PLY", is_ply, read_ply),
-    Format("PCD", is_pcd, read_pcd),
-    Format("GPX", is_gpx, read_gpx, python_bytes=len),
-    Format("JSON", is_json, read_json, is_text=True, python_bytes=len),
-    Format("ARFF", is_arff, read_arff, is_text=True),
-    Format(".pts", is_pts, read_pts, is_text=True),
-    Format("CSV or other text", is_delimited, read_delimited, is_text=True),
+    InputFormat("Parquet", is_parquet, read_parquet),
+    InputFormat("workbooks", is_workbook, read_workbook, python_bytes=unpacked_size),
+    InputFormat(".npy", is_npy, read_npy),
+    InputFormat("PLY", is_ply, read_ply),
+    InputFormat("PCD", is_pcd, read_pcd),
+    InputFormat("GPX", is_gpx, read_gpx, python_bytes=len),
+    InputFormat("JSON", is_json, read_json, is_text=True, python_bytes=len),
+    InputFormat("ARFF", is_arff, read_arff, is_text=True),
+    InputFormat(".pts", is_pts, read_pts, is_text=True),
+    InputFormat("CSV or other text", is_delimited, read_delimited, is_text=True),
 )
 
 
-def read_grid(data: bytes, options: ReadOptions) -> Grid:
+def read_grid(data: bytes, options: ReadOptions) -> RawGrid:
     encoding = None
     for each in FORMATS:
         if each.is_text and encoding is None:

@@ -15,7 +15,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.formats.workbook_size import MEMORY_A_CELL, check_size, stated_size
-from dbscan_explorer.tables.grid import Grid, Row
+from dbscan_explorer.tables.grid import RawGrid, TextRow
 from dbscan_explorer.tables.header import HEAD_ROWS, find_header
 from dbscan_explorer.tables.kinds import VALUES, kind_of
 from dbscan_explorer.wording import quoted
@@ -35,7 +35,7 @@ def unpacked_size(data: bytes) -> int:
         return stated_size(data)
 
 
-def read_workbook(data: bytes, options: ReadOptions) -> Grid:
+def read_workbook(data: bytes, options: ReadOptions) -> RawGrid:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
     with _refusing_damage():
@@ -50,7 +50,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Grid:
 
     head = rows[: (options.header_row or 0) + HEAD_ROWS]
     header = find_header(
-        [Row(line, line + 1, [_text(cell) for cell in cells]) for line, cells in enumerate(head, 1)],
+        [TextRow(line, line + 1, [_text(cell) for cell in cells]) for line, cells in enumerate(head, 1)],
         options.header_row,
         separator=None,
     )
@@ -61,7 +61,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> Grid:
     for column in body:
         checkpoint("Reading the sheet", len(columns) / len(body))
         columns.append(pa.array((_text(cell) for cell in column), pa.string()))
-    return Grid(
+    return RawGrid(
         header.names,
         columns,
         np.arange(header.body_line, len(rows) + 1),
