@@ -257,12 +257,9 @@ class Hierarchy:
         True
         """
         anchors = min(min_points, 0.35 * math.log2(1 + columns) * math.log2(1 + min_points))  # as measured
-        products = can_use_products(rows, columns, SQUARES, min_points) * (
-            400 + 4 * columns + 30 * min_points
-        )
-        return int(
-            20_000_000 + 35_000_000 * (products > 0) + rows * (80 + 20 * columns + 32 * anchors + products)
-        )
+        is_wide = can_use_products(rows, columns, SQUARES, min_points)
+        fixed, products = (55_000_000, 400 + 4 * columns + 30 * min_points) if is_wide else (20_000_000, 0)
+        return int(fixed + rows * (80 + 20 * columns + 32 * anchors + products))
 
     @cached_property
     def _steps(self) -> tuple[Floats, Floats, Floats, Indices]:

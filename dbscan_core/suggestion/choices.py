@@ -126,7 +126,7 @@ def _without_groups(rows: Rows, trees: list[Tree], unit: float) -> Choice:
             tree = rows.tree(rows.fixed or int(rows.weights.min().clip(2, USUAL_NEIGHBOURS)))
             eps = next(short_decimals(lengths[0] / 2, unit, lengths))
             return Choice(tree, eps, "Only a few different rows, each repeated: each is a cluster.")
-    reason = "No clear clusters" + " at this min_points" * bool(rows.fixed)
+    reason = "No clear clusters at this min_points" if rows.fixed else "No clear clusters"
     if count <= _FEW_ROWS:
         reason = "Too few different rows to tell clusters from chance"
     return Choice(*_one_group(trees, unit), f"{reason}: this shows {_whole(rows)}, and any outliers.")

@@ -77,7 +77,7 @@ class Upload:
             raise InputError("There are no files.")
         # A path need not be valid UTF-8.
         parts = tuple((name.encode(errors="replace").decode(), len(data)) for name, data in files)
-        name = parts[0][0] + f" and {len(parts) - 1} more" * (len(parts) > 1)
+        name = f"{parts[0][0]} and {len(parts) - 1} more" if len(parts) > 1 else parts[0][0]
         return cls(name, b"".join(data for _, data in files), parts=parts if len(parts) > 1 else ())
 
     @classmethod

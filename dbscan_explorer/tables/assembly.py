@@ -14,7 +14,7 @@ from dbscan_explorer.tables.grid import RawGrid, unique_names
 from dbscan_explorer.tables.numbers import unit_in_name
 from dbscan_explorer.tables.places import with_places
 from dbscan_explorer.tables.table import Place, Table, frame_of, summary_of
-from dbscan_explorer.tables.typed import is_text
+from dbscan_explorer.tables.typed import is_number, is_text
 from dbscan_explorer.tables.vectors import with_vectors
 from dbscan_explorer.wording import list_of, quoted
 
@@ -72,8 +72,8 @@ def _read_like(grid: RawGrid, first: Table | None) -> tuple[list[Column], str | 
     if order and len(orders) > 1:
         # One column proves another order, so the first file's is no guide to the rest.
         columns, decimal = read_columns(grid, mark)
-    settled = ["decimal mark"] * any(column.is_mark_carried for column in columns)
-    return columns, decimal, settled + ["date order"] * (orders == {order})
+    settled = ["decimal mark"] if any(column.is_mark_carried for column in columns) else []
+    return columns, decimal, [*settled, "date order"] if orders == {order} else settled
 
 
 def _mark_to_carry(first: Table, separator: str | None) -> str | None:
@@ -92,8 +92,8 @@ def _units(columns: dict[str, Column], unit_row: list[str]) -> dict[str, str]:
     """A unit in the cells counts for more than one under the name, and that for more than one in it."""
     units = {}
     for (name, column), below in zip(columns.items(), unit_row or [""] * len(columns), strict=False):
-        is_number = pa.types.is_integer(column.values.type) or pa.types.is_floating(column.values.type)
-        units[name] = column.unit or (below if below.strip("-") else unit_in_name(name) * is_number)
+        in_name = unit_in_name(name) if is_number(column.values.type) else ""
+        units[name] = column.unit or (below if below.strip("-") else in_name)
     return {name: unit for name, unit in units.items() if unit}
 
 

@@ -146,7 +146,7 @@ def _clock(text: str) -> int | None:
     if match is None:
         return None
     hours, minutes, seconds, fraction, half, sign, zone_hours, zone_minutes = match.groups("")
-    hour = int(hours) % 12 + 12 * (half == "p") if half else int(hours)
+    hour = int(hours) % 12 + (12 if half == "p" else 0) if half else int(hours)
     if hour > 24 and not (seconds and ":" in text):
         return None  # 25:10:00 is a duration, but 45:30 could be anything
     zone = (int(zone_hours or 0) * 60 + int(zone_minutes or 0)) * (-1 if sign == "-" else 1)

@@ -50,7 +50,7 @@ class RawGrid:
     def described(self) -> list[str]:
         """Phrases on how the cells were found, and on the rows that are not among them."""
         return list(self.remarks) + [
-            f"{counted(len(lines), what)} left out ({'first in ' * (len(lines) > 1)}"
+            f"{counted(len(lines), what)} left out ({'first in ' if len(lines) > 1 else ''}"
             f"{self.line_word} {lines.min():,})"
             for what, lines in self.left_out.items()
             if len(lines)

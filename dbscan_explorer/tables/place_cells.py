@@ -135,7 +135,7 @@ def read_wkb(cells: pa.Array) -> CellPoints:
         native = np.dtype([*layout, ("values", "f8", ((size - 5) // 8,))])
         for flag, order in enumerate("><"):
             records = np.frombuffer(data, native.newbyteorder(order))  # type: ignore[arg-type]
-            kinds = records["type"] ^ np.uint32(_WKB_HAS_CODE * has_code)
+            kinds = records["type"] ^ np.uint32(_WKB_HAS_CODE if has_code else 0)
             is_point = (records["order"] == flag) & np.isin(kinds, [1] if size < 29 else [1001, 0x80000001])
             for axis, values in zip((x, y, z), records["values"][is_point].T, strict=False):
                 axis[rows[is_point]] = values

@@ -76,7 +76,9 @@ def read_like(
     codes = tuple(code for code in first.options.missing if code not in options.missing)
     options = replace(options, missing=(*options.missing, *codes))
     grid, carried = _closest_grid(load(source), first, options)
-    return assembled(_name_of(source, name), grid, first, carried + ["missing-value codes"] * bool(codes))
+    if codes:
+        carried.append("missing-value codes")
+    return assembled(_name_of(source, name), grid, first, carried)
 
 
 def _name_of(source: PathOrBytes, name: str | None) -> str:

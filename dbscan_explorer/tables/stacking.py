@@ -89,8 +89,8 @@ def _check_columns(first: Table, table: Table) -> None:
     ours, theirs = first.cells.column_names, table.cells.column_names
     lacks = [quoted(name) for name in ours if name not in theirs]
     extra = [quoted(name) for name in theirs if name not in ours]
-    if lacks or extra:
-        faults = [f"lacks {list_of(lacks)}"] * bool(lacks) + [f"also has {list_of(extra)}"] * bool(extra)
+    faults = [f"{verb} {list_of(names)}" for verb, names in (("lacks", lacks), ("also has", extra)) if names]
+    if faults:
         raise InputError(
             f"Files can be joined only if they have the same columns. Compared with {quoted(first.name)}, "
             f"{quoted(table.name)} {' and '.join(faults)}."

@@ -73,9 +73,13 @@ def from_numpy(values: np.ndarray) -> pa.Array:
     )
 
 
+def is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
+
+
 def is_number_list(kind: pa.DataType) -> bool:
     is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
-    return is_list and (pa.types.is_floating(kind.value_type) or pa.types.is_integer(kind.value_type))
+    return is_list and is_number(kind.value_type)
 
 
 def is_text(kind: pa.DataType) -> bool:

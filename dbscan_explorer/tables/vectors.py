@@ -92,7 +92,7 @@ def _with_column(table: Table, name: str, lists: pa.Array) -> Table:
         note += (
             f", except in {counted(len(unread), 'row')} where it is empty, incomplete or of another length"
         )
-        note += f" ({'first ' * (len(unread) > 1)}row {unread[0] + 1:,})"
+        note += f" ({'first ' if len(unread) > 1 else ''}row {unread[0] + 1:,})"
     return table.with_derived(name, values, f"{note}.")
 
 

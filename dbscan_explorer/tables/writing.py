@@ -1,6 +1,5 @@
 """From a Table and added columns to CSV or Parquet, and from bytes to a file."""
 
-import codecs
 import io
 import os
 import shutil
@@ -57,7 +56,7 @@ def to_csv(table: Table, added: dict[str, pa.Array], *, byte_order_mark: bool = 
     starts = range(0, cells.num_rows, rows)
     # A few batches at a time, since joining them all would hold the file twice.
     sink = io.BytesIO()
-    sink.write(codecs.BOM_UTF8 * byte_order_mark + header.encode())
+    sink.write(header.encode("utf-8-sig" if byte_order_mark else "utf-8"))
     for first in range(0, len(starts), THREADS):
         checkpoint("Writing", first / len(starts))
         some = starts[first : first + THREADS]

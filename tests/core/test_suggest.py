@@ -310,7 +310,8 @@ def test_returns_to_exactly_the_same_spots():
 def test_a_sample_keeps_small_groups_and_short_spans_whole(monkeypatch, kind):
     monkeypatch.setattr(suggestions, "most_rows", lambda columns: 1500)
     points = np.random.default_rng(0).normal(np.tile([[0, 0], [30, 0]], (6000, 1)))
-    constraints = Constraints(**{kind: np.arange(12_000) // 24 * 3}, limits=[1] * (kind == "values"))
+    limits = [1] if kind == "values" else []
+    constraints = Constraints(**{kind: np.arange(12_000) // 24 * 3}, limits=limits)
     first = suggest(points, constraints=constraints)[0]
     assert (first.clusters, first.sampled) == (1000, True)
     assert first.noise_share < 0.02

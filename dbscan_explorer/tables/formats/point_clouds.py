@@ -136,7 +136,7 @@ def _unpacked_columns(body: bytes, count: int, fields: list[Field]) -> list[np.n
     sizes = [count * field.length * np.dtype(field.kind).itemsize for field in fields]
     if stated != sum(sizes):
         # PCL leaves the padding out here, though its header may list it.
-        sizes = [size * (field.name != PADDING) for size, field in zip(sizes, fields, strict=True)]
+        sizes = [0 if field.name == PADDING else size for size, field in zip(sizes, fields, strict=True)]
     try:
         plain = lzf.decompress(body[8 : 8 + packed], sum(sizes))
     except ValueError as error:
