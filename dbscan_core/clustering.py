@@ -11,9 +11,8 @@ from dbscan_core.parallel import run_chunks
 
 NOISE = -1
 UNLABELLED = 2**31 - 1  # noise inside the kernels, where the lowest label wins
-_CACHED_ROWS = (
-    2**19
-)  # with fewer, threads that write all over one array would only fight over its cache lines
+# With fewer rows than this, threads that write all over one array would only fight over its cache lines.
+_CACHED_ROWS = 2**19
 
 
 @dataclass(frozen=True, eq=False)

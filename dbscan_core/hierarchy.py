@@ -315,9 +315,8 @@ def estimate_seconds(
     True
     """
     norm, compared = METRIC_RECORDS[metric].norm, min(rows, 60 * 2.0 ** min(0.7 * columns, 60))
-    if (
-        points is not None and compared * rows * columns * _TREE_SECONDS > 1
-    ):  # or else a trial is not worth it
+    # A trial search is worth its time only where the build may take more than a second.
+    if points is not None and compared * rows * columns * _TREE_SECONDS > 1:
         compared = rows * share_searched(build_tree(embed(points, metric)[0], norm), _USUAL_MIN_POINTS)
     searching = compared * columns * _TREE_SECONDS
     if can_use_products(max(rows, 1), columns, norm, _USUAL_MIN_POINTS):
@@ -334,7 +333,7 @@ def _parents_first(parents: Indices, core: Floats, links: Links) -> Links:
     """The whole forest as links from child `a` to parent `b`, a parent's link before its children's."""
     size = len(parents)
     count = np.count_nonzero(parents != np.arange(size, dtype=np.int32)) + len(links.a)
-    ordered = Links(np.empty(count, np.int32), np.empty(count, np.int32), np.empty(count))
+    ordered = Links.empty(count)
     ends = np.zeros((size, 3), np.int32)
     _peel(parents, core, links, ends, ordered)
     return ordered

@@ -47,7 +47,6 @@ class MetricRecord:
     to_eps: Callable[[Floats], Floats] = np.positive
     embedding: Callable[[Floats], Floats] | None = None  # to points of moderate size, on which `norm` applies
     largest: float = math.inf  # no two points are further apart
-    is_geographic: bool = False
 
 
 @dataclass(frozen=True)
@@ -202,7 +201,6 @@ METRIC_RECORDS = {
         lambda rdist: 2 * np.arcsin(np.minimum(np.sqrt(rdist) / 2, 1.0)),
         _on_sphere,
         math.pi,
-        is_geographic=True,
     ),
 }
 METRICS = tuple(METRIC_RECORDS)

@@ -11,19 +11,7 @@ import joblib
 import numpy as np
 from numpy.typing import DTypeLike
 
-from dbscan_core._kernels.compiling import kernel
-
-__all__ = [
-    "THREADS",
-    "Cancelled",
-    "Watcher",
-    "checkpoint",
-    "kernel",
-    "map_chunks",
-    "run_chunks",
-    "take",
-    "watching",
-]
+from dbscan_core._kernels.compiling import kernel as kernel  # for the app's own kernels
 
 THREADS = joblib.cpu_count()  # unlike os.cpu_count, it follows a container's CPU quota
 

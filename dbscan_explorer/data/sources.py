@@ -19,7 +19,8 @@ from dbscan_explorer.home import HOME
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables import Table, read_like, read_table, stack_tables, table_from_frame
 from dbscan_explorer.tables.formats.parquet import read_parquet
-from dbscan_explorer.tables.typed import is_text
+from dbscan_explorer.tables.source import valid_utf8
+from dbscan_explorer.tables.typed import is_number, is_text
 from dbscan_explorer.wording import quoted
 
 # File name without its ending: title, credit.
@@ -75,8 +76,7 @@ class Upload:
         """From names and contents. Several files become one table, with a column that names them."""
         if not files:
             raise InputError("There are no files.")
-        # A path need not be valid UTF-8.
-        parts = tuple((name.encode(errors="replace").decode(), len(data)) for name, data in files)
+        parts = tuple((valid_utf8(name), len(data)) for name, data in files)
         name = f"{parts[0][0]} and {len(parts) - 1} more" if len(parts) > 1 else parts[0][0]
         return cls(name, b"".join(data for _, data in files), parts=parts if len(parts) > 1 else ())
 
@@ -111,12 +111,10 @@ class Upload:
         held = 2 * len(self.data)
         for name, data in self.files():
             try:
-                first = tables[0] if tables else None
-                table = (
-                    read_like(data, first, self.options, name)
-                    if first
-                    else read_table(data, self.options, name)
-                )
+                if tables:
+                    table = read_like(data, tables[0], self.options, name)
+                else:
+                    table = read_table(data, self.options, name)
             except InputError as error:
                 raise InputError(f"In {quoted(name)}: {error}") from error
             tables.append(table)
@@ -130,11 +128,9 @@ def _column_to_keep(table: Table, name: str) -> pa.Array | pa.ChunkedArray:
     if name not in table.frame or name in table.derived:
         return cells
     values = table.values(name)
-    is_number = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
-    has_lost = (
-        is_text(values.type) if is_number else is_text(cells.type) and pa.types.is_temporal(values.type)
-    )
-    return values if has_lost else cells
+    are_categories = is_number(cells.type) and is_text(values.type)
+    are_periods = is_text(cells.type) and pa.types.is_temporal(values.type)
+    return values if are_categories or are_periods else cells
 
 
 @dataclass(frozen=True)
@@ -156,8 +152,4 @@ class Drawn:
 
 
 Source = Generated | Sample | Upload | Drawn
-
-
-@cache
-def _read_sample(path: Path) -> Table:
-    return read_table(path)
+_read_sample = cache(read_table)

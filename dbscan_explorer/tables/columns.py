@@ -13,7 +13,7 @@ from dbscan_explorer.tables.dates import from_day_numbers, is_moment, read_momen
 from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.kinds import MISSING_WORDS
 from dbscan_explorer.tables.numbers import NUMBER, Mark, find_mark, read_numbers
-from dbscan_explorer.tables.typed import LARGEST_EXACT_FLOAT, as_values, is_text
+from dbscan_explorer.tables.typed import LARGEST_EXACT_FLOAT, as_values, is_number, is_text
 from dbscan_explorer.wording import counted, quoted
 
 _MOST_STRAYS = 0.1  # the share of other cells that a column of numbers or dates may hold
@@ -135,9 +135,8 @@ def _as_numbers(grid: RawGrid, index: int, cells: pa.Array, decimal: str | None)
         return column
     values = without_codes(values, grid.options.missing)
     if _DATE_NAME.search(grid.names[index]) and (dates := from_day_numbers(values)) is not None:
-        note = (
-            f"is read as dates, from a spreadsheet's day numbers such as {quoted(sample(cells)[0].as_py())}."
-        )
+        example = quoted(sample(cells)[0].as_py())
+        note = f"is read as dates, from a spreadsheet's day numbers such as {example}."
         return Column(dates, note=column.note or note)
     return replace(column, values=values, unit=unit, mark=mark)
 
@@ -156,7 +155,7 @@ def _are_identifiers(cells: pa.Array, values: pa.Array) -> bool:
 
 def without_codes(values: pa.Array, codes: tuple[str, ...]) -> pa.Array:
     """Blank the numbers that are missing-value codes: -200 also stands for -200.0 and -200,0."""
-    if not codes or not (pa.types.is_integer(values.type) or pa.types.is_floating(values.type)):
+    if not codes or not is_number(values.type):
         return values
     numbers = [try_cast(pa.array([code.replace(",", ".")]), pa.float64()) for code in codes]
     known = [number[0].as_py() for number in numbers if number is not None]

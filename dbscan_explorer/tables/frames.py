@@ -13,6 +13,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.assembly import assembled
 from dbscan_explorer.tables.formats.npy import table_of_array
+from dbscan_explorer.tables.source import valid_utf8
 from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.typed import as_text, is_text, stored_index, typed_grid
 
@@ -59,12 +60,9 @@ def _cells(frame: Any) -> pa.Table:
     if isinstance(frame, np.ndarray):
         if not frame.size or not frame.ndim:
             raise InputError("There are no rows of data.")
-        is_mixed = frame.dtype == object and frame.ndim <= 2
-        return (
-            _cells(pd.DataFrame(frame).rename(columns=lambda _: ""))
-            if is_mixed
-            else table_of_array(frame.copy())
-        )
+        if frame.dtype == object and frame.ndim <= 2:
+            return _cells(pd.DataFrame(frame).rename(columns=lambda _: ""))
+        return table_of_array(frame.copy())
     if not hasattr(frame, "__arrow_c_stream__"):
         raise InputError(f"A table can be made of a DataFrame or an array, not of a {type(frame).__name__}.")
     try:
@@ -75,7 +73,7 @@ def _cells(frame: Any) -> pa.Table:
 
 def _name(label: Any) -> str:
     parts = label if isinstance(label, tuple) else (label,)  # the levels of a MultiIndex
-    return _text(" ".join(map(str, parts)))
+    return valid_utf8(" ".join(map(str, parts)))
 
 
 def _column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
@@ -95,15 +93,9 @@ def _column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
 
 def _has_spans(column: pd.Series) -> bool:
     """Intervals, such as `pd.cut` makes, or categories of periods: Arrow would keep only their numbers."""
-    categories = getattr(column.dtype, "categories", None)
-    return isinstance(column.dtype, pd.IntervalDtype) or isinstance(
-        categories, pd.IntervalIndex | pd.PeriodIndex
-    )
+    are_categories = isinstance(getattr(column.dtype, "categories", None), pd.IntervalIndex | pd.PeriodIndex)
+    return are_categories or isinstance(column.dtype, pd.IntervalDtype)
 
 
 def _as_words(column: pd.Series) -> pa.Array:
-    return pa.array([_text(str(cell)) for cell in column], pa.string(), mask=column.isna().to_numpy())
-
-
-def _text(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    return pa.array([valid_utf8(str(cell)) for cell in column], pa.string(), mask=column.isna().to_numpy())

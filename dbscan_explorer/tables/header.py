@@ -60,9 +60,8 @@ class _Body:
 
     def misfits(self, row: TextRow) -> list[str]:
         """The cells that stand over numbers or dates and are something else."""
-        return [
-            cell for cell, kind in self._over_values(row) if kind_of(cell) not in (kind, CellKind.MISSING)
-        ]
+        pairs = self._over_values(row)
+        return [cell for cell, kind in pairs if kind_of(cell) not in (kind, CellKind.MISSING)]
 
     def fits(self, row: TextRow) -> int:
         return sum(kind_of(cell) is kind for cell, kind in self._over_values(row))

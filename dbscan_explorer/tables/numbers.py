@@ -59,14 +59,14 @@ def find_mark(text: pa.Array) -> Mark:
 def read_numbers(text: pa.Array, mark: str) -> tuple[pa.Array, str]:
     """The cells as int64 or float64, null where one is no number, and the unit that they carry."""
     unit = ""
-    values = _cast_plain(text, mark)
+    values = cast_plain(text, mark)
     if values is None:
         text, unit = _undress(text)
         text = blanked(text, ~matches(text, _BARE[mark]))
         text = pc.replace_substring(text, "," if mark == "." else ".", "")
         if flags(pc.match_substring_regex(text, f"[{_GROUPERS}]")).any():
             text = pc.replace_substring_regex(text, f"[{_GROUPERS}]", "")
-        values = _cast_plain(text, mark)
+        values = cast_plain(text, mark)
     return values, unit
 
 
@@ -97,7 +97,7 @@ def _weigh_marks(text: pa.Array) -> Mark:
     return Mark(doubtful_row=int(rows[point.argmax()])) if point.any() else Mark()
 
 
-def _cast_plain(text: pa.Array, mark: str) -> pa.Array | None:
+def cast_plain(text: pa.Array, mark: str) -> pa.Array | None:
     """Arrow's own parser, which serves when no cell has more than a sign, digits and the decimal mark."""
     if mark == ",":
         if flags(pc.match_substring(text, ".")).any():

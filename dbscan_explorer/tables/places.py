@@ -238,9 +238,8 @@ def _from_numbers(table: Table, name: str, axis: GeoAxis, following: str | None)
     elif following and known.min() >= 0 and known.max() <= _LARGEST[axis]:
         # The hemisphere may have a column of its own, but not that of the minutes or seconds before it.
         letters = table.cells[following].chunk(0)
-        if is_text(letters.type) and {"m", "s", "min", "sec", "minutes", "seconds"}.isdisjoint(
-            words_of(name)
-        ):
+        is_degrees = {"m", "s", "min", "sec", "minutes", "seconds"}.isdisjoint(words_of(name))
+        if is_text(letters.type) and is_degrees:
             is_negative = matches(letters, rf"\s*{_SIDES[axis][1]}\s*")
             if is_negative.any() and matches(letters, rf"\s*[{_SIDES[axis]}]\s*")[np.isfinite(values)].all():
                 what = f"{axis}s with their hemisphere in {quoted(following)}"

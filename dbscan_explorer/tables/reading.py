@@ -10,7 +10,7 @@ from dbscan_explorer.tables.assembly import assembled
 from dbscan_explorer.tables.dates import DATE_ORDERS
 from dbscan_explorer.tables.formats.registry import read_grid
 from dbscan_explorer.tables.grid import RawGrid, unique_names
-from dbscan_explorer.tables.source import PathOrBytes, load
+from dbscan_explorer.tables.source import PathOrBytes, load, valid_utf8
 from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.tidy import tidy
 from dbscan_explorer.wording import quoted
@@ -82,8 +82,7 @@ def read_like(
 
 
 def _name_of(source: PathOrBytes, name: str | None) -> str:
-    name = name or ("table" if isinstance(source, bytes) else Path(source).name)
-    return name.encode(errors="replace").decode()  # a path need not be valid UTF-8
+    return valid_utf8(name or ("table" if isinstance(source, bytes) else Path(source).name))
 
 
 def _tidied(grid: RawGrid) -> RawGrid:
@@ -127,7 +126,7 @@ def _check(options: ReadOptions) -> None:
             f"The separator must be one plain character such as ; or a tab, not {quoted(separator)}."
         )
     texts = "".join([options.sheet or "", options.encoding or "", *options.missing])
-    if texts.encode(errors="replace").decode() != texts:
+    if valid_utf8(texts) != texts:
         raise InputError("The sheet, the encoding and the missing-value codes must be valid UTF-8 text.")
     if options.decimal not in (None, ".", ","):
         raise InputError("The decimal mark must be a point or a comma.")

@@ -57,6 +57,11 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str | None]:
         raise InputError(f"{quoted(encoding)} is not a known encoding. Try utf-8 or cp1252.") from error
 
 
+def valid_utf8(text: str) -> str:
+    """The text with "?" for each lone surrogate, which a path or JSON may hold and Arrow refuses."""
+    return text.encode(errors="replace").decode()
+
+
 def damaged(what: str) -> InputError:
     return InputError(f"The {what} file is damaged or cut off. Save or download it again.")
 

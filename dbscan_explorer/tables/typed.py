@@ -66,11 +66,9 @@ def from_numpy(values: np.ndarray) -> pa.Array:
         raise InputError(
             f"Values of NumPy's type {values.dtype} cannot be read. Save real numbers."
         ) from error
-    return (
-        pa.FixedSizeListArray.from_arrays(cells, len(flat) // len(values))
-        if len(flat) > len(values)
-        else cells
-    )
+    if len(flat) > len(values):
+        return pa.FixedSizeListArray.from_arrays(cells, len(flat) // len(values))
+    return cells
 
 
 def is_number(kind: pa.DataType) -> bool:

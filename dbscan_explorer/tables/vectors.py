@@ -89,9 +89,8 @@ def _with_column(table: Table, name: str, lists: pa.Array) -> Table:
     else:
         table = replace(table, vectors=table.vectors | {name: matrix})
     if len(unread := np.flatnonzero(np.isnan(matrix).all(axis=1))):
-        note += (
-            f", except in {counted(len(unread), 'row')} where it is empty, incomplete or of another length"
-        )
+        rows = counted(len(unread), "row")
+        note += f", except in {rows} where it is empty, incomplete or of another length"
         note += f" ({'first ' if len(unread) > 1 else ''}row {unread[0] + 1:,})"
     return table.with_derived(name, values, f"{note}.")
 

@@ -7,7 +7,6 @@ import stat
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,7 +17,7 @@ from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.kinds import MISSING_WORDS
 from dbscan_explorer.tables.numbers import NUMBER
 from dbscan_explorer.tables.table import Table
-from dbscan_explorer.tables.typed import as_text, decoded, is_text
+from dbscan_explorer.tables.typed import as_text, decoded, is_number, is_text
 
 _ROWS_A_BATCH = 2**16
 _BYTES_A_BATCH = 2**24
@@ -135,7 +134,7 @@ def _csv_lines(cells: pa.Table) -> pa.Buffer:
 
 def _csv_cells(cells: pa.Array) -> pa.Array:
     text = as_text(cells).fill_null("")
-    if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type):
+    if is_number(cells.type):
         return text
     risky = flags(pc.match_substring_regex(text, _FORMULA_START)).copy()
     if risky.any() and try_cast(suspects := text.filter(risky), pa.float64()) is None:
@@ -154,8 +153,7 @@ def _typed_without_loss(text: pa.Array, values: pa.Array) -> pa.Array:
         return pc.if_else(pc.equal(text, ""), None, text)
     if pa.types.is_timestamp(values.type) and matches(text, IN_UTC).any():
         return values.cast(pa.timestamp("us", "UTC"))
-    if pa.types.is_floating(values.type) and np.sum(matches(text, r"\s*-?\d{1,15}\s*")) == len(
-        values.drop_null()
-    ):
+    filled = len(values) - values.null_count
+    if pa.types.is_floating(values.type) and matches(text, r"\s*-?\d{1,15}\s*").sum() == filled:
         return values.cast(pa.int64())  # whole numbers, which only their blanks made floats
     return values

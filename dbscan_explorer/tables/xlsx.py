@@ -148,12 +148,8 @@ def _write_cell(
         code = _number_format(text, value, unit)
         sheet.write_number(row, index, _Exact(value), style(code) if code != "General" else None)
     elif isinstance(value, datetime) and value >= _FIRST_SOUND_DATE:
-        sheet.write_datetime(
-            row,
-            index,
-            value,
-            style("yyyy-mm-dd hh:mm:ss" if ":" in text or value.time() != time.min else "yyyy-mm-dd"),
-        )
+        has_time = ":" in text or value.time() != time.min
+        sheet.write_datetime(row, index, value, style("yyyy-mm-dd hh:mm:ss" if has_time else "yyyy-mm-dd"))
     elif isinstance(value, timedelta) and value.days >= 0:
         sheet.write_number(row, index, value / timedelta(days=1), style("[h]:mm:ss"))
     else:
@@ -164,9 +160,8 @@ def _number_format(text: str, value: float, unit: str) -> str:
     """A format that shows 1.50 with its zero, a long id in full, and a unit that the cell came with."""
     code = "0" if abs(value) >= 1e11 and text.isdigit() else "General"
     padded = _PADDED_DECIMALS.search(text)
-    if padded and not (
-        len(padded[1]) == 3 and abs(value) >= 1000 and value % 1 == 0
-    ):  # 1,200 has no decimals
+    # In 1,200 the last three digits follow a thousands mark, and are not decimals.
+    if padded and not (len(padded[1]) == 3 and abs(value) >= 1000 and value % 1 == 0):
         code = "0." + "0" * min(len(padded[1]), 30)
     if unit and unit in text and '"' not in unit:
         return f'"{unit}"{code}' if text.lstrip(" -(").startswith(unit) else f'{code}" {unit}"'

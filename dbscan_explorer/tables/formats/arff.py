@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.tables.arrays import blanked, flags, try_cast
+from dbscan_explorer.tables.arrays import blanked, flags
 from dbscan_explorer.tables.grid import RawGrid, free_name
+from dbscan_explorer.tables.numbers import cast_plain
 from dbscan_explorer.tables.separators import Dialect, find_dialect
 from dbscan_explorer.tables.splitting import LINE_END, split_rows
 from dbscan_explorer.tables.tidy import blank_rows
@@ -85,9 +86,7 @@ def read_arff(text: bytes, options: ReadOptions) -> RawGrid:
             columns = [pc.replace_substring(column, mark, line_break) for column in columns]
     missing = options.missing if "?" in options.missing else (*options.missing, "?")
     options = replace(options, missing=missing, decimal=options.decimal or ".")
-    grid = RawGrid(
-        names, columns, lines, options, ("ARFF",), left_out=left_out, is_tidy=True, weights=weights
-    )
+    grid = RawGrid(names, columns, lines, options, ("ARFF",), is_tidy=True, weights=weights)
     grid = replace(grid.without_rows(blank_rows(columns), "blank row"), left_out=left_out)
     declared = {
         index: values
@@ -112,10 +111,7 @@ def _as_declared(cells: pa.Array, kind: bytes, missing: tuple[str, ...]) -> pa.A
         return text
     if date := re.match(rb"(?i)date\s+(" + _QUOTED + rb"|[^\s%]+)", kind):
         return _dates(text, _unquoted(date[1]).decode())
-    if kind.lower().startswith(b"date") or (numbers := try_cast(text, pa.float64())) is None:
-        return None
-    whole = try_cast(text, pa.int64())
-    return numbers if whole is None else whole
+    return None if kind.lower().startswith(b"date") else cast_plain(text, ".")
 
 
 def _dates(text: pa.Array, pattern: str) -> pa.Array | None:

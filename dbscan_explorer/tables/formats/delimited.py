@@ -57,12 +57,9 @@ def _read_above_footer(text: bytes, separator: str | None, options: ReadOptions)
     except RaggedError:
         # Tabs doubled to line cells up, or a name of two words, may first come far down the file.
         aligned = dialect._replace(aligned=True)
+        could_be_aligned = dialect.separator in " \t" and dialect != aligned
         with suppress(InputError):
-            if (
-                dialect.separator in " \t"
-                and dialect != aligned
-                and _header(head, aligned, options, preamble) == header
-            ):
+            if could_be_aligned and _header(head, aligned, options, preamble) == header:
                 return _read(text, aligned, header, options)
         raise
 
@@ -98,10 +95,8 @@ def _read(text: bytes, dialect: Dialect, header: Header, options: ReadOptions) -
     options = replace(options, separator=dialect.separator, header_row=header.line)
     # Tabs and spaces may be doubled to line the cells up, which other readers take for blanks.
     is_odd = dialect.separator not in ",;|" or header.units or row_names
-    is_odd = is_odd or (header.lines_above > 0 and not header.line) or bool(packed_names(text))
-    return RawGrid(
-        names, columns, lines, options, tuple(remarks), header.units, left_out, is_plain=not is_odd
-    )
+    is_plain = not (is_odd or (header.lines_above > 0 and not header.line) or packed_names(text))
+    return RawGrid(names, columns, lines, options, tuple(remarks), header.units, left_out, is_plain=is_plain)
 
 
 def _fitted_names(header: Header, columns: list[pa.Array]) -> tuple[list[str], bool]:

@@ -17,6 +17,7 @@ from dbscan_explorer.tables.formats.records import Records
 from dbscan_explorer.tables.grid import RawGrid, unique_names
 from dbscan_explorer.tables.place_cells import is_projection
 from dbscan_explorer.tables.places import axes_of_points
+from dbscan_explorer.tables.source import valid_utf8
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR, typed_grid
 from dbscan_explorer.wording import counted, quoted
 
@@ -120,7 +121,7 @@ def _lists_of_records(value: dict[str, Any], path: tuple[str, ...]) -> list[tupl
     found = []
     for key, inner in value.items():
         if _all_are(dict, inner):
-            found.append((inner, ".".join((*path, key)).encode(errors="replace").decode()))
+            found.append((inner, valid_utf8(".".join((*path, key)))))
         elif isinstance(inner, dict):
             found += _lists_of_records(inner, (*path, key))
     return found

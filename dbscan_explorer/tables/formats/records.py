@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
+from dbscan_explorer.tables.source import valid_utf8
 
 _RECORDS_A_CHECK = 2**12
 _BYTES_A_CELL = 8
@@ -40,7 +41,7 @@ class Records:
                 positions = np.full(self.count, -1)
                 positions[rows] = np.arange(len(rows))
                 column = column.take(pa.array(positions, mask=positions < 0))
-            names.append(".".join(path).encode(errors="replace").decode())
+            names.append(valid_utf8(".".join(path)))
             columns.append(column)
         return pa.table(columns, names=names)
 

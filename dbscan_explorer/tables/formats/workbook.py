@@ -36,17 +36,19 @@ def unpacked_size(data: bytes) -> int:
 
 
 def read_workbook(data: bytes, options: ReadOptions) -> RawGrid:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with _refusing_damage():
         check_size(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = tuple(each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet)
+        worksheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        sheets = tuple(each.name for each in worksheets)
         if options.sheet is not None and options.sheet not in sheets:
             raise InputError(
                 f"There is no sheet {quoted(options.sheet)}, only {', '.join(map(quoted, sheets))}."
             )
-        name, rows = _chosen_sheet(book, options.sheet)
+        visible = [each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible]
+        name, rows = _chosen_sheet(book, visible if options.sheet is None else [options.sheet])
 
     head = rows[: (options.header_row or 0) + HEAD_ROWS]
     header = find_header(
@@ -87,17 +89,10 @@ def _refusing_damage() -> Iterator[None]:
         ) from error
 
 
-def _chosen_sheet(book: "CalamineWorkbook", wanted: str | None) -> tuple[str, list[list]]:
-    """The sheet asked for, or else the first that shows a table rather than notes."""
-    from python_calamine import SheetTypeEnum, SheetVisibleEnum
-
-    visible = [
-        each.name
-        for each in book.sheets_metadata
-        if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
-    ]
+def _chosen_sheet(book: "CalamineWorkbook", candidates: list[str]) -> tuple[str, list[list]]:
+    """The name and the rows of the first candidate that shows a table rather than notes."""
     best, most_values = None, -1
-    for name in visible if wanted is None else [wanted]:
+    for name in candidates:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         head = sheet.to_python(nrows=HEAD_ROWS // 3)
         values = sum(kind_of(_text(cell)) in VALUES for cells in head for cell in cells[:100])
