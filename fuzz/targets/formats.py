@@ -4,7 +4,7 @@ from dbscan_explorer.tables import read_table
 from dbscan_explorer.tables.formats.registry import FORMATS
 from fuzz import seeds as found
 
-_MODULES = ("arff", "gpx", "json_records", "pcd", "ply", "point_clouds", "pts")
+_MODULES = ("arff", "gpx", "json", "pcd", "ply", "point_clouds", "pts")
 WORDS = found.words(
     "tests/tables/test_field_files.py",
     *(f"dbscan_explorer/tables/formats/{name}.py" for name in _MODULES),

@@ -7,16 +7,7 @@ from typing import NamedTuple
 from dbscan_explorer.child_process import run_in_child
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.tables.formats.arff import is_arff, read_arff
-from dbscan_explorer.tables.formats.delimited import is_delimited, read_delimited
-from dbscan_explorer.tables.formats.gpx import is_gpx, read_gpx
-from dbscan_explorer.tables.formats.json_records import is_json, read_json
-from dbscan_explorer.tables.formats.npy import is_npy, read_npy
-from dbscan_explorer.tables.formats.parquet import is_parquet, read_parquet
-from dbscan_explorer.tables.formats.pcd import is_pcd, read_pcd
-from dbscan_explorer.tables.formats.ply import is_ply, read_ply
-from dbscan_explorer.tables.formats.pts import is_pts, read_pts
-from dbscan_explorer.tables.formats.workbook import is_workbook, read_workbook, unpacked_size
+from dbscan_explorer.tables.formats import arff, delimited, gpx, json, npy, parquet, pcd, ply, pts, workbook
 from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.source import to_utf8
 from dbscan_explorer.wording import list_of
@@ -36,16 +27,18 @@ class InputFormat(NamedTuple):
 
 # The first that recognises a file reads it. Formats of text come last.
 FORMATS = (
-    InputFormat("Parquet", is_parquet, read_parquet),
-    InputFormat("workbooks", is_workbook, read_workbook, python_bytes=unpacked_size),
-    InputFormat(".npy", is_npy, read_npy),
-    InputFormat("PLY", is_ply, read_ply),
-    InputFormat("PCD", is_pcd, read_pcd),
-    InputFormat("GPX", is_gpx, read_gpx, python_bytes=len),
-    InputFormat("JSON", is_json, read_json, is_text=True, python_bytes=len),
-    InputFormat("ARFF", is_arff, read_arff, is_text=True),
-    InputFormat(".pts", is_pts, read_pts, is_text=True),
-    InputFormat("CSV or other text", is_delimited, read_delimited, is_text=True),
+    InputFormat("Parquet", parquet.is_parquet, parquet.read_parquet),
+    InputFormat(
+        "workbooks", workbook.is_workbook, workbook.read_workbook, python_bytes=workbook.unpacked_size
+    ),
+    InputFormat(".npy", npy.is_npy, npy.read_npy),
+    InputFormat("PLY", ply.is_ply, ply.read_ply),
+    InputFormat("PCD", pcd.is_pcd, pcd.read_pcd),
+    InputFormat("GPX", gpx.is_gpx, gpx.read_gpx, python_bytes=len),
+    InputFormat("JSON", json.is_json, json.read_json, is_text=True, python_bytes=len),
+    InputFormat("ARFF", arff.is_arff, arff.read_arff, is_text=True),
+    InputFormat(".pts", pts.is_pts, pts.read_pts, is_text=True),
+    InputFormat("CSV or other text", delimited.is_delimited, delimited.read_delimited, is_text=True),
 )
 
 
