@@ -183,7 +183,7 @@ class CondensedTree:
 
     @cached_property
     def _lowest(self) -> Floats:
-        """The least eps at which each branch loses rows. Zero is left out, or copies would dwarf the rest."""
+        """The least eps at which each branch loses rows. Zero, from duplicate rows, would ruin the ratios."""
         leave = self._leave.copy()
         copies = np.flatnonzero(leave == 0)
         leave[copies] = self.birth[self._branch_at[copies]]
@@ -228,7 +228,7 @@ class Selection:
         self.branches = np.empty_like(kept)
         self.branches[numbers[kept]] = kept
         self.eps, self.branch_labels = condensed._branches.whole[self.branches], numbers[owner]
-        if owner[0] == 0:  # the root has every row, so it needs a limit
+        if owner[0] == 0:  # the root holds every row, so those that leave it early become noise
             leave = condensed.leave_distances
             labels[leave > (eps or condensed.end[0])] = NOISE
             self.eps[0] = leave.max(where=labels == 0, initial=0)

@@ -57,7 +57,7 @@ class Clustering:
 
 
 def number_clusters(rows: Indices, root: Indices, is_core: Flags) -> Indices:
-    """By index: the cluster of each core point, given its group's `root`; UNLABELLED for the rest."""
+    """The cluster of each core point, from its union-find `root`, in the order of `rows`; else UNLABELLED."""
     labels = np.empty_like(rows)
     _number(rows, root, is_core, np.full_like(rows, UNLABELLED), labels)
     return labels

@@ -1,4 +1,4 @@
-"""What else two rows need to be neighbours: nearness in extra columns, and the same group."""
+"""Further conditions for two rows to be neighbours: nearness in extra columns, and the same group."""
 
 import numpy as np
 from numpy.typing import ArrayLike

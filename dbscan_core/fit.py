@@ -14,7 +14,7 @@ from dbscan_core.constraints import Constraints
 from dbscan_core.metrics import SQUARES, check_min_points, check_weights, embed
 
 _GRID_MIN_POINTS = 1000  # above this, counting through whole cells is slower than the tree
-_WAITING_PAIRS = 2**26  # what matrix products may hold in memory, if that is more than the points take
+_WAITING_PAIRS = 2**26  # the pairs that `fit_by_products` may store, or one for each value if more
 
 
 def dbscan(
@@ -67,7 +67,7 @@ def dbscan(
         return result
     tree, most = build_tree(space, ruler.norm, constraints), most_neighbours(loads, min_points, rows)
     wide = euclidean and columns >= WIDE and most <= max(columns, _WAITING_PAIRS // rows)
-    break_even = 0.02 + 0.4 / columns  # as measured
+    break_even = 0.02 + 0.4 / columns  # measured: if the tree compares a larger share, products are faster
     if wide and share_compared(tree, bound, min_points, loads, break_even) > break_even:
         return fit_by_products(tree, bound, min_points, weights_by_index(tree.rows, loads), most)
     return fit_on_tree(tree, bound, min_points, loads, most)

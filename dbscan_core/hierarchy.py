@@ -34,8 +34,8 @@ from dbscan_core.metrics import (
     embed,
 )
 
-# As measured on two cores: for each column of a pair that the tree compares; and by matrix products,
-# for each pair and for each of its columns.
+# Seconds measured on two cores. The tree takes the first for each column of a pair that it compares.
+# Matrix products take the second for each pair, and the third for each of its columns.
 _TREE_SECONDS, _PAIR_SECONDS, _PRODUCT_SECONDS = 1.5e-10, 1e-9, 1e-11
 _USUAL_MIN_POINTS = 10
 
@@ -270,7 +270,7 @@ class Hierarchy:
         return np.sort(self._core), np.sort(self._join_rdists()), links.rdist, largest
 
     def _by_index(self) -> tuple[Indices, Links, Floats]:
-        """Rows, edges and core distances for the cluster tree, which is faster with near points together."""
+        """Rows, edges and core distances in the k-d tree's order, in which the cluster tree builds faster."""
         a, b, rdists = self._sorted_links()
         return self._rows, Links(a, b, self._ruler.eps_of(rdists)), self._ruler.eps_of(self._core)
 
@@ -341,7 +341,7 @@ def _parents_first(parents: Indices, core: Floats, links: Links) -> Links:
 
 @lean_kernel
 def _peel(parents: Indices, core: Floats, links: Links, ends: Indices2, ordered: Links) -> None:
-    """Strip the forest's tips. An index keeps its degree, and the XOR of its neighbours and of its links."""
+    """Order the links by removing leaves. `ends` has a point's degree, and XORs of neighbours and links."""
     size = len(parents)
     for link in range(size + len(links.a)):
         a, b = (link, parents[link]) if link < size else (signed(links.a[link - size]), links.b[link - size])

@@ -45,7 +45,7 @@ class MetricRecord:
     norm: int
     to_rdist: Callable[[Floats], Floats] = np.positive
     to_eps: Callable[[Floats], Floats] = np.positive
-    embedding: Callable[[Floats], Floats] | None = None  # to points of moderate size, on which `norm` applies
+    embedding: Callable[[Floats], Floats] | None = None  # maps the points to where `norm` applies
     largest: float = math.inf  # no two points are further apart
 
 
@@ -135,7 +135,7 @@ def check_weights(weights: ArrayLike | None, rows: int) -> Ints | None:
 
 
 def as_numbers(values: ArrayLike, name: str) -> Floats:
-    """One array type for every input, since Numba compiles again for each other."""
+    """The values as a plain float64 array, since Numba would compile again for any other array type."""
     try:
         array = np.asarray(values)
         if array.dtype.kind not in "biufO":

@@ -18,7 +18,7 @@ THREADS = joblib.cpu_count()  # unlike os.cpu_count, it follows a container's CP
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    """One for each process, since threads do not survive a fork."""
+    """The shared threads. Each process has its own pool, since threads do not survive a fork."""
     return ThreadPoolExecutor(max(THREADS - 1, 1), thread_name_prefix="dbscan")
 
 

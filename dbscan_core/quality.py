@@ -81,7 +81,7 @@ def _mean_validity(points: Floats, labels: Ints, dimension: int, constraints: Co
 
 
 def _all_points_cores(distances: Floats, dimension: int) -> Floats:
-    """Copies of a row add nothing to its sum. Ratios to the nearest distance keep high powers in range."""
+    """The paper's all-points core distances, without duplicates. Ratios keep the high powers in range."""
     apart = distances > 0
     nearest = distances.min(axis=1, where=apart, initial=np.inf)
     ratios = np.divide(nearest[:, None], distances, out=np.zeros_like(distances), where=apart)
@@ -90,7 +90,7 @@ def _all_points_cores(distances: Floats, dimension: int) -> Floats:
 
 
 def _reachability(distances: Floats, cores: Floats) -> Floats:
-    """Overwrites `distances`."""
+    """The mutual reachability distances, written over `distances`."""
     np.maximum(distances, cores, out=distances)
     return np.maximum(distances, cores[:, None], out=distances)
 

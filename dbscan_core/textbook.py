@@ -129,7 +129,7 @@ class TextbookDBSCAN:
         return neighbours, int(self.weights[neighbours].sum())
 
     def claim(self, neighbours: Ints, cluster: int) -> tuple[int, ...]:
-        """Give the cluster those that none has yet: a border point stays with the first to reach it."""
+        """Add the unlabelled neighbours to the cluster. A border point stays with the first to reach it."""
         free = neighbours[self.labels[neighbours] == NOISE]
         self.labels[free] = cluster
         return tuple(free.tolist())

@@ -20,7 +20,7 @@ from dbscan_core._kernels.compiling import awaits_compiling
 from dbscan_core.metrics import Flags, Floats, Indices, Ints
 from dbscan_core.parallel import THREADS
 
-# The caller starts at the k-d tree, so this starts halfway along the way to a first result.
+# The caller compiles the k-d tree first, so this list starts with the kernels that it will need later.
 _MODULES = (
     *("_kernels.boruvka", "_kernels.pruning", "hierarchy", "clustering"),
     *("_kernels.tree_fit", "_kernels.disjoint_set", "_kernels.grid_fit", "_kernels.grid"),

@@ -1,4 +1,4 @@
-"""Running a function in another process, so that it cannot hold the interpreter from the app's visitors.
+"""Running a function in another process, so that it cannot hold the GIL while the app's visitors wait.
 
 `multiprocessing` would not do: it imports `__main__` again, which in the app is whichever page ran last.
 """
@@ -27,12 +27,12 @@ from dbscan_explorer.errors import InputError
 
 T = TypeVar("T")
 
-# A child takes about a second to start. Shorter work than this costs the others less than that would cost it.
+# A child takes about a second to start. Work shorter than this is not worth that wait.
 LONG_SECONDS = 0.5
 _POLL_SECONDS = 0.05
-# Each child holds its own copy of the libraries. A few more than the cores let short work pass long work.
+# Each child holds its own copy of the libraries. Two more than the cores let short jobs pass long ones.
 _turns = threading.Semaphore(THREADS + 2)
-# Set by the server. A script or the command line has nobody to hold up.
+# The server sets this. A script or the command line keeps nobody waiting, so it needs no child.
 has_visitors = threading.Event()
 
 
@@ -91,7 +91,7 @@ class Child:
         )
         self._pipes = threading.Lock()  # a call that was interrupted still takes its own reply
         self._progress: tuple[str | None, float | None] = (None, None)
-        self._idle_bytes: int | None = None  # what it held when the work began
+        self._idle_bytes: int | None = None  # the child's memory when the work began
         atexit.register(self.close)
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
@@ -104,7 +104,7 @@ class Child:
             except Exception as error:
                 outcome.set_exception(error)
 
-        # Not in a pool, whose threads Python would wait for after Ctrl-C.
+        # The thread is not from a pool, since Python would wait for a pool's threads after Ctrl-C.
         threading.Thread(target=exchange, daemon=True).start()
         while not wait([outcome], _POLL_SECONDS).done:
             checkpoint(*self._progress)
@@ -147,7 +147,7 @@ def _stop_descendants(process: psutil.Process) -> None:
 
 
 def _serve() -> None:
-    """The child's side."""
+    """The child's main loop: run each function that the parent sends, and send back progress and result."""
     folder, requests, sending = sys.argv.pop(), queue.SimpleQueue[Any](), threading.Lock()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not get among the replies
@@ -178,7 +178,7 @@ def _serve() -> None:
     while True:
         function, arguments = requests.get()
         watcher, idle_bytes = Watcher(), psutil.Process().memory_info().rss
-        send("progress", idle_bytes, (None, None))  # now, since the work may let no other thread run
+        send("progress", idle_bytes, (None, None))  # at once, since the work may block the reporting thread
         threading.Thread(target=report, args=(watcher, idle_bytes), daemon=True).start()
         try:
             with watching(watcher):

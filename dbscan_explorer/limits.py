@@ -30,7 +30,7 @@ _allowance: ContextVar[tuple[int, Callable[[int], None]] | None] = ContextVar("a
 def memory_allowance(size: int, claim: Callable[[int], None] = lambda _: None) -> Iterator[None]:
     """Reading in the block is refused as soon as it is seen to need more than `size` bytes of memory.
 
-    `claim` hears of each need within that, and may refuse it too.
+    `claim` is called with each amount that fits in `size`, and may raise to refuse it too.
     """
     token = _allowance.set((max(size, 0), claim))
     try:
@@ -94,5 +94,5 @@ def check_shape(rows: int = 0, columns: int = 0) -> None:
 
 
 def check_lines(lines: int) -> None:
-    """Refuse a text by its lines, before it is parsed. Titles and comments get some room."""
+    """Refuse a text with too many lines before it is parsed, allowing some extra for titles and comments."""
     check_shape(rows=lines - 10_000)

@@ -1,4 +1,4 @@
-"""What a point can be a border point of, at any limit.
+"""Finds the core points through which each point can be a border point, at any eps.
 
 A point's *reach* to another is their distance or the other's core distance, whichever is larger: from
 that limit on, the other is a core neighbour. Of those reached before the point itself is core, one that
@@ -94,7 +94,7 @@ def _choose(
     indices: Indices,
     values: Floats2,
 ) -> int:
-    """Take the point reached first, drop those that it stands for, and repeat. Returns the count of links.
+    """Choose anchors: take the point reached first, drop its neighbours, repeat. Returns the link count.
 
     Each lane works through one list. The first vector of `indices` holds the points just taken, at
     first the lists' owners, and the lists follow. `values` has their columns, then their reach.

@@ -32,7 +32,7 @@ class Links(NamedTuple):
 
 
 class _Search(NamedTuple):
-    """By index. What one round learns saves most points a search in the next."""
+    """The state of each point between rounds, which saves most points a search in the next round."""
 
     root: Indices
     floor: Floats  # no link from here to another group is shorter
@@ -53,7 +53,7 @@ def span_groups(
     links, count = Links.empty(len(roots) - 1), 0
 
     def search_round() -> int:
-        """Returns the group that rested."""
+        """Find each group's shortest link. Returns the one group that did not search."""
         run_chunks(partial(_regroup, search, group), size, 65_536)
         # The others' links are enough to make progress, so the largest group is spared its search.
         resting = Counter(root[:: 1 + size // 64].tolist()).most_common(1)[0][0]
@@ -133,7 +133,7 @@ def _search(tree: Tree, leaves: Indices, search: _Search, pruning: Pruning, rest
             index = unsigned(start + lane)
             leader = search.leader[unsigned(search.root[index])]
             to_beat = np.inf if leader < 0 else search.floor[unsigned(leader)]
-            # Before the leader, a tie is enough.
+            # A lower index than the leader's wins a tie, so its bound is a little wider.
             to_beat += (to_beat * 1e-15 + 1e-300) * (index < leader) if leader >= 0 else 0.0
             bounds[lane] = to_beat = 0.0 if search.root[index] == resting else to_beat
             seeking |= ((search.partner[index] < 0) & (search.floor[index] < to_beat)) << lane

@@ -85,7 +85,7 @@ class _Cache(FunctionCache):
 
 
 class _Library(JITCodeLibrary):
-    """Optimised once. Numba's two earlier rounds serve to remove reference counts, which kernels avoid."""
+    """Runs LLVM's optimiser once. Numba's two extra runs remove reference counts, which kernels avoid."""
 
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = self._codegen._data_layout
@@ -123,7 +123,7 @@ def awaits_compiling(compiled: Any, arguments: Any) -> bool:
     )
 
 
-# For code that allocates nothing. Without reference counts it compiles sooner, and threads that
+# A lean kernel allocates nothing. Without reference counts it compiles sooner, and threads that
 # share an array do not fight over its counter.
 lean_kernel = partial(kernel, _nrt=False)
 

@@ -16,13 +16,13 @@ from dbscan_core._kernels.simd import prefetch
 from dbscan_core.metrics import Flags, Floats, Indices, Indices2, Ints
 from dbscan_core.parallel import run_chunks, take
 
-_TOP, _OFFSET, _COUNT, _LAST, _PREVIOUS = range(5)  # of a row's part, while the tree is built
+_TOP, _OFFSET, _COUNT, _LAST, _PREVIOUS = range(5)  # the columns of `parts`, while the tree is built
 _PREFETCHED = 12  # edges; enough to cover a read from memory
 _TIE = 1 + 1e-9  # stabilities this close are equal, so that the order of a sum decides nothing
 
 
 class Linkage(NamedTuple):
-    """By position, about the part that starts there."""
+    """The single-linkage tree. Each array describes, by position, the part that starts there."""
 
     rows: Indices
     core: Floats  # the core distance of its first row
@@ -46,7 +46,7 @@ class Branches(NamedTuple):
 def build_linkage(
     input_rows: Indices, edges: tuple[Indices, Indices, Floats], core: Floats, weights: Ints | None
 ) -> Linkage:
-    """From the sorted edges of a spanning forest on `input_rows`. Only `weights` go by input row."""
+    """The linkage of a spanning forest's sorted edges. All but `weights` are in `input_rows`' order."""
     (a, b, eps), count = edges, len(core)
     rows = np.arange(count, dtype=np.int32)
     if len(eps) < count - 1:  # separate trees hang from one root
@@ -67,7 +67,7 @@ def build_linkage(
 
 @inlined
 def _size_below(row: int, eps: float, core: Floats, sizes: Ints) -> int:
-    """A heavy row stands for copies, which hold together only where it is core."""
+    """A part's weight just below `eps`. A weighted row counts as copies, which join only once it is core."""
     return sizes[unsigned(row)] * (core[unsigned(row)] < eps)
 
 

@@ -57,7 +57,7 @@ def core_rdists(
     """By index in `probes`: the least limit within which the tree's points weigh min_points.
 
     It is infinite where the constraints allow too few.
-    Where they are short, also lists of the points nearer than that, and of one just that far.
+    For a small min_points it also returns lists of the nearer points, and of one at just that distance.
     """
     rdists, size = padded(probes, np.inf), len(tree.rows)
     if (size if weights is None else weights.sum()) < min_points:
@@ -155,7 +155,7 @@ def _few_nearest(
 def _trim(rdists: Floats, weights: Floats, size: int, need: float, held: float) -> int:
     """Find the distance at which the weight reaches `need`, of `held` in all, and drop what is further.
 
-    The range that holds it narrows by guesses, and snaps to the distances on either side of each.
+    It is an interpolation search. After each guess, the range shrinks to the nearest actual distance.
     """
     store(rdists, size, 0.0)
     store(weights, size, 0.0)

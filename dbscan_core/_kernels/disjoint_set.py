@@ -26,7 +26,7 @@ def unite(root: Indices, one: int, other: int) -> int:
 
 @inlined
 def top_of(root: Indices, index: int) -> int:
-    """`find` for shallow trees: it takes two steps unasked, and writes nothing."""
+    """`find` for shallow trees: it takes the first two steps without a test, and writes nothing."""
     top = unsigned(root[unsigned(root[unsigned(index)])])
     while root[top] != top:
         top = unsigned(root[top])

@@ -13,7 +13,7 @@ from dbscan_core.parallel import checkpoint, run_chunks
 
 REACH = 2  # a neighbour is at most this many cells away, along either axis
 _MOST_CELLS = 2**30  # along an axis; rounding then moves a point by under 1e-6 of a cell
-_SHRINK = 1 - 1e-5  # leaves room for that
+_SHRINK = 1 - 1e-5  # cells are this much smaller, to allow for that rounding
 _MIDDLE_CELLS = 2**16
 _CHUNK = 65_536
 
@@ -26,7 +26,7 @@ class Grid(NamedTuple):
 
 
 class _Axis(NamedTuple):
-    """The stretches of an axis that hold points. The voids between them shrink to just out of reach."""
+    """The stretches of an axis that hold points. Each gap between them shrinks to just over REACH cells."""
 
     firsts: Floats
     cells: Floats  # the cell at which each stretch starts, and then the number of cells
@@ -76,7 +76,7 @@ def _fits(across: _Axis, up: _Axis, row_bits: int) -> bool:
 
 
 def _stretches(values: Floats, side: float) -> tuple[Floats, Floats]:
-    """Their first and last values. The middle counts as one stretch, so only outliers need sorting."""
+    """The first and last value of each stretch. The middle counts as one, so only outliers need sorting."""
     middle = np.median(values[:: 1 + len(values) // 1000])
     low, high = middle - _MIDDLE_CELLS * side, middle + _MIDDLE_CELLS * side
     marks = np.sort(np.append(values[(values < low) | (values > high)], [low, high]))

@@ -14,7 +14,7 @@ from dbscan_core.clustering import Clustering, in_row_order, number_clusters
 from dbscan_core.metrics import Flags, Floats2, Indices, Ints
 from dbscan_core.parallel import THREADS, run_chunks
 
-_MOST_PAIRS = 50_000_000  # between two cells; the tree is better at telling such crowds apart
+_MOST_PAIRS = 50_000_000  # compared between two cells; beyond that, the k-d tree is faster
 _LINES = REACH, REACH - 1, REACH + 1, REACH - 2, REACH + 2  # nearest first
 _EVERYWHERE = (-math.inf, math.inf, -math.inf, math.inf)
 
@@ -65,7 +65,7 @@ def _indices_in_reach(grid: Grid, cell: int, line: int) -> tuple[int, int]:
 
 @lean_kernel
 def _count(grid: Grid, bound: float, min_points: int, cores: _Cores, first_cell: int, stop_cell: int) -> None:
-    """Only a point whose own cell is too empty, and whose surroundings are not, needs to count."""
+    """Find the core points. Distances are needed only where the cells' counts alone do not decide."""
     for cell in range(first_cell, stop_cell):
         start, stop = _indices(grid, cell)
         around, first_core = 0, -1

@@ -22,7 +22,7 @@ from dbscan_core.constraints import Constraints, check_constraints
 from dbscan_core.metrics import Floats, Floats2, Floats3, Indices, Indices2
 from dbscan_core.parallel import THREADS, run_chunks
 
-# Of a node. CHILD is the left one, which the right follows, or 0 in a leaf; COLUMN tells them apart.
+# A node's fields. CHILD is the left child, or 0 in a leaf, and the right is next. COLUMN is the one split.
 START, STOP, CHILD, COLUMN, PARENT, DEPTH = range(6)
 LEAST, MOST = range(2)
 MEASURED = -1.0  # in place of a limit, for a column that counts in the distance
@@ -81,7 +81,7 @@ def for_leaves(tree: Tree, job: Callable[[Indices], object], neighbours: int, st
     columns = len(tree.columns)
     compared = min(len(tree.rows), (neighbours + WIDTH) << min(columns, 30))
     nanoseconds = WIDTH * (compared * columns // 6 + 30 * neighbours + 200)  # for one leaf, at worst
-    shares = THREADS * min(1 + len(tree.leaves) // 1000, 4)  # in a small job, each hand-over counts
+    shares = THREADS * min(1 + len(tree.leaves) // 1000, 4)  # few for a small job, as each takes time
     chunk = min(_CHUNK_NANOSECONDS // nanoseconds, max(len(tree.leaves) // shares + 1, 48))
     run_chunks(lambda start, stop: job(tree.leaves[start:stop]), len(tree.leaves), max(chunk, 1), stage)
 
@@ -117,7 +117,7 @@ def _widest(
 ) -> tuple[int, float, float]:
     """The measured column in which a sample spreads most, or the one most beyond its limit; and its range."""
     widest, widest_low, widest_high, most, step = 0, 0.0, 0.0, 0.0, stop - start
-    while most == 0 and step > 1:  # among duplicates, look ever closer
+    while most == 0 and step > 1:  # if the sample is all duplicates, take a denser one
         step = max(step // _SAMPLE, 1)
         for column in range(len(columns)):
             if limits is not None and (limits[column] != MEASURED) != of_limits:
@@ -201,7 +201,7 @@ def _split(
     size: int,
     stack: Indices,
 ) -> None:
-    """Halve the range of a sample, until no node holds more than `size` points.
+    """Split nodes at the middle of a sample's range, until none holds more than `size` points.
 
     Constraints are split first, until a node's points all allow each other. Below that it is a plain
     tree, and a search meets only the few such nodes that lie within its limits.

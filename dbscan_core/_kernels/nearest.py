@@ -62,7 +62,7 @@ def _nearest(
     holders: Floats,
     walk: Walk,
 ) -> None:
-    """A node that can only tie is entered if its `lowest` row is under the row that holds the last rank."""
+    """Search the tree. A node that can only tie is entered if its `lowest` row would win the tie."""
     bounds, stack, last = walk.bounds, walk.stack, found.rdists.shape[1] - 1
     for home in leaves:
         start, _, own = span(probes.nodes, signed(home))

@@ -18,10 +18,10 @@ from dbscan_core.clustering import Clustering, in_row_order, number_clusters
 from dbscan_core.metrics import Floats, Floats2, Indices, Indices2, Ints
 from dbscan_core.parallel import checkpoint
 
-COARSE_SQUARES = 1e-290  # below this, squares round too coarsely for a shortcut to foretell
+COARSE_SQUARES = 1e-290  # smaller squares round too coarsely for the grid or for matrix products
 WIDE = 12  # columns from which matrix products may beat the tree
 _TILE = 768
-_STRIPS = 8  # at least, so that little of the products lies above the diagonal
+_STRIPS = 8  # the fewest strips of rows, so that few products above the diagonal are wasted
 Rough = Annotated[NDArray[np.float32], 2]
 
 
@@ -58,7 +58,7 @@ def fit_by_products(tree: Tree, bound: float, min_points: int, weights: Ints, mo
 
 
 def rough_points(tree: Tree, bound: float) -> tuple[Rough, Floats2]:
-    """Centred points in units of √bound; and half their squared lengths, less and plus any rounding."""
+    """Centred float32 points in units of √bound, and lower and upper bounds on half their squared norms."""
     measured = measured_columns(tree)
     size, columns = len(tree.rows), len(measured)
     centre = np.median(measured[:, : size : 1 + size // 64], axis=1)

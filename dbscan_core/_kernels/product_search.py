@@ -19,8 +19,8 @@ from dbscan_core._kernels.tree_fit import share_compared
 from dbscan_core.metrics import EVERYTHING, SQUARES, Floats, Floats2, Indices, Ints
 from dbscan_core.parallel import THREADS, checkpoint, run_chunks
 
-_TILE = 2**23  # products held at once,
-_FEWEST_QUERIES, _MOST_QUERIES = 64, 384  # within the heights at which they are efficient
+_TILE = 2**23  # the number of products held at once
+_FEWEST_QUERIES, _MOST_QUERIES = 64, 384  # the range of rows in which a matrix product is efficient
 _LISTED = 2**24  # the neighbours that lists may hold, if that is more than the points take
 
 
@@ -53,7 +53,7 @@ def can_use_products(rows: int, columns: int, norm: int, k: int) -> bool:
 
 def products_are_faster(tree: Tree, k: int) -> bool:
     columns = len(measured_columns(tree))
-    break_even = 0.02 + 5 / columns  # as measured
+    break_even = 0.02 + 5 / columns  # measured: if the tree compares a larger share, products are faster
     return can_use_products(len(tree.rows), columns, tree.norm, k) and (
         share_searched(tree, k, break_even) > break_even
     )

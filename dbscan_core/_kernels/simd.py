@@ -1,4 +1,4 @@
-"""Processor instructions that Numba has no words for: sixteen floats at once, bits, an atomic swap.
+"""Intrinsics that Numba lacks: SIMD on sixteen floats, bit operations and an atomic compare-and-swap.
 
 Each lane rounds exactly as a lone float64 does, and a lone float stands for the same value in every
 lane. A mask is an integer with a bit for each lane. LLVM splits a vector over whatever registers the

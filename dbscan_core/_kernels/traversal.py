@@ -79,7 +79,7 @@ def box_rdists(tree: Tree, columns: Floats2, start: int, node: int) -> Vector:
 
 @inlined
 def start_at_home(nodes: Indices2, home: int, stack: Indices) -> int:
-    """Stack a leaf on the siblings of its ancestors, which spares the way down. Returns the depth."""
+    """Start a walk at a leaf, not the root: stack its ancestors' siblings, then it. Returns the depth."""
     node = unsigned(home)
     depth = signed(nodes[node, DEPTH])
     stack[depth] = node

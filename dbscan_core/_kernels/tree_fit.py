@@ -119,7 +119,7 @@ def _link(
     pending: Flags,
     walk: Walk,
 ) -> None:
-    """`pruning` has the groups as the round began. `hint` follows the unions: equal hints need none."""
+    """Unite core neighbours. `pruning` has the groups as the round began. Equal hints need no union."""
     columns, group = tree.columns, pruning.group
     for home in leaves:
         start, _, own = span(tree.nodes, signed(home))
@@ -127,7 +127,7 @@ def _link(
         store(walk.bounds, 0, where(own, bound, 0.0))
         depth = linked = 0
         for level in range(start_at_home(tree.nodes, home, walk.stack) if own else 0):
-            node = walk.stack[level]  # keep the earlier ones: later leaves come to this one themselves
+            node = walk.stack[level]  # keep only earlier nodes, since later leaves search this one themselves
             walk.stack[unsigned(depth)] = node
             depth += tree.nodes[unsigned(node), START] <= start
         while depth and linked < _LEAVES_A_ROUND:

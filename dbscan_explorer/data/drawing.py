@@ -12,7 +12,7 @@ WIDTH, HEIGHT = 15, 10
 MOST_DRAWN = 2000
 FIRST_EPS, FIRST_MIN_POINTS = 0.6, 5
 ERASER_RADIUS = 0.7
-# How far the pointer travels between two dabs of each tool.
+# How far the pointer travels between two dabs of each tool. A dab is one use of the tool at one spot.
 SPACINGS = {"spray": 0.25, "point": 0.25, "erase": 0.1}
 _SPRAY_SPREAD, _SPRAY_FIRST, _SPRAY_NEXT = 0.25, 12, 4
 GARBLED = "The drawing is cut short or garbled."

@@ -30,7 +30,7 @@ def _moons(rng: Generator, size: int) -> np.ndarray:
 
 
 def _spirals(rng: Generator, size: int) -> np.ndarray:
-    # The root spreads the points evenly along each arm.
+    # The square root spreads the points evenly along each arm.
     turn = np.sqrt(rng.uniform(0.03, 1, size))
     return _polar(5 * turn, 3 * np.pi * turn + np.pi * (np.arange(size) % 2)) + rng.normal(0, 0.1, (size, 2))
 

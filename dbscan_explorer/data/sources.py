@@ -23,7 +23,7 @@ from dbscan_explorer.tables.source import valid_utf8
 from dbscan_explorer.tables.typed import is_number, is_text
 from dbscan_explorer.wording import quoted
 
-# File name without its ending: title, credit.
+# The title and the credit of each sample, by its file name without the extension.
 SAMPLES = {
     "penguins": ("Palmer penguins", "Gorman, Williams and Fraser 2014, Palmer Station LTER (CC0)."),
     "world_cities": ("World cities", "GeoNames, geonames.org (CC BY 4.0)."),
@@ -68,12 +68,12 @@ class Upload:
     name: str
     data: bytes = field(repr=False)
     options: ReadOptions = field(default_factory=ReadOptions)
-    parts: tuple[tuple[str, int], ...] = ()  # where `data` is several files in a row: their names and sizes
+    parts: tuple[tuple[str, int], ...] = ()  # each file's name and size, if `data` joins several files
     is_frame: bool = False  # `data` is Parquet of a DataFrame, whose text is never read as numbers or dates
 
     @classmethod
     def of(cls, files: Sequence[tuple[str, bytes]]) -> "Upload":
-        """From names and contents. Several files become one table, with a column that names them."""
+        """An upload of (name, content) pairs. Several files become one table, with a column of names."""
         if not files:
             raise InputError("There are no files.")
         parts = tuple((valid_utf8(name), len(data)) for name, data in files)
@@ -82,7 +82,7 @@ class Upload:
 
     @classmethod
     def of_frame(cls, table: Table) -> "Upload":
-        """From the table that `table_from_frame` has made."""
+        """An upload of a table from `table_from_frame`, stored as Parquet to keep its types."""
         import pyarrow.parquet as pq  # slow to import, and most data is text
 
         about = {"pandas": json.dumps({"index_columns": sorted(table.not_features)})}
@@ -123,7 +123,7 @@ class Upload:
 
 
 def _column_to_keep(table: Table, name: str) -> pa.Array | pa.ChunkedArray:
-    """Its cells, unless they have lost what the frame's type said: numbered categories, and periods."""
+    """A column's cells, or its values where the cells would lose the type: numbered categories, periods."""
     cells = table.cells[name]
     if name not in table.frame or name in table.derived:
         return cells

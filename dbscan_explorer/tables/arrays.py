@@ -38,7 +38,7 @@ def sample(cells: pa.Array) -> pa.Array:
 
 def try_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
     try:
-        # Arrow words an error for every cell that fails, so a hopeless cast is slow.
+        # Arrow builds an error message for every cell that fails, so a few cells are tried first.
         text[:_SAMPLE_CELLS].cast(kind)
         return text.cast(kind)
     except pa.ArrowInvalid:
@@ -48,7 +48,7 @@ def try_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
 def map_on_threads(
     job: Callable[[int], _Result], items: range, rows: int, stage: str | None
 ) -> list[_Result]:
-    """Arrow works without the interpreter's lock, so the parts of a large table can go side by side."""
+    """`job` for each item, in parallel if the table is large. That pays because Arrow releases the GIL."""
     results: dict[int, _Result] = {}
 
     def run(start: int, stop: int) -> None:
@@ -59,7 +59,7 @@ def map_on_threads(
 
 
 def trimmed(text: pa.Array) -> pa.Array:
-    """Without white space around the cells. Most columns have none, and are then not copied."""
+    """The cells without white space around them. Most columns have none, and are then not copied."""
     codes = np.frombuffer(text.buffers()[2] or b"", np.uint8)
     if not len(codes) or (codes.min() > ord(" ") and codes.max() < 128):
         return text

@@ -24,7 +24,7 @@ _CLOUD_FILE = re.compile(r"(?i)\.(xyz\w*|pts|asc|neu)(\.gz)?$")
 
 
 def assembled(name: str, found: RawGrid, first: Table | None = None, carried: Sequence[str] = ()) -> Table:
-    """`first` settles what the cells leave open. `carried` is what it has settled already."""
+    """The table of a grid. Open options follow the `first` file; `carried` names those that already did."""
     grid = replace(found, names=unique_names(found.names))
     columns, decimal, settled = _read_like(grid, first)
     named = dict(zip(grid.names, columns, strict=True))
@@ -63,7 +63,7 @@ def assembled(name: str, found: RawGrid, first: Table | None = None, carried: Se
 
 
 def _read_like(grid: RawGrid, first: Table | None) -> tuple[list[Column], str | None, list[str]]:
-    """The columns, their decimal mark, and what `first` settled."""
+    """The columns, their decimal mark, and the names of the options that were taken from `first`."""
     mark = _mark_to_carry(first, grid.options.separator) if first else None
     order = first.options.date_order if first and not grid.options.date_order else None
     options = replace(grid.options, date_order=grid.options.date_order or order)
@@ -89,7 +89,7 @@ def _mark_to_carry(first: Table, separator: str | None) -> str | None:
 
 
 def _units(columns: dict[str, Column], unit_row: list[str]) -> dict[str, str]:
-    """A unit in the cells counts for more than one under the name, and that for more than one in it."""
+    """Each column's unit: from its cells, or else from the row of units, or else from its name."""
     units = {}
     for (name, column), below in zip(columns.items(), unit_row or [""] * len(columns), strict=False):
         in_name = unit_in_name(name) if is_number(column.values.type) else ""
@@ -118,7 +118,7 @@ def _coordinates(table: Table, grid: RawGrid) -> tuple[str, ...]:
     first = tuple(frame.columns[:3])
     if grid.is_cloud or _CLOUD_FILE.search(table.name):
         return first
-    # With nothing else to go by, it takes three measurements, alone or with a colour after them.
+    # Any other file is a point cloud only if it has three columns of fractions, perhaps with a colour.
     head = frame.head(1000)
     if not re.fullmatch("fff([if]{3,4})?", kinds) or not (head[list(first)] % 1 > 0).any().all():
         return ()

@@ -25,11 +25,11 @@ _MISSING = pa.array(sorted(MISSING_WORDS))
 class Column:
     values: pa.Array
     unit: str = ""
-    note: str = ""  # what the user should know of it, as a sentence that follows its name
+    note: str = ""  # for the user: the rest of a sentence that starts with the column's name
     mark: Mark = Mark()  # noqa: RUF009
     date_order: str | None = None
     is_date_doubtful: bool = False
-    is_mark_carried: bool = False  # from the first file
+    is_mark_carried: bool = False  # the decimal mark was taken from the first file
 
 
 def read_columns(grid: RawGrid, earlier_mark: str | None = None) -> tuple[list[Column], str | None]:
@@ -65,11 +65,11 @@ def _settle(grid: RawGrid, index: int, row: int, proven: set[str | None]) -> str
         if len(proven) == 1:
             return "." if "." in proven else ","
     elif proven == {","}:
-        # A file separated by commas leans to decimal points, and its 1,2 may be a list.
+        # A file separated by commas usually has decimal points, so its 1,2 may be a list and no proof.
         if separator != ",":
             return ","
     elif proven or separator == "," or not matches(column, r"\s*[1-9]\d\d\s*").any():
-        return "."  # the rule, unless 1.234 stands beside 987 and commas do not separate the cells
+        return "."  # 1.234 is a fraction, unless 987 stands beside it in a file not separated by commas
     raise InputError(
         f"{quoted(cell)} in {grid.place(row)}, column {quoted(grid.names[index])}, could have a decimal mark "
         "or a thousands mark, and nothing in the file settles it. Set the decimal mark."

@@ -51,8 +51,8 @@ _STAMP = pa.timestamp("us")
 
 class Moments(NamedTuple):
     values: pa.Array  # timestamps or durations, null where a cell is neither
-    order: str | None = None  # where the order of day and month mattered
-    doubtful_row: int | None = None  # where nothing settled it: the first cell that has two readings
+    order: str | None = None  # the date order that was used, if it made a difference
+    doubtful_row: int | None = None  # if the order is unknown, the first row that has two readings
 
 
 def is_moment(cell: str) -> bool:

@@ -77,7 +77,7 @@ def _name(label: Any) -> str:
 
 
 def _column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
-    # A copy, or Arrow would share the caller's memory, and the table would change with their frame.
+    # Without a copy Arrow would share the caller's memory, and the table would change with their frame.
     column = column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column.copy()
     if _has_spans(column):
         return _as_words(column)
@@ -92,7 +92,7 @@ def _column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
 
 
 def _has_spans(column: pd.Series) -> bool:
-    """Intervals, such as `pd.cut` makes, or categories of periods: Arrow would keep only their numbers."""
+    """Whether a column has intervals or categories of periods, of which Arrow would keep only numbers."""
     are_categories = isinstance(getattr(column.dtype, "categories", None), pd.IntervalIndex | pd.PeriodIndex)
     return are_categories or isinstance(column.dtype, pd.IntervalDtype)
 

@@ -23,19 +23,19 @@ class RawGrid:
     names: list[str]  # as they came, "" where there is none
     columns: list[pa.Array]  # text without nulls; if `is_tidy`, any type
     lines: np.ndarray  # where each row starts in the file
-    options: ReadOptions  # as far as they are resolved
+    options: ReadOptions  # the user's options, plus those that the reader detected
     remarks: tuple[str, ...]  # phrases for the summary
     units: list[str] = field(default_factory=list)  # one a column, or none at all
     left_out: dict[str, np.ndarray] = field(default_factory=dict)  # such as "comment" -> their lines
     stored: list[np.ndarray] | None = None  # in a sheet: which cells are numbers, rather than typed text
     line_word: str = "line"
-    is_plain: bool = False  # see Table, and only while no row is left out
+    is_plain: bool = False  # becomes Table.is_plain_csv if no row is left out
     sheets: tuple[str, ...] = ()
     is_tidy: bool = False  # the format has no titles, comments or totals among its rows
-    declared: dict[int, pa.Array] = field(default_factory=dict)  # if tidy: values that the format settles
+    declared: dict[int, pa.Array] = field(default_factory=dict)  # by column: values typed by the format
     is_cloud: bool = False  # the format is one for point clouds
     geometries: dict[str, bool] = field(default_factory=dict)  # column -> whether it is projected
-    # What the format says of its columns, by name: see Table.
+    # The roles that the format gives to columns, by name. Table's fields explain them.
     place_columns: tuple[str, str] | None = None
     coordinates: tuple[str, ...] = ()
     not_features: tuple[str, ...] = ()
@@ -89,7 +89,7 @@ def free_name(name: str, taken: set[str]) -> str:
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """Names that can be typed and told apart. A name that the file has only once is never displaced."""
+    """Column names that are distinct and on one line. A name that occurs only once never gets a suffix."""
     names = [normalize("NFC", " ".join(name.strip().splitlines())) for name in names]
     taken, unique = set(names), dict[str, None]()
     for position, name in enumerate(names, 1):

@@ -36,7 +36,7 @@ class Header(NamedTuple):
     names: list[str]
     units: list[str]
     body_line: int  # where the rows of data start
-    width: int  # of those rows
+    width: int  # the number of cells in a row of data
     lines_above: int  # titles and the like, blank lines aside
 
     def remarks(self, line_word: str) -> tuple[str, ...]:
@@ -110,12 +110,12 @@ def usual_width(rows: list[list[str]], preferred: int | None = None) -> int:
 
 
 def find_header(rows: list[TextRow], chosen_line: int | None, separator: str | None) -> Header:
-    """`chosen_line` is the user's word on where the names are: 0 for nowhere, None to find out."""
+    """The header. `chosen_line` is the line of names that the user set: 0 for none, None to detect it."""
     rows = [row for row in rows if filled(row.cells)]
     content = [row for row in rows if not is_comment(row.cells, separator)]
     if not content:
         raise InputError("There are no rows of data.")
-    # Without a space after it, # may also start a cell. It then takes a row of another width to be a comment.
+    # A cell such as #FF0000 also starts with #, so such a row is a comment only if its width is unusual.
     width = usual_width([row.cells for row in content])
     content = [row for row in content if len(row.cells) == width or not starts_like_comment(row.cells[0])]
     if chosen_line:
@@ -175,7 +175,7 @@ def _worded_names(rows: list[TextRow], body: _Body) -> TextRow | None:
 
 
 def _takes_over(row: TextRow, above: TextRow, body: _Body) -> bool:
-    """Whether `row` has the names and `above` has details or group names. If not, it has units or strays."""
+    """Whether the names are in `row` rather than in `above`, which then holds metadata or group names."""
     names, names_above = filled(row.cells), filled(above.cells)
     if body.is_units(row) and len(names_above) >= body.filled - 1:
         return False
@@ -188,7 +188,7 @@ def _gaps(rows: list[TextRow]) -> list[int]:
 
 
 def _end_of_details(rows: list[TextRow], body: _Body) -> int:
-    """Details such as `Rows,40` look like data. A blank line and names below give them away."""
+    """The number of metadata rows such as `Rows,40`. They look like data, but a gap and names follow."""
     for index in _gaps(rows[: len(rows) // 2 + 1])[:3]:
         row = rows[index]
         are_pairs = all(len(filled(above.cells)) <= 2 for above in rows[:index])
@@ -199,7 +199,7 @@ def _end_of_details(rows: list[TextRow], body: _Body) -> int:
 
 
 def _numbered_names(row: TextRow, body: _Body) -> TextRow | None:
-    """Names such as 2021, 2022, 2023 or 0, 1, 2: a series, over columns that look different."""
+    """`row` if it is a series of names, such as 2021, 2022, 2023 or 0, 1, 2, unlike the values below."""
     places = [at for at, cell in enumerate(row.cells[: body.width]) if kind_of(cell) is CellKind.NUMBER]
     series = _plain_numbers(row.cells[at] for at in places)
     below = _plain_numbers(cells[at] for cells in body.sample if cells is not row.cells for at in places)
@@ -215,13 +215,13 @@ def _numbered_names(row: TextRow, body: _Body) -> TextRow | None:
     is_counting = series[:2].tolist() == [0, 1]
     has_corner = bool(body.misfits(row)) or (is_counting and not row.cells[0].strip())
     is_long = len(series) >= 5 or (is_counting and len(body.sample) >= 3)
-    # Rows of data can be even series too, but then not only the first.
+    # Rows of data can be evenly spaced too, but then the rows below are as well.
     is_alone = not np.allclose(np.diff(below[: len(series)]), steps[0], rtol=0.05) or len(series) == 2
     return row if has_corner or (is_long and is_alone and (below % 1 != 0).mean() > 0.8) else None
 
 
 def _over_index(row: TextRow, body: _Body) -> TextRow | None:
-    """Names over columns of text, where the only numbers are a stored index, which has no name."""
+    """`row` if it names columns of text, in a table whose only numbers are an index without a name."""
     has_corner = not row.cells[0].strip() and len(set(filled(row.cells))) == body.width - 1 > 0
     is_index = all(cells[0].isdigit() for cells in body.sample if cells is not row.cells)
     return row if has_corner and is_index and not has_value(row.cells) else None

@@ -27,7 +27,7 @@ MISSING_WORDS = frozenset(
     {spell(word) for word in _WORDS for spell in (str.lower, str.upper, str.title)}
     | {"", "NaN", "NaT", "\\N", "?", "-", "--", "---", "–", "—", ".", "..", "...", "*", *_SHEET_ERRORS}
 )
-# Spare separators, ruled lines and the fences of a code block hold no more than an empty cell does.
+# A cell counts as blank if it has only spare separators, a ruled line or the fence of a code block.
 BLANK = "[\\s,;\u00a0\x1a]*|\\s*[-=+:|][-=+:| ]{2,}|```\\w*"
 COMMENT = r"\s*(?:#+|%+|//)(?:\s.*)?"
 _SUMS = (
@@ -42,7 +42,7 @@ SETTING = re.compile(r"\s*(?:\0|\[[^\d\]][^\]]*\]\s*$|[^\W\d][^:=]{0,80}(?:=|:(?
 
 _is_number = re.compile(NUMBER).fullmatch
 _is_angle = re.compile(r"""[NSEW]? ?-?\d+[°º][\d.,'′"″ ]*[NSEW]?|\d+\.\d+ ?[°º]? ?[NSEW]""").fullmatch
-# A vector or a WKT point, by its start and its end.
+# A vector or a WKT point is recognised by its start and its end alone.
 _is_numbers = re.compile(
     r"(?s)(?:(?i:point ?z?m? ?)?[\[({]+\s*[-+]?\.?\d[-+.\deE]*+[\s,]++[-+.\d]).*[\])}]"
 ).fullmatch

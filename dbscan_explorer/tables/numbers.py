@@ -48,7 +48,7 @@ class Mark(NamedTuple):
     """What a column tells of its decimal mark."""
 
     proven: str | None = None
-    doubtful_row: int | None = None  # where nothing is proven: the first cell such as 1,234 or 1.234
+    doubtful_row: int | None = None  # if no mark is proven, the first row with a cell such as 1,234
 
 
 def find_mark(text: pa.Array) -> Mark:
@@ -112,14 +112,14 @@ def cast_plain(text: pa.Array, mark: str) -> pa.Array | None:
 
 
 def _undress(text: pa.Array) -> tuple[pa.Array, str]:
-    """Turn cells such as ($5) or 5 kg into bare numbers. Those in another unit than most become null."""
+    """Turn cells such as ($5) or 5 kg into bare numbers. Cells in a minority unit become null."""
     dressed = flags(text.is_valid()) & ~matches(text, "|".join(_BARE.values()))
     if not dressed.any():
         return text, ""
     cells = text.filter(dressed)
     # Only cells with full-width digits are normalised, or 10² would turn into 102.
     cells = pc.if_else(matches(cells, ".*[０-９].*"), pc.utf8_normalize(cells, "NFKC"), cells)
-    # A column has few ways to dress its digits, so each is looked at once, with 0 in their place.
+    # With 0 in place of the digits, a column has few distinct cells, such as $0. Each is parsed once.
     outfits = pc.replace_substring_regex(cells, _DIGITS, "0", max_replacements=1).dictionary_encode()
     signs, units = (
         pa.array(part, pa.string()).take(outfits.indices)

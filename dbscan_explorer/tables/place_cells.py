@@ -39,7 +39,7 @@ PAIR_SPELLINGS = (
     r"^(?P<a>[^,]+,\d+),(?P<b>[^,]+,\d+)$",
 )
 _WKB_HAS_CODE = 0x20000000
-# The EPSG's register has its systems in degrees from 4000 on, but for newer ones: those of Taiwan, Argentina,
+# EPSG codes of systems in degrees run from 4000 to 4999. The newer ones here are those of Taiwan, Argentina,
 # the USA, Mexico, Japan, Italy and Australia, and ITRF2014.
 _GEOGRAPHIC_CODES = frozenset(
     [*range(4000, 5000), 3824, 5340, 6318, 6365, 6668, 6706, 7843, 7844, 7912, 9000]

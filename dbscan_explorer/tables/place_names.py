@@ -8,7 +8,7 @@ GeoAxis = Literal["latitude", "longitude"]
 
 LATITUDE_WORDS = frozenset({"lat", "lats", "latitude"})
 LONGITUDE_WORDS = frozenset({"lon", "lons", "lng", "long", "longitude"})
-# Other languages, and usual slips. Where the word also means width or length, it needs its "geographic".
+# Other languages, and common typos. A word that also means width or length counts only with "geographic".
 _GEOGRAPHIC = r"(?:geo(?:gr[^\W_]*)?|zem[eě]pisn[aá]|földrajzi)[\W_]*"
 _SPELLINGS = {
     "latitude": (
@@ -24,12 +24,12 @@ _SPELLINGS = {
         "[经経經]度|[东東][经経經]|경도|ลองจิจูด|देशा(?:ं|न्)तर",
     ),
 }
-# The second of each pair is in a script that runs its words together.
+# The second pattern of each pair is for scripts without spaces, so it needs no word boundary.
 _TRANSLATIONS = {
     axis: re.compile(rf"(?i)(?<![^\W\d_])(?:{words})(?![^\W\d_])|{joined}")
     for axis, (words, joined) in _SPELLINGS.items()
 }
-# Under these, two numbers in one cell are a place.
+# In a column whose name has one of these words, two numbers in one cell are a place.
 PLACE_WORDS = frozenset(
     {"location", "loc", "place", "position", "point", "gps", "wgs", "coord", "coords", "coordinate"}
     | {"coordinates", "geo", "geom", "geometry", "geolocation", "geopoint", "geocode", "geocoded"}

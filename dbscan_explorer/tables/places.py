@@ -29,10 +29,10 @@ _SAME_PLACE = 1e-4  # degrees: portals round the separate columns and the joined
 class _Found(NamedTuple):
     source: str
     axes: dict[str, np.ndarray]  # such as "latitude" or "x" -> values
-    what: str  # that the cells hold
+    what: str  # what the cells hold, in words for the note
     filled: int  # how many cells hold anything
     is_longitude_first: bool = False
-    keeps_name: bool = False  # the values take the place of the source's in the frame
+    keeps_name: bool = False  # the values replace the source column in the frame
 
 
 def with_places(table: Table, geometries: dict[str, bool], first: Table | None) -> Table:
@@ -102,7 +102,7 @@ def _with_found(table: Table, found: _Found, all_found: list[_Found]) -> tuple[T
 
 
 def _is_known(table: Table, found: _Found) -> bool:
-    """Open-data portals give each place twice: in one cell, and in two columns of numbers."""
+    """Whether two columns of numbers hold these places already, as in files from open-data portals."""
     numbers = table.frame.select_dtypes("number")
 
     def has_column(axis: str) -> bool:
@@ -148,7 +148,7 @@ def _most(truths: np.ndarray) -> bool:
 
 
 def _points(table: Table, name: str, is_projected: bool | None, was_longitude_first: bool) -> _Found | None:
-    """A column with both axes in each cell. `is_projected` is None unless the format declares a geometry."""
+    """The points in a column, if each cell has one. `is_projected` is None unless the format says."""
     if table.frame[name].dtype.kind in "if" or (probe := _probe(table, name)) is None:
         return None
     readers: list[Callable[[pa.Array], place_cells.CellPoints]] = [place_cells.read_wkb]
@@ -197,7 +197,7 @@ def _single_axes(table: Table) -> Iterator[_Found]:
     """Columns with a latitude or a longitude in each cell, other than as a plain number of degrees."""
     names = table.cells.column_names
     unnamed: dict[GeoAxis, list[str]] = {"latitude": [], "longitude": []}
-    is_told = False  # from newtons beside watts
+    is_told = False  # whether anything shows that 4.5N and 7.1W are degrees, not newtons and watts
     for name, following in zip(names, [*names[1:], None], strict=True):
         axis, probe = axis_of(name), _probe(table, name)
         if probe is None or not is_text(probe.type):
@@ -236,7 +236,7 @@ def _from_numbers(table: Table, name: str, axis: GeoAxis, following: str | None)
         degrees[abs(degrees) > _LARGEST[axis]] = np.nan
         yield _Found(name, {axis: degrees}, f"degrees times 1e{power[1]}", len(known))
     elif following and known.min() >= 0 and known.max() <= _LARGEST[axis]:
-        # The hemisphere may have a column of its own, but not that of the minutes or seconds before it.
+        # The next column may hold the hemisphere. It gives its sign to degrees, not to minutes or seconds.
         letters = table.cells[following].chunk(0)
         is_degrees = {"m", "s", "min", "sec", "minutes", "seconds"}.isdisjoint(words_of(name))
         if is_text(letters.type) and is_degrees:

@@ -94,7 +94,7 @@ def _tidied(grid: RawGrid) -> RawGrid:
 
 
 def _closest_grid(data: bytes, first: Table, options: ReadOptions) -> tuple[RawGrid, list[str]]:
-    """The reading that has most of the first table's columns, and what it took from that table."""
+    """The reading that has most of the first table's columns, and the options taken from that table."""
     wanted = set(first.cells.column_names)
     found: list[tuple[int, RawGrid, list[str]]] = []
     errors: dict[tuple[str, ...], InputError] = {}

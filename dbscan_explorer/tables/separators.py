@@ -37,13 +37,13 @@ class Dialect(NamedTuple):
             return _outside_quotes(text, lambda part: _squeezed(part.replace(b"\t", b" "), b" "))
         separator = self.separator.encode()
         if b'"' in text and separator + b' "' in text:
-            # A parser takes a quote for one only at the very start of a cell.
+            # CSV parsers see a quote only at the very start of a cell, so spaces before it are removed.
             edge = rb"[\r\n" + re.escape(separator) + rb"]"
             return re.sub(rb"(" + edge + rb') *("(?:[^"]|"")*+")(?= *(?:' + edge + rb"|\Z))", rb"\1\2", text)
         return text
 
     def rows(self, text: bytes) -> Iterator[TextRow]:
-        """The rows of regular text, one by one: for the first few, and for those that need a closer look."""
+        """The rows of text from `regular`. It is slow, so it serves only the first rows and odd ones."""
         lines = io.TextIOWrapper(io.BytesIO(text), "utf-8", "replace", newline="")
         reader, line = csv.reader(lines, delimiter=self.delimiter), 1
         for cells in reader:
@@ -52,7 +52,7 @@ class Dialect(NamedTuple):
 
 
 def find_dialect(head: bytes, separator: str | None) -> Dialect:
-    # The lines within a quoted cell are no rows, and would outvote them.
+    # Lines within a quoted cell are not rows, and could outnumber the real ones, so they are hidden.
     head = _QUOTED_CELL.sub(lambda cell: b'"text"' if b"\n" in cell[0] else cell[0], head)
     lines = [line for line in head.splitlines() if filled([line.decode(errors="replace")])]
     content = [line for line in lines if not starts_like_comment(line.decode(errors="replace"))]
@@ -67,7 +67,7 @@ def find_dialect(head: bytes, separator: str | None) -> Dialect:
 
 
 def _merit(dialect: Dialect, text: bytes) -> float:
-    """High where rows split evenly, into cells that are numbers and dates."""
+    """A dialect's score, which is high if it splits the rows evenly into numbers and dates."""
     if dialect.separator != " " and dialect.separator.encode() not in text:
         return 0
     rows = [row.cells for row in islice(dialect.rows(dialect.regular(text)), 5 * _JUDGED_ROWS) if row.cells]
@@ -86,7 +86,7 @@ def _merit(dialect: Dialect, text: bytes) -> float:
 
 
 def _is_one_column(lines: list[str]) -> bool:
-    """Values such as 1,5 or 31 Jan 2024 split evenly, but the name above them does not."""
+    """Whether the lines are one column. Values such as 1,5 split evenly, but the name above does not."""
     kinds = [kind_of(line) for line in lines]
     start = next((index for index, kind in enumerate(kinds) if kind is not CellKind.TEXT), None)
     if start is None or kinds[start:].count(CellKind.TEXT) > len(kinds) / 10:
@@ -97,7 +97,7 @@ def _is_one_column(lines: list[str]) -> bool:
 
 def _outside_quotes(text: bytes, change: Callable[[bytes], bytes]) -> bytes:
     parts = re.split(rb'("[^"\r\n]*")', text) if b'"' in text else [text]
-    # UTF-8 never holds this byte, so it can keep the places of the quoted cells.
+    # UTF-8 never holds the byte FF, so it can stand in for the quoted cells during the change.
     parts[::2] = change(b"\xff".join(parts[::2])).split(b"\xff")
     return b"".join(parts)
 

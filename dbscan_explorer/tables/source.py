@@ -36,7 +36,7 @@ def load(source: PathOrBytes) -> bytes:
 def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str | None]:
     """The text as UTF-8 without a byte-order mark, and the encoding that it came in, or None for no text."""
     if encoding is None:
-        # A logger that claims its file's room beforehand leaves NULs after the text.
+        # A data logger that preallocates its file leaves NULs after the text.
         found = chardet.detect(
             data.rstrip(b"\0"), include_encodings=ENCODINGS, max_bytes=len(data), compat_names=False
         )

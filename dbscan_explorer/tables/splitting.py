@@ -1,4 +1,4 @@
-"""Splits regular text into columns of cells, knowing the line that each row came from."""
+"""Splits text from `Dialect.regular` into columns of cells, and keeps each row's line number."""
 
 import re
 from collections.abc import Callable
@@ -32,7 +32,7 @@ from dbscan_explorer.wording import counted, quoted
 LINE_END = re.compile(rb"\r\n|\n|\r")
 _BLOCK_BYTES = 2**20
 _MOST_FOOTER_LINES = 1_000
-_BYTES_A_CELL = 12  # beside its text: where that starts, and its value
+_BYTES_A_CELL = 12  # a cell's offset and its value, in addition to its text
 
 
 class RaggedError(InputError):
@@ -158,12 +158,12 @@ def _line_breaks(column: pa.Array) -> np.ndarray | int:
 
 
 def _is_cut_row(line: str, dialect: Dialect) -> bool:
-    """`#FF0000,3` is a row that lacks a cell, though it starts as a comment does."""
+    """Whether a line that starts like a comment is a row with a cell missing, such as `#FF0000,3`."""
     return dialect.separator != " " and line[1:2].isalnum() and has_value(line.split(dialect.delimiter)[1:])
 
 
 def _end_of_table(columns: list[pa.Array], lines: np.ndarray, odd: list[TextRow]) -> int:
-    """How many rows stand above the footer that the rows of another width must belong to."""
+    """The number of rows above the footer. Raises if the `odd` rows, of another width, are not a footer."""
     end = int(np.searchsorted(lines, odd[0].line))
     is_filled = np.ones(len(lines), bool)
     is_filled[blank_rows(columns)] = False
@@ -198,7 +198,7 @@ def _is_footer(row: TextRow, last_row: int) -> bool:
 
 
 def _check_quotes(text: bytes, dialect: Dialect, long_rows: np.ndarray) -> None:
-    """A quote left open swallows the rows after it, and the parser does not mind."""
+    """Refuse a quote that is left open, since the parser silently reads the later rows into its cell."""
     if not len(long_rows):
         return
     delimiter = re.escape(dialect.delimiter.encode())

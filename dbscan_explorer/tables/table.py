@@ -43,9 +43,9 @@ class Table:
     # The summary ends with the first few.
     notes: dict[str, str] = field(default_factory=dict)
     is_plain_csv: bool = False  # given `options`, any CSV reader finds the same rows and columns
-    # Column of `frame` -> the column of `cells` that it was worked out from. That may be itself: 74.0W.
+    # Column of `frame` -> the column of `cells` that it was worked out from. For 74.0W the name is the same.
     derived: dict[str, str] = field(default_factory=dict)
-    places: tuple[Place, ...] = ()  # those that the format or the cells give away; names may tell of more
+    places: tuple[Place, ...] = ()  # known from the format or the cells, not from column names alone
     coordinates: tuple[str, ...] = ()  # x, y and perhaps z of a point cloud, or of projected points
     not_features: frozenset[str] = frozenset()  # never to be chosen by default, such as a stored index
     # Column -> its vectors of 32 values or more, as a float matrix that must not be written to. A cell that
@@ -61,7 +61,7 @@ class Table:
         return self.cells[name]
 
     def with_derived(self, source: str, values: dict[str, np.ndarray], note: str) -> Self:
-        """With these columns in `frame`. `note` is a sentence on `source` that follows its name."""
+        """A copy with `values` in `frame`. `note` continues a sentence that starts with `source`'s name."""
         frame = self.frame.copy(deep=False)
         if source in values:
             frame[source] = values[source]

@@ -52,7 +52,7 @@ def _comments(grid: RawGrid) -> list[int]:
 
 
 def _repeated_names(grid: RawGrid) -> np.ndarray:
-    """Files that were joined end to end have their names again further down."""
+    """The rows that repeat the header, as in files that were joined end to end."""
     rows = np.flatnonzero(flags(pc.equal(grid.columns[0], grid.names[0])))
     for name, column in zip(grid.names[1:], grid.columns[1:], strict=True):
         if len(rows):
@@ -77,7 +77,7 @@ def _without_closing_rows(grid: RawGrid) -> RawGrid:
 
 
 def _without_settings(grid: RawGrid) -> RawGrid:
-    """An instrument's settings under a table can be as wide as it is, but have words under its numbers."""
+    """Drop an instrument's settings below the table: rows with words in a first column of numbers."""
     labels, end = grid.columns[0], len(grid.lines)
     start, least = end, max(end - 10 * _MOST_CLOSING_ROWS, 3)
     while start > least and kind_of(labels[start - 1].as_py()) is CellKind.TEXT:
@@ -107,7 +107,7 @@ def _is_total(grid: RawGrid, row: int) -> bool:
     index = next((index for index, cell in enumerate(cells) if kind_of(cell) is CellKind.TEXT), None)
     is_sparse = len(filled(cells)) < len(filled(first))
     if index is None:
-        # Without a label it takes a blank where the first row has its name, and sums that all agree.
+        # A row without a label is a total if its first cell is blank and each number is its column's sum.
         is_unnamed = not cells[0].strip() and kind_of(first[0]) is not CellKind.MISSING
         columns = _numbers_up_to(grid, row) if is_unnamed and row >= 3 else []
         is_no_accident = len(columns) >= (2 if row < 10 else 1)
@@ -117,7 +117,7 @@ def _is_total(grid: RawGrid, row: int) -> bool:
         return False
     if kind_of(first[index]) in VALUES or (not label["more"] and (is_sparse or label["average"])):
         return True
-    # A firm may be called Total, and a film Total Recall. Their numbers then add up to nothing.
+    # A firm may be called Total, and a film Total Recall, so the numbers must look like totals too.
     columns = _numbers_up_to(grid, row)
     stands_out = not label["more"] and any(values[-1] > values[:-1].max() for values in columns)
     return stands_out or any(_is_sum(values) for values in columns)

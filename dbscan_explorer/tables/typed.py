@@ -23,7 +23,7 @@ _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6}
 
 
 def typed_grid(table: pa.Table, options: ReadOptions, remark: str, **facts: Any) -> RawGrid:
-    """`facts` are further fields of the RawGrid."""
+    """The grid of an Arrow table, whose types are kept. `facts` are further fields of the RawGrid."""
     limits.check_shape(table.num_rows, table.num_columns)
     columns, declared = [decoded(column) for column in table.columns], {}
     for index, field in enumerate(table.schema):
@@ -38,7 +38,7 @@ def typed_grid(table: pa.Table, options: ReadOptions, remark: str, **facts: Any)
 
 
 def stored_index(table: pa.Table) -> tuple[str, ...]:
-    """The columns that were a pandas index. One that only counts the rows is a dict here, and no column."""
+    """The columns that were a pandas index. A RangeIndex is described by a dict, and has no column."""
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     return tuple(name for name in index if isinstance(name, str))
 
@@ -54,7 +54,7 @@ def _period_frequency(field: pa.Field) -> str | None:
 
 
 def from_numpy(values: np.ndarray) -> pa.Array:
-    """One cell a row: a list where a row has several values."""
+    """A NumPy array as one Arrow column. A row with several values becomes a list."""
     flat = np.ascontiguousarray(values, values.dtype.newbyteorder("=")).ravel()
     if flat.dtype.kind == "f":
         flat = flat.astype(np.float32 if flat.itemsize <= 4 else np.float64, copy=False)
@@ -117,7 +117,7 @@ def as_values(cells: pa.Array) -> pa.Array:
         )
         return whole if fits else as_text(cells)
     if pa.types.is_float32(kind) or pa.types.is_decimal(kind):
-        # By way of its digits, so that 0.1 stays the 0.1 that was meant.
+        # The cast goes through text, so that a float32 0.1 does not become 0.10000000149.
         return as_text(cells).cast(pa.float64())
     if pa.types.is_floating(kind) or pa.types.is_null(kind):
         return cells.cast(pa.float64())

@@ -26,7 +26,7 @@ _BYTES_A_BATCH = 2**22
 
 
 def with_vectors(table: Table) -> Table:
-    taken = table.not_features | set(table.derived.values())  # by places
+    taken = table.not_features | set(table.derived.values())  # columns already read as places
     for name in table.cells.column_names:
         cells = table.cells[name].chunk(0)
         if name in taken or table.frame[name].dtype.kind != "O":
@@ -105,7 +105,7 @@ def _matrix(lists: pa.Array, is_whole: np.ndarray, size: int) -> np.ndarray:
         values = values.cast(pa.float32())
     limits.check_unpacked_size(len(lists) * size * values.type.byte_width)
     whole = values.to_numpy(zero_copy_only=False).reshape(-1, size)
-    # Some values of a long vector are of no use without the rest.
+    # A long vector with a missing value is of no use, so all of it counts as missing.
     is_broken = ~np.isfinite(whole).all(axis=1) & (size >= SHORTEST_VECTOR)
     if is_whole.all() and not is_broken.any():
         return whole

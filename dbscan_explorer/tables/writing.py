@@ -24,7 +24,7 @@ _BYTES_A_BATCH = 2**24
 _ROWS_A_GROUP = 2**20
 _FORMULA_START = r"^(?:\s*[-=+@]|[\t\r])"
 _HARMLESS = rf" *(?:{NUMBER}|-+|\+|-nan) *"
-# What a number or a date would not carry along: leading zeros, a zone other than UTC, nanoseconds.
+# These cells would lose something as a number or a date: leading zeros, a zone other than UTC, nanoseconds.
 LOST_IN_VALUES = r"\s*(?:0\d+|\+\d{7,}|.*:\d\d\.\d{7,}.*|.*:\d\d.*[-+](?:0[1-9]|1\d|00:?[1-5]).*)\s*"
 IN_UTC = r".*:\d\d.*(?:Z|UTC|GMT|[-+]00(?::?00)?)\s*"
 
@@ -53,7 +53,7 @@ def to_csv(table: Table, added: dict[str, pa.Array], *, byte_order_mark: bool = 
     header = ",".join(_csv_cells(pa.array(cells.column_names)).to_pylist()) + "\n"
     rows = max(1, min(_ROWS_A_BATCH, _BYTES_A_BATCH * cells.num_rows // max(cells.nbytes, 1)))
     starts = range(0, cells.num_rows, rows)
-    # A few batches at a time, since joining them all would hold the file twice.
+    # Batches are written a few at a time, since joining them all would hold the file in memory twice.
     sink = io.BytesIO()
     sink.write(header.encode("utf-8-sig" if byte_order_mark else "utf-8"))
     for first in range(0, len(starts), THREADS):

@@ -30,7 +30,7 @@ from dbscan_explorer.tables.typed import (
 from dbscan_explorer.tables.writing import IN_UTC, LOST_IN_VALUES, has_plain_values, with_columns
 from dbscan_explorer.wording import quoted
 
-MAX_SHEET_ROWS = 2**20 - 1  # below the row of names
+MAX_SHEET_ROWS = 2**20 - 1  # not counting the row of names
 MAX_CELL_CHARACTERS = 32_767
 _LONGEST_NUMBER = 27  # characters, with the comma and space after it
 _WIDEST_COLUMN = 90  # characters

@@ -106,7 +106,7 @@ def test_scikit_learns_own_checks(model):
     cannot_apply = {"check_sample_weight_equivalence_on_dense_data": reason} if type(model) is HDBSCAN else {}
     results = estimator_checks.check_estimator(model, on_fail=None, expected_failed_checks=cannot_apply)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
-    estimator_checks.check_clustering(repr(model), model)  # which it runs only on its own subclasses
+    estimator_checks.check_clustering(repr(model), model)  # scikit-learn skips this for other classes
 
 
 @pytest.mark.parametrize(

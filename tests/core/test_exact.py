@@ -13,7 +13,7 @@ from tests.oracle import naive_dbscan, rdist_matrix
 
 
 def cases(shape, count):
-    """Grid and tree; short lists (min_points to 16) and long; with weights and without."""
+    """Cases for the grid and the tree, for min_points up to 16 and above, with weights and without."""
     for seed in range(count):
         rng = np.random.default_rng(seed)
         metric = METRICS[seed // 2 % 5] if seed % 2 else "euclidean"

@@ -104,7 +104,7 @@ def _with_weight(row: bytes) -> bytes:
 
 
 def _as_declared(cells: pa.Array, kind: bytes, missing: tuple[str, ...]) -> pa.Array | None:
-    """None where the cells break their declaration. They are then read as in a CSV file, strays reported."""
+    """The cells in their declared type, or None if some do not fit. They are then read as in a CSV file."""
     text = pc.utf8_trim_whitespace(cells)
     text = blanked(text, flags(pc.is_in(text, pa.array(["", *missing]))))
     if kind.lower().startswith((b"{", b"string")):

@@ -48,7 +48,7 @@ def read_delimited(text: bytes, options: ReadOptions) -> RawGrid:
 def _read_above_footer(text: bytes, separator: str | None, options: ReadOptions) -> RawGrid:
     preamble = [] if options.header_row else preamble_of(text, separator)
     head = _head(text, options.header_row or len(preamble) + 1)
-    # Blank lines in the preamble's place keep the numbers of the others.
+    # Blank lines replace the preamble, so that the other lines keep their numbers.
     head = b"\n" * len(preamble) + head[offset_of_line(head, len(preamble) + 1) :]
     dialect = find_dialect(head[offset_of_line(head, options.header_row or 1) :], separator)
     header = _header(head, dialect, options, preamble)
@@ -70,7 +70,7 @@ def _head(text: bytes, first_line: int) -> bytes:
     rows = 0.0
     for row in _ROW.finditer(text, start, start + 2 * CHUNK_BYTES):
         end = row.end()
-        # Comments come in any number, so they get more room than rows do.
+        # A file may start with very many comments, so each counts as only a part of a row.
         rows += 1 / 20 if text.startswith((b"#", b"%"), row.start()) else 1
         if rows >= HEAD_ROWS or (rows >= _FEWEST_HEAD_ROWS and end - start > _HEAD_BYTES):
             break

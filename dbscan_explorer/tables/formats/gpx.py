@@ -21,7 +21,7 @@ _MEMORY_PER_BYTE = 5  # each value of about 25 bytes becomes a Python string in 
 
 
 def is_gpx(data: bytes) -> bool:
-    head = data[: 2**16].replace(b"\0", b"")  # of UTF-16
+    head = data[: 2**16].replace(b"\0", b"")  # UTF-16 has a NUL beside each ASCII letter
     starts_as_xml = re.match(rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<", head)
     return bool(starts_as_xml and re.search(rb"<(?:\w+:)?gpx[\s>]", head))
 

@@ -1,6 +1,6 @@
 """Finds the settings and names that an instrument writes above or below a table of numbers.
 
-A few lines of settings are told apart along with titles and footnotes. Many would outvote the table's own
+A few lines of settings are dropped later, like titles and footnotes. Many would outnumber the table's own
 rows when its separator and its width are judged, so they are set aside first.
 """
 
@@ -38,7 +38,7 @@ def packed_names(text: bytes) -> TextRow | None:
 
 
 def preamble_of(text: bytes, separator: str | None) -> list[str]:
-    """The first lines, short of those that may hold the table's names."""
+    """The lines of a long preamble of settings, without its last few, which may hold the table's names."""
     numbers = _ROWS_OF_NUMBERS.search(text, 0, _SEARCHED_BYTES)
     above = text[: numbers.start()] if numbers else b""
     lines = above.splitlines()

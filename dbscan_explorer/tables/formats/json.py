@@ -23,7 +23,7 @@ from dbscan_explorer.wording import counted, quoted
 
 # RFC 7464 puts 1E before each value. People add comments, and paste the fences of a code block.
 _SPACE = r"(?:[\s\x1e]++|(?:#|//|```)[^\r\n]*+|/\*(?s:.*?)\*/)"
-# An object or a list, and not a row of names such as "[1/s],[nm]".
+# JSON starts with an object or a list. A CSV header such as "[1/s],[nm]" must not match.
 _START = re.compile(
     _SPACE.encode() + rb'*+(?:(?:\[\s*+)*+\{\s*["}]'
     rb'|(?:\[\s*+)++(?:["\]]|null|NaN|[-\d][-+.\deE]*+\s*+(?:,|\]\s*+(?:[,\[\]]|\Z))))'
@@ -101,7 +101,7 @@ def _rows_in(value: Any) -> tuple[list[Any], str]:
         return [dict(zip(value, row, strict=True)) for row in zip(*parts, strict=True)], ""
     if not _all_are(dict, parts):
         return [value], ""
-    # Objects in an object are columns, as pandas writes them, or rows. Rows are numbered, or else are more.
+    # Nested objects are columns, as pandas writes them, or rows. The numbered or larger level is the rows.
     inner = list(parts[0])
     are_rows = (all(map(str.isdigit, value)), len(parts)) >= (all(map(str.isdigit, inner)), len(inner))
     if are_rows or any(part.keys() != parts[0].keys() for part in parts):
@@ -114,7 +114,7 @@ def _all_are(kind: type, values: Any) -> bool:
 
 
 def _lists_of_records(value: dict[str, Any], path: tuple[str, ...]) -> list[tuple[list[Any], str]]:
-    """Web services wrap their records in an object, beside counts and links."""
+    """The lists of records within an object, with their keys. Web services wrap their data in this way."""
     limits.check_nesting(len(path) + 1)
     if len(value) > limits.MAX_COLUMNS:
         return []

@@ -32,7 +32,7 @@ def read_parquet(data: bytes, options: ReadOptions) -> RawGrid:
 
 
 def _geometries(table: pa.Table) -> dict[str, bool]:
-    """GeoParquet's columns, and whether each is projected. Its systems are written in PROJJSON."""
+    """GeoParquet's columns, and whether each is projected. Its CRS is written in PROJJSON."""
     try:
         columns = json.loads((table.schema.metadata or {})[b"geo"])["columns"]
         return {name: "ProjectedCRS" in str(about.get("crs")) for name, about in columns.items()}
@@ -54,7 +54,7 @@ def _read(data: pa.Buffer) -> pa.Table:
     limits.check_unpacked_size(max(sum(group.total_byte_size for group in groups), 4 * values))
     file = pq.ParquetFile(
         pa.BufferReader(data),
-        # As dictionaries, a long text that is repeated a million times can be measured before it is laid out.
+        # Text is read as dictionaries, so that a much-repeated value can be measured before it is copied.
         read_dictionary=[each.name for each in about.schema.to_arrow_schema() if is_text(each.type)],
         # In nanoseconds, which is the default, years before 1677 and after 2262 wrap around.
         coerce_int96_timestamp_unit="us",

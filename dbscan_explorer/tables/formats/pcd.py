@@ -23,7 +23,7 @@ def read_pcd(data: bytes, options: ReadOptions) -> RawGrid:
     lines, start = point_clouds.read_header(data, rb"DATA[ \t]+\w+", "PCD")
     header = {keyword: [*takewhile(lambda word: word[0] != "#", words)] for keyword, *words in lines}
     try:
-        names = header.get("FIELDS") or header["COLUMNS"]  # the second in old files, which have only floats
+        names = header.get("FIELDS") or header["COLUMNS"]  # old files say COLUMNS, and have only floats
         letters, sizes = header.get("TYPE", ["F"] * len(names)), header.get("SIZE", ["4"] * len(names))
         lengths = map(parse_count, header.get("COUNT", ["1"] * len(names)))
         fields = []

@@ -25,14 +25,14 @@ _C_TYPES = {
     **{"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"},
     **{"float": "f4", "double": "f8"},
 }
-PADDING = "_"
+PADDING = "_"  # the name of a field that only fills space
 
 
 class Field(NamedTuple):
     name: str
     kind: str  # as NumPy spells it
     length: int = 1
-    counter: str = ""  # of a list in PLY: the type of the length that stands before its values
+    counter: str = ""  # for a list in PLY, the type of the length that comes before its values
 
 
 def read_header(data: bytes, last_line: bytes, what: str) -> tuple[list[list[str]], int]:
@@ -59,12 +59,12 @@ def number_type(word: str) -> str:
 
 
 def record_type(fields: list[Field]) -> np.dtype:
-    # By position, since names may repeat.
+    # The fields are named by position, since their own names may repeat.
     return np.dtype([(str(index), field.kind, (field.length,)) for index, field in enumerate(fields)])
 
 
 def after_lines(data: bytes, start: int, count: int) -> int:
-    """Blank lines do not count."""
+    """The offset after `count` lines from `start`. Blank lines do not count."""
     following = next(islice(FILLED_LINE.finditer(data, start), count, None), None)
     return following.start() if following else len(data)
 
@@ -129,7 +129,7 @@ def _text_columns(
 
 
 def _unpacked_columns(body: bytes, count: int, fields: list[Field]) -> list[np.ndarray]:
-    """Two sizes, and then LZF of all the values of one field after another."""
+    """The columns of compressed PCD: two sizes, and then the values, field by field, packed with LZF."""
     import lzf
 
     packed, stated = int.from_bytes(body[:4], "little"), int.from_bytes(body[4:8], "little")

@@ -12,7 +12,7 @@ _COUNT_LINE = re.compile(rb"(?<![^\r\n])[ \t]*\d+[ \t]*(?![^\r\n])")
 
 
 def is_pts(text: bytes) -> bool:
-    """A line with the number of points, and then points. CloudCompare may put names above them."""
+    """Whether a line with a count is followed by points. CloudCompare may put names above the count."""
     start = rb"(?://[^\r\n]*+)?\s*\d+[ \t]*(?:\r\n?|\n)" + _POINT + rb"(?:" + _POINT + rb"|\Z)"
     return re.match(start, text) is not None
 

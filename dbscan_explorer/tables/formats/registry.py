@@ -12,7 +12,7 @@ from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.source import to_utf8
 from dbscan_explorer.wording import list_of
 
-# Roughly, for workbooks, JSON and GPX alike.
+# The readers of workbooks, JSON and GPX all parse at roughly this speed.
 _BYTES_A_SECOND = 10_000_000
 
 

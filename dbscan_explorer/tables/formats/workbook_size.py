@@ -1,4 +1,4 @@
-"""Measures a workbook before calamine opens it, since that ends the process if memory runs out.
+"""Measures a workbook before calamine opens it, since calamine aborts the process if memory runs out.
 
 A file stores a repeated text once, and no empty cells. Calamine copies the text to each cell that uses it,
 and lays out the whole rectangle up to a sheet's last cell.
@@ -23,7 +23,7 @@ from dbscan_explorer.errors import InputError
 
 MEMORY_A_CELL = 100  # in calamine, in Python and in Arrow
 _BYTES_A_CELL = 32
-_CHUNK_BYTES = 2**18  # a search holds the interpreter's lock, so each is kept short
+_CHUNK_BYTES = 2**18  # a regex search holds the GIL, so each is kept short
 
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,7})(\d{1,10})"[^<>]*+(?<!/)>')
 _SHARED_CELL = re.compile(rb""" t=["']s["'][^<>]*+>\s*<(?:\w+:)?v>\s*(\d{1,9})""")
@@ -147,7 +147,7 @@ def _xlsb_sheet(data: bytes, lengths: np.ndarray) -> _Sheet:
 
 
 def _xls_records(data: bytes) -> Iterator[tuple[int, list[bytes]]]:
-    """Each with the bodies of the records that continue it."""
+    """Each record's type, and its body followed by those of its CONTINUE records."""
     import olefile
 
     with olefile.OleFileIO(io.BytesIO(data)) as file:
