@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dbscan_core.textbook import Step, TextbookDBSCAN
-from dbscan_core.textbook import StepKind as Action
+from dbscan_core.textbook import Action, Step, TextbookDBSCAN
 from dbscan_explorer.features import Features
 from dbscan_explorer.wording import counted
 

@@ -8,7 +8,7 @@ from scipy.optimize import linprog
 
 from dbscan_core import knee
 from dbscan_core.neighbours import neighbours_of
-from dbscan_core.textbook import StepKind as Action
+from dbscan_core.textbook import Action
 from dbscan_explorer.charts.neighbourhood import neighbourhood
 from dbscan_explorer.charts.projection import project
 from dbscan_explorer.data.drawing import stroke
