@@ -333,7 +333,7 @@ def _parents_first(parents: Indices, core: Floats, links: Links) -> Links:
     """The whole forest as links from child `a` to parent `b`, a parent's link before its children's."""
     size = len(parents)
     count = np.count_nonzero(parents != np.arange(size, dtype=np.int32)) + len(links.a)
-    ordered = Links.empty(count)
+    ordered = Links.empty(int(count))
     ends = np.zeros((size, 3), np.int32)
     _peel(parents, core, links, ends, ordered)
     return ordered
