@@ -75,12 +75,11 @@ def _merit(dialect: Dialect, text: bytes) -> float:
         return 0
     even = [cells for cells in rows if len(cells) == width]
     cells = [cell for cells in even[-_JUDGED_ROWS // 3 :] for cell in cells[:_JUDGED_CELLS]]
-    values = sum(kind_of(cell) is not CellKind.TEXT for cell in cells) / len(cells)
+    texts = [cell for cell in cells if kind_of(cell) is CellKind.TEXT]
+    values = (len(cells) - len(texts)) / len(cells)
     # Words, dates and times hold spaces too, so a cell that spaces cut from a CSV row counts against them.
     rivals = "\t;|," if dialect.separator == " " else "\t;|"
-    uncut = sum(
-        any(rival in cell for rival in rivals) and kind_of(cell) is CellKind.TEXT for cell in cells
-    ) / len(cells)
+    uncut = sum(any(rival in cell for rival in rivals) for cell in texts) / len(cells)
     has_names = width - len(rows[0]) in (0, 1) and len(rows[0]) > 1
     return 1 + 2 * len(even) / len(rows) + values - uncut + has_names / 4
 
