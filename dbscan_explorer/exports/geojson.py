@@ -11,7 +11,7 @@ from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features.geography import wrapped
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary import cluster_facts
+from dbscan_explorer.summary.clusters import cluster_facts
 from dbscan_explorer.summary.geometry import geometry_columns, outlines
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.times import time_columns

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from dbscan_explorer.data.sources import Upload
-from dbscan_explorer.exports import clash_sentence, refusals
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.exports.formats import NOT_ON_A_MAP
+from dbscan_explorer.exports.writing import clash_sentence
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.new_rows import assign_new_rows
 from dbscan_explorer.result import Result
-from dbscan_explorer.tables import Table, read_like
+from dbscan_explorer.tables import Table, check_sheet_fit, read_like, with_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +20,7 @@ class Offer:
     table: Table
     added: dict[str, pa.Array]
     clash: str | None
-    refusals: dict[str, str]
+    refusals: dict[str, str]  # the formats that cannot be written, each with the reason
     conversion_sentence: str = ""  # for new rows
 
     @property
@@ -28,9 +30,12 @@ class Offer:
 
 
 def _offer(result: Result, table: Table, added: dict[str, pa.Array]) -> Offer:
-    return Offer(
-        result, table, added, clash_sentence(table, added), refusals(table, added, result.recipe.space)
-    )
+    refusals = {} if result.recipe.space.distance.on_globe else {"geojson": NOT_ON_A_MAP}
+    try:
+        check_sheet_fit(with_columns(table, added)[0])
+    except InputError as error:
+        refusals["xlsx"] = str(error)
+    return Offer(result, table, added, clash_sentence(table, added), refusals)
 
 
 def offer(result: Result, names: RowNames) -> Offer:

@@ -18,7 +18,7 @@ from dbscan_explorer.features.units import format_number, format_value
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe_file import to_json
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary import cluster_table, noise_rows
+from dbscan_explorer.summary.clusters import cluster_table
 from dbscan_explorer.summary.columns import percent, rough_values, telling_columns
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
@@ -26,6 +26,7 @@ from dbscan_explorer.summary.members import largest_clusters
 from dbscan_explorer.summary.method import method_paragraph
 from dbscan_explorer.summary.phrases import phrases
 from dbscan_explorer.summary.profiles import distributions, profile, summable_columns, totals, trait_lines
+from dbscan_explorer.summary.rows import noise_rows
 from dbscan_explorer.summary.rules import rule
 from dbscan_explorer.summary.stability import has_quick_tree, stability
 from dbscan_explorer.summary.texts import typical_texts

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dbscan_explorer.data.sources import Sample, Source, Upload
-from dbscan_explorer.exports import file_name
+from dbscan_explorer.exports.formats import file_name
 from dbscan_explorer.features.columns import kind_of, numbers_of
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Space

@@ -1,0 +1,115 @@
+"""The table of clusters, in the original units."""
+
+import numpy as np
+import pandas as pd
+
+from dbscan_explorer.features.columns import in_own_type, kind_of, sample_of
+from dbscan_explorer.features.geography import wrapped
+from dbscan_explorer.names import RowNames
+from dbscan_explorer.result import Result
+from dbscan_explorer.summary.columns import telling_columns
+from dbscan_explorer.summary.geometry import geometry_columns
+from dbscan_explorer.summary.members import Members
+from dbscan_explorer.summary.phrases import set_apart_by
+from dbscan_explorer.summary.texts import keywords
+from dbscan_explorer.summary.times import time_columns
+
+_MOST_FEATURES = 20
+_MOST_TEXT_COLUMNS = 5
+
+
+def cluster_facts(result: Result, members: Members, names: RowNames | None = None) -> pd.DataFrame:
+    """A row a cluster: its number, names, group, size, core count, total weight and own ε."""
+    features = result.features
+    facts: dict[str, np.ndarray] = {"cluster": np.arange(len(members.sizes))}
+    if names:
+        clusters = np.split(members.rows, members.starts[1:])[: len(members.sizes)]
+        facts["name"] = np.array([names.mix(rows) for rows in clusters], dtype=object)
+    if features.groups:
+        codes = features.groups.codes[members.order[members.starts]]
+        facts["group"] = np.array(features.groups.names, dtype=object)[codes]
+    facts["size"] = members.sizes
+    facts["core"] = members.sums(result.clustering.is_core[members.order].astype(np.int64))
+    if features.weights is not None:
+        facts["weight"] = members.sums(features.weights[members.order])
+    if result.clustering.selection:
+        facts["eps"] = result.clustering.eps
+    return pd.DataFrame(facts)
+
+
+def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame:
+    """A row a cluster: `cluster_facts`, times, geometry, keywords, what sets it apart, centre and extent.
+
+    The centre is the mean, by weight. Longitudes run east from "from" to "to", over the 180th meridian if
+    need be. Of many columns, those that best tell the clusters apart are shown.
+
+    Parameters
+    ----------
+    result : Result
+    names : RowNames, optional
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> cluster_table(result)[["size", "x centre"]].to_numpy().tolist()
+    [[3.0, 1.0], [2.0, 10.5]]
+    """
+    members, features = Members(result), result.features
+    table, columns = features.table, features.space.columns
+    on_sphere = features.space.distance.on_globe
+    described: dict[str, object] = {**time_columns(members), **geometry_columns(members)}
+    if telling_columns(features).text:
+        described["keywords"] = [", ".join(words) for words in keywords(result)]
+    if any(apart := set_apart_by(result)) or not (on_sphere or "keywords" in described):
+        described["set apart by"] = apart
+    described |= _commonest_texts(members)
+    centres = members.centres_on_sphere() if on_sphere else None
+    for position in _most_telling(members):
+        is_longitude = on_sphere and position == 1
+        values = members.whole_longitudes() if is_longitude else members.values(position)
+        low, high = np.minimum.reduceat(values, members.starts), np.maximum.reduceat(values, members.starts)
+        centre = np.clip(members.means(values), low, high) if centres is None else centres[position]
+        extent = {"centre": centre, "from": low, "to": wrapped(high) if is_longitude else high}
+        for part, numbers in extent.items():
+            described[f"{columns[position]} {part}"] = in_own_type(table, columns[position], numbers)
+    return pd.concat([cluster_facts(result, members, names), pd.DataFrame(described)], axis=1)
+
+
+def _most_telling(members: Members) -> list[int]:
+    """The positions of the clustered columns whose means differ most between the clusters."""
+    features = members.features
+    count = len(features.space.columns)
+    if telling_columns(features).is_embedding:
+        return []
+    if count <= _MOST_FEATURES or not len(members.order):
+        return list(range(min(count, _MOST_FEATURES)))
+    explained = np.zeros(count)
+    for position in range(count):
+        values = members.values(position)
+        sums = members.sums((values - values.mean()) / (values.std() or 1))
+        explained[position] = (sums**2 / members.sizes).sum()
+    return np.sort(np.argsort(-explained, kind="stable")[:_MOST_FEATURES]).tolist()
+
+
+def _commonest_texts(members: Members) -> dict[str, list[str]]:
+    table = members.features.table
+    sample = sample_of(len(table.frame), 2_000)
+    variety = {
+        column: table.frame[column].take(sample).nunique()
+        for column in table.frame.columns
+        if kind_of(table, column) == "text" and column not in (*table.vectors, *members.features.space.by)
+    }
+    repeating = [column for column in variety if 0 < variety[column] <= 0.9 * len(sample)]
+    commonest = {}
+    for column in sorted(repeating, key=lambda column: variety[column] == 1)[:_MOST_TEXT_COLUMNS]:
+        codes, texts = pd.factorize(table.frame[column])
+        best, shares = members.commonest(codes[members.rows] + 1)
+        winners = texts.take(best - 1).tolist()
+        commonest[f"commonest {column}"] = [
+            f"{text if code else 'blank'} ({share:.0%})"
+            for code, text, share in zip(best, winners, shares, strict=True)
+        ]
+    return commonest
