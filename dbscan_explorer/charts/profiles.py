@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from dbscan_explorer.charts.theme import DARK, Figure, Theme, axis_layout, base_layout, plain
-from dbscan_explorer.summary.profiles import Distribution, Profile
+from dbscan_explorer.summary.profiles import ClusterProfile, Distribution
 from dbscan_explorer.wording import shortened
 
 _LETTER_PX, _LINE_PX, _PLOT_PX, _NARROWEST_PLOT_PX = 6.6, 26, 150, 215
@@ -33,7 +33,11 @@ def distinct_labels(names: Sequence[str], most: int) -> list[str]:
 
 
 def heat_map(
-    profile: Profile, theme: Theme, colours: Sequence[int] = (), names: Sequence[str] = (), width: int = 900
+    profile: ClusterProfile,
+    theme: Theme,
+    colours: Sequence[int] = (),
+    names: Sequence[str] = (),
+    width: int = 900,
 ) -> Figure:
     """Clusters across and columns down, with the real values written on it. The layout has its height.
 

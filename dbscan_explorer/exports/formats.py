@@ -13,19 +13,19 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.wording import quoted
 
 
-class Format(NamedTuple):
+class OutputFormat(NamedTuple):
     title: str
     mime: str
 
 
 # A format's name is also its file extension.
 FORMATS = {
-    "csv": Format("CSV", "text/csv"),
-    "excel.csv": Format("CSV for Excel", "text/csv"),
-    "xlsx": Format("Excel", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
-    "parquet": Format("Parquet", "application/vnd.apache.parquet"),
-    "geojson": Format("GeoJSON", "application/geo+json"),
-    "html": Format("HTML report", "text/html"),
+    "csv": OutputFormat("CSV", "text/csv"),
+    "excel.csv": OutputFormat("CSV for Excel", "text/csv"),
+    "xlsx": OutputFormat("Excel", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+    "parquet": OutputFormat("Parquet", "application/vnd.apache.parquet"),
+    "geojson": OutputFormat("GeoJSON", "application/geo+json"),
+    "html": OutputFormat("HTML report", "text/html"),
 }
 ROW_WRITERS: dict[str, Callable[[tables.Table, dict[str, pa.Array]], bytes]] = {
     "csv": tables.to_csv,

@@ -30,7 +30,7 @@ class Shares(NamedTuple):
     z: np.ndarray
 
 
-class Sample:
+class StratifiedSample:
     """About as many rows from each part, the same each time. Each stands for `weights` rows of its part."""
 
     def __init__(self, features: Features, parts: np.ndarray, count: int, most: int = 60_000) -> None:
@@ -44,7 +44,7 @@ class Sample:
         self.weights = self.factors[self.parts]
 
     @classmethod
-    def by_cluster(cls, result: Result, most: int = 60_000) -> "Sample":
+    def by_cluster(cls, result: Result, most: int = 60_000) -> "StratifiedSample":
         """The noise is the last part."""
         count = result.clustering.n_clusters + 1
         return cls(result.features, result.clustering.labels % count, count, most)

@@ -7,7 +7,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.members import members_of
 from dbscan_explorer.summary.phrases import phrases
-from dbscan_explorer.summary.profiles import Distribution, Profile, distributions, profile
+from dbscan_explorer.summary.profiles import ClusterProfile, Distribution, distributions, profile
 from dbscan_explorer.summary.rules import Rule, rule
 from dbscan_explorer.summary.texts import keywords, typical_texts
 
@@ -18,7 +18,7 @@ _MOST_DISTRIBUTIONS = 4
 class Overview:
     """The lists go by cluster number. Only the profile's clusters have their names and groups here."""
 
-    profile: Profile
+    profile: ClusterProfile
     names: list[str]
     phrases: list[str]
     keywords: list[tuple[str, ...]]

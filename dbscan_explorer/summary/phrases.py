@@ -11,7 +11,7 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import categories_in, numbers_in, remembered, telling_columns
-from dbscan_explorer.summary.comparing import Sample
+from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.geometry import place_names
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.texts import keywords
@@ -79,7 +79,7 @@ def traits(result: Result) -> pd.DataFrame:
 
 
 def _traits(result: Result) -> Iterator[pd.DataFrame]:
-    features, space, sample = result.features, result.features.space, Sample.by_cluster(result)
+    features, space, sample = result.features, result.features.space, StratifiedSample.by_cluster(result)
     columns = telling_columns(features)
     # These are told better by a cluster's group, times and place.
     passed_over = {*space.constrained_columns, *(space.columns if space.distance.on_globe else ())}
@@ -90,7 +90,7 @@ def _traits(result: Result) -> Iterator[pd.DataFrame]:
         yield pd.DataFrame(compare(features, column, sample)).assign(column=column)
 
 
-def _number_traits(features: Features, column: str, sample: Sample) -> dict[str, object]:
+def _number_traits(features: Features, column: str, sample: StratifiedSample) -> dict[str, object]:
     ranks = sample.ranks(numbers_in(features, column, sample.rows))
     side, middle = sample.contrast(ranks), sample.contrast(-sample.ranks(np.abs(ranks)))
     sizes, z = (
@@ -111,7 +111,7 @@ def _number_traits(features: Features, column: str, sample: Sample) -> dict[str,
     return {"cluster": clusters, "value": "", "words": chosen, "strength": sizes.max(axis=0)[clusters]}
 
 
-def _category_traits(features: Features, column: str, sample: Sample) -> dict[str, object]:
+def _category_traits(features: Features, column: str, sample: StratifiedSample) -> dict[str, object]:
     codes, values = categories_in(features, column, sample.rows)
     found = sample.shares(np.flatnonzero(codes >= 0), codes[codes >= 0])
     strengths = found.inside - found.outside

@@ -13,7 +13,7 @@ from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.units import format_value
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import categories_in, numbers_in, rough_values, telling_columns
-from dbscan_explorer.summary.comparing import Sample
+from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import largest_clusters, members_of
 from dbscan_explorer.summary.phrases import traits
 from dbscan_explorer.wording import quoted
@@ -35,14 +35,14 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class ClusterProfile:
     clusters: list[int]  # the largest first
     sizes: list[int]
     lines: list[Line]
     contrasts: np.ndarray  # [line, cluster]: from -1, below all other rows, to 1, above them all
 
 
-def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Profile:
+def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> ClusterProfile:
     """The largest clusters against the columns that tell them apart best, clustered or not.
 
     Parameters
@@ -52,7 +52,7 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Pr
 
     Returns
     -------
-    Profile
+    ClusterProfile
         For `charts.profiles.heat_map`. The means and shares are of all rows, and each row counts once.
 
     Examples
@@ -63,7 +63,7 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Pr
     features, columns = result.features, telling_columns(result.features)
     clusters = largest_clusters(result, most_clusters)
     parts = _parts(result, clusters)
-    sample = Sample(features, parts, len(clusters) + 1)
+    sample = StratifiedSample(features, parts, len(clusters) + 1)
     found: dict[tuple[str, str | None], np.ndarray] = {}
     for column in columns.numbers if clusters else ():
         checkpoint()
@@ -86,7 +86,7 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Pr
     shown = [key for key in found if key in best]
     lines = [_line(features, parts, len(clusters), *key) for key in shown]
     contrasts = np.reshape([found[key] for key in shown], (len(shown), len(clusters)))
-    return Profile(clusters, sample.sizes[:-1].tolist(), lines, contrasts)
+    return ClusterProfile(clusters, sample.sizes[:-1].tolist(), lines, contrasts)
 
 
 def trait_lines(result: Result, cluster: int) -> list[Line]:
@@ -103,7 +103,7 @@ def _parts(result: Result, clusters: list[int]) -> np.ndarray:
     return indices[result.clustering.labels]
 
 
-def _value_contrasts(features: Features, column: str, sample: Sample) -> dict[str, np.ndarray]:
+def _value_contrasts(features: Features, column: str, sample: StratifiedSample) -> dict[str, np.ndarray]:
     codes, values = categories_in(features, column, sample.rows)
     common = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_VALUES_COMPARED]
     if len(values) == 2:  # either tells as much as both; this is "yes", "true" or 1
@@ -166,7 +166,7 @@ def distributions(result: Result, cluster: int, most: int = 6) -> list[Distribut
     (['a', 'b'], [1.0, 0.0], [0.0, 1.0])
     """
     features, columns = result.features, telling_columns(result.features)
-    sample = Sample(features, (~members_of(result, cluster)).astype(int), 2)
+    sample = StratifiedSample(features, (~members_of(result, cluster)).astype(int), 2)
     found = []
     for column in (*columns.numbers, *columns.categories):
         checkpoint()
@@ -186,7 +186,7 @@ def _difference(found: Distribution) -> float:
     return float(np.abs(np.cumsum(found.inside - found.outside)).max())
 
 
-def _bars(features: Features, column: str, sample: Sample) -> tuple[np.ndarray, list[str]]:
+def _bars(features: Features, column: str, sample: StratifiedSample) -> tuple[np.ndarray, list[str]]:
     codes, values = categories_in(features, column, sample.rows)
     known = codes >= 0
     # The cluster and the other rows have an equal say in which values are shown.
@@ -197,7 +197,7 @@ def _bars(features: Features, column: str, sample: Sample) -> tuple[np.ndarray, 
     return bars[codes], [*(values[code] for code in shown), *["(other)"] * (len(values) > _BARS)]
 
 
-def _bins(features: Features, column: str, sample: Sample) -> tuple[np.ndarray, list[str]]:
+def _bins(features: Features, column: str, sample: StratifiedSample) -> tuple[np.ndarray, list[str]]:
     values = numbers_in(features, column, sample.rows)
     known = ~np.isnan(values)
     sides = [side for part in (0, 1) if len(side := values[known & (sample.parts == part)])]

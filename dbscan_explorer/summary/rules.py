@@ -23,7 +23,7 @@ from dbscan_explorer.summary.columns import (
     spread_of,
     telling_columns,
 )
-from dbscan_explorer.summary.comparing import Sample
+from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import members_of
 from dbscan_explorer.wording import shortened
 
@@ -88,9 +88,8 @@ def rule(result: Result, cluster: int) -> Rule | None:
     """
     features, inside = result.features, members_of(result, cluster)
     # The rows around a small cluster decide its limits, so rows are sampled by how far off they are.
-    sample = Sample(
-        features, np.where(inside, 0, 1 + _far_columns(features, inside).clip(0, 3)), 5, _SAMPLE_ROWS
-    )
+    parts = np.where(inside, 0, 1 + _far_columns(features, inside).clip(0, 3))
+    sample = StratifiedSample(features, parts, 5, _SAMPLE_ROWS)
     columns = telling_columns(features)
     searches = {column: _range_search(features, column, sample) for column in columns.numbers}
     searches |= {column: _value_search(features, column, sample) for column in columns.categories}
@@ -141,11 +140,13 @@ def _far_columns(features: Features, inside: np.ndarray) -> np.ndarray:
     return counts
 
 
-def _f_score(hits: np.ndarray, picked: np.ndarray, sample: Sample, recall_weight: float) -> np.ndarray:
+def _f_score(
+    hits: np.ndarray, picked: np.ndarray, sample: StratifiedSample, recall_weight: float
+) -> np.ndarray:
     return (1 + recall_weight) * hits / (picked + recall_weight * sample.sizes[0])
 
 
-def _tallies(codes: np.ndarray, count: int, kept: np.ndarray, sample: Sample) -> list[np.ndarray]:
+def _tallies(codes: np.ndarray, count: int, kept: np.ndarray, sample: StratifiedSample) -> list[np.ndarray]:
     """By code, how many kept rows are in the cluster, and how many there are in all."""
     return [
         np.bincount(codes[rows], sample.weights[rows], count)
@@ -153,7 +154,7 @@ def _tallies(codes: np.ndarray, count: int, kept: np.ndarray, sample: Sample) ->
     ]
 
 
-def _value_search(features: Features, column: str, sample: Sample) -> _Search:
+def _value_search(features: Features, column: str, sample: StratifiedSample) -> _Search:
     codes, values = categories_in(features, column, sample.rows)
 
     def search(kept: np.ndarray, recall_weight: float) -> _Condition:
@@ -174,7 +175,7 @@ def _value_search(features: Features, column: str, sample: Sample) -> _Search:
     return search
 
 
-def _range_search(features: Features, column: str, sample: Sample) -> _Search:
+def _range_search(features: Features, column: str, sample: StratifiedSample) -> _Search:
     values = numbers_in(features, column, sample.rows)
     costs = _round_limits(features, column, values[(sample.parts == 0) & ~np.isnan(values)])
     costs |= {-math.inf: 0.0, math.inf: 0.0}
@@ -191,7 +192,7 @@ def _best_range(
     cuts: np.ndarray,
     costs: np.ndarray,
     codes: np.ndarray,
-    sample: Sample,
+    sample: StratifiedSample,
     kept: np.ndarray,
     recall_weight: float,
 ) -> _Condition:

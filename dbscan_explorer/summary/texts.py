@@ -12,7 +12,7 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import remembered, telling_columns
-from dbscan_explorer.summary.comparing import Sample
+from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import typical_points
 from dbscan_explorer.summary.words import words_in
 
@@ -53,7 +53,7 @@ def keywords(result: Result) -> list[tuple[str, ...]]:
     if columns.text is None or not count:
         return [()] * count
     checkpoint("Reading the texts")
-    sample = Sample.by_cluster(result, _MOST_TEXTS)
+    sample = StratifiedSample.by_cluster(result, _MOST_TEXTS)
     texts, codes, vocabulary = words_in(result.features.table.frame[columns.text].take(sample.rows))
     meaningful = ~pc.is_in(vocabulary, pa.array(_STOP_WORDS.split())).to_numpy(zero_copy_only=False)
     span = max(len(vocabulary), 1)
