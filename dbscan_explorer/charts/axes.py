@@ -65,11 +65,8 @@ class Axis:
             values = _log_ticks(low, high)
             texts = [f"{value:,.10g}" if abs(value) < 1e6 else f"{value:.6g}" for value in values]
         else:
-            values = (
-                round_values(low, high)
-                if high - low < 100
-                else np.arange(-720, 720, 30 * (1 + (high - low > 200)))
-            )
+            step = 60 if high - low > 200 else 30
+            values = round_values(low, high) if high - low < 100 else np.arange(-720, 720, step)
             values = values[np.abs(values) < 90] if self.kind == "latitude" else values
             texts = [f"{round(180 - (180 - value) % 360, 8):.10g}°" for value in values]
         positions = values if self.kind == "longitude" else self.position(values)

@@ -55,7 +55,7 @@ def heat_map(
         name = shortened(
             f"{cluster} {names[cluster]}" if len(names) and names[cluster] else unnamed, letters - 1
         )
-        headings.append(f"{dot}<b>{plain(name)}</b><br>{size:,}" + " rows" * (letters > 10))
+        headings.append(f"{dot}<b>{plain(name)}</b><br>{size:,}" + (" rows" if letters > 10 else ""))
     texts = [[*line.texts[:count], line.texts[-1]] for line in profile.lines]
     whose = [*(f"Cluster {cluster}" for cluster in profile.clusters[:count]), "All rows"]
     low, high = _LOW_AND_HIGH[theme is DARK]
@@ -114,7 +114,7 @@ def distribution_figure(
         zip(found, distinct_labels([d.title for d in found], letters), strict=True)
     ):
         row, column = divmod(index, across)
-        left, top, suffix = column / across, 1 - row / down, str(index + 1) * (index > 0)
+        left, top, suffix = column / across, 1 - row / down, str(index + 1) if index else ""
         domain = [left + 0.05 / across, left + 0.95 / across]
         layout[f"xaxis{suffix}"] = _labelled(
             theme,

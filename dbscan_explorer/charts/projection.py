@@ -55,8 +55,8 @@ def plane(points: np.ndarray, titles: tuple[str, str] = ("x", "y"), equal: bool 
 def kinds_of_view(features: Features) -> list[str]:
     """Those that make sense for these points. The first needs no search."""
     columns, width = len(features.columns), features.values.shape[1]
-    kinds = ["columns"] * (columns > 1 or width == 1) + ["pca"] * (width > 2)
-    return kinds + ["umap"] * (width > 3) + ["3d"] * (columns > 2)
+    suits = {"columns": columns > 1 or width == 1, "pca": width > 2, "umap": width > 3, "3d": columns > 2}
+    return [kind for kind in suits if suits[kind]]
 
 
 def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] = (0, 1, 2)) -> Projection:

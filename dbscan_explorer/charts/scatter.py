@@ -150,7 +150,7 @@ def cluster_middles(canvas: Canvas, clustering: Clustering) -> list[list[float]]
 
 def view_in_words(canvas: Canvas) -> str:
     across, up = (axis.title for axis in canvas.projection.axes[:2])
-    return f"{counted(canvas.count, 'point')} in view, with {across} across{f' and {up} up' * bool(up)}."
+    return f"{counted(canvas.count, 'point')} in view, with {across} across{f' and {up} up' if up else ''}."
 
 
 def largest_in_words(clustering: Clustering) -> str:
@@ -180,7 +180,7 @@ def cluster_tags(
     sizes = np.bincount(own_labels)
     if np.count_nonzero(sizes) > _MOST_TAGS:
         named = own_labels[names.codes[points] > 0] if names else own_labels[:0]
-        largest = np.argsort(-sizes, kind="stable")[: _TAGS_A_MAP_KEEPS * canvas.is_map]
+        largest = np.argsort(-sizes, kind="stable")[: _TAGS_A_MAP_KEEPS if canvas.is_map else 0]
         sizes = np.bincount(np.append(named, own_labels[np.isin(own_labels, largest)]))
     middles = dict(zip(*_middles(own_labels, pixels), strict=True))
     own_eps = clustering.eps if isinstance(clustering, Labels) and clustering.selection else None
@@ -196,7 +196,7 @@ def cluster_tags(
             name = name or (", ".join(keywords[cluster][:_TAG_KEYWORDS]) if keywords and not near else "")
             texts.append(plain(f"{cluster} {name[:_TAG_LETTERS]}".strip()))
             if own_eps is not None and len(middles) <= _MOST_WITH_EPS:
-                texts[-1] += f" · {own_eps_text(own_eps[cluster], 'm' * canvas.is_map)}"
+                texts[-1] += f" · {own_eps_text(own_eps[cluster], 'm' if canvas.is_map else '')}"
             left, right = canvas.window[:2]
             room = (right - positions[middle, 0]) / (right - left) * canvas.width
             usual = "top right" if room > (_LETTER_PX + 2) * len(texts[-1]) else "top left"

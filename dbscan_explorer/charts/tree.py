@@ -180,7 +180,7 @@ def tree_title(layout: TreeLayout) -> str:
 def tree_description(layout: TreeLayout, features: Features) -> str:
     """The tree in words, for those who cannot see it: its largest branches, and where each lives."""
     tree, unit = layout.tree, features.eps_unit
-    words = [f"The tree has {len(tree.parent):,} branch{'es' * (len(tree.parent) > 1)} along ε."]
+    words = [f"The tree has {len(tree.parent):,} branch{'es' if len(tree.parent) > 1 else ''} along ε."]
     sizes = tree.size[layout.branches]
     for index in np.argsort(-sizes, kind="stable")[1:_MOST_DESCRIBED]:
         end, birth = features.eps_of(layout.lives[:, index]).tolist()
@@ -208,7 +208,7 @@ def with_own_cuts(figure: Figure, layout: TreeLayout, shown: Coloured, theme: Th
         "cliponaxis": False,
     }
     has_room = len(clusters) <= min(_MOST_NAMED, len(layout.pixels) / layout.fineness / _PX_A_NAME)
-    return figure | {"data": [trace(x, y, mode="markers" + "+text" * has_room, **look)]}
+    return figure | {"data": [trace(x, y, mode="markers+text" if has_room else "markers", **look)]}
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,5 +45,6 @@ def likely_groups(table: Table) -> list[str]:
             cells = table.frame[column].take(rows).dropna()
             # In a sample of a long table, even large groups show few repeats.
             most = len(cells) * (0.5 if len(rows) == len(table.frame) else 0.95)
-            found += [column] * (1 < cells.nunique() <= most)
+            if 1 < cells.nunique() <= most:
+                found.append(column)
     return found

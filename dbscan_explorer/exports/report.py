@@ -57,7 +57,7 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
         clusters.append(
             {
                 "number": cluster,
-                "title": f"Cluster {cluster}" + f": {titles[cluster]}" * bool(titles[cluster]),
+                "title": f"Cluster {cluster}" + (f": {titles[cluster]}" if titles[cluster] else ""),
                 "group": table["group"][cluster] if features.groups else "",
                 "colour": LIGHT.clusters[colours[cluster]],
                 "size": int(table["size"][cluster]),
@@ -117,7 +117,7 @@ def _findings(result: Result, clusters: list[dict[str, Any]]) -> str:
             f"{counted(found.n_noise, 'row')} ({percent(found.n_noise / rows)}) {verb} no cluster."
         )
     if unstable := [str(cluster["number"]) for cluster in clusters if cluster["verdict"] == "Unstable"]:
-        which = f"cluster{'s' * (len(unstable) > 1)} {list_of(unstable, most=_MOST_DESCRIBED)}"
+        which = f"cluster{'s' if len(unstable) > 1 else ''} {list_of(unstable, most=_MOST_DESCRIBED)}"
         sentences.append(f"Treat {which} with caution: leaving out some rows often changes the result there.")
     return " ".join(sentences)
 
@@ -157,14 +157,10 @@ def _reasons(result: Result, rows: np.ndarray, odd_by: list[str]) -> list[str]:
         column = words.split(" ", 1)[1]
         values = features.values[:, features.space.columns.index(column)]
         usual = np.median(values[labels == labels[near]] if near >= 0 else values, keepdims=True)
-        title, own = (
-            telling_columns(features).titles[column],
-            format_value(features.table, column, values[point]),
-        )
-        reasons.append(
-            f"{title} is {own}; {rough_values(features, column, usual)[0]} is usual"
-            + f" in cluster {labels[near]}, the nearest" * bool(near >= 0)
-        )
+        title = telling_columns(features).titles[column]
+        own = format_value(features.table, column, values[point])
+        where = f" in cluster {labels[near]}, the nearest" if near >= 0 else ""
+        reasons.append(f"{title} is {own}; {rough_values(features, column, usual)[0]} is usual{where}")
     return reasons
 
 

@@ -116,7 +116,7 @@ def sample_of(count: int, most: int = _SAMPLE_ROWS) -> np.ndarray:
 def common_values(table: Table, column: str) -> list[str] | None:
     """The values that a filter offers, "" standing for blank; None where a range suits the column better."""
     cells, kind = table.frame[column], kind_of(table, column)
-    blank = [""] * bool(cells.isna().any())
+    blank = [""] if cells.isna().any() else []
     if kind == "text":
         common = cells.value_counts().index[:MOST_OFFERED]
         return [*sorted(text for text in common if len(text) <= _MOST_LETTERS), *blank]

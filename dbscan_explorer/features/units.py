@@ -190,7 +190,7 @@ def _seconds(text: str, kind: str) -> float:
     try:
         if kind == "date":
             return pd.to_datetime(text, format="ISO8601", utc=True).timestamp()
-        return pd.Timedelta(text + ":00" * (text.count(":") == 1)).total_seconds()
+        return pd.Timedelta(f"{text}:00" if text.count(":") == 1 else text).total_seconds()
     except (ValueError, OverflowError):
         return math.nan
 

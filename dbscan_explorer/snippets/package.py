@@ -35,7 +35,7 @@ def literal_of(value: object, classes: set[str]) -> str:
         items = [f"{name}={literal_of(item, classes)}" for name, item, default in given if item != default]
         return type(value).__name__ + _in_brackets(items, "")
     if isinstance(value, tuple):
-        return _in_brackets([literal_of(item, classes) for item in value], "," * (len(value) == 1))
+        return _in_brackets([literal_of(item, classes) for item in value], "," if len(value) == 1 else "")
     if isinstance(value, float) and not np.isfinite(value):
         return f"float('{value}')"
     return repr(value.item() if isinstance(value, np.generic) else value)

@@ -118,7 +118,7 @@ def _category_traits(features: Features, column: str, sample: StratifiedSample) 
     kept = (found.inside > 0.5) & (strengths >= _TELLING_SHARE) & (found.z >= _BEYOND_CHANCE)
     title, winners = telling_columns(features).titles[column], [values[code] for code in found.codes[kept]]
     words = [
-        f"{title} {'mostly ' * (share < 1)}{shortened(value, _MOST_LETTERS)}"
+        f"{title} {'mostly ' if share < 1 else ''}{shortened(value, _MOST_LETTERS)}"
         for value, share in zip(winners, found.inside[kept].tolist(), strict=True)
     ]
     return {"cluster": found.parts[kept], "value": winners, "words": words, "strength": strengths[kept]}

@@ -191,10 +191,11 @@ def _bars(features: Features, column: str, sample: StratifiedSample) -> tuple[np
     known = codes >= 0
     # The cluster and the other rows have an equal say in which values are shown.
     shares = np.bincount(codes[known], 1 / sample.taken[sample.parts[known]])
-    shown = np.argsort(-shares, kind="stable")[: _BARS - (len(values) > _BARS)]
+    other = ["(other)"] if len(values) > _BARS else []
+    shown = np.argsort(-shares, kind="stable")[: _BARS - len(other)]
     bars = np.append(np.full(len(values), len(shown)), -1)
     bars[shown] = np.arange(len(shown))
-    return bars[codes], [*(values[code] for code in shown), *["(other)"] * (len(values) > _BARS)]
+    return bars[codes], [values[code] for code in shown] + other
 
 
 def _bins(features: Features, column: str, sample: StratifiedSample) -> tuple[np.ndarray, list[str]]:

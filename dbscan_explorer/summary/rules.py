@@ -48,14 +48,13 @@ class Rule:
     @property
     def sentence(self) -> str:
         told = f"{self.words}: {percent(self.recall)} of it, {percent(self.others)} of the others"
-        return told + f" ({self.caveat})" * bool(self.caveat)
+        return f"{told} ({self.caveat})" if self.caveat else told
 
     @property
     def caveat(self) -> str:
         """A tiny share of the other rows can still outnumber a small cluster."""
-        return f"only {percent(self.precision)} of the rows that meet it are in the cluster" * (
-            self.precision < _PRECISE
-        )
+        text = f"only {percent(self.precision)} of the rows that meet it are in the cluster"
+        return text if self.precision < _PRECISE else ""
 
 
 class _Condition(NamedTuple):

@@ -42,7 +42,7 @@ def _answer(scope: Scope) -> Response | None:
             return PlainTextResponse("This address is incomplete. Open the one that explore() gave.", 404)
     if base and path == base:  # relative, since a proxy may have cut off the start of the path
         query = scope["query_string"].decode("latin-1")
-        return RedirectResponse(f"./{base.rpartition('/')[2]}/{'?' * bool(query)}{query}")
+        return RedirectResponse(f"./{base.rpartition('/')[2]}/{'?' if query else ''}{query}")
     if path == f"{base}/_stcore/health":  # probes come by any address, and learn nothing
         return None
     headers = Headers(scope=scope)

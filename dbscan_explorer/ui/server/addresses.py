@@ -50,7 +50,7 @@ def hosts() -> list[str]:
 def url_of(host: str) -> str:
     scheme, base = "https" if config.get_option("server.sslCertFile") else "http", base_path()
     host = f"[{host}]" if ":" in host else host
-    return f"{scheme}://{host}:{config.get_option('server.port')}{base}{'/' * bool(base)}"
+    return f"{scheme}://{host}:{config.get_option('server.port')}{base}{'/' if base else ''}"
 
 
 def announce() -> None:
