@@ -80,10 +80,8 @@ class Canvas:
 
     def _pixels(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         left, right, bottom, top = self.window
-        across, down = (
-            self.width * self.fineness / (right - left),
-            self.height * self.fineness / (top - bottom),
-        )
+        across = self.width * self.fineness / (right - left)
+        down = self.height * self.fineness / (top - bottom)
         return (x - left) * across + self.rim, (top - y) * down + self.rim
 
     def point_at(self, x: float, y: float) -> int | None:

@@ -19,9 +19,8 @@ def row_texts(features: Features, points: np.ndarray) -> pa.Array:
     """The row's number and its cells as they came, a line each; the clustered columns come first."""
     rows, cells = features.rows[points], features.table.cells
     parts = [pc.binary_join_element_wise("row ", pa.array(rows + 1).cast(pa.string()), "")]
-    for name in list(dict.fromkeys([*features.space.columns[: _MOST_COLUMNS - 2], *cells.column_names]))[
-        :_MOST_COLUMNS
-    ]:
+    names = list(dict.fromkeys([*features.space.columns[: _MOST_COLUMNS - 2], *cells.column_names]))
+    for name in names[:_MOST_COLUMNS]:
         # One slice for a single row: taking from a long column would first join all its chunks.
         column = features.table.cells_of(name)
         own = column.slice(rows[0], 1) if len(rows) == 1 else column.take(rows)
@@ -37,29 +36,23 @@ def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         return pa.chunked_array([[str(cell) for cell in cells.to_pylist()]], pa.string())
 
 
-def point_texts(
-    features: Features, clustering: Clustering | None, points: np.ndarray, names: RowNames | None = None
-) -> list[str]:
-    rows: list[str] = row_texts(features, points).to_pylist()
-    if names:
-        named = zip(rows, names.texts(features.rows[points]), strict=True)
-        rows = [row.replace("\n", f", named {name}\n", 1) if name else row for row, name in named]
-    if clustering is None:
-        return rows
-    kinds = zip(clustering.labels[points].tolist(), clustering.is_core[points].tolist(), rows, strict=True)
-    return [
-        f"noise, {row}" if label < 0 else f"cluster {label}, {'core' if core else 'border'}, {row}"
-        for label, core, row in kinds
-    ]
-
-
 @dataclass(frozen=True)
 class HoverTexts:
-    """`point_texts` as a value, so that it can be part of a picture's key."""
+    """Gives points their hover texts. It is a value, so that it can be part of a picture's cache key."""
 
     features: Features
     clustering: Clustering | None = None
     names: RowNames | None = None
 
     def __call__(self, points: np.ndarray) -> list[str]:
-        return point_texts(self.features, self.clustering, points, self.names)
+        rows: list[str] = row_texts(self.features, points).to_pylist()
+        if self.names:
+            named = zip(rows, self.names.texts(self.features.rows[points]), strict=True)
+            rows = [row.replace("\n", f", named {name}\n", 1) if name else row for row, name in named]
+        if (found := self.clustering) is None:
+            return rows
+        kinds = zip(found.labels[points].tolist(), found.is_core[points].tolist(), rows, strict=True)
+        return [
+            f"noise, {row}" if label < 0 else f"cluster {label}, {'core' if core else 'border'}, {row}"
+            for label, core, row in kinds
+        ]

@@ -11,9 +11,8 @@ def neighbourhood(
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """In the axes' coordinates. None where the view hides a clustered column: any shape would mislead."""
     points, metric, radius = features.points, features.space.distance, features.radius(eps)
-    if features.reduction:
-        return None
-    if len(set(projection.columns)) < points.shape[1] or len(projection.axes) > 2 or not metric.outline:
+    hides_a_column = features.reduction or len(set(projection.columns)) < points.shape[1]
+    if hides_a_column or len(projection.axes) > 2 or not metric.outline:
         return None
     if points.shape[1] == 1:
         ends = projection.axes[0].position(features.scaler.undo(points[point] + [[-radius], [radius]])[:, 0])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
+from dbscan_explorer.charts.scatter import ON_PAPER
 from dbscan_explorer.charts.theme import DARK, Figure, Theme, axis_layout, base_layout, plain
 from dbscan_explorer.summary.profiles import ClusterProfile, Distribution
 from dbscan_explorer.wording import shortened
@@ -110,9 +111,8 @@ def distribution_figure(
         barmode="overlay",
     )
     data, layout["annotations"] = [], []
-    for index, (one, title) in enumerate(
-        zip(found, distinct_labels([d.title for d in found], letters), strict=True)
-    ):
+    titles = distinct_labels([one.title for one in found], letters)
+    for index, (one, title) in enumerate(zip(found, titles, strict=True)):
         row, column = divmod(index, across)
         left, top, suffix = column / across, 1 - row / down, str(index + 1) if index else ""
         domain = [left + 0.05 / across, left + 0.95 / across]
@@ -127,15 +127,9 @@ def distribution_figure(
         layout[f"yaxis{suffix}"] = _labelled(
             theme, {}, domain=[top - 0.8 / down, top - 0.17 / down], anchor=f"x{suffix}"
         )
-        position = {
-            "x": domain[0],
-            "y": top,
-            "xref": "paper",
-            "yref": "paper",
-            "xanchor": "left",
-            "yanchor": "top",
-        }
+        position = {"x": domain[0], "y": top, **ON_PAPER, "xanchor": "left", "yanchor": "top"}
         layout["annotations"].append({"text": f"<b>{plain(title)}</b>", "showarrow": False, **position})
+        axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
         sides = [
             ("Other rows", one.outside, theme.noise, 0.45),
             ("This cluster", one.inside, theme.clusters[colour], 0.8),
@@ -146,15 +140,9 @@ def distribution_figure(
                 f"{who}<br>{plain(f'{name}: {share:.0%}')}"
                 for name, share in zip(one.bins, shares, strict=True)
             ]
-            data.append(
-                {"type": "bar", "y": shares.round(4).tolist(), "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
-                | {
-                    "marker": {"color": fill, "opacity": opacity},
-                    "hovertext": hover,
-                    "hoverinfo": "text",
-                    **beside,
-                }
-            )
+            bars = {"type": "bar", "y": shares.round(4).tolist(), **axes}
+            look = {"marker": {"color": fill, "opacity": opacity}, "hovertext": hover, "hoverinfo": "text"}
+            data.append({**bars, **look, **beside})
     return {"data": data, "layout": layout}
 
 

@@ -16,6 +16,7 @@ from dbscan_explorer.metrics import EARTH_RADIUS
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.wording import counted, shortened
 
+ON_PAPER = {"xref": "paper", "yref": "paper"}  # x and y run from 0 to 1 across the plotting area
 MOST_MARKERS = 5000
 _MOST_TAGS = 50
 _MOST_WITH_EPS = 12  # tags that have room for their cluster's own ε
@@ -226,7 +227,7 @@ def _layout(canvas: Canvas, theme: Theme) -> dict[str, Any]:
 
 
 def note(text: str, x: float, y: float, side: str, theme: Theme, **font: Any) -> dict[str, Any]:
-    position = {"x": x, "y": y, "xref": "paper", "yref": "paper", "xanchor": side, "yanchor": "top"}
+    position = {"x": x, "y": y, **ON_PAPER, "xanchor": side, "yanchor": "top"}
     return {"text": text, "showarrow": False, "bgcolor": theme.background, "font": font, **position}
 
 
@@ -235,14 +236,7 @@ def _add_scale_bar(layout: dict[str, Any], canvas: Canvas, theme: Theme) -> None
     latitude = float(canvas.projection.axes[1].read(np.array([(bottom + top) / 2]))[0])
     across = np.radians(right - left) * np.cos(np.radians(latitude)) * EARTH_RADIUS
     length, height = round_below(across / 4), _SCALE_BAR_PX / canvas.height
-    ends = {
-        "x0": 0.02,
-        "x1": 0.02 + length / across,
-        "y0": height,
-        "y1": height,
-        "xref": "paper",
-        "yref": "paper",
-    }
+    ends = {"x0": 0.02, "x1": 0.02 + length / across, "y0": height, "y1": height, **ON_PAPER}
     layout["shapes"] = [{"type": "line", "line": {"color": theme.text, "width": 3}, **ends}]
     # The scale changes with latitude, which shows only on a tall view.
     where = f" at {latitude:.0f}°" if top - bottom > 5 else ""

@@ -21,9 +21,8 @@ def _topmost_in_each_voxel(projection: Projection, paint: Paint) -> np.ndarray:
     """As with pixels: points that share a small cube share its marker, clusters over noise."""
     voxels = np.zeros(len(paint.codes), np.int64)
     for positions in projection.coordinates:
-        voxels = voxels * VOXELS + (
-            (positions - positions.min()) * ((VOXELS - 1) / (np.ptp(positions) or 1))
-        ).astype(int)
+        steps = (positions - positions.min()) * ((VOXELS - 1) / (np.ptp(positions) or 1))
+        voxels = voxels * VOXELS + steps.astype(int)
     best = np.full(VOXELS**3, -1)
     np.maximum.at(best, voxels, (paint.codes.astype(np.int64) << 32) + np.arange(len(voxels)))
     return best[best >= 0] & (2**32 - 1)
@@ -33,9 +32,8 @@ def solid(projection: Projection, paint: Paint, theme: Theme, describe: Describe
     count = len(paint.codes)
     points = np.arange(count) if count <= MOST_SOLID_MARKERS else _topmost_in_each_voxel(projection, paint)
     size = 5 if count <= 1000 else 3 if count <= 20_000 else 2
-    data = legend_traces(
-        Paint(paint.codes, (), tuple(e for e in paint.legend if e[1].symbol != NOISE)), "scatter3d"
-    )
+    legend = tuple((name, style) for name, style in paint.legend if style.symbol != NOISE)
+    data = legend_traces(Paint(paint.codes, (), legend), "scatter3d")
     for code in np.unique(paint.codes[points]):
         own, style = points[paint.codes[points] == code], paint.styles[code]
         symbol, shrink = _SYMBOLS[style.symbol]

@@ -168,8 +168,7 @@ def _log_axis(features: Features, track: EpsTrack, theme: Theme) -> dict[str, An
 
 
 def tree_figure(features: Features, track: EpsTrack, title: str, theme: Theme) -> Figure:
-    figure = curve_figure([], title, _log_axis(features, track, theme), theme, yaxis=_HIDDEN)
-    return figure | {"layout": figure["layout"] | {"dragmode": False}}
+    return curve_figure([], title, _log_axis(features, track, theme), theme, yaxis=_HIDDEN, dragmode=False)
 
 
 def tree_title(layout: TreeLayout) -> str:
@@ -199,16 +198,10 @@ def with_own_cuts(figure: Figure, layout: TreeLayout, shown: Coloured, theme: Th
     y = layout.heights[drawn]
     texts = [f" {c}: {own_eps_text(found.eps[c], unit)}" for c in clusters[: _MOST_NAMED + 1]]
     marker = {"symbol": "line-ns-open", "size": 14, "color": theme.text, "line": {"width": 2}}
-    font = {"shadow": halo(theme)}
-    look = {
-        "marker": marker,
-        "text": texts,
-        "textposition": "middle right",
-        "textfont": font,
-        "cliponaxis": False,
-    }
+    labels = {"text": texts, "textposition": "middle right", "textfont": {"shadow": halo(theme)}}
     has_room = len(clusters) <= min(_MOST_NAMED, len(layout.pixels) / layout.fineness / _PX_A_NAME)
-    return figure | {"data": [trace(x, y, mode="markers+text" if has_room else "markers", **look)]}
+    mode = "markers+text" if has_room else "markers"
+    return figure | {"data": [trace(x, y, mode=mode, marker=marker, **labels, cliponaxis=False)]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -245,5 +238,4 @@ def reachability_image(bars: Bars, shown: Coloured, theme: Theme) -> dict[str, A
 
 def reachability_figure(features: Features, track: EpsTrack, theme: Theme) -> Figure:
     title = "<b>Reachability</b>: clusters are valleys under ε"
-    figure = curve_figure([], title, _HIDDEN, theme, yaxis=_log_axis(features, track, theme))
-    return figure | {"layout": figure["layout"] | {"dragmode": False}}
+    return curve_figure([], title, _HIDDEN, theme, yaxis=_log_axis(features, track, theme), dragmode=False)

@@ -58,11 +58,8 @@ def _identity(path: Path, stream: TextIO | None) -> object:
 @contextmanager
 def _restored_on_failure(path: Path) -> Iterator[None]:
     target = _real(path)
-    earlier, is_new, is_kept = (
-        target.parent / f".{os.urandom(8).hex()}.old",
-        not os.path.lexists(target),
-        False,
-    )
+    earlier = target.parent / f".{os.urandom(8).hex()}.old"
+    is_new, is_kept = not os.path.lexists(target), False
     try:
         try:
             if target.is_file():

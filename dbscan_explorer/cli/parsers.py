@@ -5,9 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from dbscan_explorer.api.options import OPTIONS
-from dbscan_explorer.cli.terminal import count
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Settings, Space
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or len(text) > 18 or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
+    return int(text)
 
 
 def _table_parser(command: str, description: str, with_settings: bool = True) -> argparse.ArgumentParser:

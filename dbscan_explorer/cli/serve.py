@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from dbscan_explorer.cli.terminal import count
+from dbscan_explorer.cli.parsers import count
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.limits import MAX_FILE_BYTES, check_file_size
 from dbscan_explorer.state.memory import budget

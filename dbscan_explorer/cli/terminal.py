@@ -1,6 +1,5 @@
 """The command line's process: its standard streams, signals and a quick start."""
 
-import argparse
 import atexit
 import gc
 import os
@@ -147,9 +146,3 @@ def showing_progress(describe: Callable[[], str]) -> Iterator[None]:
     finally:
         finished.set()
         painter.join()
-
-
-def count(text: str) -> int:
-    if not text.isdecimal() or len(text) > 18 or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text!r}")
-    return int(text)

@@ -1,7 +1,5 @@
 """Which columns are measurements, and why the others are not."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

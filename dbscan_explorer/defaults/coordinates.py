@@ -1,7 +1,5 @@
 """Which columns say where a row is, and what they give away: missing fixes, or a table of distances."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 

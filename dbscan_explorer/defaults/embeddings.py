@@ -1,7 +1,5 @@
 """Which columns are an embedding: a column of long vectors, or many numbered columns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """Finds numbers, such as -200 or 9999, that plainly stand for "no value"."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

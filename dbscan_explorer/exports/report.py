@@ -135,9 +135,8 @@ def _odd_rows(result: Result) -> pd.DataFrame:
     rows, added = listed.index.to_numpy(), listed.iloc[:, : listed.shape[1] - table.frame.shape[1]]
     shown: list[tuple[str, Any]] = [("Row", rows + 1)]
     place = features.space.columns if features.space.distance.on_globe else ()
-    for column in dict.fromkeys(
-        filter(None, [table.frame.columns[0], *features.space.by, *place, columns.text])
-    ):
+    identifying = [table.frame.columns[0], *features.space.by, *place, columns.text]
+    for column in dict.fromkeys(filter(None, identifying)):
         if column not in table.vectors:
             cells = table.cells_of(column).take(rows).to_pylist()
             shown.append((column, ["" if c is None else shortened(str(c), _MOST_LETTERS) for c in cells]))
@@ -151,9 +150,8 @@ def _odd_rows(result: Result) -> pd.DataFrame:
 def _reasons(result: Result, rows: np.ndarray, odd_by: list[str]) -> list[str]:
     features, labels, reasons = result.features, result.clustering.labels, []
     points = np.searchsorted(features.rows, rows)
-    for point, near, words in zip(
-        points, result.nearest_core_points(features, points)[0], odd_by, strict=True
-    ):
+    nearest = result.nearest_core_points(features, points)[0]
+    for point, near, words in zip(points, nearest, odd_by, strict=True):
         column = words.split(" ", 1)[1]
         values = features.values[:, features.space.columns.index(column)]
         usual = np.median(values[labels == labels[near]] if near >= 0 else values, keepdims=True)

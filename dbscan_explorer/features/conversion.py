@@ -93,11 +93,7 @@ def _with_pint(source: str, target: str) -> Conversion | None:
         if registry.get_root_units(source)[1] != registry.get_root_units(target)[1]:
             return None
         zero, half, whole = (registry.convert(value, source, target) for value in (0.0, 512.0, 1024.0))
-    except (
-        PintError,
-        ValueError,
-        TypeError,
-    ):  # the last two for a word such as "nan", which it reads as a number
+    except (PintError, ValueError, TypeError):  # Pint raises the last two for "nan", which is a number to it
         return None
     if not math.isclose(whole - half, half - zero):  # decibels
         return None

@@ -51,12 +51,8 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
 def dominance_sentence(features: Features) -> str | None:
     """Says so when units are mixed, or one column decides nearly all of the distance by accident."""
     space = features.space
-    if (
-        not features.columns
-        or len(space.columns) < 2
-        or space.distance.on_globe
-        or space.scaling == "tolerance"
-    ):
+    is_balanced = space.distance.on_globe or space.scaling == "tolerance"
+    if not features.columns or len(space.columns) < 2 or is_balanced:
         return None
     units = (symbol_of(unit_of(features.table, column)) for column in space.columns)
     lengths = list(dict.fromkeys(filter(is_length, units)))

@@ -35,11 +35,7 @@ def in_units_of(first: Table, table: Table, space: Space) -> tuple[Table, list[s
         if change is None or (source != column and not wanted):
             raise InputError(
                 f"Column {quoted(source)} of the new rows is in {found}, which cannot be turned into "
-                + (
-                    f"the first table's {wanted}."
-                    if wanted
-                    else "the first table's unit, since it names none."
-                )
+                f"the first table's {wanted or 'unit, since it names none'}."
             )
         if change != Conversion(1.0):
             values = numbers_of(table, source)

@@ -97,9 +97,8 @@ def offered_data(result: Result, language: str, source: Source) -> tuple[Data, C
             return Data((name,), "own", options), lambda: own
     if language == "python":  # Parquet keeps units and types
         reading = ReadOptions(decimal=options.decimal, missing=options.missing, date_order=options.date_order)
-        return Data((file_name(table, "data", "parquet"),), "package", reading), partial(
-            to_parquet, table, {}
-        )
+        name = file_name(table, "data", "parquet")
+        return Data((name,), "package", reading), partial(to_parquet, table, {})
     comment = "This file holds the values as the app read them. The Export page offers it beside the script."
     return Data((file_name(table, "data", "csv"),), "plain", comment=comment), partial(plain_csv, table)
 

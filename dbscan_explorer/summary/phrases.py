@@ -93,10 +93,8 @@ def _traits(result: Result) -> Iterator[pd.DataFrame]:
 def _number_traits(features: Features, column: str, sample: StratifiedSample) -> dict[str, object]:
     ranks = sample.ranks(numbers_in(features, column, sample.rows))
     side, middle = sample.contrast(ranks), sample.contrast(-sample.ranks(np.abs(ranks)))
-    sizes, z = (
-        np.array([-side.size, side.size, middle.size * _MID_RANGE]),
-        np.array([-side.z, side.z, middle.z]),
-    )
+    sizes = np.array([-side.size, side.size, middle.size * _MID_RANGE])
+    z = np.array([-side.z, side.z, middle.z])
     sizes *= (z >= _BEYOND_CHANCE) | (column in features.space.columns)
     clusters = np.flatnonzero(sizes.max(axis=0) >= _TELLING)
     title = telling_columns(features).titles[column]

@@ -9,7 +9,7 @@ import pandas as pd
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
-from dbscan_explorer.features.columns import kind_of
+from dbscan_explorer.features.columns import is_moment, kind_of
 from dbscan_explorer.features.units import format_value
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import categories_in, numbers_in, rough_values, telling_columns
@@ -67,14 +67,12 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Cl
     found: dict[tuple[str, str | None], np.ndarray] = {}
     for column in columns.numbers if clusters else ():
         checkpoint()
-        found[column, None] = sample.contrast(sample.ranks(numbers_in(features, column, sample.rows))).size[
-            :-1
-        ]
+        ranks = sample.ranks(numbers_in(features, column, sample.rows))
+        found[column, None] = sample.contrast(ranks).size[:-1]
     for column in columns.categories if clusters else ():
         checkpoint()
-        found |= {
-            (column, value): sizes for value, sizes in _value_contrasts(features, column, sample).items()
-        }
+        for value, sizes in _value_contrasts(features, column, sample).items():
+            found[column, value] = sizes
     # A large cluster's differences count for more than a small one's, which may be chance.
     weights = np.sqrt(sample.sizes[:-1])
     on_globe, clustered = features.space.distance.on_globe, features.space.columns
@@ -250,7 +248,7 @@ def totals(result: Result, column: str) -> pd.DataFrame:
     {'rows': 2, 'sum': 21.0, 'mean': 10.5}
     """
     features, count = result.features, result.clustering.n_clusters + 1
-    if kind_of(features.table, column) in ("date", "time"):
+    if is_moment(features.table, column):
         raise InputError(f"Column {quoted(column)} holds dates or times, which cannot be added up.")
     parts = result.clustering.labels % count
     known, sums = _counts_and_sums(parts, count, numbers_in(features, column, features.rows))

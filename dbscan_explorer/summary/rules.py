@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -158,18 +157,13 @@ def _value_search(features: Features, column: str, sample: StratifiedSample) -> 
 
     def search(kept: np.ndarray, recall_weight: float) -> _Condition:
         hits, picked = _tallies(codes, len(values) + 1, kept, sample)
-        order = np.argsort(-_f_score(hits, picked, sample, recall_weight), kind="stable")[
-            : min(_MOST_VALUES, len(values)) or 1
-        ]
+        best_first = np.argsort(-_f_score(hits, picked, sample, recall_weight), kind="stable")
+        order = best_first[: min(_MOST_VALUES, len(values)) or 1]
         scores = _f_score(np.cumsum(hits[order]), np.cumsum(picked[order]), sample, recall_weight)
         count = int((scores - _CONDITION_COST * np.arange(len(order))).argmax()) + 1
         listed = tuple(sorted(values[code] for code in order[:count] if code < len(values)))
-        return _Condition(
-            RowFilter(column, listed),
-            np.isin(codes, order[:count]),
-            float(scores[count - 1]),
-            _LIMIT_COST * count,
-        )
+        passes = np.isin(codes, order[:count])
+        return _Condition(RowFilter(column, listed), passes, float(scores[count - 1]), _LIMIT_COST * count)
 
     return search
 
@@ -183,27 +177,19 @@ def _range_search(features: Features, column: str, sample: StratifiedSample) -> 
     codes = np.where(
         np.isnan(values), -1, np.searchsorted(cuts, values) + np.searchsorted(cuts, values, "right")
     )
-    return partial(_best_range, column, cuts, np.array([costs[cut] for cut in cuts]), codes, sample)
+    cut_costs = np.array([costs[cut] for cut in cuts])
 
+    def search(kept: np.ndarray, recall_weight: float) -> _Condition:
+        sums = [np.cumsum(tally) for tally in _tallies(codes, 2 * len(cuts), kept, sample)]
+        hits, picked = ((up_to[1::2] - up_to[::2, None]).clip(0) for up_to in sums)  # [low cut, high cut]
+        scores, both = _f_score(hits, picked, sample, recall_weight), cut_costs + cut_costs[:, None]
+        low, high = np.unravel_index((scores - both).argmax(), scores.shape)
+        ends = [float(cut) if math.isfinite(cut) else None for cut in cuts[[low, high]]]
+        passes = (codes > 2 * low) & (codes <= 2 * high + 1)
+        row_filter = RowFilter(column, None, *ends)
+        return _Condition(row_filter, passes, float(scores[low, high]), float(both[low, high]))
 
-def _best_range(
-    column: str,
-    cuts: np.ndarray,
-    costs: np.ndarray,
-    codes: np.ndarray,
-    sample: StratifiedSample,
-    kept: np.ndarray,
-    recall_weight: float,
-) -> _Condition:
-    sums = [np.cumsum(tally) for tally in _tallies(codes, 2 * len(cuts), kept, sample)]
-    hits, picked = ((up_to[1::2] - up_to[::2, None]).clip(0) for up_to in sums)  # [low cut, high cut]
-    scores, both = _f_score(hits, picked, sample, recall_weight), costs + costs[:, None]
-    low, high = np.unravel_index((scores - both).argmax(), scores.shape)
-    ends = [float(cut) if math.isfinite(cut) else None for cut in cuts[[low, high]]]
-    passes = (codes > 2 * low) & (codes <= 2 * high + 1)
-    return _Condition(
-        RowFilter(column, None, *ends), passes, float(scores[low, high]), float(both[low, high])
-    )
+    return search
 
 
 def _round_limits(features: Features, column: str, own: np.ndarray) -> dict[float, float]:
