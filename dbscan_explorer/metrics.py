@@ -12,20 +12,20 @@ from typing import NamedTuple
 import numpy as np
 
 EARTH_RADIUS = 6_371_008.8  # metres, the mean radius
-# A multiple of eight steps, so that the corners of the square and of the diamond are among them.
+# Outlines are drawn in a multiple of eight steps, so that they meet the corners of a square or a diamond.
 _ANGLES = np.linspace(0, 2 * np.pi, 97)
 
 Outline = Callable[[np.ndarray, int, float], np.ndarray | None]
 
-_BEYOND_ALL = 2.0**511  # the core keeps its points under 2 ** 500, and the square of this is still finite
+_BEYOND_ALL = 2.0**511  # beyond the core's points, which are under 2 ** 500, yet with a finite square
 
 
 class Embedding(NamedTuple):
     """Code in one language that moves the points to where a plain norm measures them."""
 
     points: str = ""
-    chord: str = "{}"  # the norm between moved points, from their distance
-    distance: str = "{}"  # the reverse
+    chord: str = "{}"  # the formula for the norm between the moved points, given the original distance
+    distance: str = "{}"  # the formula for the original distance, given that norm
 
 
 class Usable(NamedTuple):
@@ -43,13 +43,13 @@ class Metric:
     # The edge of a neighbourhood among points of two columns, from (points, the centre's index, radius).
     outline: Outline | None = None
     power: float = 2  # the p of the p-norm that adds up the columns' differences
-    reach: Callable[[float], str] | None = None  # what ε means, where that is no span in each column
+    reach: Callable[[float], str] | None = None  # words for ε, if it is not a distance along each column
     unscaled_because: str = ""  # why the columns are not scaled by default
     on_globe: bool = False  # the columns are latitude and longitude, and ε is in metres
     by_direction: bool = False  # only a row's direction counts
     usable: Usable | None = None
     largest: float = math.inf  # no two points are further apart, in the core's units
-    # For scikit-learn. Left to choose its algorithm, it may take one that rounds more coarsely.
+    # scikit-learn is told which search to use, since its own choice may round more coarsely.
     algorithm: str = "kd_tree"
     python: Embedding = Embedding()  # noqa: RUF009 (it is frozen)
     r: Embedding = Embedding()  # noqa: RUF009
@@ -70,7 +70,7 @@ def _wedge(points: np.ndarray, point: int, radius: float) -> np.ndarray:
     half_angle = np.arccos(max(1 - radius, -1))
     angles = np.arctan2(points[point, 1], points[point, 0]) + np.linspace(-half_angle, half_angle, 60)
     arc = 1.5 * np.abs(points).max() * np.column_stack([np.cos(angles), np.sin(angles)])
-    # In steps, since the sides curve on log axes.
+    # The wedge's sides are drawn in steps, since they curve on log axes.
     side = np.linspace(0, 1, 30)[:, None]
     return np.vstack([side * arc[0], arc, side[::-1] * arc[-1]])
 

@@ -4,13 +4,13 @@ _MOST_LETTERS = 80
 
 
 def quoted(text: str) -> str:
-    """A name or a cell for a one-line message."""
+    """A name or a cell in quotes, shortened to fit a one-line message."""
     text = " ".join(text[: 4 * _MOST_LETTERS].split())
     return f'"{text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…"}"'
 
 
 def shortened(name: str, most: int) -> str:
-    """Cut in the middle, since long names often differ only at the end."""
+    """A name cut to `most` letters. The middle goes, since long names often differ only at the end."""
     return name if len(name) <= most else f"{name[: most - most // 3 - 1]}…{name[len(name) - most // 3 :]}"
 
 

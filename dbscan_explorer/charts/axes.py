@@ -10,7 +10,7 @@ from dbscan_explorer.features.scaling import signed_log
 
 _MOST_TICKS = 7
 _MERCATOR_LIMIT = 89.9
-# (NumPy's unit, how many of it), finest first.
+# The possible steps between ticks of time, as (NumPy's unit, count), the finest first.
 _TIME_STEPS = [
     (unit, count)
     for unit, counts in {
@@ -44,7 +44,7 @@ class Axis:
         return values
 
     def read(self, positions: np.ndarray) -> np.ndarray:
-        """The way back, apart from the turns of a longitude."""
+        """The reverse of `position`, except that a longitude may be off by 360 degrees."""
         if self.kind == "log":
             return np.sign(positions) * np.expm1(np.abs(positions).clip(max=700))
         if self.kind == "latitude":
@@ -116,7 +116,7 @@ def _time_ticks(low: float, high: float, clock: bool, most: int) -> tuple[np.nda
 
 
 def longitude_axis(title: str, longitudes: np.ndarray) -> Axis:
-    """Cut open in the widest empty stretch, so that a group across the 180th meridian is drawn whole."""
+    """The map is cut at the widest gap in longitude, so that a cluster across 180° is drawn whole."""
     quarters = np.flatnonzero(np.bincount((((longitudes + 180) % 360) * 4).astype(np.int64)))
     gaps = np.diff(quarters, append=quarters[0] + 360 * 4)
     widest = len(gaps) - 1 - gaps[::-1].argmax()

@@ -22,13 +22,13 @@ _LATITUDE = Axis("", "latitude")
 # Chosen by eye, in pixels: a letter's width, the room kept round a name, and the map's area for each name.
 _LETTER_PX, _ROOM_PX, _AREA_A_TOWN = 6.5, (14, 24), 11_000
 _TAG_LETTER_PX, _LINE_PX = 9, 15
-_FOOT_PX = 40  # the scale bar and the credit are there
+_FOOT_PX = 40  # at the bottom, kept free of towns for the scale bar and the credit
 _TOWNS_TRIED = 1_500
 
 
 @dataclass(frozen=True, eq=False)
 class BaseMap:
-    """It depends on the window and the theme alone, so a drag of ε neither makes nor sends it again."""
+    """The map depends only on the window and the theme, so dragging ε neither redraws nor resends it."""
 
     canvas: Canvas
     theme: Theme
@@ -39,7 +39,7 @@ class BaseMap:
     y: np.ndarray
 
     def town_names(self, overlay: Sequence[Trace]) -> Trace:
-        """Without those that a text in `overlay`, such as a cluster's number, would cover."""
+        """The towns' names, except those that a text in `overlay`, such as a cluster's number, covers."""
         scale = self.canvas.width / (self.canvas.window[1] - self.canvas.window[0])
         halves = np.array([len(name) for name in self.names]) * _LETTER_PX / 2
         free = np.ones(len(self.names), bool)
@@ -125,7 +125,7 @@ def countries(longitudes: np.ndarray, top: float, bottom: float, height: int) ->
 
 
 def _middle(canvas: Canvas) -> float:
-    """The world is drawn once, round the data. A second copy would seem to be without points."""
+    """The data's middle longitude. The world is drawn once around it, since a copy would show no points."""
     return sum(canvas.projection.home[:2]) / 2
 
 
@@ -147,7 +147,7 @@ def _land(canvas: Canvas, theme: Theme) -> Image.Image:
 
 
 def _towns_in_view(canvas: Canvas) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Names and coordinates of the largest, each unless its name would come too near a larger one's."""
+    """The largest towns' names and coordinates, leaving out names that would crowd a larger town's."""
     known, (left, right, bottom, top) = towns(), canvas.window
     x = Axis("", "longitude", _middle(canvas) - 180).position(known["longitude"].to_numpy())
     y = _LATITUDE.position(known["latitude"].to_numpy())

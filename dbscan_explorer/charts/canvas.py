@@ -16,7 +16,7 @@ MARGIN = {"l": 62, "r": 8, "t": 26, "b": 46}
 _MAP_MARGIN = MARGIN | {"l": 54, "b": 20}  # its axes need no titles
 _REACH_PX = 12
 _LARGEST_PX = 4000
-# (points in view, marker diameter in pixels)
+# Markers shrink as the view fills: each pair is (most points in view, diameter in pixels).
 _DIAMETERS = ((60, 11), (400, 8), (2_000, 6), (5_000, 5), (20_000, 4), (250_000, 2))
 # Below this diameter shapes cannot be made out, and border and noise are paler instead.
 _SHAPES_FROM = 4
@@ -52,9 +52,9 @@ class Canvas:
         self.count = int(np.count_nonzero(inside))
         self.visible: slice | np.ndarray = slice(None) if self.count == len(x) else np.flatnonzero(inside)
         self.diameter = round(enlargement * next((px for most, px in _DIAMETERS if self.count <= most), 1))
-        # Drawn large and shrunk by the browser, which smooths the edges as it does a marker's.
+        # The image is drawn this many times too large, so that the browser smooths it while shrinking it.
         self.fineness = 2 if self.diameter >= _SHAPES_FROM or (pixel_ratio > 1.4 and self.diameter > 1) else 1
-        # A rim, so that a mark at the edge does not wrap round to the other side.
+        # The image has a rim, so that a mark at the edge does not wrap round to the other side.
         self.rim = self.diameter * self.fineness
         self.shape = (self.height * self.fineness + 2 * self.rim, self.width * self.fineness + 2 * self.rim)
         columns, rows = self._pixels(x[self.visible], y[self.visible])
@@ -62,7 +62,7 @@ class Canvas:
 
     @cached_property
     def points(self) -> np.ndarray:
-        """Those in view."""
+        """The indices of the points in view."""
         return np.arange(len(self.projection.coordinates[0]))[self.visible]
 
     def includes(self, points: np.ndarray | slice) -> np.ndarray | bool:
@@ -102,7 +102,7 @@ class Canvas:
         return self.points[np.asarray(mask).ravel()[self.pixels]]
 
     def image(self, paint: Paint, pixels: np.ndarray | None = None) -> dict[str, object]:
-        """Every point in view, as an image for Plotly's layout. With `pixels`, the paint is for those."""
+        """The points in view as an image for Plotly. Given `pixels`, `paint` has a code for each pixel."""
         picture = Image.fromarray(self.grid(paint, pixels))
         if paint.line:
             path = (np.column_stack(self._pixels(*paint.line)) - self.rim).clip(-1e5, 1e5)
@@ -128,7 +128,7 @@ class Canvas:
                 spots = pixels[own, None] + (rows * self.shape[1] + columns).astype(np.int32)
                 np.maximum.at(grid, spots.ravel(), codes[own].repeat(len(rows)))
         else:
-            # With many points, one dot a pixel and then a few shifts of the whole grid cost less than stamps.
+            # With many points, it is quicker to set one pixel each and then thicken the whole grid.
             np.maximum.at(grid, pixels, codes)
             dots = grid.copy()
             rows, columns = _stamp(CORE, self.diameter, self.fineness)
@@ -160,7 +160,7 @@ def image_over(source: str, window: Window) -> dict[str, object]:
 
 
 def stroke_px(diameter: float) -> float:
-    """The line of an open marker."""
+    """The width of an open marker's outline."""
     return 1.2 if diameter <= 11 else diameter / 6
 
 

@@ -13,15 +13,15 @@ from dbscan_core.cluster_tree import CondensedTree
 from dbscan_core.parallel import kernel
 from dbscan_explorer.charts.theme import PALETTE_SIZE
 
-# Placing a colour looks at every larger lineage, so only this many get that care.
+# Choosing a lineage's colour compares it with every larger one, so beyond this many the colours just cycle.
 _PLACED = 4000
 _COLUMNS_COMPARED = 8
-_APART = 0.01  # the weight of a lineage that lives at other values of ε; any small number serves
+_APART = 0.01  # the weight of a lineage that never exists at the same ε; any small number serves
 
 
 @dataclass(frozen=True, eq=False)
 class Lineages:
-    """By rising `ends`: the row that founds each lineage, the radius at which it is absorbed, its colour."""
+    """Each lineage's first row, the radius at which it is absorbed, and its colour, sorted by that radius."""
 
     founders: np.ndarray
     ends: np.ndarray
@@ -34,7 +34,7 @@ class Lineages:
         return sum(array.nbytes for array in vars(self).values())
 
     def colours_at(self, lineages: np.ndarray, radius: float) -> np.ndarray:
-        """The colours of the clusters that these lineages, all born by then, are part of at a radius."""
+        """The colours of the clusters that hold these lineages at a radius. All must be born by then."""
         lineages, first_alive = lineages.copy(), np.searchsorted(self.ends, radius, side="right")
         absorbed = np.flatnonzero(lineages < first_alive)
         while len(absorbed):  # the smaller is absorbed, so there are few rounds
@@ -59,14 +59,14 @@ class Lineages:
         return self.colours[np.maximum.reduceat(ranks, ends)[::2]][np.argsort(order)]
 
     def own_colours(self, labels: np.ndarray, count: int) -> np.ndarray:
-        """The same for clusters that each have their own ε."""
+        """As `branch_colours`, but from the labels of clusters that each have their own ε."""
         colours = np.zeros(count + 1, np.uint8)
         colours[labels[self.founders]] = self.colours  # the last wins, and noise takes the last entry
         return colours[:-1]
 
 
 def matching_palette(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """From the colours of the same rows in two pictures: what each colour `after` should become."""
+    """A new colour for each colour of `after`, so that many rows keep the colour that they had `before`."""
     shared = np.bincount(after.astype(int) * PALETTE_SIZE + before, minlength=PALETTE_SIZE**2)
     shared, palette = shared.reshape(PALETTE_SIZE, -1), np.zeros(PALETTE_SIZE, np.uint8)
     for _ in range(PALETTE_SIZE):
@@ -88,7 +88,7 @@ def trace_lineages(points: np.ndarray, hierarchy: Hierarchy) -> Lineages:
     founders, of_rows = founders[order], np.full(count, -1, np.int32)
     of_rows[founders] = np.arange(len(founders))
     rest = np.flatnonzero((of_rows < 0) & (births < np.inf))
-    while len(rest):  # these are absorbed as they turn core, perhaps by another that is
+    while len(rest):  # these rows are absorbed as soon as they turn core, so follow their heirs to a lineage
         of_rows[rest] = found = of_rows[heirs[rest]]
         rest = rest[found < 0]
     return Lineages(founders, ends[founders], colours[order], of_rows[heirs[founders]], of_rows)
@@ -156,7 +156,7 @@ def _choose_colours(
     colours: np.ndarray,
     crowding: np.ndarray,
 ) -> None:
-    """Largest first, each takes the colour least crowded around it while it lives, but not its heir's."""
+    """Each lineage, the largest first, takes the colour least used near it, but never that of its heir."""
     for own in range(len(colours)):
         for colour in range(len(crowding)):
             crowding[colour] = 0.0 if own < len(positions) else (own + colour) % len(crowding)

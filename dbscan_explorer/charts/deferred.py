@@ -1,4 +1,4 @@
-"""A field that is computed only if it is read. A drag of ε reads little of what a picture at rest does."""
+"""A field that is computed only if it is read. While ε is dragged, most of a picture's arrays are not."""
 
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +16,7 @@ class DeferredArray:
         vars(instance)[self.name] = value
 
     def __get__(self, instance: Any, owner: type) -> np.ndarray:
-        if instance is None:  # which tells the dataclass that the field has no default
+        if instance is None:  # raising here tells the dataclass that the field has no default
             raise AttributeError(self.name)
         if callable(value := vars(instance)[self.name]):
             value = vars(instance)[self.name] = value()

@@ -1,4 +1,4 @@
-"""The view that wide data opens on: the plainest of those that part its clusters."""
+"""The view that wide data opens on: the simplest one that separates its clusters."""
 
 from itertools import combinations
 
@@ -12,7 +12,7 @@ from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.reduction import plain_points, principal_components
 
 _ROWS, _NEIGHBOURS, _COLUMNS_TRIED = 1_500, 5, 6
-_PLAINER = 0.02  # columns are easier to read than components, and may part the clusters this much worse
+_PLAINER = 0.02  # columns are easier to read than PCA, so they may separate the clusters this much worse
 _WELL_PARTED = 0.85
 # Beyond about 50,000 rows, or half as many embeddings, UMAP would be a long wait that nobody asked for.
 _MOST_UMAP_VALUES, _VALUES_A_ROW = 20_000_000, 400
@@ -22,7 +22,7 @@ _FIRST_AXES = (0, 1, 2)
 def first_view(features: Features, labels: np.ndarray | None = None) -> tuple[str, tuple[int, ...]]:
     """The kind of view and its axes, for these labels or else for those that a sample suggests.
 
-    Three columns open on the first two in the app, which has 3-D, and on PCA in a finished picture.
+    With three columns, the app shows the first two, since it also offers 3-D. A still picture shows PCA.
     """
     kinds = kinds_of_view(features)
     if "umap" not in kinds:

@@ -21,7 +21,7 @@ def row_texts(features: Features, points: np.ndarray) -> pa.Array:
     parts = [pc.binary_join_element_wise("row ", pa.array(rows + 1).cast(pa.string()), "")]
     names = list(dict.fromkeys([*features.space.columns[: _MOST_COLUMNS - 2], *cells.column_names]))
     for name in names[:_MOST_COLUMNS]:
-        # One slice for a single row: taking from a long column would first join all its chunks.
+        # A single row is sliced out, since `take` would first join all the chunks of a long column.
         column = features.table.cells_of(name)
         own = column.slice(rows[0], 1) if len(rows) == 1 else column.take(rows)
         texts = pc.utf8_slice_codeunits(_as_text(own).fill_null(""), 0, _MOST_LETTERS)

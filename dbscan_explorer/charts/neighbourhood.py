@@ -9,7 +9,7 @@ from dbscan_explorer.features import Features
 def neighbourhood(
     features: Features, projection: Projection, point: int, eps: float
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """In the axes' coordinates. None where the view hides a clustered column: any shape would mislead."""
+    """The edge in the axes' coordinates. None if the view hides a clustered column, as it would mislead."""
     points, metric, radius = features.points, features.space.distance, features.radius(eps)
     hides_a_column = features.reduction or len(set(projection.columns)) < points.shape[1]
     if hides_a_column or len(projection.axes) > 2 or not metric.outline:

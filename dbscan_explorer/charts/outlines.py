@@ -12,14 +12,14 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary.geometry import Outlines, outlines
 from dbscan_explorer.summary.members import Members
 
-_MOST_OUTLINES = 300  # the widest in view; more would slow the browser and hide the points
-_NARROWEST_PX = 10  # the markers cover a smaller one
+_MOST_OUTLINES = 300  # only the widest are drawn, since more would slow the browser and hide the points
+_NARROWEST_PX = 10  # a narrower outline would be hidden by the markers
 
 
 @dataclass(frozen=True, eq=False)
 class ClusterOutlines:
     shapes: Outlines
-    points: np.ndarray  # one of each cluster's
+    points: np.ndarray  # one point of each cluster
 
     @classmethod
     def of(cls, result: Result) -> "ClusterOutlines":
@@ -27,7 +27,7 @@ class ClusterOutlines:
         return cls(outlines(members), members.order[members.starts])
 
     def traces(self, canvas: Canvas, colours: np.ndarray, theme: Theme) -> list[Trace]:
-        """One for each colour. `colours` has each cluster's index in the palette."""
+        """One trace for each colour. `colours` has each cluster's index in the palette."""
         shapes, starts, (left, right, bottom, top) = self.shapes, self.shapes.starts, canvas.window
         across, up = canvas.projection.axes
         west, east = (end.reduceat(shapes.longitudes, starts) for end in (np.minimum, np.maximum))
@@ -35,7 +35,7 @@ class ClusterOutlines:
             up.position(end.reduceat(shapes.latitudes, starts)) for end in (np.minimum, np.maximum)
         )
         turns = across.position(west) - west
-        # A cluster that the map's seam cuts in two gets none.
+        # A cluster that the map's edge cuts in two gets no outline.
         is_shown = (east + turns > left) & (west + turns < right) & (east + turns <= across.seam + 360)
         is_shown &= (north > bottom) & (south < top) & canvas.includes(self.points)
         pixels = np.maximum(east - west, north - south) / (right - left) * canvas.width * is_shown

@@ -27,10 +27,10 @@ class Paint:
     codes: DeferredArray = DeferredArray()  # noqa: RUF009
     styles: tuple[Style, ...] = ()
     legend: tuple[tuple[str, Style], ...] = ()
-    line: tuple[np.ndarray, np.ndarray] | None = None  # in an image only, in the last style's colour
+    line: tuple[np.ndarray, np.ndarray] | None = None  # drawn only in images, in the last style's colour
 
     def lighting(self, points: np.ndarray, fade: float = _FADED) -> "Paint":
-        """These points on top, and all others faded."""
+        """A copy that highlights these points: they are drawn on top, and all others are faded."""
         codes = self.codes.copy()
         codes[points] += len(self.styles)
         faded = tuple(replace(style, opacity=fade) for style in self.styles)
@@ -42,7 +42,7 @@ def unclustered(count: int, theme: Theme) -> Paint:
 
 
 def cluster_codes(labels: np.ndarray, is_core: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    """Noise at the bottom, so that it never hides a cluster; then border; then core."""
+    """Each point's style. Noise is drawn first, so that it never hides a cluster, then border, then core."""
     # The label -1 takes the last entry.
     codes = np.append(colours + 1, 0).astype(np.uint8).take(labels)
     codes += is_core.view(np.uint8) * np.uint8(PALETTE_SIZE)
@@ -50,7 +50,7 @@ def cluster_codes(labels: np.ndarray, is_core: np.ndarray, colours: np.ndarray) 
 
 
 def cluster_styles(theme: Theme) -> tuple[tuple[Style, ...], tuple[tuple[str, Style], ...]]:
-    """The styles of those codes, and their legend."""
+    """The styles that `cluster_codes` refers to, and their legend."""
     noise = Style(theme.noise, NOISE)
     styles = (noise, *(Style(colour, symbol) for symbol in (BORDER, CORE) for colour in theme.clusters))
     return styles, (("core", Style(theme.text)), ("border", Style(theme.text, BORDER)), ("noise", noise))

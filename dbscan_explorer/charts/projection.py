@@ -14,7 +14,7 @@ from dbscan_explorer.wording import shortened
 Window = tuple[float, float, float, float]  # left, right, bottom, top
 
 _PADDING = 0.04
-_MOST_LOADINGS = (3, 2)  # the upright axis is the shorter
+_MOST_LOADINGS = (3, 2)  # named in the titles of the x and y axes; y has less room
 _LEAST_LOADING, _LOADING_LETTERS = 0.2, 17
 
 
@@ -25,7 +25,7 @@ class Projection:
     columns: tuple[int, ...] = ()  # the clustered columns that the axes show, if they do
     equal: bool = False  # a unit is as long on one axis as on the other
     kind: str = "columns"
-    layout: Reduction | None = None  # while it is held, other tabs on the same points share it
+    layout: Reduction | None = None  # UMAP's result, held so that other tabs on the same points can share it
 
     @property
     def nbytes(self) -> int:
@@ -53,7 +53,7 @@ def plane(points: np.ndarray, titles: tuple[str, str] = ("x", "y"), equal: bool 
 
 
 def kinds_of_view(features: Features) -> list[str]:
-    """Those that make sense for these points. The first needs no search."""
+    """The kinds of view that suit these points. The first is the default, and is quick to draw."""
     columns, width = len(features.columns), features.values.shape[1]
     suits = {"columns": columns > 1 or width == 1, "pca": width > 2, "umap": width > 3, "3d": columns > 2}
     return [kind for kind in suits if suits[kind]]
@@ -77,7 +77,7 @@ def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] =
         np.ascontiguousarray(axis.position(values[:, c])) for axis, c in zip(shown, columns, strict=True)
     ]
     if len(columns) == 1:
-        # Spread out, or the points would hide each other.
+        # A single column gets random heights, or its points would hide each other.
         strip = np.random.default_rng(0).random(len(values))
         return Projection((shown[0], Axis("", "hidden")), (positions[0], strip), columns)
     equal = not features.scaler.log and len(set(features.scaler.spread[list(columns)])) == 1
@@ -114,7 +114,7 @@ def _in_words(loadings: np.ndarray, columns: tuple[str, ...], most: int) -> str:
 
 
 def _umap(features: Features) -> Projection:
-    """Of the points as they are clustered, so that rows which a reduction has brought together stay so."""
+    """UMAP of the points after any reduction, so that rows which that brought together stay together."""
     points, layout = features.points, None
     if not (features.is_layout and points.shape[1] <= 2):
         with features.refusing(None):

@@ -19,7 +19,7 @@ from dbscan_explorer.wording import counted, shortened
 ON_PAPER = {"xref": "paper", "yref": "paper"}  # x and y run from 0 to 1 across the plotting area
 MOST_MARKERS = 5000
 _MOST_TAGS = 50
-_MOST_WITH_EPS = 12  # tags that have room for their cluster's own ε
+_MOST_WITH_EPS = 12  # with more clusters in view, their tags have no room for each one's ε
 _TAGS_A_MAP_KEEPS = 3
 _TAG_PX = 26  # between two tags
 _TAG_LETTERS = 30
@@ -31,7 +31,7 @@ _LETTER_PX = 6
 _SCALE_BAR_PX = 26  # above the lower edge
 
 Trace = dict[str, Any]
-Describe = Callable[[np.ndarray], list[str]]  # points to their hover texts, lines apart by "\n"
+Describe = Callable[[np.ndarray], list[str]]  # gives each point's hover text, with "\n" between lines
 
 
 def scatter(
@@ -94,7 +94,7 @@ def _marker_traces(canvas: Canvas, paint: Paint, describe: Describe | None) -> l
         own = codes == code
         hover = {"hoverinfo": "skip"} if texts is None else {"hoverinfo": "text", "text": texts[own].tolist()}
         style = paint.styles[code]
-        # The trace's opacity, not the marker's: as in an image, overlapping marks do not add up.
+        # Opacity is set on the trace, so that overlapping markers do not darken. They do not in an image.
         look = {"marker": _marker(style, canvas.diameter), "opacity": style.opacity}
         traces.append(trace(x[own], y[own], mode="markers", **look) | hover)
     return traces
@@ -113,7 +113,7 @@ def trace(x: np.ndarray, y: np.ndarray, **settings: Any) -> Trace:
 
 
 def spot(canvas: Canvas, points: np.ndarray, theme: Theme) -> Trace:
-    """Marks that single points out. Solid, so that none is taken for an ε circle."""
+    """Markers that highlight these points. They are filled, so that none is taken for an ε circle."""
     x, y = (positions[points] for positions in canvas.projection.coordinates[:2])
     look = {
         "size": max(canvas.diameter, 6) + 3,
@@ -128,7 +128,7 @@ def outline(x: np.ndarray, y: np.ndarray, theme: Theme) -> Trace:
 
 
 def _core_points(canvas: Canvas, clustering: Clustering) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Enough of those in view to find the clusters' middles, with their positions in units and in pixels."""
+    """A sample of the core points in view, with their positions on the axes and in pixels."""
     points = canvas.points[:: canvas.count // 20_000 + 1]
     points = points[clustering.is_core[points]]
     left, right, bottom, top = canvas.window
@@ -144,7 +144,7 @@ def _middles(labels: np.ndarray, pixels: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def cluster_middles(canvas: Canvas, clustering: Clustering) -> list[list[float]]:
-    """The position of a central core point of each cluster in view, by number; of a crowd, the first ones."""
+    """The position of a central core point for each of the first clusters in view, in order of number."""
     points, positions, pixels = _core_points(canvas, clustering)
     return positions[_middles(clustering.labels[points], pixels)[1][:_MOST_MIDDLES]].tolist()
 
@@ -171,9 +171,9 @@ def cluster_tags(
     names: RowNames | None = None,
     keywords: Sequence[Sequence[str]] = (),
 ) -> Trace:
-    """The number and name of each cluster in view, on a central core point; in a crowd, only the named ones.
+    """The number and name of each cluster in view, on a central core point. Of many, only named ones show.
 
-    On a map the largest keep theirs too, since the timeline names them. `names` are by point. A cluster
+    On a map the largest show too, since the timeline refers to them. `names` are by point. A cluster
     without a name gets its first `keywords`, if there is room. Under HDBSCAN, a few also show their own ε.
     """
     points, positions, pixels = _core_points(canvas, clustering)

@@ -18,7 +18,7 @@ _SYMBOLS = {CORE: ("circle", 1.0), BORDER: ("circle-open", 1.0), NOISE: ("x", 0.
 
 
 def _topmost_in_each_voxel(projection: Projection, paint: Paint) -> np.ndarray:
-    """As with pixels: points that share a small cube share its marker, clusters over noise."""
+    """One point for each small cube of space: the one that is drawn on top, so a cluster before noise."""
     voxels = np.zeros(len(paint.codes), np.int64)
     for positions in projection.coordinates:
         steps = (positions - positions.min()) * ((VOXELS - 1) / (np.ptp(positions) or 1))
@@ -45,7 +45,7 @@ def solid(projection: Projection, paint: Paint, theme: Theme, describe: Describe
         named = {"name": "noise", "showlegend": style.symbol == NOISE and style.opacity == 1}
         hover = {"text": texts, "hoverinfo": "text" if texts else "x+y+z"}
         data.append({"type": "scatter3d", "mode": "markers", "marker": marker, **positions, **named, **hover})
-    # WebGL has no see-through lines.
+    # The grid is opaque here, since WebGL has no see-through lines.
     walls: dict[str, Any] = {"gridcolor": theme.solid_grid, "nticks": 6}
     scene = {
         f"{name}axis": axis_layout(

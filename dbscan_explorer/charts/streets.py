@@ -9,7 +9,7 @@ from dbscan_explorer.charts.canvas import Canvas, image_over
 from dbscan_explorer.charts.theme import plain
 
 _TILE_PX = 256
-_DEEPEST_ZOOM = 19  # OpenStreetMap's
+_DEEPEST_ZOOM = 19  # the deepest that OpenStreetMap serves
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,13 @@ def provider_of(option: str | None) -> Provider | None:
 
 
 def tiles(canvas: Canvas, provider: Provider) -> list[dict[str, Any]]:
-    """Those in view at one zoom level and no others, as OpenStreetMap's usage policy asks."""
+    """Only the tiles in view, at one zoom level, as OpenStreetMap's usage policy asks."""
     left, right, bottom, top = canvas.window
     zoom = min(max(round(math.log2(360 / (right - left) * canvas.width / _TILE_PX)), 0), _DEEPEST_ZOOM)
     # In the map's coordinates, the world of tiles is the square from -180 to 180.
     count, side = 2**zoom, 360 / 2**zoom
     left, right = max(left, -720), min(right, 720)
-    overlap = (right - left) / canvas.width / 2  # half a pixel, or seams would show
+    overlap = (right - left) / canvas.width / 2  # tiles overlap by half a pixel, or seams would show
     found = []
     for row in range(max(math.floor((180 - top) / side), 0), min(math.ceil((180 - bottom) / side), count)):
         for column in range(math.floor((left + 180) / side), math.ceil((right + 180) / side)):

@@ -26,7 +26,7 @@ class Theme:
     town: str
 
 
-# Okabe and Ito's colours, then three of Paul Tol's; lightened where a dark page would swallow them.
+# Okabe and Ito's colours, then three of Paul Tol's; the dark theme lightens those too dark for it.
 LIGHT = Theme(
     "#ffffff",
     "#31333f",
@@ -54,7 +54,7 @@ DARK = Theme(
     town="#b0b6c3",
 )
 PALETTE_SIZE = len(LIGHT.clusters)
-# Viridis without its ends, which vanish on one page or the other.
+# Viridis without its darkest and lightest colours, which would vanish on a dark or a light page.
 SEQUENTIAL = ("#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#e5d419")
 
 
@@ -63,7 +63,7 @@ def theme_for(dark: bool) -> Theme:
 
 
 def plain(text: object) -> str:
-    """Users' text as Plotly must get it, since it reads tags, entities, %{...} and $...$."""
+    """Escapes a user's text, since Plotly would interpret tags, entities, %{...} and $...$."""
     return html.escape(str(text), quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 

@@ -22,16 +22,16 @@ _MOST_BARS = 500  # the largest clusters; Plotly draws each bar as an element of
 _OWN_ROWS = 3
 _MARGIN = MARGIN | {"t": 2, "b": 32}
 _ROW_PX, _GROUP_PX, _TALLEST_PX = 25, 18, 126
-_BAR_OFFSET, _BAR_HEIGHT = 0.3, 0.28  # in a row that also has a caption, as shares of it
+_BAR_OFFSET, _BAR_HEIGHT = 0.3, 0.28  # as shares of the height of a row that also has a caption
 _GROUP_LETTERS, _DIGIT_PX = 10, 7
 _NARROW_PX, _TICK_PX = 560, 90
-_STEPS = 60  # in which the bars of the largest clusters are shaded
+_STEPS = 60  # the bars of the largest clusters are shaded in steps, this many across the axis
 _DAY = 86_400
 
 
 @dataclass(frozen=True, eq=False)
 class Times:
-    """When each point was."""
+    """The time of each point."""
 
     features: Features
     column: str
@@ -40,7 +40,7 @@ class Times:
 
     @classmethod
     def of(cls, features: Features) -> "Times | None":
-        """None without a time column. Off the map, only a column that limits the neighbours counts."""
+        """None without a time column. Except on a map, that column must also limit the neighbours."""
         space, column = features.space, time_column(features)
         if column is None or not (space.distance.on_globe or column in dict(space.within)):
             return None
@@ -54,7 +54,7 @@ class Times:
         return np.flatnonzero((self.values >= start) & (self.values <= end))
 
     def period(self, start: float, end: float, brief: bool = False) -> str:
-        """Such as "2025-03-04 07:00 to 07:25". A `brief` one of several days has no hours."""
+        """Such as "2025-03-04 07:00 to 07:25". If `brief`, a period of several days shows no hours."""
         table = self.features.table
         first, last = (format_value(table, self.column, value) for value in (start, end))
         if kind_of(table, self.column) == "date":
@@ -81,7 +81,7 @@ class Timeline:
 
     @classmethod
     def of(cls, times: Times, coloured: Coloured, group: int | None = None) -> "Timeline":
-        """Of all groups, or of one."""
+        """The timeline of one group, or of all if `group` is None."""
         features, members = times.features, Members(coloured.result)
         starts, ends = (
             end.reduceat(times.values[members.order], members.starts) for end in (np.fmin, np.fmax)
@@ -109,14 +109,14 @@ class Timeline:
         return cls(times, coloured, clusters, starts, ends, rows, names, titles, left_out, activity)
 
     def cluster_at(self, time: float, row: float) -> int | None:
-        """That of the shortest bar under a click, which is the one on top."""
+        """The cluster of the shortest bar under a click, since that bar is on top."""
         slack = (self.times.ends[1] - self.times.ends[0]) / 200
         is_near = np.abs(self.rows - row) <= max(0.5, len(self.groups) / 50)
         hits = np.flatnonzero(is_near & (self.starts - slack <= time) & (time <= self.ends + slack))
         return int(self.clusters[hits[(self.ends - self.starts)[hits].argmin()]]) if len(hits) else None
 
     def figure(self, theme: Theme, width: int, span: tuple[float, float] | None = None) -> Figure:
-        """What lies outside `span` is veiled."""
+        """The times outside `span` are faded."""
         times, count = self.times, len(self.groups) or _OWN_ROWS + 1
         kind = kind_of(times.features.table, times.column)
         axis = Axis(times.column, "linear" if kind == "number" else kind)
@@ -138,7 +138,7 @@ class Timeline:
         return {"data": [self._bars(theme, width), *self._shading(theme)], "layout": layout}
 
     def _shading(self, theme: Theme) -> Iterator[dict[str, Any]]:
-        """Pales a large cluster's bar where it has few points, which shows when a swarm was at its height."""
+        """Fades a large cluster's bar where it has few points, which shows when it was most active."""
         for row, counts in enumerate(self.activity):
             edges = np.linspace(self.starts[row], self.ends[row], len(counts) + 1)
             paleness = 0.85 * (1 - counts / counts.max())
@@ -174,7 +174,7 @@ class Timeline:
             "x": packed((self.ends - self.starts)[order]),
             "y": packed(self.rows[order] + (0 if self.groups else _BAR_OFFSET)),
             "width": 0.78 if self.groups else _BAR_HEIGHT,
-            # The line keeps a cluster of one moment in sight.
+            # The outline keeps a bar visible even if its cluster has no duration.
             "marker": {"color": colours, "line": {"color": colours, "width": 1.5}},
             "hoverinfo": "text",
             "hovertext": [f"{plain(self.names[bar])}<br>{plain(next(periods))}" for bar in order],
@@ -198,7 +198,7 @@ class Timeline:
 
 
 def timeline_height(groups: int) -> int:
-    """In pixels. It does not depend on the clusters, so the map above holds still while ε moves."""
+    """The height in pixels. It does not depend on the clusters, so the map holds still while ε moves."""
     rows = min(groups * _GROUP_PX, _TALLEST_PX) if groups else (_OWN_ROWS + 1) * _ROW_PX
     return rows + _MARGIN["t"] + _MARGIN["b"]
 

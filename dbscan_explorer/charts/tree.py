@@ -15,21 +15,21 @@ from dbscan_explorer.charts.theme import PALETTE_SIZE, Figure, Theme, halo
 from dbscan_explorer.features import Features
 from dbscan_explorer.tuning.tracks import EpsTrack
 
-_PX_A_BRANCH = 1.5  # more branches than that allows could not be told apart, so the smallest are left out
-_STEPS = 24  # along a branch, at which its width is measured
+_PX_A_BRANCH = 1.5  # closer branches could not be told apart, so the smallest are left out
+_STEPS = 24  # a branch's width is measured at this many values of ε
 _SPACING = 0.3  # the room between branches, as a share of their rows
 _REACH_PX = 6
 _MOST_NAMED, _PX_A_NAME = 12, 18
 _MOST_DESCRIBED = 6
-_MOST_FINENESS = 3  # pixels of an image to one of the page, each way
-_GREY, _INK = PALETTE_SIZE + 1, PALETTE_SIZE + 2  # codes in an image, after nothing and the clusters' colours
+_MOST_FINENESS = 3  # the most image pixels to one pixel of the page, in each direction
+_GREY, _INK = PALETTE_SIZE + 1, PALETTE_SIZE + 2  # in an image, 0 is empty and the palette comes next
 _HIDDEN = {"visible": False, "range": [0, 1], "fixedrange": True}
 
 
 @dataclass(frozen=True, eq=False)
 class TreeLayout:
     tree: CondensedTree
-    branches: np.ndarray  # those that are drawn
+    branches: np.ndarray  # the branches of `tree` that are drawn
     lives: np.ndarray  # the radii at which they end and are born, as drawn
     heights: np.ndarray  # of their middles, from 0 to 1
     pixels: np.ndarray  # 1 + an index into `branches`, or 0
@@ -84,7 +84,7 @@ def _middles(parents: list[int], sizes: list[float]) -> tuple[np.ndarray, float]
 def _simplified(tree: CondensedTree, most: int) -> tuple[CondensedTree, np.ndarray]:
     """The tree without its smallest side branches, and at most `most` of its branches, parents first.
 
-    The largest branches of a crowded tree would be no summary of it: they are short pieces of its trunk.
+    Taking just the largest branches would not do: in a crowded tree, they are short pieces of the trunk.
     """
     sides, room = 1 + np.flatnonzero(tree.start[1:] != tree.start[tree.parent[1:]]), most // 2
     if len(sides) > room:
@@ -96,7 +96,7 @@ def _simplified(tree: CondensedTree, most: int) -> tuple[CondensedTree, np.ndarr
 
 
 def _same_branches(tree: CondensedTree, simple: CondensedTree, branches: np.ndarray) -> np.ndarray:
-    """For these branches of the simple tree, those of the whole one that are born with the same rows."""
+    """For each of these branches of the simplified tree, the branch of the whole tree with the same rows."""
     keys, wanted = (each.start.astype(np.int64) << 32 | each.stop for each in (tree, simple))
     order = np.argsort(keys)
     return order[np.searchsorted(keys, wanted[branches], sorter=order)]
@@ -110,7 +110,7 @@ def lay_out(
     fineness: int = 1,
     selection: Selection | None = None,
 ) -> TreeLayout:
-    """A branch is as wide as the rows that it holds at each ε."""
+    """Places and draws the branches. A branch's width at each ε is in proportion to its rows there."""
     (width, height), ends = _image_size(size, fineness), (np.log10(track.low), np.log10(track.high))
     simple, own = _simplified(tree, int(height / fineness / _PX_A_BRANCH))
     parents = np.searchsorted(own, simple.parent[own])
@@ -162,7 +162,7 @@ def selected_colours(layout: TreeLayout, shown: Coloured) -> bytes:
 
 
 def _log_axis(features: Features, track: EpsTrack, theme: Theme) -> dict[str, Any]:
-    """Linear in log10(ε), which is what the image and the pointer are given in."""
+    """An axis that is linear in log10(ε), since the image and the pointer use those coordinates."""
     axis = eps_axis(track, features.eps_unit, theme)
     return axis | {"type": "linear", "tickvals": np.log10(axis["tickvals"]).tolist()}
 
@@ -189,7 +189,7 @@ def tree_description(layout: TreeLayout, features: Features) -> str:
 
 
 def with_own_cuts(figure: Figure, layout: TreeLayout, shown: Coloured, theme: Theme) -> Figure:
-    """HDBSCAN cuts each cluster's branch at that cluster's own ε."""
+    """The figure with a mark on each HDBSCAN cluster's branch, at that cluster's own ε."""
     found, unit = shown.result.clustering, shown.result.features.eps_unit
     assert found.selection
     _, clusters, drawn = np.intersect1d(found.selection.branches, layout.branches, return_indices=True)

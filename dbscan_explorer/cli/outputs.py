@@ -36,7 +36,7 @@ def deliver(outputs: Mapping[Path, bytes]) -> None:
             if len(outputs) > 1:
                 undo.enter_context(_restored_on_failure(path))
             write_whole(path, outputs[path], ())
-        if STANDARD_STREAM in outputs:  # last, because it cannot be taken back
+        if STANDARD_STREAM in outputs:  # standard output comes last, because it cannot be taken back
             print_bytes(outputs[STANDARD_STREAM])
     for path in files:
         say(f"Wrote {path}.")
@@ -47,7 +47,7 @@ def _real(path: Path) -> Path:
 
 
 def _identity(path: Path, stream: TextIO | None) -> object:
-    """Equal for all the names of one file, also one that a stream stands for. None for a pipe or device."""
+    """A value that is equal for all names of one file, "-" included. None for a pipe or device."""
     try:
         found = os.fstat(stream.fileno() if stream else -1) if path == STANDARD_STREAM else path.stat()
     except OSError:

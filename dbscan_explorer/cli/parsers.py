@@ -28,7 +28,7 @@ def _table_parser(command: str, description: str, with_settings: bool = True) ->
 
 
 def _add_options(parser: argparse.ArgumentParser, title: str, *records: type) -> argparse._ArgumentGroup:
-    """The options that these records declare."""
+    """Adds a group with the options that these dataclasses declare."""
     group = parser.add_argument_group(title)
     for option in (option for option in OPTIONS.values() if option.record in records):
         limits, value = option.setting, option.usage.removesuffix("...").partition(" ")[2]

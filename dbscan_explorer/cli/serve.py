@@ -37,7 +37,7 @@ def serve(
         raise InputError(
             f"With {option}, every visitor would see {files[0].name}. Add --share-file to allow that."
         )
-    budget()  # which refuses a bad setting now, rather than on every page
+    budget()  # a bad memory budget is refused now, rather than on every page
     launch.files, launch.browser, launch.tiles = tuple(map(_name_and_content, files)), browser, tiles
     lifecycle.run(options)
 
@@ -67,7 +67,7 @@ def server_options(
 
 
 def _names_of(host: str | None) -> list[str]:
-    """What visitors may type to reach `host`. An adapter that is down may yet come up."""
+    """The names by which visitors may reach `host`. Adapters that are down count, as they may come up."""
     if host is None or not is_public(host):
         return [*filter(None, [host]), *_LOOPBACK]
     addresses = adapter_addresses(only_up=False) if host in ALL_ADAPTERS else [host]
@@ -76,7 +76,7 @@ def _names_of(host: str | None) -> list[str]:
 
 
 def _host_name(text: str) -> str:
-    """The name alone, as browsers send it, of what may be a whole address."""
+    """The host name in a name or a whole URL, spelt as browsers send it."""
     with suppress(ValueError):
         name = (urlsplit(text if "//" in text else f"//{text}").hostname or "").encode("idna").decode()
         if re.fullmatch(r"\*|(\*\.)?[\w.:-]+", name):
@@ -86,7 +86,7 @@ def _host_name(text: str) -> str:
 
 def _tiles(text: str) -> str:
     address = text.partition("#")[0]
-    # Subdomains and high resolution, {s} and {r}, are filled in too.
+    # The app also fills in {s} and {r}, which stand for a subdomain and for high resolution.
     fields = set(re.findall(r"\{[^{}]*\}", address)) - {"{s}", "{r}"}
     if text.lower() == "none" or (re.fullmatch(r"https?://[^/?\s]\S*", address) and fields == _TILE_FIELDS):
         return text

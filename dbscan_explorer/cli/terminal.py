@@ -23,7 +23,7 @@ _QUIET_SECONDS = 1.0  # a shorter job shows no progress
 
 
 def fill_closed_streams() -> None:
-    """Or the next file to be opened would take a closed stream's descriptor, and receive its messages."""
+    """Opens the null device for each closed stream, or the next file opened would receive its messages."""
     for stream in (sys.stdin, sys.stdout):
         if stream is None:
             os.open(os.devnull, os.O_RDWR)
@@ -44,7 +44,7 @@ def _tell(text: str) -> None:
 
 
 def _discard(stream: TextIO) -> None:
-    """Python would complain of what is left in the stream when it flushes at exit."""
+    """Sends a broken stream to the null device, or Python would report an error when it flushes at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
@@ -67,13 +67,13 @@ def print_bytes(data: bytes) -> None:
         sys.stdout.flush()
     except OSError as error:
         _discard(sys.stdout)
-        if not isinstance(error, BrokenPipeError):  # which says that the reader, such as `head`, has enough
+        if not isinstance(error, BrokenPipeError):  # a reader such as `head` may stop early
             raise InputError(f"The output cannot be written: {error.strerror}.") from error
 
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
-    """On a small file, a fifth of the time would go on searching Numba and pandas for garbage."""
+    """Runs the garbage collector rarely. On a small file, it would take a fifth of the time."""
     before = gc.get_threshold()
     gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)
@@ -102,7 +102,7 @@ class _Stopped(BaseException):
 @contextmanager
 def cleaning_up_first() -> Iterator[None]:
     """A signal to stop unwinds the block, so that its unfinished files are removed, and then takes effect."""
-    # One that is ignored, as SIGHUP is under nohup, stays so.
+    # A signal that is ignored, as SIGHUP is under nohup, stays ignored.
     numbers = [number for number in _STOP_SIGNALS if signal.getsignal(number) is signal.SIG_DFL]
 
     def handle_all(handler: Any) -> None:
@@ -110,7 +110,7 @@ def cleaning_up_first() -> Iterator[None]:
             signal.signal(number, handler)
 
     def stop(number: int, _frame: object) -> None:
-        handle_all(signal.SIG_IGN)  # a second one must not cut the cleaning short
+        handle_all(signal.SIG_IGN)  # a second signal must not interrupt the clean-up
         raise _Stopped(number)
 
     try:

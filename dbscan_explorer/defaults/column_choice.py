@@ -18,7 +18,7 @@ IDENTIFIER = "the values look like ids"
 CLASS_LABEL = "the values look like class labels"
 CODE = "the values look like codes, not measurements"
 TIME = "the values are dates or times"
-# With no measurement to be had, the first of these reasons that any column has is waived.
+# If every column is left out, those with the first of these reasons that occurs are used after all.
 _LAST_RESORTS = (CODE, TIME, EMPTY, ROW_NUMBER, CLASS_LABEL, IDENTIFIER, CONSTANT)
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "zip", "zipcode", "postcode", "postal", "phone", "fips", "isbn"}
@@ -26,9 +26,9 @@ _ID_LAST_WORDS = {"code", "key", "serial", "rowid", "rownames", "userid"}
 _ID_WORDS_IF_UNIQUE = {"no", "nr", "num", "number", "index", "idx", "row", "unnamed", "record", "case", "obs"}
 _CLASS_WORDS = {"label", "labels", "class", "classes", "cluster", "target", "category", "group", "species"}
 _CALENDAR_WORDS = {"year", "yr", "month", "day", "weekday", "week", "hour"}
-# Beside one of these, a calendar word is the unit of a measurement.
+# With one of these in the name, a calendar word is a unit, as in "orders per month".
 _SPAN_WORDS = {"per", "duration", "age", "tenure", "term", "length", "since", "experience"}
-_MOST_CODES = 12  # "about ten", and the months
+_MOST_CODES = 12  # so few whole numbers, much repeated, are taken for codes; 12 includes the months
 
 
 def choose_columns(
@@ -45,7 +45,7 @@ def choose_columns(
         if reason and not (column in axes and reason in (ROW_NUMBER, IDENTIFIER, CODE, CONSTANT))
     }
     ratings = [c for c, reason in reasons.items() if reason == CODE and len(_distinct(samples[c])) > 2]
-    if len(ratings) >= max(5, 4 * (len(samples) - len(reasons))):  # a questionnaire: they are the data
+    if len(ratings) >= max(5, 4 * (len(samples) - len(reasons))):  # in a questionnaire, ratings are the data
         reasons = {column: reason for column, reason in reasons.items() if column not in ratings}
     for waived in _LAST_RESORTS:
         if len(reasons) == len(samples):
@@ -98,7 +98,7 @@ def _numbers_the_rows(table: Table, column: str, words: list[str], values: np.nd
     rising = bool((np.diff(values) > 0).all())
     if float(high) - float(low) == rows - 1 and (rows >= 20 or (rising and is_first and low in (0, 1))):
         return ROW_NUMBER
-    is_unnamed = is_first and words == ["column"] and bool(table.options.header_row)  # row names, as R's
+    is_unnamed = is_first and words == ["column"] and bool(table.options.header_row)  # as R writes row names
     if is_unnamed or words[-1] in _ID_WORDS_IF_UNIQUE or words[-1].endswith("id"):
         return IDENTIFIER
     if len(values) < 20 or len(table.frame.columns) < 3:
@@ -108,7 +108,7 @@ def _numbers_the_rows(table: Table, column: str, words: list[str], values: np.nd
 
 
 def _spoil_most_rows(columns: list[str], samples: Mapping[str, np.ndarray]) -> list[str]:
-    """The emptiest columns, as many as have to go for half of the rows to be complete."""
+    """The columns with the most gaps, as many as must be dropped for half of the rows to be complete."""
     known = {column: np.isfinite(samples[column]) for column in columns}
     fullest_first = sorted(columns, key=lambda column: -known[column].sum())
     complete = np.logical_and.accumulate([known[column] for column in fullest_first])

@@ -1,4 +1,4 @@
-"""Which columns say where a row is, and what they give away: missing fixes, or a table of distances."""
+"""Finds the columns that are coordinates, missing GPS fixes in them, and tables of distances."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -37,10 +37,11 @@ _MOST_ELONGATION = 100
 # The x, y and z of a diamond are sizes: they rise with each other, and with its weight and price.
 _RISES_WITH = 0.85
 _ROWS_CORRELATED = 1_000
-# In degrees from (0, 0). The nearest land is 5 degrees away, but rounded values pile up on any grid point.
+# Rows at (0, 0) are missing fixes if no other is within this many degrees. The nearest land is
+# 5 degrees away, but rounded values pile up on any grid point, so they need a wider gap.
 _AWAY, _AWAY_IF_ROUNDED = 0.1, 10
 _MATRIX_ROWS_CHECKED = 200
-# As Gaia, VizieR, SDSS and Source Extractor name them, in lower case and without punctuation.
+# Sky coordinates as Gaia, VizieR, SDSS and Source Extractor name them, in lower case and without punctuation.
 _FRAME = "(?:icrs|j?2000|deg)"
 _RIGHT_ASCENSION = f"(?:ra|rightascension){_FRAME}?|alpha{_FRAME}"
 _DECLINATION = f"(?:de|decl?|declination){_FRAME}?|delta{_FRAME}"
@@ -141,7 +142,7 @@ def has_missing_fixes(table: Table, place: Sequence[str]) -> bool:
 
 
 def refuse_distance_matrix(table: Table) -> None:
-    """A square, symmetric table with a zero diagonal, of which one triangle may be blank."""
+    """Refuses a square, symmetric table with a zero diagonal. One triangle of it may be blank."""
     rows = len(table.frame)
     numeric = [column for column in table.frame.columns if kind_of(table, column) == "number"]
     # A first row or column of numbers may be the items' names.

@@ -8,7 +8,7 @@ from dbscan_explorer.defaults.coordinates import place_among
 from dbscan_explorer.features.columns import kind_of, numbers_of, sample_of, usable_columns
 from dbscan_explorer.tables import Table
 
-# No measurement lands on these by chance, so one alone is enough.
+# No measurement has these values by chance, so a single occurrence counts as a code.
 _UNMISTAKABLE = re.compile(r"-9{3,}(\.9+|\.25)?|-99\.9+|-3276[78]|-2147483648|-?(1e\+[23]\d|[\d.]+e\+3[68])")
 _USUAL = re.compile(r"-?9{2,}(\.9+)?|-[19]|-[1-9]0{2,}|-?(7{2,}|8{2,}|9+[78])|32767|65535|2147483647")
 # Surveys tell "refused" from "not asked" by codes next to each other.
@@ -66,6 +66,6 @@ def _stands_apart(code: float, values: np.ndarray, proven: bool = False) -> bool
         return True
     if not code < 0 <= nearest:
         return False
-    # The only value below zero: a code, unless it just carries on the run 2, 1, 0.
+    # A column's only negative value is a code, unless it just continues a run such as 2, 1, 0.
     is_spike = count >= 3 and count > 5 * np.count_nonzero(values == nearest)
     return bool(sure or is_spike or gap > 3 * np.median(np.diff(distinct[:10])))

@@ -24,7 +24,7 @@ _ROWS_COUNTED = 2_000
 
 
 def likely_times(table: Table) -> list[str]:
-    """Dates and times, and then numbers under a name such as "frame"."""
+    """The columns of dates and times, and then those of numbers with a name such as "frame"."""
     kinds = {column: kind_of(table, column) for column in table.frame.columns}
     named = [c for c, kind in kinds.items() if kind == "number" and _is_named_time(c)]
     return [column for column, kind in kinds.items() if kind in ("date", "time")] + named
@@ -36,7 +36,7 @@ def _is_named_time(column: str) -> bool:
 
 
 def likely_groups(table: Table) -> list[str]:
-    """The files of stacked tables, and then columns named like an id whose values repeat."""
+    """The column of file names in joined tables, and then columns named like an id whose values repeat."""
     found = [table.file_column] if table.file_column else []
     rows = sample_of(len(table.frame), _ROWS_COUNTED)
     for column in table.frame.columns:

@@ -11,7 +11,7 @@ from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.stability import has_quick_tree
 from dbscan_explorer.tables import Table
 
-# What a file holds, as its name says it.
+# What a file can hold. These words also appear in its name.
 RESULT, WITH_POINTS, CLUSTER_TABLE, GROUP_TABLE = "clusters", "points", "cluster-table", "group-table"
 # From about this many cells of the table, a file takes more than a second or two.
 _LONG_CELLS = {"xlsx": 200_000, "html": 100_000, "geojson": 500_000}
@@ -26,7 +26,7 @@ class File:
 
     @property
     def holds_names(self) -> bool:
-        """Whether it keeps every row's name."""
+        """Whether the file keeps the name that the user gave to each row."""
         return self.content == RESULT and self.format_name in ROW_WRITERS
 
     def name(self, table: Table) -> str:
@@ -39,7 +39,7 @@ class File:
         return is_large or (self.scores and not has_quick_tree(result, 1))
 
     def write(self, result: Result, names: RowNames, colours: bytes = b"") -> memoryview:
-        """As a view, whose `nbytes` counts against the memory budget."""
+        """The file's bytes, as a memoryview because the memory budget counts its `nbytes`."""
         if self.content in (RESULT, WITH_POINTS):
             return memoryview(
                 export(result, self.format_name, names, self.scores, self.content == WITH_POINTS, colours)

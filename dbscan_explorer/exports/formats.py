@@ -38,7 +38,7 @@ _MOST_STEM_LETTERS = 50
 
 
 def file_name(table: tables.Table, purpose: str, ending: str) -> str:
-    """Such as "penguins-clusters.csv": safe on any system, and never the name of the input."""
+    """A name such as "penguins-clusters.csv". It is safe on any system, and never that of the input."""
     stem = re.sub(r"(?i)(\.[a-z]{2,7})?(\.gz)?$", "", table.name, count=1)
     stem = "-".join(re.findall(r"\w+", stem))[:_MOST_STEM_LETTERS].strip("-")
     return f"{stem or 'data'}-{purpose}.{ending}"

@@ -17,12 +17,12 @@ from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.times import time_columns
 from dbscan_explorer.tables.grid import free_name
 
-_DECIMALS = 10  # enough to keep a coordinate as it came, after a turn round the globe and back
+_DECIMALS = 10  # enough to give a longitude back unchanged after adding and subtracting 360
 _ROWS_AT_A_TIME = 50_000
 
 
 def to_geojson(result: Result, names: RowNames | None = None, *, points: bool = False) -> bytes:
-    """The property "kind" tells outlines, centres and, with `points`, the rows that were clustered apart."""
+    """Each feature's property "kind" is "outline", "centre" or, with `points`, "point" for a row."""
     features = [*_clusters(result, names), *(_points(result, names) if points else ())]
     return b'{"type": "FeatureCollection", "features": [\n%b\n]}' % b",\n".join(features)
 
@@ -55,7 +55,7 @@ def _points(result: Result, names: RowNames | None) -> Iterator[bytes]:
 
 
 def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    """Dates and durations as ISO 8601, and null for what is missing or infinite."""
+    """The rows as JSON values: dates and durations in ISO 8601, and null for what is missing or infinite."""
     return json.loads(frame.to_json(orient="records", date_format="iso", double_precision=_DECIMALS))
 
 

@@ -1,4 +1,4 @@
-"""What can be downloaded, with whatever stands in the way of a format known beforehand."""
+"""The labelled rows that can be downloaded, and the formats that cannot hold them."""
 
 from dataclasses import dataclass, replace
 
@@ -21,7 +21,7 @@ class Offer:
     added: dict[str, pa.Array]
     clash: str | None
     refusals: dict[str, str]  # the formats that cannot be written, each with the reason
-    conversion_sentence: str = ""  # for new rows
+    conversion_sentence: str = ""  # says how the units of new rows were converted
 
     @property
     def nbytes(self) -> int:

@@ -92,7 +92,7 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
         settings=settings,
         recipe=to_json(result.recipe),
         figures=figures,
-        figures_json=to_json_plotly(figures).replace("<", "\\u003c"),  # no text may end the script
+        figures_json=to_json_plotly(figures).replace("<", "\\u003c"),  # so that no cell can end the <script>
         plotly=get_plotlyjs(),
         width=_WIDTH,
     )
@@ -123,7 +123,7 @@ def _findings(result: Result, clusters: list[dict[str, Any]]) -> str:
 
 
 def _money_column(result: Result) -> str | None:
-    """The column whose sum a reader would ask for first, if its name tells."""
+    """The first column that is named as money, such as "revenue". The report gives each cluster's share."""
     columns = summable_columns(result)
     return next((c for word in _MONEY_WORDS for c in columns if word in words_of(c)[-1:]), None)
 

@@ -100,13 +100,13 @@ def export_table(frame: pd.DataFrame, format_name: str) -> bytes:
 
 
 def _as_table(frame: pd.DataFrame) -> tables.Table:
-    """With cells only, so that they are written as they are. It may have no rows."""
+    """A Table with only `cells`, so that the writers take the values as they are. It may have no rows."""
     cells = pa.Table.from_pandas(frame, preserve_index=False)
     return tables.Table("", pd.DataFrame(), cells, tables.ReadOptions(), "")
 
 
 def clash_sentence(table: tables.Table, added: dict[str, pa.Array]) -> str | None:
-    """Says so when the table already has a column named as one of ours."""
+    """A note for the user if an added column is renamed because the table already has its name."""
     _, renamed = tables.with_columns(table, added)
     if not renamed:
         return None

@@ -53,7 +53,7 @@ def title_of(table: Table, column: str) -> str:
 
 
 def numbers_of(table: Table, column: str, rows: np.ndarray | None = None) -> np.ndarray:
-    """Floats, NaN where missing; times in seconds, dates in seconds since 1970. Not to be written to."""
+    """A column as floats, NaN where missing; times in seconds, dates since 1970. Do not write to it."""
     kind = kind_of(table, column)
     values = _numerals(table, column) if kind == "text" else table.frame[column].to_numpy()
     if rows is not None:
@@ -64,7 +64,7 @@ def numbers_of(table: Table, column: str, rows: np.ndarray | None = None) -> np.
 
 
 def _numerals(table: Table, column: str) -> np.ndarray:
-    """Text that is all numerals, such as the categories 1, 2 and 3. It is used only when asked for."""
+    """The numbers in a column of text such as the categories 1, 2 and 3, used only when asked for."""
     if column in table.notes:
         raise InputError(table.notes[column])
     try:
@@ -86,7 +86,7 @@ def with_numbers(table: Table, columns: Iterable[str]) -> Table:
 
 
 def numeral_columns(table: Table) -> list[str]:
-    """The columns of text that start with nothing but numerals."""
+    """The columns of text whose first rows hold only numerals."""
     head = table.frame.head(_ROWS_GLANCED_AT)
     texts = [column for column in head if kind_of(table, column) == "text" and column not in table.notes]
     return [c for c in texts if head[c].dropna().astype(str).str.fullmatch(r"-?\d+(\.\d+)?").mean() == 1]

@@ -35,7 +35,7 @@ _OTHERS = {
 _SYMBOLS = {word: unit for unit, words in (_LENGTHS | _OTHERS).items() for word in (unit, *words.split())}
 # Pint lacks the first two, and would take px for 1/96 inch.
 _FOR_PINT = {"w": "week", "y": "year", "px": "pixel"}
-# Narrow on purpose: a unit is shown in charts, and Pint would work out any arithmetic in it.
+# Only simple units are accepted, since they are shown in charts and Pint would evaluate arithmetic in them.
 _PART = r"(?:°?[^\W\d_]{1,20}[23]?|[%‰°$€£¥])"
 _is_plain = re.compile(rf"{_PART}(?:/{_PART}){{0,2}}").fullmatch
 
@@ -61,7 +61,7 @@ def is_length(unit: str) -> bool:
 
 @lru_cache(maxsize=256)
 def conversion(source: str, target: str) -> Conversion | None:
-    """From one unit to another; None where there is no way."""
+    """The conversion from one unit to another, or None if there is none."""
     if source == target:
         return Conversion(1.0)
     source, target = symbol_of(source), symbol_of(target)
@@ -69,7 +69,7 @@ def conversion(source: str, target: str) -> Conversion | None:
         return None
     if source == target:
         return Conversion(1.0)
-    # "2KM" is plain, but "2NM" may be nautical miles or nanometres.
+    # Units are also tried in lower case, as for "KM". "NM" is not: it may be nautical miles or nanometres.
     lowered = [unit if unit == "NM" else unit.lower() for unit in (source, target)]
     for pair in [(source, target), (lowered[0], target), (source, lowered[1]), lowered]:
         if found := _with_pint(*(_FOR_PINT.get(unit, unit) for unit in pair)):
@@ -95,6 +95,6 @@ def _with_pint(source: str, target: str) -> Conversion | None:
         zero, half, whole = (registry.convert(value, source, target) for value in (0.0, 512.0, 1024.0))
     except (PintError, ValueError, TypeError):  # Pint raises the last two for "nan", which is a number to it
         return None
-    if not math.isclose(whole - half, half - zero):  # decibels
+    if not math.isclose(whole - half, half - zero):  # the conversion is not linear, as with decibels
         return None
     return Conversion(float(f"{(whole - zero) / 1024:.15g}"), float(f"{zero:.14g}"))

@@ -24,7 +24,7 @@ _AXIS_SPELLINGS = {
     r"\b([xyz])(pos|position|coord|coordinate|loc|centroid|center|centre|utm|pix|px)\b": r"\1 \2",
     r"\b(pos|position|coord|loc|centroid|center|centre|utm|point)([xyz])\b": r"\1 \2",
     r"^([xyz])(?:nm|um)$": r"\1 position",
-    r"^([xyz])c$": r"\1 corrected",  # Nikon's, for drift
+    r"^([xyz])c$": r"\1 corrected",  # Nikon's name for an axis corrected for drift
     r"^centroid 0$": "centroid x",  # scikit-image numbers its axes
     r"^centroid 1$": "centroid y",
     r"^centroid 2$": "centroid z",
@@ -33,7 +33,10 @@ _AXIS_PATTERNS = [(re.compile(pattern), words) for pattern, words in _AXIS_SPELL
 
 
 def _named(columns: Sequence[str], words: frozenset[str], joined: str = "") -> dict[tuple[str, ...], str]:
-    """The columns named by one of `words`, each under the rest of its name. `joined` may end a word."""
+    """The columns with one of `words` in their name, keyed by its other words.
+
+    `joined` adds patterns for where to split words that are run together.
+    """
     found: dict[tuple[str, ...], str] = {}
     for column in columns:
         bare = in_english(re.sub(r"[(\[（].*", "", column))
@@ -44,8 +47,8 @@ def _named(columns: Sequence[str], words: frozenset[str], joined: str = "") -> d
 
 
 def latitude_longitude(columns: Sequence[str]) -> tuple[str, str] | None:
-    """The pair among `columns`, by name and in this order. pickup_lat goes with pickup_lon."""
-    joined = "|(?<=[a-z]{3})(?:lat|long?|lng)$"  # reclat and reclong; alone, "salon" would say nothing
+    """The columns named as latitude and longitude, in this order. pickup_lat goes with pickup_lon."""
+    joined = "|(?<=[a-z]{3})(?:lat|long?|lng)$"  # finds reclat and reclong, but not "salon"
     latitudes, longitudes = _named(columns, LATITUDE_WORDS, joined), _named(columns, LONGITUDE_WORDS, joined)
     shared = [rest for rest in latitudes if rest in longitudes and latitudes[rest] != longitudes[rest]]
     if not shared:
@@ -55,7 +58,7 @@ def latitude_longitude(columns: Sequence[str]) -> tuple[str, str] | None:
 
 
 def axis_families(columns: Sequence[str]) -> dict[tuple[str, ...], tuple[str, ...]]:
-    """Each x, y and perhaps z, under the other words of their names. The likeliest to be meant come first."""
+    """Each set of x, y and perhaps z columns, keyed by their names' other words, the likeliest first."""
     families: dict[tuple[str, ...], dict[int, str]] = {}
     for column in columns:
         text = " ".join(words_of(name_without_unit(column)))
@@ -65,7 +68,7 @@ def axis_families(columns: Sequence[str]) -> dict[tuple[str, ...], tuple[str, ..
             rest = tuple(word for word in text.split() if word not in _AXES)
             families.setdefault(rest, {}).setdefault(_AXES[axes[0]], column)
     whole = [rest for rest, family in families.items() if {0, 1} <= family.keys()]
-    # Local coordinates start again in each field of view.
+    # Global coordinates go before local ones, which start again in each of a microscope's fields of view.
     whole.sort(key=lambda rest: ("corrected" not in rest, "global" not in rest, len(rest)))
     return {rest: tuple(column for _, column in sorted(families[rest].items())) for rest in whole}
 
@@ -89,7 +92,7 @@ def wrapped(longitudes: np.ndarray) -> np.ndarray:
 
 
 def unwrapped(longitudes: np.ndarray) -> np.ndarray:
-    """`wrapped` longitudes as one stretch: from the east side of their widest gap, past 180 if need be."""
+    """`wrapped` longitudes as one unbroken range, which starts after their widest gap and may pass 180."""
     ordered = np.sort(longitudes)
     west = ordered[np.diff(ordered, prepend=ordered[-1] - 360).argmax()]
     return np.where(longitudes < west, longitudes + 360, longitudes)
@@ -98,7 +101,7 @@ def unwrapped(longitudes: np.ndarray) -> np.ndarray:
 def mean_places(
     latitudes: np.ndarray, longitudes: np.ndarray, mean: Callable[[np.ndarray], np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Latitude and longitude of the places above the `mean` of the points in space."""
+    """Mean latitudes and longitudes: the `mean` of the points in 3-D, projected back onto the globe."""
     north, east = np.radians(latitudes), np.radians(longitudes)
     ring = np.cos(north)
     x, y, z = mean(ring * np.cos(east)), mean(ring * np.sin(east)), mean(np.sin(north))

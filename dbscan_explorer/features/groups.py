@@ -36,14 +36,14 @@ def find_groups(table: Table, by: tuple[str, ...], rows: np.ndarray) -> Groups:
     codes = frame.groupby(list(frame.columns), observed=True).ngroup().to_numpy()
     members = np.empty(codes.max() + 1, np.int64)
     members[codes] = np.arange(len(codes))
-    # A column of whole numbers is one of floats in a file where it has a blank.
+    # 1.0 is written as 1, since whole numbers are read as floats from a file where the column has a blank.
     text = lambda value: repr(value).removesuffix(".0") if isinstance(value, float) else str(value)  # noqa: E731
     columns = [map(text, frame[column].take(members).tolist()) for column in frame.columns]
     return Groups(codes, list(zip(*columns, strict=True)))
 
 
 def widened(limit: float, values: np.ndarray) -> float:
-    """As ε is widened, so that 0.3 and 0.4 are within 0.1, as on paper."""
+    """A limit, widened as ε is, so that 0.3 and 0.4 are within 0.1, as on paper."""
     return limit + min(1e-9 * limit + 2 * float(np.spacing(np.abs(values).max())), 1e-4 * limit)
 
 

@@ -22,7 +22,7 @@ def reach(features: Features, eps: float) -> np.ndarray:
 
 
 def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
-    """Such as "up to 10.0 cm, or 19.1 kg", for the first `most` columns."""
+    """What ε means in the first `most` columns, such as "up to 10.0 cm, or 19.1 kg"."""
     table, space = features.table, features.space
     if features.reduction:
         return f"up to {format_eps(eps, '')} apart in the reduced space"
@@ -49,7 +49,7 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
 
 
 def dominance_sentence(features: Features) -> str | None:
-    """Says so when units are mixed, or one column decides nearly all of the distance by accident."""
+    """A warning if units are mixed, or if one column decides nearly all of the distance by accident."""
     space = features.space
     is_balanced = space.distance.on_globe or space.scaling == "tolerance"
     if not features.columns or len(space.columns) < 2 or is_balanced:
@@ -66,7 +66,7 @@ def dominance_sentence(features: Features) -> str | None:
     parts = (np.abs(from_centre) ** min(space.distance.power, 2)).mean(axis=0)
     widest = parts[: len(features.columns)].argmax()
     share = parts[widest] / parts.sum() if np.count_nonzero(parts) > 1 else 0
-    # A long, narrow site is still rightly measured in one unit.
+    # Coordinates get a higher threshold, since one axis rightly dominates on a long, narrow site.
     if share < (0.999 if len(plane_axes(space.columns)) == len(space.columns) else 0.95):
         return None
     return (

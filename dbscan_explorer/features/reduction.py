@@ -19,19 +19,19 @@ from dbscan_core.parallel import THREADS, Cancelled, checkpoint
 from dbscan_explorer.child_process import run_in_child
 from dbscan_explorer.features.columns import sample_of
 
-# Chosen on the labelled sets in docs/embeddings.md. At UMAP's usual repulsion of 1, topics fall into shreds.
+# These were chosen on the labelled sets in docs/embeddings.md. UMAP's usual repulsion of 1 breaks topics up.
 _NEIGHBOURS, _REPULSION, _EPOCHS = 20, 0.35, 200
 # In a picture each point should show, and clusters with no link between them should not fly far apart.
 _FOR_PICTURE = {"min_dist": 0.6, "init_rescale": "isotropic"}
-_FEWEST_FOR_UMAP = 20  # distinct rows; fewer have no neighbourhoods to speak of, and go through PCA
-UMAP_SECONDS_A_ROW = 1e-4  # about, on two cores and without the search for neighbours
-_MOST_COLUMNS_EXACT, _SKETCH_COLUMNS = 1_024, 256  # beyond the first, exact PCA takes seconds
-_ROWS_WORTH_THREADS = 10_000  # below it, threads mostly wait for each other
+_FEWEST_FOR_UMAP = 20  # fewer distinct rows have too few neighbours for UMAP, and get PCA instead
+UMAP_SECONDS_A_ROW = 1e-4  # roughly, on two cores and without the search for neighbours
+_MOST_COLUMNS_EXACT, _SKETCH_COLUMNS = 1_024, 256  # wider data is sketched, as exact PCA would take seconds
+_ROWS_WORTH_THREADS = 10_000  # with fewer rows, threads mostly wait for each other
 _LOADING, _LOADING_SECONDS = "Loading UMAP, which compiles for a minute on its first use", 1.5
 _PRODUCTS_AT_ONCE = 2**23
 
 _one_layout = threading.Lock()  # Numba's simplest thread pool aborts when two threads use it
-# Going inside a cluster prepares the outer rows again, which must not repeat minutes of work.
+# Reductions in use are cached, or going inside a cluster would repeat minutes of work on the outer rows.
 _in_use: WeakValueDictionary[tuple[object, ...], Reduction] = WeakValueDictionary()
 
 
@@ -48,7 +48,7 @@ class Components(NamedTuple):
 
 
 class Graph(NamedTuple):
-    """The distinct rows, with their nearest among each other before the reduction."""
+    """The distinct rows, and the nearest neighbours of each before the reduction."""
 
     rows: np.ndarray  # the first copy of each
     copies: np.ndarray  # how many there are
@@ -58,7 +58,7 @@ class Graph(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Reduction:
-    """Reduced points, and the way there for new rows.
+    """Reduced points, and what is needed to reduce new rows alike.
 
     Attributes
     ----------
@@ -85,12 +85,12 @@ class Reduction:
         return self.points.nbytes + sum(part.nbytes for part in self.graph or ())
 
     def apply(self, new: np.ndarray) -> np.ndarray:
-        """Under UMAP a new row goes where its nearest row went, or far from all if it is like none."""
+        """Reduces new rows. Under UMAP each goes where its nearest row went, or far away if none is near."""
         if self.graph is None:
             return self.components.apply(plain_points(new, self.metric))
         rows, distances = self.graph.rows, self.graph.distances
         found, away = _nearest(self.source[rows], new, self.metric)
-        # No further than that row's own neighbours, or than nearly any row is from its nearest.
+        # A row is near if within the found row's own neighbours, or the 99th percentile of nearest distances.
         is_like = away <= np.maximum(distances[found, -1], np.quantile(distances[:, 0], 0.99))
         beyond = self.points.max(axis=0) + 10 * np.ptp(self.points, axis=0).max()
         return np.where(is_like[:, None], self.points[rows[found]], beyond)
@@ -140,20 +140,20 @@ def _reduce(source: np.ndarray, method: str, columns: int, metric: str, for_pict
     neighbours, distances = k_nearest(plain, min(_NEIGHBOURS, 5 + len(rows) // 10), metric)
     given = neighbours.astype(np.int32), distances, components.apply(plain), for_picture
     checkpoint(_LOADING)
-    # Its kernels hold the interpreter, and only the end of their process can stop them.
+    # UMAP runs in a child process, since its kernels hold the interpreter's lock and cannot be interrupted.
     layout = run_in_child(_layout, *given, seconds=_LOADING_SECONDS + UMAP_SECONDS_A_ROW * len(rows))
     graph = Graph(rows, np.bincount(copy_of), neighbours[:, 1:].astype(np.int32), distances[:, 1:])
     return Reduction(layout.astype(float)[copy_of], source, metric, components, graph)
 
 
 def plain_points(points: np.ndarray, metric: str) -> np.ndarray:
-    """As the core measures them: under cosine, at length 1."""
+    """The points as the core measures them: under the cosine distance, scaled to length 1."""
     embedded, ruler = embed(points, metric)
     return points if ruler.shift else embedded
 
 
 def principal_components(points: np.ndarray, count: int) -> Components:
-    """They are found on some thousands of the rows."""
+    """The first `count` principal components, from a sample of some thousands of the rows."""
     some = points[sample_of(len(points))]
     centre = some.mean(axis=0)
     some -= centre
@@ -172,7 +172,7 @@ def principal_components(points: np.ndarray, count: int) -> Components:
 
 
 def _distinct(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first copy of each row, in an order that their values decide, and which of those each row is."""
+    """The first copy of each distinct row, sorted by their bytes, and each row's index among those."""
     whole_rows = (points + 0.0).view(f"V{8 * points.shape[1]}").ravel()  # adding makes -0 into 0
     _, rows, copy_of = np.unique(whole_rows, return_index=True, return_inverse=True)
     return rows, copy_of
@@ -193,7 +193,7 @@ def _layout(
     from numba import get_num_threads
     from umap import UMAP  # it takes over a second
 
-    # Rounded, so that the last bits of a matrix product cannot change the layout.
+    # The start is rounded, so that the last bits of a matrix product cannot change the layout.
     start = (20 * start / (np.abs(start).max() or 1)).round(2)
     start = (start + np.random.default_rng(0).normal(0, 0.01, start.shape)).astype(np.float32)
     model = UMAP(
@@ -214,7 +214,7 @@ def _layout(
         tqdm_kwds={"disable": False, "file": _Progress(), "bar_format": "{n}", "leave": False},
         **_FOR_PICTURE if for_picture else {"min_dist": 0},
     )
-    warnings.filterwarnings("ignore", r"precomputed_knn\[2\]")  # that it could not place new rows itself
+    warnings.filterwarnings("ignore", r"precomputed_knn\[2\]")  # UMAP warns that it cannot place new rows
     with _one_layout:
         layout = model.fit_transform(start)  # given the neighbours, it does not look at the data
     checkpoint()

@@ -68,7 +68,7 @@ def _centre_and_spread(values: np.ndarray, scaling: str) -> tuple[float, float]:
 
 
 def rounding_of(largest: np.ndarray, scaler: Scaler, space: Space) -> float:
-    """2√d units in the last place of the largest value, in scaled units."""
+    """The most that rounding can add to a scaled distance: 2√d units in the largest value's last place."""
     if space.distance.by_direction:  # rows are brought to length 1
         last_place = np.spacing(1.0)
     else:

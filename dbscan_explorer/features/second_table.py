@@ -30,7 +30,7 @@ def in_units_of(first: Table, table: Table, space: Space) -> tuple[Table, list[s
             continue
         wanted, found = unit_of(first, column), unit_of(table, source)
         if column in dict(space.units) and found == unit_named(column):
-            found = wanted  # the user has overruled the name
+            found = wanted  # the unit that the user stated overrules the one in the column's name
         change = conversion(found, wanted) if found and wanted else Conversion(1.0)
         if change is None or (source != column and not wanted):
             raise InputError(

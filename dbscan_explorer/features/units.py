@@ -22,7 +22,7 @@ Stated = Space | Mapping[str, str] | Iterable[tuple[str, str]]  # the units that
 _SECONDS = {"year": 31_557_600, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 # The larger units in which a long ε is shown, with their sizes.
 _LARGER = {"m": {"km": 1000}, "s": {"days": 86_400, "h": 3600, "min": 60}}
-# Besides lengths, these are units at the end of a name. Others, such as "min" and "in", are mostly words.
+# Besides lengths, these count as units at the end of a name. "min" and "in" do not, as they are mostly words.
 _SUFFIX = re.compile(
     r"(?i)[mk]?g|(?:kilo)?grams?|oz|lbs?|pounds?|m?s|secs?|(?:milli)?seconds|minutes?|hrs?|ml|lit(?:re|er)s?"
     r"|hours|days|weeks|years|yrs|%|°[cf]|deg|usd|eur|gbp|hz|kwh?|[hk]pa|pp[mb]|mph|kmh|kph|km/h|m/s|[br]pm"
@@ -50,7 +50,7 @@ def name_without_unit(column: str) -> str:
 
 
 def unit_of(table: Table, column: str, stated: Stated = ()) -> str:
-    """As the user stated it, or else from the file or the column's name; "" where unknown."""
+    """A column's unit: as the user stated it, or else from the file or its name; "" where unknown."""
     given = dict(stated.units if isinstance(stated, Space) else stated)
     return given.get(column) or table.units.get(column) or unit_named(column)
 
@@ -70,7 +70,7 @@ def with_units(table: Table, stated: Sequence[tuple[str, str]]) -> Table:
 
 
 def common_length_unit(table: Table, columns: Sequence[str]) -> str | None:
-    """Where the columns are lengths in different units, that of the first of them in the table."""
+    """If the columns are lengths in different units, the unit of the one that comes first in the table."""
     units = [symbol_of(measured_in(table, column)) for column in table.frame.columns if column in columns]
     return units[0] if len(set(units)) > 1 and all(map(is_length, units)) else None
 
@@ -90,7 +90,7 @@ def sizes_of_common_unit(table: Table, space: Space) -> list[float]:
 
 
 def _quantity(text: str, what: str, decimal: str | None = None) -> tuple[float, str]:
-    """A number and its unit; NaN where the text is none. `decimal` is the file's mark, and settles 1,500."""
+    """A number and its unit, or NaN for other text. "1,500" is refused unless `decimal` is a comma."""
     if not (match := _QUANTITY.fullmatch(text[:200])):
         return math.nan, ""
     if decimal != "," and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", match[2]):
@@ -121,7 +121,7 @@ def _converted(number: float, unit: str, own: str, what: str, is_span: bool = Tr
         raise InputError(f"{what} is in {quoted(unit)}, which cannot be turned into the unit {quoted(own)}.")
     if change == Conversion(1.0):
         return number
-    # 1.1 km is 1100 m, not 1100.0000000000002.
+    # The value is rounded, so that 1.1 km is 1100 m and not 1100.0000000000002.
     value = float(f"{number * change.factor + (0 if is_span else change.offset):.14g}")
     if not math.isfinite(value) or (is_span and number and not value):
         raise InputError(f"{what} is too large or too small to be measured in {quoted(own)}.")
@@ -196,7 +196,7 @@ def _seconds(text: str, kind: str) -> float:
 def parse_range_end(
     table: Table, column: str, text: str, is_upper: bool, stated: Stated = ()
 ) -> float | None:
-    """None where it is left open. "Up to" a day, a month or a year takes in the whole of it."""
+    """A typed end of a range, or None if blank. "Up to" a day, a month or a year includes all of it."""
     if not (text := text.strip()):
         return None
     value = parse_value(table, column, text, stated)
@@ -222,7 +222,7 @@ def format_number(number: float, digits: int = 6) -> str:
 
 
 def format_eps(eps: float, unit: str) -> str:
-    """Such as "0.31", "250 m" or "12 km", which `parse_eps` reads back."""
+    """ε as text, such as "0.31", "250 m" or "12 km", which `parse_eps` reads back."""
     larger = (pair for pair in _LARGER.get(unit, {}).items() if eps >= pair[1])
     shown, size = next(larger, (unit, 1))
     return f"{format_number(eps / size).replace(',', '')} {shown}".strip()
@@ -258,7 +258,7 @@ def typed_span(table: Table, stated: Stated, column: str, span: float) -> str:
 
 
 def round_span(table: Table, column: str, span: float) -> float:
-    """To one digit, in the unit that `format_span` shows."""
+    """A difference rounded to one significant digit, in the unit that `format_span` shows."""
     size = _SECONDS[_time_unit(span)] if is_moment(table, column) else 1
     return float(f"{span / size:.1g}") * size
 

@@ -23,10 +23,10 @@ from dbscan_explorer.tables.typed import is_text
 
 _NUMBER = r"^ *[-+]?(\d+[{0}]?\d*|[{0}]\d+)([eE][-+]?\d+)? *$"
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?Z?)?$"
-_SHARED_ENCODINGS = r"utf-8(-sig)?|cp125\d"  # R knows them by the same names
+_SHARED_ENCODINGS = r"utf-8(-sig)?|cp125\d"  # R and Python have the same names for these
 # R takes a quote mark anywhere in a cell to open a quotation, and pandas one at its start.
 _MISREAD_QUOTES = {"r": '"', "scikit-learn": '^ *"'}
-_DOWNLOADABLE = r"\w[\w ()+,.-]*\.\w+"  # a browser would save any other name as another
+_DOWNLOADABLE = r"\w[\w ()+,.-]*\.\w+"  # a browser would change any other name when it saves the file
 _GZIP = b"\x1f\x8b"
 
 
@@ -37,7 +37,7 @@ class Data(NamedTuple):
     reader: Literal["own", "plain", "package"]
     options: ReadOptions = ReadOptions()
     comment: str = ""
-    points_of: Space | None = None  # this package also works out the points of this space
+    points_of: Space | None = None  # if set, the script has this package compute the points of this space
 
 
 def plain_csv(table: Table) -> bytes:
@@ -73,7 +73,7 @@ def _values(table: Table, column: str) -> pa.Array:
 
 
 def named_data(result: Result, language: str, paths: Sequence[str | os.PathLike[str]]) -> Data:
-    """For a script that comes with no file beside it."""
+    """How a script reads the user's own files, when no data file is offered beside it."""
     table, files = result.features.table, tuple(os.fspath(path) for path in paths)
     if table.options == ReadOptions() or (table.file_column and not files):
         comment = "The data came from no single file: export it as CSV, under the name below."
@@ -84,14 +84,14 @@ def named_data(result: Result, language: str, paths: Sequence[str | os.PathLike[
 
 
 def offered_data(result: Result, language: str, source: Source) -> tuple[Data, Callable[[], bytes]]:
-    """For the Export page, with the function that makes the file."""
+    """The data file that the Export page offers beside a script, and the function that makes it."""
     table, options = result.features.table, result.features.table.options
     own = None if table.file_column else _content(source)
     if own is not None:
         name = table.name if re.fullmatch(_DOWNLOADABLE, table.name) else file_name(table, "data", "txt")
         if language == "python":
             return Data((name,), "package", options), lambda: own
-        # pandas tells a packed file by its name.
+        # pandas recognises a gzipped file by its name, so the name must match the content.
         is_named_truly = own.startswith(_GZIP) == name.lower().endswith(".gz")
         if is_named_truly and _reads_alike(table, result.recipe.space, language, name):
             return Data((name,), "own", options), lambda: own
@@ -121,11 +121,11 @@ def _content(source: Source) -> bytes | None:
 
 
 def _reads_alike(table: Table, space: Space, language: str, name: str) -> bool:
-    """Whether the language's own CSV reader finds the values that count."""
+    """Whether the language's own CSV reader gives the same values in the columns that the space uses."""
     options, quotes = table.options, _MISREAD_QUOTES.get(language)
     if quotes is None or not table.is_plain_csv or options.missing or not options.decimal:
         return False
-    is_archive = re.search(r"(?i)\.(zip|bz2|xz|zst|tar|tar\.gz)$", name)  # to pandas, whatever it holds
+    is_archive = re.search(r"(?i)\.(zip|bz2|xz|zst|tar|tar\.gz)$", name)  # pandas goes by the name alone
     if is_archive or not re.fullmatch(_SHARED_ENCODINGS, options.encoding or ""):
         return False
     texts = [cells for cells in table.cells.columns if is_text(cells.type)]
@@ -160,7 +160,7 @@ def _group_columns(space: Space) -> tuple[str, ...]:
 
 
 def _tells_groups_apart(table: Table, column: str) -> bool:
-    """Scripts compare groups as text, where 1 and 1.0 differ."""
+    """Whether the cells' text gives the same groups. Scripts compare text, where 1 and 1.0 differ."""
     cells = _trimmed(table, column)
     return np.array_equal(pd.factorize(cells.mask(cells == ""))[0], pd.factorize(table.frame[column])[0])
 

@@ -28,7 +28,7 @@ def package_code(recipe: Recipe, data: Data) -> str:
 
 
 def literal_of(value: object, classes: set[str]) -> str:
-    """Python for a value, without the fields that have their default. Notes the classes that it names."""
+    """Python source for a value, without fields at their default. Adds the classes it names to `classes`."""
     if is_dataclass(value):
         classes.add(type(value).__name__)
         given = [(part.name, getattr(value, part.name), part.default) for part in fields(value)]

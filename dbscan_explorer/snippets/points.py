@@ -1,4 +1,4 @@
-"""Other libraries can neither read a column of vectors nor repeat a reduction, so they get the points."""
+"""The points as a table, for other libraries, which can neither read vectors nor repeat a reduction."""
 
 from dataclasses import replace
 
@@ -23,7 +23,7 @@ def table_with_points(features: Features) -> Table:
     """The table without its vectors, and with a column for each coordinate. Rows left out are blank there."""
     table, (_, width) = features.table, features.points.shape
     points, taken = np.full((len(table.frame), width), np.nan), set(table.frame.columns)
-    # On the globe, scripts start from degrees.
+    # Places stay in degrees, since the scripts convert them to radians.
     points[features.rows] = features.values if features.distance.on_globe else features.points
     names = [free_name(f"point_{index + 1}", taken) for index in range(width)]
     parts = [table.frame.drop(columns=list(table.vectors)), pd.DataFrame(points, columns=names)]
@@ -31,7 +31,7 @@ def table_with_points(features: Features) -> Table:
 
 
 def on_its_points(result: Result) -> Result:
-    """The same result, as that of a plain recipe on `table_with_points`."""
+    """The same result, restated as a recipe with no scaling or reduction on `table_with_points`."""
     features, table = result.features, table_with_points(result.features)
     old, width = features.space, features.points.shape[1]
     space = Space(

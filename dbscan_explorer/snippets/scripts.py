@@ -59,7 +59,7 @@ def snippet(
 
 
 def script_with_data(result: Result, language: str, source: Source) -> Script:
-    """A script, and a file that it can read with no other help: the user's own, if that serves."""
+    """A script and the one file that it reads: the user's own if it can read that, or else a new one."""
     if language != "python" and needs_points(result.features.table, result.recipe.space):
         result = on_its_points(result)
         data, make = points_data(result.features.table)

@@ -26,8 +26,8 @@ Key = TypeVar("Key")
 T = TypeVar("T")
 
 _ROWS_LOOKED_AT = 2_000
-_MOST_COLUMNS = 200  # of numbers, and of categories; it bounds the time on wide tables
-_FREE_TEXT_WORDS = 3.5  # on average; names of people and places have fewer
+_MOST_COLUMNS = 200  # the limit for numbers, and again for categories, so that wide tables stay quick
+_FREE_TEXT_WORDS = 3.5  # free text averages this many words a cell; names of people and places have fewer
 _FEW_VALUES = 20  # so few repeated sentences are the answers to a question, not free text
 _MOST_LETTERS = 60
 _ID_WORDS = {"id", "uid", "uuid", "guid", "key", "email", "phone"}
@@ -59,7 +59,7 @@ _codes_of = remembered(find_missing_codes)
 
 @dataclass(frozen=True)
 class Columns:
-    """Clustered or not. Ids, row numbers and vectors are not among them."""
+    """The columns that can describe clusters, clustered or not. Ids, row numbers and vectors cannot."""
 
     numbers: tuple[str, ...]  # dates and times too
     categories: tuple[str, ...]
@@ -119,7 +119,7 @@ def _title(column: str) -> str:
 
 
 def missing_codes(features: Features) -> tuple[tuple[str, float], ...]:
-    """The recipe's for the columns that it uses, and those that the data shows for the others."""
+    """Missing-value codes: the recipe's for the columns that it uses, and detected ones for the others."""
     space, found = features.space, _codes_of(features.table)
     used = {*space.columns, *space.constrained_columns, space.weights}
     others = [(column, code) for column in found if column not in used for code in found[column]]
@@ -127,7 +127,7 @@ def missing_codes(features: Features) -> tuple[tuple[str, float], ...]:
 
 
 def numbers_in(features: Features, column: str, rows: np.ndarray) -> np.ndarray:
-    """For these rows of the table. NaN stands for blanks, missing-value codes and infinities."""
+    """A column's numbers in these rows of the table, with NaN for blanks, missing codes and infinities."""
     values = numbers_of(features.table, column, rows)
     codes = [code for name, code in missing_codes(features) if name == column]
     return np.where((np.abs(values) <= limits.MAX_VALUE) & ~np.isin(values, codes), values, np.nan)
@@ -141,7 +141,7 @@ def categories_in(features: Features, column: str, rows: np.ndarray) -> tuple[np
 
 
 def spread_of(features: Features, column: str) -> float:
-    """About a standard deviation, but not swollen by outliers."""
+    """A column's spread: about a standard deviation, but robust to outliers."""
     values = numbers_in(features, column, features.rows[sample_of(len(features.rows), _ROWS_LOOKED_AT)])
     values = values[np.isfinite(values)]
     return float(np.subtract(*np.percentile(values, [95, 5])) / 3 or np.ptp(values)) if len(values) else 0.0
@@ -163,5 +163,5 @@ def rough_values(features: Features, column: str, values: np.ndarray) -> list[st
 
 
 def percent(share: float) -> str:
-    """Never 0% or 100% unless it is exactly so."""
+    """A share as a percentage, which is never rounded to 0% or 100%."""
     return "under 1%" if 0 < share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"

@@ -1,4 +1,4 @@
-"""Compares each cluster with all other rows, on a sample in which small clusters are whole."""
+"""Compares each cluster with all other rows, on a sample that keeps every row of a small cluster."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.result import Result
 
-_LEAST_ROWS = 40  # a part; with fewer, a share would be off by more than 0.08
+_LEAST_ROWS = 40  # sampled from each part; with fewer, a share would be off by more than 0.08
 _RANKED_AGAINST = 2_000
 
 
@@ -20,7 +20,7 @@ class Contrast(NamedTuple):
 
 
 class Shares(NamedTuple):
-    """One entry for each value that a part has."""
+    """How common each value is in each part. The arrays have an entry for each pair that occurs."""
 
     parts: np.ndarray
     codes: np.ndarray
@@ -31,7 +31,7 @@ class Shares(NamedTuple):
 
 
 class StratifiedSample:
-    """About as many rows from each part, the same each time. Each stands for `weights` rows of its part."""
+    """A repeatable sample of about as many rows from each part. A row stands for `weights` rows of it."""
 
     def __init__(self, features: Features, parts: np.ndarray, count: int, most: int = 60_000) -> None:
         """`parts` has a number below `count` for each point."""
@@ -45,12 +45,12 @@ class StratifiedSample:
 
     @classmethod
     def by_cluster(cls, result: Result, most: int = 60_000) -> "StratifiedSample":
-        """The noise is the last part."""
+        """A sample with one part for each cluster, and the noise as the last part."""
         count = result.clustering.n_clusters + 1
         return cls(result.features, result.clustering.labels % count, count, most)
 
     def ranks(self, values: np.ndarray) -> np.ndarray:
-        """From -1 for the lowest of all rows to 1 for the highest; NaN stays."""
+        """Each value's rank among all rows, from -1 for the lowest to 1 for the highest. NaN stays NaN."""
         known, ranks = np.flatnonzero(np.isfinite(values)), np.full(len(values), np.nan)
         if len(known):
             some = known[sample_of(len(known), _RANKED_AGAINST)]
@@ -75,7 +75,7 @@ class StratifiedSample:
             return Contrast(size.clip(-1, 1), np.where(error > 0, size / error, 0))
 
     def shares(self, members: np.ndarray, codes: np.ndarray) -> Shares:
-        """From pairs of a row's index in the sample and a value's code. No pair may come twice."""
+        """The shares of values, where sampled row `members[i]` has value `codes[i]`. No pair may repeat."""
         span = int(codes.max(initial=0)) + 1
         keys, counts = np.unique(self.parts[members] * span + codes, return_counts=True)
         parts, codes = np.divmod(keys, span)

@@ -28,7 +28,7 @@ class Outlines(NamedTuple):
         return np.cumsum(self.counts) - self.counts
 
     def areas(self) -> np.ndarray:
-        """In square metres on the sphere, by Green's theorem."""
+        """The polygons' areas on the sphere in square metres, by Green's theorem."""
         east, north, after = np.radians(self.longitudes), np.radians(self.latitudes), following(self.counts)
         mean_sines = np.sin((north + north[after]) / 2) * np.sinc((north[after] - north) / (2 * np.pi))
         heights = mean_sines - mean_sines[self.starts].repeat(self.counts)
@@ -36,7 +36,7 @@ class Outlines(NamedTuple):
 
 
 def outlines(members: Members) -> Outlines:
-    """For clusters on the globe."""
+    """The outlines of clusters on the globe."""
     longitudes, latitudes = members.whole_longitudes(), members.values(0)
     narrowing = np.cos(np.radians(members.sums(latitudes) / members.sizes))[members.labels]
     east = (longitudes - longitudes[members.starts][members.labels]) * narrowing
@@ -47,13 +47,13 @@ def outlines(members: Members) -> Outlines:
 @cache
 def towns() -> pd.DataFrame:
     """Name, country, latitude, longitude and population, the largest first."""
-    # Namibia's code is NA.
+    # Namibia's country code is NA, which pandas would read as missing.
     table = pd.read_csv(HOME / "sample_data" / "world_cities.csv", keep_default_na=False)
     return table.sort_values("population", ascending=False, kind="stable", ignore_index=True)
 
 
 def place_names(latitudes: np.ndarray, longitudes: np.ndarray) -> list[str]:
-    """Such as "3 km from Lyon, FR"."""
+    """Each place by its nearest town, such as "3 km from Lyon, FR"."""
     known = towns()
     asked = np.radians(np.column_stack([latitudes, longitudes]))
     found, angles = nearest(np.radians(known[["latitude", "longitude"]].to_numpy()), asked, ON_GLOBE)
@@ -100,7 +100,7 @@ def geometry_columns(members: Members) -> dict[str, np.ndarray | list[str]]:
 def _has_coordinates(features: Features) -> bool:
     space = features.space
     axes = {*features.table.coordinates, *plane_axes(space.columns)}
-    # Tolerances only say what is close on each axis, as for a microscope that is less sharp in z.
+    # Coordinates may have tolerances and still be coordinates, as when a microscope is less sharp in z.
     is_unscaled = space.scaling in ("none", "tolerance") and not space.distance.by_direction
     return is_unscaled and len(space.columns) in (2, 3) and axes.issuperset(space.columns)
 
@@ -111,4 +111,4 @@ def _radii(members: Members, latitudes: np.ndarray, longitudes: np.ndarray) -> n
     haversines = np.sin((north - centre[members.labels]) / 2) ** 2
     haversines += np.cos(north) * np.cos(centre)[members.labels] * np.sin(turn / 2) ** 2
     angles = 2 * np.arcsin(np.sqrt(np.maximum.reduceat(haversines, members.starts).clip(0, 1)))
-    return (angles * EARTH_RADIUS).round(6)  # the centre of equal points is off by nanometres
+    return (angles * EARTH_RADIUS).round(6)  # rounded, or equal points would have a radius of nanometres

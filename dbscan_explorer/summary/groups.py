@@ -16,7 +16,7 @@ def group_table(result: Result) -> pd.DataFrame:
     Parameters
     ----------
     result : Result
-        Of a recipe whose space has `by`.
+        Its recipe's space must have `by`.
 
     Returns
     -------

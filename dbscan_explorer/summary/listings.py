@@ -37,9 +37,9 @@ class Listing:
 
 @dataclass(frozen=True)
 class Tables:
-    """The tables below the chart, which always travel with the result that they describe."""
+    """The tables below the chart, kept together with the result that they describe."""
 
-    subject: tuple[Result, str, str | None]  # with the kind of table and the column that it is about
+    subject: tuple[Result, str, str | None]  # the result, the kind of table, and the column that it is about
     main: Listing
     colours: bytes  # for each cluster, its index in the palette
     dark: bool
@@ -135,7 +135,7 @@ def first_rows(table: Table, added: dict[str, pa.Array], count: int) -> pa.Table
 
 
 def _rounded(numbers: pd.Series) -> pa.Array:
-    """To four digits, and blank where there is no finite number."""
+    """The numbers to four significant digits, and blank where they are not finite."""
     return pa.array([float(f"{n:.4g}") if math.isfinite(n) else None for n in numbers], pa.float64())
 
 
@@ -154,7 +154,7 @@ def _numbered(rows: pd.DataFrame, names: RowNames) -> pa.Table:
 
 
 def _side_by_side(ours: dict[str, pa.Array], frame: pd.DataFrame) -> pa.Table:
-    """Our columns first. On a clash it is ours that get a suffix."""
+    """The added columns, and then the frame's. If two share a name, the added one gets a suffix."""
     names = unique_names([*frame.columns, *ours])
     columns = [*ours.values(), *(_readable(column) for _, column in frame.items())]
     return pa.table(columns, names=[*names[frame.shape[1] :], *names[: frame.shape[1]]])

@@ -1,4 +1,4 @@
-"""A result's rows, sorted by cluster, for figures on all clusters at once."""
+"""A result's rows, sorted by cluster, so that a statistic is computed for all clusters at once."""
 
 from functools import cached_property
 
@@ -47,7 +47,7 @@ class Members:
         self.features = result.features
         self.sizes = np.bincount(labels[labels >= 0])
         self.starts = np.cumsum(self.sizes) - self.sizes
-        narrow = labels.astype(np.min_scalar_type(-len(self.sizes) - 1))  # 16 bits sort by radix
+        narrow = labels.astype(np.min_scalar_type(-len(self.sizes) - 1))  # small integers sort faster
         self.order = np.argsort(narrow, kind="stable")[len(labels) - self.sizes.sum() :]  # among the points
         self.labels = labels[self.order]
 
@@ -77,7 +77,7 @@ class Members:
         return longitudes
 
     def commonest(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For codes from 0, one a member: each cluster's commonest, and its share of the cluster."""
+        """Each cluster's commonest code, and its share. `codes` has a number from 0 up for each member."""
         span = int(codes.max(initial=0)) + 1
         keys, counts = np.unique(self.labels.astype(np.int64) * span + codes, return_counts=True)
         firsts = np.searchsorted(keys, np.arange(len(self.sizes)) * span)
@@ -86,7 +86,7 @@ class Members:
 
     @cached_property
     def _shares(self) -> np.ndarray:
-        """Each member's part in its cluster's mean."""
+        """Each member's weight in its cluster's mean. A cluster's weights add up to 1."""
         if self.features.weights is None:
             return 1 / self.sizes[self.labels]
         weights = self.features.weights[self.order]

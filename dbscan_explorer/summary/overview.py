@@ -16,7 +16,7 @@ _MOST_DISTRIBUTIONS = 4
 
 @dataclass(frozen=True, eq=False)
 class Overview:
-    """The lists go by cluster number. Only the profile's clusters have their names and groups here."""
+    """The lists are indexed by cluster. Names and groups are filled in only for the profile's clusters."""
 
     profile: ClusterProfile
     names: list[str]

@@ -19,9 +19,9 @@ from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.wording import shortened
 
 _TELLING = 0.45  # Cliff's delta: a row of the cluster is the higher in about three of four pairs
-_TELLING_SHARE = 0.3  # more of the cluster than of the other rows
-_BEYOND_CHANCE = 3  # standard errors, asked only of the columns that were not clustered
-_MID_RANGE = 0.7  # it says less than high or low does, so it counts for this much of its strength
+_TELLING_SHARE = 0.3  # a value's share in the cluster must exceed its share in the other rows by this much
+_BEYOND_CHANCE = 3  # in standard errors; only columns that were not clustered must differ by this much
+_MID_RANGE = 0.7  # "mid-range" says less than "high" or "low", so its strength is multiplied by this
 _COUNT = r"(\w+ )*\w{3,}(?<![sui])(?<!ing)s( (per|since) .+)?"  # such as "site visits" or "orders per year"
 _MOST_TRAITS, _MOST_LETTERS = 3, 40
 
@@ -66,12 +66,12 @@ def traits(result: Result) -> pd.DataFrame:
     """
     found = result.clustering
     none = pd.DataFrame({"cluster": [0], "column": "", "value": "", "words": "", "strength": 0.0})[:0]
-    # Beside a few outliers, the one cluster is simply what is usual.
+    # A single cluster with little noise has no traits, since there is hardly anything to compare it with.
     if found.n_clusters + (2 * found.n_noise >= len(found.labels)) < 2:
         return none
     every = pd.concat([none, *_traits(result)], ignore_index=True)
     every = every[every.cluster < found.n_clusters]
-    # Rounded, so that the table's order decides between traits that are as good as equal.
+    # Strengths are rounded, so that the order of the columns decides between nearly equal traits.
     every = every.take(np.argsort(-every.strength.round(2).to_numpy(), kind="stable"))
     is_category = every.column.isin(telling_columns(result.features).categories)
     first_category = is_category & (is_category.groupby(every.cluster).cumsum() == 1)
@@ -81,7 +81,7 @@ def traits(result: Result) -> pd.DataFrame:
 def _traits(result: Result) -> Iterator[pd.DataFrame]:
     features, space, sample = result.features, result.features.space, StratifiedSample.by_cluster(result)
     columns = telling_columns(features)
-    # These are told better by a cluster's group, times and place.
+    # These columns are left out, since a cluster's group, times and place already describe them.
     passed_over = {*space.constrained_columns, *(space.columns if space.distance.on_globe else ())}
     compared = [column for column in (*columns.numbers, *columns.categories) if column not in passed_over]
     for done, column in enumerate(compared):

@@ -18,10 +18,10 @@ from dbscan_explorer.summary.members import largest_clusters, members_of
 from dbscan_explorer.summary.phrases import traits
 from dbscan_explorer.wording import quoted
 
-_VALUES_COMPARED, _VALUES_SHOWN = 12, 3  # of one category, in a heat map
-_FAINT = 0.15  # a contrast below it shows no colour
+_VALUES_COMPARED, _VALUES_SHOWN = 12, 3  # for each column of categories in the heat map
+_FAINT = 0.15  # a smaller contrast shows no colour in the heat map
 _BINS, _BARS = 20, 5
-_LONG_TAIL = 20  # times the median; beyond it, bins of equal width would put nearly all rows in the first
+_LONG_TAIL = 20  # values beyond this many medians get log bins, or nearly all rows would be in the first bin
 
 
 class Line(NamedTuple):
@@ -88,7 +88,7 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Cl
 
 
 def trait_lines(result: Result, cluster: int) -> list[Line]:
-    """The figures behind what sets a cluster apart."""
+    """The means and shares of the columns that set a cluster apart."""
     own, parts = traits(result).query(f"cluster == {cluster:d}"), _parts(result, [cluster])
     pairs = zip(own.column, own.value, strict=True)
     return [_line(result.features, parts, 1, column, value or None) for column, value in pairs]
@@ -104,7 +104,7 @@ def _parts(result: Result, clusters: list[int]) -> np.ndarray:
 def _value_contrasts(features: Features, column: str, sample: StratifiedSample) -> dict[str, np.ndarray]:
     codes, values = categories_in(features, column, sample.rows)
     common = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_VALUES_COMPARED]
-    if len(values) == 2:  # either tells as much as both; this is "yes", "true" or 1
+    if len(values) == 2:  # one of two values is enough, and the greater is "yes", "true" or 1
         common = np.array([values.index(max(values))])
     sizes = {values[code]: sample.contrast((codes == code).astype(float)).size[:-1] for code in common}
     return {value: sizes[value] for value in sorted(sizes, key=lambda v: -sizes[v].max())[:_VALUES_SHOWN]}
@@ -207,7 +207,7 @@ def _bins(features: Features, column: str, sample: StratifiedSample) -> tuple[np
     is_number = kind_of(features.table, column) == "number"
     if is_number and low > 0 and high > _LONG_TAIL * median:
         edges = np.geomspace(low, high, _BINS + 1)
-    elif is_number and (values[known] % 1 == 0).all():  # each bin spans as many whole numbers
+    elif is_number and (values[known] % 1 == 0).all():  # whole numbers get bins of a whole width
         width = (high - low) // _BINS + 1
         edges = low - 0.5 + width * np.arange((high - low) // width + 2)
     else:

@@ -74,7 +74,7 @@ def noise_rows(result: Result, most: int | None = 1_000, by_score: bool = False)
 
 
 def _odd_by(features: Features, points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The column where each point differs most from the other, or from the median where that is -1."""
+    """The column where each point differs most from its point in `others`, or from the median for -1."""
     odd = features.scaled[points]
     usual = np.where(others[:, None] >= 0, features.scaled[others], features.median_point)
     if features.space.distance.by_direction:

@@ -31,7 +31,7 @@ _SAMPLE_ROWS, _NEARNESS_COLUMNS = 25_000, 5
 # What a rule's F1 score must gain for a condition, for a column that was not clustered, for each limit or
 # value, and for each step from a round limit to a finer one. They are set so that rules read easily.
 _CONDITION_COST, _UNCLUSTERED_COST, _LIMIT_COST, _DIGIT_COST = 0.015, 0.03, 0.012, 0.001
-_LEAST_SCORE = 0.4  # below it, a rule would mislead
+_LEAST_SCORE = 0.4  # a rule with a lower F1 score would mislead
 _PRECISE = 0.8
 _TIME_STEPS = np.array([1, 10, 60, 600, 3_600, 21_600, *(86_400 * 10 ** np.arange(7))])
 
@@ -51,7 +51,7 @@ class Rule:
 
     @property
     def caveat(self) -> str:
-        """A tiny share of the other rows can still outnumber a small cluster."""
+        """A warning of low precision: a tiny share of the other rows can outnumber a small cluster."""
         text = f"only {percent(self.precision)} of the rows that meet it are in the cluster"
         return text if self.precision < _PRECISE else ""
 
@@ -59,7 +59,7 @@ class Rule:
 class _Condition(NamedTuple):
     row_filter: RowFilter
     passes: np.ndarray  # for each row of the sample
-    score: float  # of the rule with it
+    score: float  # the F score of the rule with this condition
     cost: float
 
 
@@ -145,7 +145,7 @@ def _f_score(
 
 
 def _tallies(codes: np.ndarray, count: int, kept: np.ndarray, sample: StratifiedSample) -> list[np.ndarray]:
-    """By code, how many kept rows are in the cluster, and how many there are in all."""
+    """For each code, how many of the kept rows are in the cluster, and how many are kept in all."""
     return [
         np.bincount(codes[rows], sample.weights[rows], count)
         for rows in (kept & (codes >= 0) & (sample.parts == 0), kept & (codes >= 0))
@@ -206,7 +206,7 @@ def _round_limits(features: Features, column: str, own: np.ndarray) -> dict[floa
     costs: dict[float, float] = {}
     for level, step in enumerate(steps.tolist()):
         cuts = [step * multiple for multiple in range(math.floor(low / step) - 1, math.ceil(high / step) + 2)]
-        if is_number:  # a limit is exactly what its text says
+        if is_number:  # limits are rounded as they are printed, so that the rule's text is exact
             cuts = [float(format_number(cut, 7).replace(",", "")) for cut in cuts]
         costs |= dict.fromkeys(cuts, _LIMIT_COST + _DIGIT_COST * (len(steps) - level))
     return costs

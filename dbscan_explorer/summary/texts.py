@@ -19,8 +19,8 @@ from dbscan_explorer.summary.words import words_in
 _MOST_TEXTS, _MOST_KEYWORDS, _CENTRAL_TEXTS, _MOST_TERMS = 20_000, 5, 200, 20
 # A keyword is in this share of a cluster's texts or more, and this many times as common as elsewhere.
 _LEAST_SHARE, _LEAST_RATIO = 0.05, 2
-# Standard errors. Among thousands of words some pass 3 by chance, which matters where the clusters were not
-# made from the texts.
+# A keyword must stand out by this many standard errors, unless the clusters were made from the texts.
+# Among thousands of words, some would pass the usual 3 by chance.
 _BEYOND_CHANCE = 4.5
 _STOP_WORDS = """about after all also am an and any are as at be because been before being but by can could
 did didn do does doesn don for from get got had has have he her here him his how if in into is isn it its just

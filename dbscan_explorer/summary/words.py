@@ -5,15 +5,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_MOST_LETTERS = 1_000  # of one text; its beginning tells its topic
-# Japanese writes its grammar in hiragana, which therefore parts words as a space does.
+_MOST_LETTERS = 1_000  # only this much of a text is read, since its beginning tells its topic
+# Japanese writes its grammar in hiragana, which therefore separates words as a space does.
 _BETWEEN_WORDS = r"(?:[^\pL\pM\pN]|\p{Hiragana})+"
 
 
 def words_in(texts: pd.Series) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     """For every word in turn, the index of its text and its index in the vocabulary; and the vocabulary.
 
-    Words are in lower case, and start with a letter. Chinese has no spaces, and is cut into pairs of signs.
+    Words are in lower case, and start with a letter. Chinese has no spaces, and is cut into character pairs.
     """
     # A column without any value keeps Arrow's type null, whichever type is asked for.
     cells = pa.chunked_array([pa.array(texts)]).cast(pa.large_string()).combine_chunks().fill_null("")

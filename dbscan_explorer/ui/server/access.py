@@ -31,7 +31,7 @@ def guarded(app: ASGIApp) -> ASGIApp:
 
 
 def _answer(scope: Scope) -> Response | None:
-    """What a request gets in place of the app, if anything."""
+    """The refusal or redirect that a request gets, or None if it may reach the app."""
     path, base, is_socket = scope["path"], base_path(), scope["type"] == "websocket"
     if launch.is_private:
         first = "/" + path.removeprefix("/").partition("/")[0]
@@ -40,10 +40,10 @@ def _answer(scope: Scope) -> Response | None:
             return RedirectResponse(f"{base}/")
         if not _same(first, base):
             return PlainTextResponse("This address is incomplete. Open the one that explore() gave.", 404)
-    if base and path == base:  # relative, since a proxy may have cut off the start of the path
+    if base and path == base:  # the redirect is relative, since a proxy may have cut off the path's start
         query = scope["query_string"].decode("latin-1")
         return RedirectResponse(f"./{base.rpartition('/')[2]}/{'?' if query else ''}{query}")
-    if path == f"{base}/_stcore/health":  # probes come by any address, and learn nothing
+    if path == f"{base}/_stcore/health":  # health checks may use any host name, and reveal nothing
         return None
     headers = Headers(scope=scope)
     host, origin = headers.get("host"), headers.get("origin")
@@ -64,7 +64,7 @@ def _same(given: str, secret: str) -> bool:
 def _comes_from_our_page(origin: str | None, host: str | None) -> bool:
     try:
         return _is_origin_allowed(origin, host)
-    except ValueError:  # it is no address
+    except ValueError:  # the origin is not a valid URL
         return False
 
 
@@ -72,7 +72,7 @@ def _refused(address: str, what: str) -> Response:
     name = "NAME"
     with suppress(ValueError):
         found = urlsplit(address).hostname or ""
-        # A stranger wrote it, and it goes to a terminal.
+        # The name comes from the request and is printed to a terminal, so only safe characters are allowed.
         if 0 < len(found) < 254 and all(c.isascii() and (c.isalnum() or c in ".-_:") for c in found):
             name = found
     why = (

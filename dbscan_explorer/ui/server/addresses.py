@@ -11,7 +11,7 @@ from streamlit import config
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 ALL_ADAPTERS = ("0.0.0.0", "::")
-# How the adapters of containers, virtual machines and VPNs begin. A class is seldom on their network.
+# Adapters of containers, virtual machines and VPNs have these prefixes. A class is seldom on their network.
 _VIRTUAL = ("docker", "br-", "bridge", "veth", "virbr", "vmnet", "vbox", "tun", "utun", "tap", "wg", "tail")
 _WHITE_ON_BLACK = "\x1b[97;40m{}\x1b[0m"
 
@@ -40,7 +40,7 @@ def adapter_addresses(only_up: bool) -> list[str]:
 
 
 def hosts() -> list[str]:
-    """Those by which the running server can be reached, the likeliest first."""
+    """The hosts by which the running server can be reached, the likeliest first."""
     address = config.get_option("server.address") or ALL_ADAPTERS[0]
     if address not in ALL_ADAPTERS:
         return [address]
@@ -59,7 +59,7 @@ def announce() -> None:
     if others:
         print(f"On this machine's other networks: {', '.join(map(url_of, others))}", flush=True)
     if is_public(first):
-        with suppress(UnicodeEncodeError):  # the output cannot show blocks
+        with suppress(UnicodeEncodeError):  # the output's encoding may lack the QR code's block characters
             print(_qr_code(url_of(first)), flush=True)
 
 
@@ -68,6 +68,6 @@ def _qr_code(url: str) -> str:
 
     drawn = io.StringIO()
     segno.make_qr(url).terminal(drawn, compact=True)
-    # The blocks are the code's light parts, whatever the terminal's own colours are.
+    # The blocks are the QR code's light parts, so they are printed white on black in any terminal.
     look = _WHITE_ON_BLACK if sys.stdout.isatty() else "{}"
     return "\n".join(map(look.format, drawn.getvalue().splitlines()))

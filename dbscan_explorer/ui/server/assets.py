@@ -17,7 +17,7 @@ STATIC = Path(__file__).parents[1] / "live" / "static"
 
 
 class _Revalidated(StaticFiles):
-    """Browsers would otherwise keep an old script for days after an upgrade."""
+    """Files that browsers must check on each use, or they would keep an old script after an upgrade."""
 
     def file_response(self, *args: Any, **kwargs: Any) -> Response:
         response = super().file_response(*args, **kwargs)
@@ -32,7 +32,7 @@ def routes() -> list[BaseRoute]:
 
 
 def script(name: str) -> str:
-    """The source of a component that hands over to a module in static/, and tells the limit on uploads.
+    """JavaScript for a Streamlit component: it loads a module from static/, and sets the upload limit.
 
     A proxy may put any prefix before our paths. So, like Streamlit's own scripts, the module is found
     relative to the address at which the page was loaded.

@@ -48,7 +48,7 @@ def middleware() -> list[Middleware]:
 
 
 def _closing_sessions(app: ASGIApp) -> ASGIApp:
-    """Streamlit would keep the session of each closed tab, with its data and the descriptors of its loop."""
+    """Closes a closed tab's session, which Streamlit would keep with its data and file descriptors."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -65,7 +65,7 @@ def _closing_sessions(app: ASGIApp) -> ASGIApp:
 
 
 def _empty_once_stopped(session: AppSession) -> None:
-    # A session closes its descriptors when its last run has ended, but only if it is still held by then.
+    # The session is held until its last run ends, since only then does it close its file descriptors.
     if session._scriptrunner:
         asyncio.get_running_loop().call_later(_POLL_SECONDS, _empty_once_stopped, session)
     else:  # Streamlit's loop holds on to the last session that it served
@@ -85,7 +85,7 @@ def _allow_more_open_files() -> None:
 
 
 def _uncompressed_on_this_machine(app: ASGIApp) -> ASGIApp:
-    """Packing a large download takes several times as long as writing it, and gains nothing on loopback."""
+    """Turns compression off on loopback, where it gains nothing and slows a large download severalfold."""
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and (scope.get("client") or [""])[0] in ("127.0.0.1", "::1"):
@@ -101,7 +101,7 @@ async def lifespan(warm_up: Callable[[], None], _: st.App) -> AsyncIterator[None
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     # With a folder named pages, Streamlit would answer a first visit by deep link with "Page not found".
     PagesManager.uses_pages_directory = False
-    # Arrow's own allocator keeps what finished threads have freed. The system's, NumPy's too, gives it back.
+    # Arrow's own allocator keeps the memory that finished threads have freed. The system's gives it back.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     _allow_more_open_files()
     launch.loop = asyncio.get_running_loop()
