@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
+from dbscan_explorer.charts.scatter import ON_PAPER
 from dbscan_explorer.charts.theme import DARK, Figure, Theme, axis_layout, base_layout, plain
-from dbscan_explorer.summary.profiles import Distribution, Profile
+from dbscan_explorer.summary.profiles import ClusterProfile, Distribution
 from dbscan_explorer.wording import shortened
 
 _LETTER_PX, _LINE_PX, _PLOT_PX, _NARROWEST_PLOT_PX = 6.6, 26, 150, 215
 _NARROWEST_CLUSTER_PX = 52
-# Purple and green are no cluster's first colours. They are mild, so that the page's text reads on them.
+# The heat map is purple and green, unlike the first clusters. Both are mild, so that text is legible on them.
 _LOW_AND_HIGH = {False: ("#b9a3dd", "#6cc49a"), True: ("#5e4694", "#1c6e4c")}
 
 
@@ -33,7 +34,11 @@ def distinct_labels(names: Sequence[str], most: int) -> list[str]:
 
 
 def heat_map(
-    profile: Profile, theme: Theme, colours: Sequence[int] = (), names: Sequence[str] = (), width: int = 900
+    profile: ClusterProfile,
+    theme: Theme,
+    colours: Sequence[int] = (),
+    names: Sequence[str] = (),
+    width: int = 900,
 ) -> Figure:
     """Clusters across and columns down, with the real values written on it. The layout has its height.
 
@@ -51,7 +56,7 @@ def heat_map(
         name = shortened(
             f"{cluster} {names[cluster]}" if len(names) and names[cluster] else unnamed, letters - 1
         )
-        headings.append(f"{dot}<b>{plain(name)}</b><br>{size:,}" + " rows" * (letters > 10))
+        headings.append(f"{dot}<b>{plain(name)}</b><br>{size:,}" + (" rows" if letters > 10 else ""))
     texts = [[*line.texts[:count], line.texts[-1]] for line in profile.lines]
     whose = [*(f"Cluster {cluster}" for cluster in profile.clusters[:count]), "All rows"]
     low, high = _LOW_AND_HIGH[theme is DARK]
@@ -106,11 +111,10 @@ def distribution_figure(
         barmode="overlay",
     )
     data, layout["annotations"] = [], []
-    for index, (one, title) in enumerate(
-        zip(found, distinct_labels([d.title for d in found], letters), strict=True)
-    ):
+    titles = distinct_labels([one.title for one in found], letters)
+    for index, (one, title) in enumerate(zip(found, titles, strict=True)):
         row, column = divmod(index, across)
-        left, top, suffix = column / across, 1 - row / down, str(index + 1) * (index > 0)
+        left, top, suffix = column / across, 1 - row / down, str(index + 1) if index else ""
         domain = [left + 0.05 / across, left + 0.95 / across]
         layout[f"xaxis{suffix}"] = _labelled(
             theme,
@@ -123,15 +127,9 @@ def distribution_figure(
         layout[f"yaxis{suffix}"] = _labelled(
             theme, {}, domain=[top - 0.8 / down, top - 0.17 / down], anchor=f"x{suffix}"
         )
-        position = {
-            "x": domain[0],
-            "y": top,
-            "xref": "paper",
-            "yref": "paper",
-            "xanchor": "left",
-            "yanchor": "top",
-        }
+        position = {"x": domain[0], "y": top, **ON_PAPER, "xanchor": "left", "yanchor": "top"}
         layout["annotations"].append({"text": f"<b>{plain(title)}</b>", "showarrow": False, **position})
+        axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
         sides = [
             ("Other rows", one.outside, theme.noise, 0.45),
             ("This cluster", one.inside, theme.clusters[colour], 0.8),
@@ -142,15 +140,9 @@ def distribution_figure(
                 f"{who}<br>{plain(f'{name}: {share:.0%}')}"
                 for name, share in zip(one.bins, shares, strict=True)
             ]
-            data.append(
-                {"type": "bar", "y": shares.round(4).tolist(), "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
-                | {
-                    "marker": {"color": fill, "opacity": opacity},
-                    "hovertext": hover,
-                    "hoverinfo": "text",
-                    **beside,
-                }
-            )
+            bars = {"type": "bar", "y": shares.round(4).tolist(), **axes}
+            look = {"marker": {"color": fill, "opacity": opacity}, "hovertext": hover, "hoverinfo": "text"}
+            data.append({**bars, **look, **beside})
     return {"data": data, "layout": layout}
 
 

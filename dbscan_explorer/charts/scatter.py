@@ -16,9 +16,10 @@ from dbscan_explorer.metrics import EARTH_RADIUS
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.wording import counted, shortened
 
+ON_PAPER = {"xref": "paper", "yref": "paper"}  # x and y run from 0 to 1 across the plotting area
 MOST_MARKERS = 5000
 _MOST_TAGS = 50
-_MOST_WITH_EPS = 12  # tags that have room for their cluster's own ε
+_MOST_WITH_EPS = 12  # with more clusters in view, their tags have no room for each one's ε
 _TAGS_A_MAP_KEEPS = 3
 _TAG_PX = 26  # between two tags
 _TAG_LETTERS = 30
@@ -30,7 +31,7 @@ _LETTER_PX = 6
 _SCALE_BAR_PX = 26  # above the lower edge
 
 Trace = dict[str, Any]
-Describe = Callable[[np.ndarray], list[str]]  # points to their hover texts, lines apart by "\n"
+Describe = Callable[[np.ndarray], list[str]]  # gives each point's hover text, with "\n" between lines
 
 
 def scatter(
@@ -93,7 +94,7 @@ def _marker_traces(canvas: Canvas, paint: Paint, describe: Describe | None) -> l
         own = codes == code
         hover = {"hoverinfo": "skip"} if texts is None else {"hoverinfo": "text", "text": texts[own].tolist()}
         style = paint.styles[code]
-        # The trace's opacity, not the marker's: as in an image, overlapping marks do not add up.
+        # Opacity is set on the trace, so that overlapping markers do not darken. They do not in an image.
         look = {"marker": _marker(style, canvas.diameter), "opacity": style.opacity}
         traces.append(trace(x[own], y[own], mode="markers", **look) | hover)
     return traces
@@ -112,7 +113,7 @@ def trace(x: np.ndarray, y: np.ndarray, **settings: Any) -> Trace:
 
 
 def spot(canvas: Canvas, points: np.ndarray, theme: Theme) -> Trace:
-    """Marks that single points out. Solid, so that none is taken for an ε circle."""
+    """Markers that highlight these points. They are filled, so that none is taken for an ε circle."""
     x, y = (positions[points] for positions in canvas.projection.coordinates[:2])
     look = {
         "size": max(canvas.diameter, 6) + 3,
@@ -127,7 +128,7 @@ def outline(x: np.ndarray, y: np.ndarray, theme: Theme) -> Trace:
 
 
 def _core_points(canvas: Canvas, clustering: Clustering) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Enough of those in view to find the clusters' middles, with their positions in units and in pixels."""
+    """A sample of the core points in view, with their positions on the axes and in pixels."""
     points = canvas.points[:: canvas.count // 20_000 + 1]
     points = points[clustering.is_core[points]]
     left, right, bottom, top = canvas.window
@@ -143,14 +144,14 @@ def _middles(labels: np.ndarray, pixels: np.ndarray) -> tuple[np.ndarray, np.nda
 
 
 def cluster_middles(canvas: Canvas, clustering: Clustering) -> list[list[float]]:
-    """The position of a central core point of each cluster in view, by number; of a crowd, the first ones."""
+    """The position of a central core point for each of the first clusters in view, in order of number."""
     points, positions, pixels = _core_points(canvas, clustering)
     return positions[_middles(clustering.labels[points], pixels)[1][:_MOST_MIDDLES]].tolist()
 
 
 def view_in_words(canvas: Canvas) -> str:
     across, up = (axis.title for axis in canvas.projection.axes[:2])
-    return f"{counted(canvas.count, 'point')} in view, with {across} across{f' and {up} up' * bool(up)}."
+    return f"{counted(canvas.count, 'point')} in view, with {across} across{f' and {up} up' if up else ''}."
 
 
 def largest_in_words(clustering: Clustering) -> str:
@@ -170,9 +171,9 @@ def cluster_tags(
     names: RowNames | None = None,
     keywords: Sequence[Sequence[str]] = (),
 ) -> Trace:
-    """The number and name of each cluster in view, on a central core point; in a crowd, only the named ones.
+    """The number and name of each cluster in view, on a central core point. Of many, only named ones show.
 
-    On a map the largest keep theirs too, since the timeline names them. `names` are by point. A cluster
+    On a map the largest show too, since the timeline refers to them. `names` are by point. A cluster
     without a name gets its first `keywords`, if there is room. Under HDBSCAN, a few also show their own ε.
     """
     points, positions, pixels = _core_points(canvas, clustering)
@@ -180,7 +181,7 @@ def cluster_tags(
     sizes = np.bincount(own_labels)
     if np.count_nonzero(sizes) > _MOST_TAGS:
         named = own_labels[names.codes[points] > 0] if names else own_labels[:0]
-        largest = np.argsort(-sizes, kind="stable")[: _TAGS_A_MAP_KEEPS * canvas.is_map]
+        largest = np.argsort(-sizes, kind="stable")[: _TAGS_A_MAP_KEEPS if canvas.is_map else 0]
         sizes = np.bincount(np.append(named, own_labels[np.isin(own_labels, largest)]))
     middles = dict(zip(*_middles(own_labels, pixels), strict=True))
     own_eps = clustering.eps if isinstance(clustering, Labels) and clustering.selection else None
@@ -196,7 +197,7 @@ def cluster_tags(
             name = name or (", ".join(keywords[cluster][:_TAG_KEYWORDS]) if keywords and not near else "")
             texts.append(plain(f"{cluster} {name[:_TAG_LETTERS]}".strip()))
             if own_eps is not None and len(middles) <= _MOST_WITH_EPS:
-                texts[-1] += f" · {own_eps_text(own_eps[cluster], 'm' * canvas.is_map)}"
+                texts[-1] += f" · {own_eps_text(own_eps[cluster], 'm' if canvas.is_map else '')}"
             left, right = canvas.window[:2]
             room = (right - positions[middle, 0]) / (right - left) * canvas.width
             usual = "top right" if room > (_LETTER_PX + 2) * len(texts[-1]) else "top left"
@@ -226,7 +227,7 @@ def _layout(canvas: Canvas, theme: Theme) -> dict[str, Any]:
 
 
 def note(text: str, x: float, y: float, side: str, theme: Theme, **font: Any) -> dict[str, Any]:
-    position = {"x": x, "y": y, "xref": "paper", "yref": "paper", "xanchor": side, "yanchor": "top"}
+    position = {"x": x, "y": y, **ON_PAPER, "xanchor": side, "yanchor": "top"}
     return {"text": text, "showarrow": False, "bgcolor": theme.background, "font": font, **position}
 
 
@@ -235,14 +236,7 @@ def _add_scale_bar(layout: dict[str, Any], canvas: Canvas, theme: Theme) -> None
     latitude = float(canvas.projection.axes[1].read(np.array([(bottom + top) / 2]))[0])
     across = np.radians(right - left) * np.cos(np.radians(latitude)) * EARTH_RADIUS
     length, height = round_below(across / 4), _SCALE_BAR_PX / canvas.height
-    ends = {
-        "x0": 0.02,
-        "x1": 0.02 + length / across,
-        "y0": height,
-        "y1": height,
-        "xref": "paper",
-        "yref": "paper",
-    }
+    ends = {"x0": 0.02, "x1": 0.02 + length / across, "y0": height, "y1": height, **ON_PAPER}
     layout["shapes"] = [{"type": "line", "line": {"color": theme.text, "width": 3}, **ends}]
     # The scale changes with latitude, which shows only on a tall view.
     where = f" at {latitude:.0f}°" if top - bottom > 5 else ""

@@ -18,7 +18,7 @@ from dbscan_explorer.features.units import format_number, format_value
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe_file import to_json
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary import cluster_table, noise_rows
+from dbscan_explorer.summary.clusters import cluster_table
 from dbscan_explorer.summary.columns import percent, rough_values, telling_columns
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
@@ -26,6 +26,7 @@ from dbscan_explorer.summary.members import largest_clusters
 from dbscan_explorer.summary.method import method_paragraph
 from dbscan_explorer.summary.phrases import phrases
 from dbscan_explorer.summary.profiles import distributions, profile, summable_columns, totals, trait_lines
+from dbscan_explorer.summary.rows import noise_rows
 from dbscan_explorer.summary.rules import rule
 from dbscan_explorer.summary.stability import has_quick_tree, stability
 from dbscan_explorer.summary.texts import typical_texts
@@ -56,7 +57,7 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
         clusters.append(
             {
                 "number": cluster,
-                "title": f"Cluster {cluster}" + f": {titles[cluster]}" * bool(titles[cluster]),
+                "title": f"Cluster {cluster}" + (f": {titles[cluster]}" if titles[cluster] else ""),
                 "group": table["group"][cluster] if features.groups else "",
                 "colour": LIGHT.clusters[colours[cluster]],
                 "size": int(table["size"][cluster]),
@@ -91,7 +92,7 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
         settings=settings,
         recipe=to_json(result.recipe),
         figures=figures,
-        figures_json=to_json_plotly(figures).replace("<", "\\u003c"),  # no text may end the script
+        figures_json=to_json_plotly(figures).replace("<", "\\u003c"),  # so that no cell can end the <script>
         plotly=get_plotlyjs(),
         width=_WIDTH,
     )
@@ -116,13 +117,13 @@ def _findings(result: Result, clusters: list[dict[str, Any]]) -> str:
             f"{counted(found.n_noise, 'row')} ({percent(found.n_noise / rows)}) {verb} no cluster."
         )
     if unstable := [str(cluster["number"]) for cluster in clusters if cluster["verdict"] == "Unstable"]:
-        which = f"cluster{'s' * (len(unstable) > 1)} {list_of(unstable, most=_MOST_DESCRIBED)}"
+        which = f"cluster{'s' if len(unstable) > 1 else ''} {list_of(unstable, most=_MOST_DESCRIBED)}"
         sentences.append(f"Treat {which} with caution: leaving out some rows often changes the result there.")
     return " ".join(sentences)
 
 
 def _money_column(result: Result) -> str | None:
-    """The column whose sum a reader would ask for first, if its name tells."""
+    """The first column that is named as money, such as "revenue". The report gives each cluster's share."""
     columns = summable_columns(result)
     return next((c for word in _MONEY_WORDS for c in columns if word in words_of(c)[-1:]), None)
 
@@ -134,9 +135,8 @@ def _odd_rows(result: Result) -> pd.DataFrame:
     rows, added = listed.index.to_numpy(), listed.iloc[:, : listed.shape[1] - table.frame.shape[1]]
     shown: list[tuple[str, Any]] = [("Row", rows + 1)]
     place = features.space.columns if features.space.distance.on_globe else ()
-    for column in dict.fromkeys(
-        filter(None, [table.frame.columns[0], *features.space.by, *place, columns.text])
-    ):
+    identifying = [table.frame.columns[0], *features.space.by, *place, columns.text]
+    for column in dict.fromkeys(filter(None, identifying)):
         if column not in table.vectors:
             cells = table.cells_of(column).take(rows).to_pylist()
             shown.append((column, ["" if c is None else shortened(str(c), _MOST_LETTERS) for c in cells]))
@@ -150,20 +150,15 @@ def _odd_rows(result: Result) -> pd.DataFrame:
 def _reasons(result: Result, rows: np.ndarray, odd_by: list[str]) -> list[str]:
     features, labels, reasons = result.features, result.clustering.labels, []
     points = np.searchsorted(features.rows, rows)
-    for point, near, words in zip(
-        points, result.nearest_core_points(features, points)[0], odd_by, strict=True
-    ):
+    nearest = result.nearest_core_points(features, points)[0]
+    for point, near, words in zip(points, nearest, odd_by, strict=True):
         column = words.split(" ", 1)[1]
         values = features.values[:, features.space.columns.index(column)]
         usual = np.median(values[labels == labels[near]] if near >= 0 else values, keepdims=True)
-        title, own = (
-            telling_columns(features).titles[column],
-            format_value(features.table, column, values[point]),
-        )
-        reasons.append(
-            f"{title} is {own}; {rough_values(features, column, usual)[0]} is usual"
-            + f" in cluster {labels[near]}, the nearest" * bool(near >= 0)
-        )
+        title = telling_columns(features).titles[column]
+        own = format_value(features.table, column, values[point])
+        where = f" in cluster {labels[near]}, the nearest" if near >= 0 else ""
+        reasons.append(f"{title} is {own}; {rough_values(features, column, usual)[0]} is usual{where}")
     return reasons
 
 

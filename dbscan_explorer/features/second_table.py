@@ -30,16 +30,12 @@ def in_units_of(first: Table, table: Table, space: Space) -> tuple[Table, list[s
             continue
         wanted, found = unit_of(first, column), unit_of(table, source)
         if column in dict(space.units) and found == unit_named(column):
-            found = wanted  # the user has overruled the name
+            found = wanted  # the unit that the user stated overrules the one in the column's name
         change = conversion(found, wanted) if found and wanted else Conversion(1.0)
         if change is None or (source != column and not wanted):
             raise InputError(
                 f"Column {quoted(source)} of the new rows is in {found}, which cannot be turned into "
-                + (
-                    f"the first table's {wanted}."
-                    if wanted
-                    else "the first table's unit, since it names none."
-                )
+                f"the first table's {wanted or 'unit, since it names none'}."
             )
         if change != Conversion(1.0):
             values = numbers_of(table, source)

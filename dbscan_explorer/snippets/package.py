@@ -28,14 +28,14 @@ def package_code(recipe: Recipe, data: Data) -> str:
 
 
 def literal_of(value: object, classes: set[str]) -> str:
-    """Python for a value, without the fields that have their default. Notes the classes that it names."""
+    """Python source for a value, without fields at their default. Adds the classes it names to `classes`."""
     if is_dataclass(value):
         classes.add(type(value).__name__)
         given = [(part.name, getattr(value, part.name), part.default) for part in fields(value)]
         items = [f"{name}={literal_of(item, classes)}" for name, item, default in given if item != default]
         return type(value).__name__ + _in_brackets(items, "")
     if isinstance(value, tuple):
-        return _in_brackets([literal_of(item, classes) for item in value], "," * (len(value) == 1))
+        return _in_brackets([literal_of(item, classes) for item in value], "," if len(value) == 1 else "")
     if isinstance(value, float) and not np.isfinite(value):
         return f"float('{value}')"
     return repr(value.item() if isinstance(value, np.generic) else value)

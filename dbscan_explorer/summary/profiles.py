@@ -9,19 +9,19 @@ import pandas as pd
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
-from dbscan_explorer.features.columns import kind_of
+from dbscan_explorer.features.columns import is_moment, kind_of
 from dbscan_explorer.features.units import format_value
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import categories_in, numbers_in, rough_values, telling_columns
-from dbscan_explorer.summary.comparing import Sample
+from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import largest_clusters, members_of
 from dbscan_explorer.summary.phrases import traits
 from dbscan_explorer.wording import quoted
 
-_VALUES_COMPARED, _VALUES_SHOWN = 12, 3  # of one category, in a heat map
-_FAINT = 0.15  # a contrast below it shows no colour
+_VALUES_COMPARED, _VALUES_SHOWN = 12, 3  # for each column of categories in the heat map
+_FAINT = 0.15  # a smaller contrast shows no colour in the heat map
 _BINS, _BARS = 20, 5
-_LONG_TAIL = 20  # times the median; beyond it, bins of equal width would put nearly all rows in the first
+_LONG_TAIL = 20  # values beyond this many medians get log bins, or nearly all rows would be in the first bin
 
 
 class Line(NamedTuple):
@@ -35,14 +35,14 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class ClusterProfile:
     clusters: list[int]  # the largest first
     sizes: list[int]
     lines: list[Line]
     contrasts: np.ndarray  # [line, cluster]: from -1, below all other rows, to 1, above them all
 
 
-def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Profile:
+def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> ClusterProfile:
     """The largest clusters against the columns that tell them apart best, clustered or not.
 
     Parameters
@@ -52,7 +52,7 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Pr
 
     Returns
     -------
-    Profile
+    ClusterProfile
         For `charts.profiles.heat_map`. The means and shares are of all rows, and each row counts once.
 
     Examples
@@ -63,18 +63,16 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Pr
     features, columns = result.features, telling_columns(result.features)
     clusters = largest_clusters(result, most_clusters)
     parts = _parts(result, clusters)
-    sample = Sample(features, parts, len(clusters) + 1)
+    sample = StratifiedSample(features, parts, len(clusters) + 1)
     found: dict[tuple[str, str | None], np.ndarray] = {}
     for column in columns.numbers if clusters else ():
         checkpoint()
-        found[column, None] = sample.contrast(sample.ranks(numbers_in(features, column, sample.rows))).size[
-            :-1
-        ]
+        ranks = sample.ranks(numbers_in(features, column, sample.rows))
+        found[column, None] = sample.contrast(ranks).size[:-1]
     for column in columns.categories if clusters else ():
         checkpoint()
-        found |= {
-            (column, value): sizes for value, sizes in _value_contrasts(features, column, sample).items()
-        }
+        for value, sizes in _value_contrasts(features, column, sample).items():
+            found[column, value] = sizes
     # A large cluster's differences count for more than a small one's, which may be chance.
     weights = np.sqrt(sample.sizes[:-1])
     on_globe, clustered = features.space.distance.on_globe, features.space.columns
@@ -86,11 +84,11 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Pr
     shown = [key for key in found if key in best]
     lines = [_line(features, parts, len(clusters), *key) for key in shown]
     contrasts = np.reshape([found[key] for key in shown], (len(shown), len(clusters)))
-    return Profile(clusters, sample.sizes[:-1].tolist(), lines, contrasts)
+    return ClusterProfile(clusters, sample.sizes[:-1].tolist(), lines, contrasts)
 
 
 def trait_lines(result: Result, cluster: int) -> list[Line]:
-    """The figures behind what sets a cluster apart."""
+    """The means and shares of the columns that set a cluster apart."""
     own, parts = traits(result).query(f"cluster == {cluster:d}"), _parts(result, [cluster])
     pairs = zip(own.column, own.value, strict=True)
     return [_line(result.features, parts, 1, column, value or None) for column, value in pairs]
@@ -103,10 +101,10 @@ def _parts(result: Result, clusters: list[int]) -> np.ndarray:
     return indices[result.clustering.labels]
 
 
-def _value_contrasts(features: Features, column: str, sample: Sample) -> dict[str, np.ndarray]:
+def _value_contrasts(features: Features, column: str, sample: StratifiedSample) -> dict[str, np.ndarray]:
     codes, values = categories_in(features, column, sample.rows)
     common = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_VALUES_COMPARED]
-    if len(values) == 2:  # either tells as much as both; this is "yes", "true" or 1
+    if len(values) == 2:  # one of two values is enough, and the greater is "yes", "true" or 1
         common = np.array([values.index(max(values))])
     sizes = {values[code]: sample.contrast((codes == code).astype(float)).size[:-1] for code in common}
     return {value: sizes[value] for value in sorted(sizes, key=lambda v: -sizes[v].max())[:_VALUES_SHOWN]}
@@ -166,7 +164,7 @@ def distributions(result: Result, cluster: int, most: int = 6) -> list[Distribut
     (['a', 'b'], [1.0, 0.0], [0.0, 1.0])
     """
     features, columns = result.features, telling_columns(result.features)
-    sample = Sample(features, (~members_of(result, cluster)).astype(int), 2)
+    sample = StratifiedSample(features, (~members_of(result, cluster)).astype(int), 2)
     found = []
     for column in (*columns.numbers, *columns.categories):
         checkpoint()
@@ -186,18 +184,19 @@ def _difference(found: Distribution) -> float:
     return float(np.abs(np.cumsum(found.inside - found.outside)).max())
 
 
-def _bars(features: Features, column: str, sample: Sample) -> tuple[np.ndarray, list[str]]:
+def _bars(features: Features, column: str, sample: StratifiedSample) -> tuple[np.ndarray, list[str]]:
     codes, values = categories_in(features, column, sample.rows)
     known = codes >= 0
     # The cluster and the other rows have an equal say in which values are shown.
     shares = np.bincount(codes[known], 1 / sample.taken[sample.parts[known]])
-    shown = np.argsort(-shares, kind="stable")[: _BARS - (len(values) > _BARS)]
+    other = ["(other)"] if len(values) > _BARS else []
+    shown = np.argsort(-shares, kind="stable")[: _BARS - len(other)]
     bars = np.append(np.full(len(values), len(shown)), -1)
     bars[shown] = np.arange(len(shown))
-    return bars[codes], [*(values[code] for code in shown), *["(other)"] * (len(values) > _BARS)]
+    return bars[codes], [values[code] for code in shown] + other
 
 
-def _bins(features: Features, column: str, sample: Sample) -> tuple[np.ndarray, list[str]]:
+def _bins(features: Features, column: str, sample: StratifiedSample) -> tuple[np.ndarray, list[str]]:
     values = numbers_in(features, column, sample.rows)
     known = ~np.isnan(values)
     sides = [side for part in (0, 1) if len(side := values[known & (sample.parts == part)])]
@@ -208,7 +207,7 @@ def _bins(features: Features, column: str, sample: Sample) -> tuple[np.ndarray, 
     is_number = kind_of(features.table, column) == "number"
     if is_number and low > 0 and high > _LONG_TAIL * median:
         edges = np.geomspace(low, high, _BINS + 1)
-    elif is_number and (values[known] % 1 == 0).all():  # each bin spans as many whole numbers
+    elif is_number and (values[known] % 1 == 0).all():  # whole numbers get bins of a whole width
         width = (high - low) // _BINS + 1
         edges = low - 0.5 + width * np.arange((high - low) // width + 2)
     else:
@@ -249,7 +248,7 @@ def totals(result: Result, column: str) -> pd.DataFrame:
     {'rows': 2, 'sum': 21.0, 'mean': 10.5}
     """
     features, count = result.features, result.clustering.n_clusters + 1
-    if kind_of(features.table, column) in ("date", "time"):
+    if is_moment(features.table, column):
         raise InputError(f"Column {quoted(column)} holds dates or times, which cannot be added up.")
     parts = result.clustering.labels % count
     known, sums = _counts_and_sums(parts, count, numbers_in(features, column, features.rows))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,7 @@ from dbscan_explorer.summary.columns import (
     spread_of,
     telling_columns,
 )
-from dbscan_explorer.summary.comparing import Sample
+from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import members_of
 from dbscan_explorer.wording import shortened
 
@@ -32,7 +31,7 @@ _SAMPLE_ROWS, _NEARNESS_COLUMNS = 25_000, 5
 # What a rule's F1 score must gain for a condition, for a column that was not clustered, for each limit or
 # value, and for each step from a round limit to a finer one. They are set so that rules read easily.
 _CONDITION_COST, _UNCLUSTERED_COST, _LIMIT_COST, _DIGIT_COST = 0.015, 0.03, 0.012, 0.001
-_LEAST_SCORE = 0.4  # below it, a rule would mislead
+_LEAST_SCORE = 0.4  # a rule with a lower F1 score would mislead
 _PRECISE = 0.8
 _TIME_STEPS = np.array([1, 10, 60, 600, 3_600, 21_600, *(86_400 * 10 ** np.arange(7))])
 
@@ -48,20 +47,19 @@ class Rule:
     @property
     def sentence(self) -> str:
         told = f"{self.words}: {percent(self.recall)} of it, {percent(self.others)} of the others"
-        return told + f" ({self.caveat})" * bool(self.caveat)
+        return f"{told} ({self.caveat})" if self.caveat else told
 
     @property
     def caveat(self) -> str:
-        """A tiny share of the other rows can still outnumber a small cluster."""
-        return f"only {percent(self.precision)} of the rows that meet it are in the cluster" * (
-            self.precision < _PRECISE
-        )
+        """A warning of low precision: a tiny share of the other rows can outnumber a small cluster."""
+        text = f"only {percent(self.precision)} of the rows that meet it are in the cluster"
+        return text if self.precision < _PRECISE else ""
 
 
 class _Condition(NamedTuple):
     row_filter: RowFilter
     passes: np.ndarray  # for each row of the sample
-    score: float  # of the rule with it
+    score: float  # the F score of the rule with this condition
     cost: float
 
 
@@ -88,9 +86,8 @@ def rule(result: Result, cluster: int) -> Rule | None:
     """
     features, inside = result.features, members_of(result, cluster)
     # The rows around a small cluster decide its limits, so rows are sampled by how far off they are.
-    sample = Sample(
-        features, np.where(inside, 0, 1 + _far_columns(features, inside).clip(0, 3)), 5, _SAMPLE_ROWS
-    )
+    parts = np.where(inside, 0, 1 + _far_columns(features, inside).clip(0, 3))
+    sample = StratifiedSample(features, parts, 5, _SAMPLE_ROWS)
     columns = telling_columns(features)
     searches = {column: _range_search(features, column, sample) for column in columns.numbers}
     searches |= {column: _value_search(features, column, sample) for column in columns.categories}
@@ -141,40 +138,37 @@ def _far_columns(features: Features, inside: np.ndarray) -> np.ndarray:
     return counts
 
 
-def _f_score(hits: np.ndarray, picked: np.ndarray, sample: Sample, recall_weight: float) -> np.ndarray:
+def _f_score(
+    hits: np.ndarray, picked: np.ndarray, sample: StratifiedSample, recall_weight: float
+) -> np.ndarray:
     return (1 + recall_weight) * hits / (picked + recall_weight * sample.sizes[0])
 
 
-def _tallies(codes: np.ndarray, count: int, kept: np.ndarray, sample: Sample) -> list[np.ndarray]:
-    """By code, how many kept rows are in the cluster, and how many there are in all."""
+def _tallies(codes: np.ndarray, count: int, kept: np.ndarray, sample: StratifiedSample) -> list[np.ndarray]:
+    """For each code, how many of the kept rows are in the cluster, and how many are kept in all."""
     return [
         np.bincount(codes[rows], sample.weights[rows], count)
         for rows in (kept & (codes >= 0) & (sample.parts == 0), kept & (codes >= 0))
     ]
 
 
-def _value_search(features: Features, column: str, sample: Sample) -> _Search:
+def _value_search(features: Features, column: str, sample: StratifiedSample) -> _Search:
     codes, values = categories_in(features, column, sample.rows)
 
     def search(kept: np.ndarray, recall_weight: float) -> _Condition:
         hits, picked = _tallies(codes, len(values) + 1, kept, sample)
-        order = np.argsort(-_f_score(hits, picked, sample, recall_weight), kind="stable")[
-            : min(_MOST_VALUES, len(values)) or 1
-        ]
+        best_first = np.argsort(-_f_score(hits, picked, sample, recall_weight), kind="stable")
+        order = best_first[: min(_MOST_VALUES, len(values)) or 1]
         scores = _f_score(np.cumsum(hits[order]), np.cumsum(picked[order]), sample, recall_weight)
         count = int((scores - _CONDITION_COST * np.arange(len(order))).argmax()) + 1
         listed = tuple(sorted(values[code] for code in order[:count] if code < len(values)))
-        return _Condition(
-            RowFilter(column, listed),
-            np.isin(codes, order[:count]),
-            float(scores[count - 1]),
-            _LIMIT_COST * count,
-        )
+        passes = np.isin(codes, order[:count])
+        return _Condition(RowFilter(column, listed), passes, float(scores[count - 1]), _LIMIT_COST * count)
 
     return search
 
 
-def _range_search(features: Features, column: str, sample: Sample) -> _Search:
+def _range_search(features: Features, column: str, sample: StratifiedSample) -> _Search:
     values = numbers_in(features, column, sample.rows)
     costs = _round_limits(features, column, values[(sample.parts == 0) & ~np.isnan(values)])
     costs |= {-math.inf: 0.0, math.inf: 0.0}
@@ -183,27 +177,19 @@ def _range_search(features: Features, column: str, sample: Sample) -> _Search:
     codes = np.where(
         np.isnan(values), -1, np.searchsorted(cuts, values) + np.searchsorted(cuts, values, "right")
     )
-    return partial(_best_range, column, cuts, np.array([costs[cut] for cut in cuts]), codes, sample)
+    cut_costs = np.array([costs[cut] for cut in cuts])
 
+    def search(kept: np.ndarray, recall_weight: float) -> _Condition:
+        sums = [np.cumsum(tally) for tally in _tallies(codes, 2 * len(cuts), kept, sample)]
+        hits, picked = ((up_to[1::2] - up_to[::2, None]).clip(0) for up_to in sums)  # [low cut, high cut]
+        scores, both = _f_score(hits, picked, sample, recall_weight), cut_costs + cut_costs[:, None]
+        low, high = np.unravel_index((scores - both).argmax(), scores.shape)
+        ends = [float(cut) if math.isfinite(cut) else None for cut in cuts[[low, high]]]
+        passes = (codes > 2 * low) & (codes <= 2 * high + 1)
+        row_filter = RowFilter(column, None, *ends)
+        return _Condition(row_filter, passes, float(scores[low, high]), float(both[low, high]))
 
-def _best_range(
-    column: str,
-    cuts: np.ndarray,
-    costs: np.ndarray,
-    codes: np.ndarray,
-    sample: Sample,
-    kept: np.ndarray,
-    recall_weight: float,
-) -> _Condition:
-    sums = [np.cumsum(tally) for tally in _tallies(codes, 2 * len(cuts), kept, sample)]
-    hits, picked = ((up_to[1::2] - up_to[::2, None]).clip(0) for up_to in sums)  # [low cut, high cut]
-    scores, both = _f_score(hits, picked, sample, recall_weight), costs + costs[:, None]
-    low, high = np.unravel_index((scores - both).argmax(), scores.shape)
-    ends = [float(cut) if math.isfinite(cut) else None for cut in cuts[[low, high]]]
-    passes = (codes > 2 * low) & (codes <= 2 * high + 1)
-    return _Condition(
-        RowFilter(column, None, *ends), passes, float(scores[low, high]), float(both[low, high])
-    )
+    return search
 
 
 def _round_limits(features: Features, column: str, own: np.ndarray) -> dict[float, float]:
@@ -220,7 +206,7 @@ def _round_limits(features: Features, column: str, own: np.ndarray) -> dict[floa
     costs: dict[float, float] = {}
     for level, step in enumerate(steps.tolist()):
         cuts = [step * multiple for multiple in range(math.floor(low / step) - 1, math.ceil(high / step) + 2)]
-        if is_number:  # a limit is exactly what its text says
+        if is_number:  # limits are rounded as they are printed, so that the rule's text is exact
             cuts = [float(format_number(cut, 7).replace(",", "")) for cut in cuts]
         costs |= dict.fromkeys(cuts, _LIMIT_COST + _DIGIT_COST * (len(steps) - level))
     return costs

@@ -12,15 +12,15 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import remembered, telling_columns
-from dbscan_explorer.summary.comparing import Sample
+from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import typical_points
 from dbscan_explorer.summary.words import words_in
 
 _MOST_TEXTS, _MOST_KEYWORDS, _CENTRAL_TEXTS, _MOST_TERMS = 20_000, 5, 200, 20
 # A keyword is in this share of a cluster's texts or more, and this many times as common as elsewhere.
 _LEAST_SHARE, _LEAST_RATIO = 0.05, 2
-# Standard errors. Among thousands of words some pass 3 by chance, which matters where the clusters were not
-# made from the texts.
+# A keyword must stand out by this many standard errors, unless the clusters were made from the texts.
+# Among thousands of words, some would pass the usual 3 by chance.
 _BEYOND_CHANCE = 4.5
 _STOP_WORDS = """about after all also am an and any are as at be because been before being but by can could
 did didn do does doesn don for from get got had has have he her here him his how if in into is isn it its just
@@ -53,7 +53,7 @@ def keywords(result: Result) -> list[tuple[str, ...]]:
     if columns.text is None or not count:
         return [()] * count
     checkpoint("Reading the texts")
-    sample = Sample.by_cluster(result, _MOST_TEXTS)
+    sample = StratifiedSample.by_cluster(result, _MOST_TEXTS)
     texts, codes, vocabulary = words_in(result.features.table.frame[columns.text].take(sample.rows))
     meaningful = ~pc.is_in(vocabulary, pa.array(_STOP_WORDS.split())).to_numpy(zero_copy_only=False)
     span = max(len(vocabulary), 1)
