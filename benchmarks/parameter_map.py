@@ -7,6 +7,7 @@ import time
 from benchmarks.browser import quiet_app, write_points
 from dbscan_explorer.data.sources import Generated
 from dbscan_explorer.features import prepare
+from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.tuning.tracks import eps_track
@@ -16,7 +17,7 @@ from tests.browser.driver import Visitor, chromium
 def _fill_seconds(size):
     features = prepare(Generated("moons", size, seed=7).table(), Space(("x", "y")))
     start = time.perf_counter()
-    parameter_map = ParameterMap(features, eps_track(features))
+    parameter_map = ParameterMap(features, eps_track(features), Dbscan(1, 1))
     parameter_map.fill(parameter_map.usual_min_points)
     return time.perf_counter() - start
 

@@ -18,7 +18,7 @@ from dbscan_core.neighbours import rdists_from
 from dbscan_core.parallel import checkpoint
 
 
-class Action(Enum):
+class StepKind(Enum):
     VISIT = auto()  # look at the next point that nothing has reached
     MARK_NOISE = auto()  # it has too few neighbours
     START = auto()  # it has enough, and starts a cluster
@@ -30,7 +30,7 @@ class Action(Enum):
 
 
 class Step(NamedTuple):
-    action: Action
+    action: StepKind
     row: int
     cluster: int = NOISE
     weight: int = 0  # of the row's neighbourhood; without weights, the number of points in it
@@ -91,9 +91,9 @@ class TextbookDBSCAN:
             if self.visited[row]:
                 continue
             neighbours, weight = self.visit(row)
-            yield Step(Action.VISIT, row, weight=weight)
+            yield Step(StepKind.VISIT, row, weight=weight)
             if weight < self.min_points:
-                yield Step(Action.MARK_NOISE, row, weight=weight)
+                yield Step(StepKind.MARK_NOISE, row, weight=weight)
             else:
                 yield from self.expand_cluster(row, neighbours, weight, cluster)
                 cluster += 1
@@ -102,20 +102,20 @@ class TextbookDBSCAN:
         """Grow a cluster from its first core point. A queue, since recursion would run out of stack."""
         self.labels[first], self.is_core[first] = cluster, True
         queue = deque(self.claim(neighbours, cluster))
-        yield Step(Action.START, first, cluster, weight, tuple(queue))
+        yield Step(StepKind.START, first, cluster, weight, tuple(queue))
         while queue:
             row = queue.popleft()
             was_noise = self.visited[row]
             neighbours, weight = self.visit(row)
-            yield Step(Action.TAKE, row, cluster, weight)
+            yield Step(StepKind.TAKE, row, cluster, weight)
             if weight < self.min_points:
-                yield Step(Action.RECLAIM if was_noise else Action.MARK_BORDER, row, cluster, weight)
+                yield Step(StepKind.RECLAIM if was_noise else StepKind.MARK_BORDER, row, cluster, weight)
             else:
                 self.is_core[row] = True
                 reached = self.claim(neighbours, cluster)
                 queue.extend(reached)
-                yield Step(Action.GROW, row, cluster, weight, reached)
-        yield Step(Action.FINISH, first, cluster)
+                yield Step(StepKind.GROW, row, cluster, weight, reached)
+        yield Step(StepKind.FINISH, first, cluster)
 
     def get_neighborhood(self, row: int) -> Ints:
         """The rows within eps of this one, itself included."""

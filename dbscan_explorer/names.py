@@ -39,12 +39,11 @@ class RowNames:
     def cluster_name(self, rows: np.ndarray) -> tuple[str, np.ndarray]:
         """The name of the cluster with these rows, and those of them that a new name would go to.
 
-        Corrections and the rows of another cluster that has merged with it keep their names.
+        Corrections keep their names. Where clusters with different names have merged, it has none.
         """
         own = rows if self.corrected[rows].all() else rows[~self.corrected[rows]]
-        counts = np.bincount(self.codes[own], minlength=2)
-        code = 1 + int(counts[1:].argmax()) if counts[1:].any() else 0
-        return self.vocabulary[code], own[np.isin(self.codes[own], (0, code))]
+        names = list(self.shares(own))
+        return names[0] if len(names) == 1 else "", own
 
     def texts(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The names of these rows of the table, "" for none."""

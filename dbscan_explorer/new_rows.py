@@ -64,7 +64,7 @@ def assign_new_rows(result: Result, table: Table, names: RowNames | None = None)
     sources = _sources(result, new)
     reached = sources >= 0
     labels = np.where(reached, result.clustering.labels[sources], -1)
-    member = CORE if result.clustering.selection else BORDER  # HDBSCAN has no border points
+    member = CORE if result.clustering.selection else BORDER  # a branch of the tree has no border points
     added = label_columns(table, new.rows, labels, np.where(reached, member, NOISE))
     if names:
         codes = np.zeros(len(table.frame), dtype=names.codes.dtype)

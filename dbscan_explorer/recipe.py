@@ -5,17 +5,16 @@ from __future__ import annotations
 import math
 from collections import Counter
 from dataclasses import KW_ONLY, dataclass, fields, replace
-from typing import Any
 
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.metrics import METRICS, Metric
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.settings import check_limits, setting
+from dbscan_explorer.settings import check_limits, given_in, setting
 from dbscan_explorer.wording import list_of, quoted
 
 SCALINGS = ("none", "minmax", "standard", "robust", "log", "tolerance")
-METHODS = ("dbscan", "hdbscan")
+METHOD_NAMES = ("dbscan", "hdbscan")
 REDUCTIONS = ("none", "pca", "umap")
 
 
@@ -90,11 +89,6 @@ class Space:
     def without_reduction(self) -> Space:
         return replace(self, reduction=Space.reduction, reduced_columns=Space.reduced_columns)
 
-    @property
-    def usual_method(self) -> str:
-        """The method that the space opens with. UMAP's clusters differ too much in density for one ε."""
-        return "hdbscan" if self.reduction == "umap" else "dbscan"
-
     def check(self) -> None:
         """Refuse what could be clustered on no table."""
         check_limits(self)
@@ -146,26 +140,35 @@ class Settings:
 
     _: KW_ONLY
     method: str = setting(
-        {"--method NAME": "hdbscan gives each cluster its own ε"}, "dbscan", choices=METHODS
+        {"--method NAME": "hdbscan gives each cluster its own ε"}, "dbscan", choices=METHOD_NAMES
     )
     min_cluster_size: int = setting({"--min-cluster-size N": "smaller clusters become noise"}, 1, least=1)
     selection: str = setting(
         {"--selection NAME": "HDBSCAN's most stable clusters, or its finest"}, "eom", choices=("eom", "leaf")
     )
 
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in PARAMETERS}
+    # Whether the smallest size holds where DBSCAN stands in for HDBSCAN. In recipes of 0.2.0 it did not.
+    stand_in_keeps_size: bool = True
 
     def check(self) -> None:
         check_limits(self)
-        if not 0 <= self.eps < math.inf or (self.eps == 0 and self.method == "dbscan"):
-            raise InputError(f'"eps" must be above 0, not {self.eps:g}.')
         self.space.check()
-        limits.check_min_points(self.min_points, self.space.weights is not None)
 
 
-PARAMETERS = tuple(part.name for part in fields(Settings) if part.name != "space")
+@dataclass(frozen=True)
+class Parameters:
+    """Some of a method's parameters, as in `Settings`. None leaves one to the app."""
+
+    eps: float | None = None
+    min_points: int | None = None
+    min_cluster_size: int | None = None
+    selection: str | None = None
+    stand_in_keeps_size: bool | None = None
+
+    def __or__(self, later: Parameters) -> Parameters:
+        """These, with the `later` ones in their place. A new size holds under an old recipe too."""
+        earlier = replace(self, stand_in_keeps_size=None) if later.min_cluster_size else self
+        return replace(earlier, **given_in(later))
 
 
 @dataclass(frozen=True)
@@ -173,6 +176,10 @@ class Inside(Settings):
     """Keeps the rows of one cluster of an earlier clustering."""
 
     cluster: int = setting({}, least=0)
+
+    @classmethod
+    def of(cls, settings: Settings, cluster: int) -> Inside:
+        return cls(cluster=cluster, **{part.name: getattr(settings, part.name) for part in fields(Settings)})
 
 
 @dataclass(frozen=True)
@@ -193,6 +200,8 @@ class Recipe(Settings):
         Smaller clusters become noise. HDBSCAN takes it as at least 2.
     selection : {"eom", "leaf"}, default "eom"
         Which branches of the cluster tree HDBSCAN takes: the most stable, or the finest.
+    stand_in_keeps_size : bool, default True
+        Whether `min_cluster_size` holds where the tree does not split, so that DBSCAN stands in.
 
     Examples
     --------

@@ -1,9 +1,11 @@
 """A Recipe as JSON. The dataclasses in recipe.py are the schema; docs/recipes.md describes it."""
 
+import codecs
 import json
 from dataclasses import asdict
 
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.features.methods.registry import check_settings
 from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.settings import checked_value
 
@@ -66,6 +68,23 @@ def from_json(data: str | bytes) -> Recipe:
         raise InputError('This JSON is no recipe: it has no "version" number.')
     if version != VERSION:
         raise InputError(f"The recipe has version {version}, and this program reads version {VERSION}.")
+    _migrate(content)
     recipe = checked_value(content, Recipe, "")
-    recipe.check()
+    check_settings(recipe)
     return recipe
+
+
+def _migrate(settings: object) -> None:
+    """A recipe of 0.2.0 keeps its labels: DBSCAN stood in for HDBSCAN there without the smallest size."""
+    while isinstance(settings, dict):
+        if settings.get("method") == "hdbscan":
+            settings.setdefault("stand_in_keeps_size", False)
+        space = settings.get("space")
+        settings = space.get("inside") if isinstance(space, dict) else None
+
+
+def is_recipe(data: bytes) -> bool:
+    """Whether a file is meant as a recipe, and so is no table, even if it is damaged or cut off."""
+    if len(data) > MOST_BYTES or not data.lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"{"):
+        return False
+    return all(key in data for key in (b'"version"', b'"space"', b'"columns"'))

@@ -13,7 +13,8 @@ from dbscan_core import Hierarchy
 from dbscan_core.cluster_tree import CondensedTree
 from dbscan_core.neighbours import nearest
 from dbscan_explorer.features import Features, prepare
-from dbscan_explorer.features.methods import Labels, Method, method_of, tree_of
+from dbscan_explorer.features.methods.method import Labels, Method, tree_of
+from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.tables import Table
@@ -51,9 +52,10 @@ class Result:
 
     @classmethod
     def of(cls, features: Features, recipe: Recipe, hierarchy: Hierarchy | None = None) -> Result:
-        if hierarchy is None and recipe.method == "hdbscan":  # it needs one anyway
+        method = method_of(recipe)
+        if hierarchy is None and not method.has_one_eps:  # it needs one anyway
             hierarchy = features.hierarchy(recipe.min_points)
-        return cls(features, recipe, features.label(method_of(recipe), hierarchy), hierarchy)
+        return cls(features, recipe, method.label(features, hierarchy), hierarchy)
 
     @property
     def method(self) -> Method:

@@ -35,6 +35,11 @@ def declared(part: Field[Any]) -> Setting:
     return part.metadata.get("setting", Setting({}))
 
 
+def given_in(record: Any) -> dict[str, Any]:
+    """The record's fields that are not None."""
+    return {name: value for name, value in vars(record).items() if value is not None}
+
+
 def check_limits(record: Any, values: Mapping[str, Any] | None = None) -> None:
     """Refuse the record's own values, or else these, where they break what it declares."""
     for part in fields(record):

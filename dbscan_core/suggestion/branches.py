@@ -9,7 +9,7 @@ import numpy as np
 from dbscan_core.cluster_tree import SELECTIONS, ClusterTree
 from dbscan_core.parallel import run_chunks
 from dbscan_core.suggestion.ranges import rounded
-from dbscan_core.suggestion.rows import Tree
+from dbscan_core.suggestion.rows import SpanningTree
 from dbscan_core.suggestion.search import Goal, oddness
 
 # The sizes to try leave so many times as many splits as a grouping needs. Earlier ones win a tie.
@@ -17,20 +17,24 @@ _SPLITS = (1, 1.4, 0.7, 2, 4)
 _LEAF = 0.005  # the agreement by which "leaf" must beat the usual selection
 
 
-class Branches(NamedTuple):
+class BranchSetting(NamedTuple):
     score: float
     agreement: float
-    tree: Tree
+    tree: SpanningTree
     size: int
     selection: str
     clusters: int
 
 
 def best_branches(
-    trees: list[Tree], goal: Goal, size: int | None = None, selection: str | None = None, eps: float = 0.0
-) -> Branches | None:
+    trees: list[SpanningTree],
+    goal: Goal,
+    size: int | None = None,
+    selection: str | None = None,
+    eps: float = 0.0,
+) -> BranchSetting | None:
     """The best with the `size` and `selection` that are given, or None if no tree splits then."""
-    found: list[list[Branches]] = [[] for _ in trees]
+    found: list[list[BranchSetting]] = [[] for _ in trees]
 
     def job(index: int, _: int) -> None:
         tree, cluster_tree = trees[index], ClusterTree(trees[index].hierarchy)
@@ -41,13 +45,13 @@ def best_branches(
                 agreement = goal.agreement(result.labels)
                 score = agreement - goal.surplus(result.n_clusters) - oddness(tree)
                 score -= _LEAF * (method == "leaf")
-                found[index].append(Branches(score, agreement, tree, least, method, result.n_clusters))
+                found[index].append(BranchSetting(score, agreement, tree, least, method, result.n_clusters))
 
     run_chunks(job, len(trees), 1)
     return max((one for some in found for one in some), key=lambda one: one.score, default=None)
 
 
-def unsplit_size(tree: Tree) -> int:
+def unsplit_size(tree: SpanningTree) -> int:
     """A round size at which the tree does not split."""
     return max(int(rounded(ClusterTree(tree.hierarchy).largest_split + 1, 1, ROUND_CEILING, 2)), 2)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from dbscan_core.suggestion.groupings import MANY_GROUPS, Grouping
 from dbscan_core.suggestion.ranges import noise_share, short_decimals
-from dbscan_core.suggestion.rows import USUAL_NEIGHBOURS, Rows, Tree, nearest_tree
+from dbscan_core.suggestion.rows import USUAL_NEIGHBOURS, Rows, SpanningTree, nearest_tree
 from dbscan_core.suggestion.search import Goal, best_setting
 from dbscan_core.suggestion.valleys import FIRM, Valleys
 
@@ -31,7 +31,7 @@ _CLEARANCE = 1.001  # keeps eps clear of the distance that it was taken from
 
 
 class Choice(NamedTuple):
-    tree: Tree
+    tree: SpanningTree
     eps: float
     reason: str
     goal: Goal | None = None  # what it was chosen for
@@ -48,7 +48,7 @@ def goal_of(rows: Rows, groupings: list[Grouping], clump: list[Grouping]) -> Goa
 
 
 def choose(
-    rows: Rows, aim: Goal | None, groupings: list[Grouping], trees: list[Tree], unit: float
+    rows: Rows, aim: Goal | None, groupings: list[Grouping], trees: list[SpanningTree], unit: float
 ) -> Iterator[Choice]:
     """Best first, each on one of `trees`."""
     first = aim and _first_choice(rows, aim, trees, unit)
@@ -71,7 +71,7 @@ def choose(
         yield Choice(*_one_group(trees, unit), f"The coarsest view: {_whole(rows)}.")
 
 
-def _first_choice(rows: Rows, goal: Goal, trees: list[Tree], unit: float) -> Choice | None:
+def _first_choice(rows: Rows, goal: Goal, trees: list[SpanningTree], unit: float) -> Choice | None:
     """None where even the best setting finds too little of the groups, parts nothing, or gives specks."""
     (tree, eps), likeliest = best_setting(trees, goal, unit), goal.groupings[0]
     result, noise = tree.hierarchy.cut(eps), noise_share(rows, tree, eps)
@@ -103,7 +103,9 @@ def _other_reason(grouping: Grouping, is_finer: bool) -> str:
     return f"A finer view, along {dips}." if is_finer else "A coarser view: only wider gaps part the groups."
 
 
-def _busiest_scale(rows: Rows, valleys: Valleys, tree: Tree, unit: float) -> tuple[Tree, float]:
+def _busiest_scale(
+    rows: Rows, valleys: Valleys, tree: SpanningTree, unit: float
+) -> tuple[SpanningTree, float]:
     """The eps that is best by the share of rows in clusters, times the number of real valleys still open.
 
     That score has a broad top, whose middle is steadier than its peak.
@@ -118,7 +120,7 @@ def _busiest_scale(rows: Rows, valleys: Valleys, tree: Tree, unit: float) -> tup
     return tree, next(short_decimals(eps, unit, lengths), eps)
 
 
-def _without_groups(rows: Rows, trees: list[Tree], unit: float) -> Choice:
+def _without_groups(rows: Rows, trees: list[SpanningTree], unit: float) -> Choice:
     count = len(rows.points)
     if 1 < count <= _FEW_ROWS and rows.typical_weight >= _PILE:
         lengths = rows.tree(1).edges.eps
@@ -136,7 +138,7 @@ def _whole(rows: Rows) -> str:
     return "the parts that the limits or groups keep apart" if rows.constraints else "one group"
 
 
-def _one_group(trees: list[Tree], unit: float) -> tuple[Tree, float]:
+def _one_group(trees: list[SpanningTree], unit: float) -> tuple[SpanningTree, float]:
     """Tukey's fence on the eps at which rows stop being noise, or more if the group would fall apart."""
     # A neighbourhood should be smooth, but hold only a small part of the rows that it can reach.
     linked = len(trees[0].edges.eps)

@@ -6,7 +6,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 import numpy as np
 
 from dbscan_core.metrics import Floats
-from dbscan_core.suggestion.rows import Rows, Tree
+from dbscan_core.suggestion.rows import Rows, SpanningTree
 
 _DRIFT = 0.05  # see `holding_range`
 _OPEN_END = 2.0  # the factor on eps at which a range ends if nothing ends it sooner
@@ -15,11 +15,11 @@ _DIGITS, _MOST_DIGITS = 3, 9  # as many as the app shows, and as stay clear of `
 _LEEWAY = 0.05  # how far eps may move to become a short decimal
 
 
-def noise_share(rows: Rows, tree: Tree, eps: float) -> float:
+def noise_share(rows: Rows, tree: SpanningTree, eps: float) -> float:
     return float(rows.copies @ (tree.hierarchy.join_distances > eps) / rows.copies.sum())
 
 
-def holding_range(rows: Rows, tree: Tree, eps: float, unit: float) -> tuple[float, float]:
+def holding_range(rows: Rows, tree: SpanningTree, eps: float, unit: float) -> tuple[float, float]:
     """A result *holds* while its count of clusters moves by 5% at most, so not at all below 20, and
     the shares of noise and of the largest cluster move by 5 points at most. The ends are rounded inwards.
     """

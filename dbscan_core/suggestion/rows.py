@@ -32,7 +32,7 @@ _EVER_CORE = 0.25  # of the rows that have a neighbour; with fewer, constraints 
 _BLOCK_LIMITS = 20  # a block is so many limits long, so that few of its rows lose neighbours at its ends
 
 
-class Tree(NamedTuple):
+class SpanningTree(NamedTuple):
     """A hierarchy with its spanning tree. `neighbours` is its min_points in rows of typical weight."""
 
     hierarchy: Hierarchy
@@ -70,13 +70,13 @@ class Rows:
         most = np.quantile(weights, _TYPICAL_SHARE, method="lower")
         return max(round(float(weights.clip(max=most).mean())), 1)
 
-    def tree(self, min_points: int) -> Tree:
+    def tree(self, min_points: int) -> SpanningTree:
         """The one place where suggestions build a hierarchy."""
         weights = self.weights if (self.weights != 1).any() else None
         hierarchy = Hierarchy(self.points, min_points, self.metric, weights, self.constraints)
-        return Tree(hierarchy, hierarchy.edges(), min_points / self.typical_weight)
+        return SpanningTree(hierarchy, hierarchy.edges(), min_points / self.typical_weight)
 
-    def trees(self) -> list[Tree]:
+    def trees(self) -> list[SpanningTree]:
         """From low min_points to high; none where there are too few rows to compare densities."""
         count, columns = self.points.shape
         is_slow = count > min(_SLOW_ROWS, most_rows(columns) / 2)
@@ -117,7 +117,7 @@ class Rows:
         return replace(self, points=points, weights=np.ones(len(points), np.int64), constraints=constraints)
 
 
-def nearest_tree(trees: list[Tree], neighbours: float = USUAL_NEIGHBOURS) -> Tree:
+def nearest_tree(trees: list[SpanningTree], neighbours: float = USUAL_NEIGHBOURS) -> SpanningTree:
     return min(trees, key=lambda tree: abs(math.log(tree.neighbours / max(neighbours, 1))))
 
 

@@ -10,7 +10,7 @@ from dbscan_core.parallel import run_chunks
 from dbscan_core.suggestion.agreement import Reference
 from dbscan_core.suggestion.groupings import Grouping
 from dbscan_core.suggestion.ranges import short_decimals
-from dbscan_core.suggestion.rows import USUAL_NEIGHBOURS, Rows, Tree
+from dbscan_core.suggestion.rows import USUAL_NEIGHBOURS, Rows, SpanningTree
 
 # Counting pairs would leave only the largest groups with a say, so their rows weigh less.
 _LARGE_GROUP, _SIZE_POWER = 300, 0.75  # from so many rows; at a power of 1, all would weigh the same
@@ -47,7 +47,7 @@ class Goal:
         return _SPECKS * math.log(max(clusters / self._count, 1))
 
 
-def oddness(tree: Tree) -> float:
+def oddness(tree: SpanningTree) -> float:
     return _UNUSUAL * abs(math.log(tree.neighbours / USUAL_NEIGHBOURS))
 
 
@@ -58,7 +58,7 @@ def _reference(rows: Rows, grouping: Grouping) -> Reference:
     return Reference(labels, rows.weights * ((_LARGE_GROUP + sizes) ** -_SIZE_POWER)[groups])
 
 
-def best_setting(trees: list[Tree], goal: Goal, unit: float) -> tuple[Tree, float]:
+def best_setting(trees: list[SpanningTree], goal: Goal, unit: float) -> tuple[SpanningTree, float]:
     """Try a coarse spread of eps on each tree, then close in on the trees that do best."""
     if not any(grouping.valleys.tree.links_pairs for grouping in goal.groupings):
         trees = [tree for tree in trees if not tree.links_pairs] or trees
@@ -72,7 +72,7 @@ def best_setting(trees: list[Tree], goal: Goal, unit: float) -> tuple[Tree, floa
 class _Search:
     """The values of eps that have been tried on one tree."""
 
-    def __init__(self, tree: Tree, goal: Goal) -> None:
+    def __init__(self, tree: SpanningTree, goal: Goal) -> None:
         self.tree, self._goal = tree, goal
         self._scores: dict[float, float] = {}
         own = next((found for found in goal.groupings if found.valleys.tree is tree), goal.groupings[0])

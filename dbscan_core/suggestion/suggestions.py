@@ -12,11 +12,11 @@ from dbscan_core.fit import dbscan
 from dbscan_core.metrics import Ints, check_count, check_min_points, check_weights, embed
 from dbscan_core.parallel import checkpoint
 from dbscan_core.suggestion.agreement import Reference
-from dbscan_core.suggestion.branches import Branches, best_branches, unsplit_size
+from dbscan_core.suggestion.branches import BranchSetting, best_branches, unsplit_size
 from dbscan_core.suggestion.choices import EVERY_SCALE, POOR, Choice, choose, goal_of
 from dbscan_core.suggestion.groupings import likely_groupings, lone_clump
 from dbscan_core.suggestion.ranges import holding_range, noise_share, rounded
-from dbscan_core.suggestion.rows import Rows, Tree, distinct_rows, most_rows
+from dbscan_core.suggestion.rows import Rows, SpanningTree, distinct_rows, most_rows
 from dbscan_core.suggestion.search import Goal
 from dbscan_core.suggestion.valleys import find_valleys
 
@@ -24,6 +24,7 @@ _SAME = 0.9  # clusterings that agree this well are not really different
 _CLEARLY_BETTER = 0.1  # the lead in agreement at which HDBSCAN is offered
 _UNEVEN = "No single ε serves this data: its dense groups merge before its sparse ones form."
 _QUICK_ROWS, _QUICK_SHARE = 20_000, 0.25  # at most, and of the usual cap: about a fifth of a second
+_BYTES_A_ROW = 400  # of the hierarchies together, as measured on a million rows of two columns
 
 # Carrying a setting over from a sample.
 _ENOUGH_NEIGHBOURS = 30  # enough to keep chance clumps rare, few enough for a quick hierarchy
@@ -194,6 +195,15 @@ class Survey:
         groupings, clump = likely_groupings(valleys), lone_clump(valleys)
         self._goal, self._groupings = goal_of(rows, groupings, clump), clump + groupings
 
+    @staticmethod
+    def bytes_needed(rows: int, columns: int) -> int:
+        """About the memory that a survey of points of this shape holds."""
+        return _BYTES_A_ROW * min(rows, most_rows(columns))
+
+    @property
+    def nbytes(self) -> int:
+        return self.bytes_needed(*self._points.shape)
+
     def dbscan(self, min_points: int | None = None) -> list[Suggestion]:
         """What `suggest` gives."""
         given, unit = None if min_points is None else check_min_points(min_points), self._unit
@@ -267,7 +277,7 @@ class Survey:
         return self._for_all_rows(best, goal) if best and best.agreement > wanted else None
 
     def _for_all_rows(
-        self, best: Branches, goal: Goal, size: int | None = None, given: int | None = None
+        self, best: BranchSetting, goal: Goal, size: int | None = None, given: int | None = None
     ) -> HdbscanSuggestion:
         kind = "finest" if best.selection == "leaf" else "most stable"
         reason = f"With these settings, the {kind} branches come closest to the dense groups in the data."
@@ -275,7 +285,7 @@ class Survey:
         setting = size or round(best.size * thinning), given or self._min_points(best.tree), best.selection
         return HdbscanSuggestion(*setting, best.clusters, reason, self._sampled)
 
-    def _trees_at(self, given: int | None) -> list[Tree]:
+    def _trees_at(self, given: int | None) -> list[SpanningTree]:
         if self._trees and not given:
             return self._trees
         wanted = self._rows.thinned(given) if given else int(self._rows.weights.sum().clip(1, 2))
@@ -287,11 +297,11 @@ class Survey:
         count = choice.goal.groupings[0].count if choice.goal else math.inf
         return count < clusters and count * _LARGE_GROUP < len(self._points)
 
-    def _in_proportion(self, tree: Tree) -> float:
+    def _in_proportion(self, tree: SpanningTree) -> float:
         """Its min_points among all the rows. Near-copies are as close there, and may be as few."""
         return tree.hierarchy.min_points * (1 if tree.links_pairs else self._rows.thinning)
 
-    def _min_points(self, tree: Tree, more: int = 1) -> int:
+    def _min_points(self, tree: SpanningTree, more: int = 1) -> int:
         enough = max(_ENOUGH_NEIGHBOURS * self._rows.typical_weight, tree.hierarchy.min_points)
         return self._rows.round_min_points(more * min(self._in_proportion(tree), enough))
 

@@ -15,7 +15,7 @@ import numpy as np
 from dbscan_core._kernels.compiling import lean_kernel
 from dbscan_core._kernels.disjoint_set import find
 from dbscan_core.metrics import METRIC_RECORDS, SQUARES, Floats, Indices, Ints
-from dbscan_core.suggestion.rows import Rows, Tree, nearest_tree
+from dbscan_core.suggestion.rows import Rows, SpanningTree, nearest_tree
 
 FIRM = 1.6  # a strength that chance all but never reaches
 
@@ -65,13 +65,13 @@ class Density:
 class Valleys(NamedTuple):
     """One tree's valleys, strongest first. Chance reaches a strength of about 1."""
 
-    tree: Tree
+    tree: SpanningTree
     edges: Ints  # positions in the tree's edges
     strengths: Floats
     density: Density
 
 
-def find_valleys(rows: Rows, trees: list[Tree]) -> list[Valleys]:
+def find_valleys(rows: Rows, trees: list[SpanningTree]) -> list[Valleys]:
     if not trees:
         return []
     longest = max(float(tree.edges.eps[-1]) for tree in trees) or 1.0
@@ -128,7 +128,7 @@ def _chance(neighbours: float, rows: int) -> float:
     return smooth + math.log(rows) / max(neighbours - 1, 1) ** 2
 
 
-def _unpiled(rows: Rows, tree: Tree, distances: Floats) -> Floats:
+def _unpiled(rows: Rows, tree: SpanningTree, distances: Floats) -> Floats:
     """A pile of copies is core at any eps, so its density is taken from its weight and its shortest edge."""
     if distances.all():
         return distances
@@ -146,7 +146,7 @@ def _thread_dimension(metric: str) -> float:
     return math.log2(far / near) / (2 if record.norm == SQUARES else 1)
 
 
-def _dimensions(trees: list[Tree], cores: list[Floats], least: float, most: float) -> list[float]:
+def _dimensions(trees: list[SpanningTree], cores: list[Floats], least: float, most: float) -> list[float]:
     """From how core distances grow from one tree to the next. Near-copies hide it in the first tree."""
     volumes = [math.log(max(tree.neighbours, 2) - _DIGAMMA_SHIFT) for tree in trees]
     found = []
@@ -156,7 +156,7 @@ def _dimensions(trees: list[Tree], cores: list[Floats], least: float, most: floa
     return [max(found, default=least), *found]
 
 
-def _evenness(trees: list[Tree], cores: list[Floats]) -> float:
+def _evenness(trees: list[SpanningTree], cores: list[Floats]) -> float:
     """By how much chance digs less among rows that are evenly spaced, as when drawn by hand.
 
     Such rows differ little in how their core distance grows from a low min_points to a higher one.

@@ -5,7 +5,7 @@ from datetime import timedelta
 from os import PathLike
 from typing import Any, Literal
 
-from dbscan_explorer.api.choices import features_for, result_for
+from dbscan_explorer.api.choices import result_for
 from dbscan_explorer.api.cluster_result import ClusterResult
 from dbscan_explorer.api.inputs import Data, frame_in, table_of
 from dbscan_explorer.api.options import Options
@@ -71,7 +71,7 @@ def cluster(
     scale : {"none", "minmax", "standard", "robust", "log"}, optional
     metric : {"euclidean", "manhattan", "chebyshev", "cosine", "haversine"}, optional
     tolerance : dict, optional
-        What counts as close in each column, such as {"height": "10cm"}. It sets the columns and ε.
+        What counts as close in each column, such as {"height": "10cm"}. It sets the columns, and DBSCAN's ε.
     unit : dict, optional
         The unit of each column that names none, such as {"height": "m"}.
     weights : str, optional
@@ -116,13 +116,12 @@ def cluster(
     {'f': 0, 'e': 0, 'd': None, 'c': 1, 'b': 1, 'a': -1}
     """
     options = Options({name: value for name, value in locals().items() if name not in ("data", "scores")})
-    features, notes = features_for(table_of(data, options), options)
-    result, reasons = result_for(features, options)
-    clash = clash_sentence(features.table, result.columns(options.names))
+    result, notes = result_for(table_of(data, options), options)
+    clash = clash_sentence(result.features.table, result.columns(options.names))
     return ClusterResult(
         result,
         frame_in(data),
         options.names,
-        notes=tuple(filter(None, [*notes, *reasons, clash])),
+        notes=tuple(filter(None, [*notes, clash])),
         with_scores=scores,
     )

@@ -16,18 +16,17 @@ from numpy.typing import ArrayLike
 from dbscan_explorer.api.options import Options
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables import ReadOptions, Table, read_like, read_table, stack_tables, table_from_frame
-from dbscan_explorer.tables.source import PathOrBytes as Source
-from dbscan_explorer.tables.source import load
+from dbscan_explorer.tables.source import PathOrBytes, load
 
 if TYPE_CHECKING:
-    from dbscan_explorer.state.dataset import Dataset
+    from dbscan_explorer.state.project import Project
 
 
 class ArrowFrame(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-Data: TypeAlias = pd.DataFrame | ArrowFrame | ArrayLike | Source | Sequence[Source]
+Data: TypeAlias = pd.DataFrame | ArrowFrame | ArrayLike | PathOrBytes | Sequence[PathOrBytes]
 
 
 def table_of(data: Data, options: Options, first: Table | None = None) -> Table:
@@ -52,21 +51,21 @@ def table_of(data: Data, options: Options, first: Table | None = None) -> Table:
     return table_from_frame(np.asarray(array), "array")
 
 
-def files_in(data: Data) -> Sequence[Source] | None:
+def files_in(data: Data) -> Sequence[PathOrBytes] | None:
     """The paths or contents that the data consists of, or None if it is in memory."""
     files: Any = data if isinstance(data, list | tuple) else [data]
     return files if all(isinstance(file, str | bytes | PathLike) for file in files) else None
 
 
-def read_files(files: Sequence[Source], options: Options, first: Table | None = None) -> list[Table]:
+def read_files(files: Sequence[PathOrBytes], options: Options, first: Table | None = None) -> list[Table]:
     """A recipe settles how the first file is read, and that file settles what the others leave open."""
     tables: list[Table] = []
     for file in files:
         if project := _project_in(file):
             if first or len(files) > 1:
                 raise InputError("A project cannot be joined with other files, or give the new rows.")
-            options.adopt_project(project.recipe, project.names)
-            tables.append(project.table)
+            options.adopt_project(project.recipe, project.dataset.names)
+            tables.append(project.dataset.table)
         elif first:
             tables.append(read_like(file, first, options.reading(ReadOptions())))
         else:
@@ -75,7 +74,7 @@ def read_files(files: Sequence[Source], options: Options, first: Table | None = 
     return tables
 
 
-def _project_in(file: Source) -> Dataset | None:
+def _project_in(file: PathOrBytes) -> Project | None:
     start = file[:2] if isinstance(file, bytes) else b""
     with suppress(OSError):  # the reader says what is wrong
         if not isinstance(file, bytes) and Path(file).is_file():  # a pipe can be read only once

@@ -8,7 +8,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
-from dbscan_explorer import recipe_file
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.read_options import ReadOptions
@@ -128,8 +127,12 @@ def listed(value: Any) -> list[Any]:
 def _recipe_of(recipe: Any) -> Recipe | None:
     if recipe is None:
         return None
+    # These bring pandas with them, which `--help` should not wait for.
+    from dbscan_explorer import recipe_file
+    from dbscan_explorer.features.methods.registry import check_settings
+
     if isinstance(recipe, Recipe):
-        recipe.check()
+        check_settings(recipe)
         return recipe
     if isinstance(recipe, Mapping):
         try:

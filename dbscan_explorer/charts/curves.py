@@ -9,6 +9,7 @@ from dbscan_explorer.charts.scatter import trace
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.units import format_eps
+from dbscan_explorer.tuning.counts import Counts
 from dbscan_explorer.tuning.tracks import EpsTrack
 
 # Left and right are the slider's insets in panel.css.
@@ -45,8 +46,7 @@ def waiting_curve(track: EpsTrack | None, unit: str, theme: Theme, title: str) -
     return curve_figure([], title, eps_axis(track, unit, theme) if track else hidden, theme, yaxis=hidden)
 
 
-def count_curve(features: Features, hierarchy: Hierarchy, track: EpsTrack, theme: Theme) -> Figure:
-    profile = hierarchy.profile(features.radius(track.values))
+def count_curve(profile: Counts, unit: str, track: EpsTrack, theme: Theme) -> Figure:
     colour = theme.clusters[0]
     # Logarithmic, or hundreds of specks at a small ε would flatten the counts that matter.
     top = max(int(profile.clusters.max()), 3)
@@ -66,7 +66,7 @@ def count_curve(features: Features, hierarchy: Hierarchy, track: EpsTrack, theme
     return curve_figure(
         [noise | {"yaxis": "y2"}, clusters],
         f'<b style="color:{colour}">Clusters</b> and <b style="color:{theme.noise}">noise</b> at every ε',
-        eps_axis(track, features.eps_unit, theme),
+        eps_axis(track, unit, theme),
         theme,
         yaxis=axis_layout(
             theme, range=[-0.04, float(np.log1p(top)) * 1.05], fixedrange=True, color=colour, **labels

@@ -88,12 +88,12 @@ def map_image(view: MapView) -> dict[str, object]:
 
 
 def map_figure(view: MapView, marks: Sequence[Spot], theme: Theme) -> Figure:
-    by_size = view.source.hdbscan is not None
+    by_size = view.source.track.whole
     xaxis = eps_axis(view.source.track, "" if by_size else view.source.features.eps_unit, theme)
     # Linear in log10(ε), which is what the image and the pointer's positions are given in.
     xaxis |= {"type": "linear", "tickvals": np.log10(xaxis["tickvals"]).tolist(), "showgrid": False}
     names = [
-        "~" * bool(row and row.sampled) + _compact(value)
+        ("~" if row and row.sampled else "") + _compact(value)
         for value, row in zip(view.min_points, view.rows, strict=True)
     ]
     ticks: dict[str, Any] = {"tickvals": list(range(len(names))), "ticktext": names, "showgrid": False}

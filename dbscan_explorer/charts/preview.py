@@ -12,6 +12,7 @@ from dbscan_core.parallel import kernel
 from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.charts.colours import Lineages
 from dbscan_explorer.charts.paint import Paint, cluster_codes
+from dbscan_explorer.charts.theme import PALETTE_SIZE
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,6 @@ class PreviewPaint(Paint):
 
     thresholds: Thresholds | None = None
     radius: float = 0.0
-    palette: bytes = b""
 
 
 class Preview:
@@ -49,7 +49,7 @@ class Preview:
         colours = np.full(len(joined), -1, np.int8)
         lineages = np.where(is_core, self.core_lineages, self.join_lineages)[joined]
         colours[joined] = self.lineages.colours_at(lineages, paint.radius)
-        return replace(paint, codes=cluster_codes(colours, is_core, np.frombuffer(paint.palette, np.uint8)))
+        return replace(paint, codes=cluster_codes(colours, is_core, np.arange(PALETTE_SIZE)))
 
     def image(self, paint: PreviewPaint) -> dict[str, object]:
         return self.canvas.image(self.paint(paint), self.pixels)

@@ -10,7 +10,7 @@ from dbscan_explorer.charts.axes import round_below
 from dbscan_explorer.charts.canvas import Canvas, stroke_px
 from dbscan_explorer.charts.paint import CORE, Paint, Style
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, halo, packed, plain
-from dbscan_explorer.features.methods import Labels
+from dbscan_explorer.features.methods.method import Labels
 from dbscan_explorer.features.units import format_eps
 from dbscan_explorer.metrics import EARTH_RADIUS
 from dbscan_explorer.names import RowNames
@@ -184,7 +184,7 @@ def cluster_tags(
         largest = np.argsort(-sizes, kind="stable")[: _TAGS_A_MAP_KEEPS if canvas.is_map else 0]
         sizes = np.bincount(np.append(named, own_labels[np.isin(own_labels, largest)]))
     middles = dict(zip(*_middles(own_labels, pixels), strict=True))
-    own_eps = clustering.eps if isinstance(clustering, Labels) and clustering.selection else None
+    own_eps = clustering.eps if isinstance(clustering, Labels) and not clustering.method.has_one_eps else None
     tagged: list[int] = []
     texts, corners = [], []
     for cluster in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_TAGS)]:

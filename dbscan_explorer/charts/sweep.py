@@ -1,20 +1,20 @@
 """A hierarchy together with its colours: all that the slider needs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
 
 from dbscan_core import Hierarchy
 from dbscan_core.cluster_tree import ClusterTree
-from dbscan_explorer.charts.colours import Lineages, lone_colours, matching_palette, trace_lineages
+from dbscan_explorer.charts.colours import Lineages, lone_colours, trace_lineages
 from dbscan_explorer.charts.deferred import DeferredArray
 from dbscan_explorer.charts.paint import Paint, by_cluster, cluster_codes, cluster_styles
 from dbscan_explorer.charts.preview import PreviewPaint, Thresholds
-from dbscan_explorer.charts.theme import PALETTE_SIZE, Theme
+from dbscan_explorer.charts.theme import Theme
 from dbscan_explorer.features import Features
-from dbscan_explorer.features.columns import sample_of
-from dbscan_explorer.features.methods import Dbscan, Labels, method_of, tree_of
+from dbscan_explorer.features.methods.method import Labels, Method, tree_of
+from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.result import Result
 
@@ -27,8 +27,8 @@ class _Cut(Labels):
 
     labels, is_core, eps = DeferredArray(), DeferredArray(), DeferredArray()
 
-    def __init__(self, features: Features, method: Dbscan, hierarchy: Hierarchy) -> None:
-        whole = cache(partial(features.label, method, hierarchy))
+    def __init__(self, features: Features, method: Method, hierarchy: Hierarchy) -> None:
+        whole = cache(partial(method.label, features, hierarchy))
         radius, count = features.radius(method.eps), len(features.points)
         profile = hierarchy.profile([radius])
         vars(self).update(
@@ -55,11 +55,6 @@ class Coloured:
     result: Result
     colours: DeferredArray = DeferredArray()  # noqa: RUF009  # for each cluster, its index in the palette
     thresholds: Thresholds | None = None  # where a drag is to be previewed
-    palette: bytes = bytes(range(PALETTE_SIZE))  # what the colours of the lineages have become
-
-    def in_palette(self, palette: bytes) -> "Coloured":
-        exchange, both = np.frombuffer(palette, np.uint8), bytes(palette[old] for old in self.palette)
-        return replace(self, colours=lambda: exchange[self.colours], palette=both)
 
     def paint(self, theme: Theme) -> Paint:
         found = self.result.clustering
@@ -70,15 +65,7 @@ class Coloured:
             *cluster_styles(theme),
             thresholds=self.thresholds,
             radius=self.result.radius,
-            palette=self.palette,
         )
-
-    def palette_like(self, other: "Coloured") -> bytes:
-        """The exchange of colours that makes this picture most like another of the same rows."""
-        rows = sample_of(len(self.result.features.points))
-        own, others = self.result.clustering.labels[rows], other.result.clustering.labels[rows]
-        both = (own >= 0) & (others >= 0)
-        return matching_palette(other.colours[others[both]], self.colours[own[both]]).tobytes()
 
     @property
     def nbytes(self) -> int:
@@ -113,12 +100,7 @@ class Sweep:
 
     def at(self, recipe: Recipe) -> Coloured:
         method, radius = method_of(recipe), float(self.features.radius(recipe.eps))
-        # Other results cannot be counted without their labels.
-        if (
-            isinstance(method, Dbscan)
-            and method.min_cluster_size <= 1
-            and self.least_radius < radius < np.inf
-        ):
+        if method.is_plain_cut and self.least_radius < radius < np.inf:
             cut = _Cut(self.features, method, self.hierarchy)
             colours = partial(self.lineages.cluster_colours, cut, radius)
             return Coloured(Result(self.features, recipe, cut, self.hierarchy), colours, self.thresholds)

@@ -1,9 +1,12 @@
 """Tiny pictures of results, without axes: for the suggestions, and for the gallery of examples."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image, ImageColor
 
 from dbscan_core import estimate_seconds
+from dbscan_explorer.charts.colours import matching_palette
 from dbscan_explorer.charts.projection import Projection
 from dbscan_explorer.charts.sweep import Coloured, Sweep, single_fit
 from dbscan_explorer.charts.theme import Theme
@@ -23,6 +26,17 @@ def sample_codes(coloured: Coloured) -> bytes:
     labels = coloured.result.clustering.labels
     codes = np.append(coloured.colours + 2, 1).astype(np.uint8)
     return codes[labels[sample_of(len(labels), _MOST_POINTS)]].tobytes()
+
+
+def recoloured(coloured: Coloured, earlier: bytes) -> Coloured:
+    """With its colours exchanged, so that it looks most like a picture with the `earlier` sample codes."""
+    if not earlier:
+        return coloured
+    before, now = (
+        np.frombuffer(codes, np.uint8).astype(int) - 2 for codes in (earlier, sample_codes(coloured))
+    )
+    both = (before >= 0) & (now >= 0)
+    return replace(coloured, colours=matching_palette(before[both], now[both])[coloured.colours])
 
 
 def codes_for(features: Features, recipes: tuple[Recipe, ...]) -> list[bytes]:

@@ -10,8 +10,9 @@ from dbscan_explorer.charts.axes import Axis
 from dbscan_explorer.charts.canvas import MARGIN
 from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, packed, plain
-from dbscan_explorer.features import Features, known_numbers
+from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
+from dbscan_explorer.features.rows import known_numbers
 from dbscan_explorer.features.units import format_value
 from dbscan_explorer.summary.geometry import place_names
 from dbscan_explorer.summary.members import Members

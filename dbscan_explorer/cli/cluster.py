@@ -12,9 +12,10 @@ from dbscan_explorer import exports, recipe_file
 from dbscan_explorer.api.choices import result_for
 from dbscan_explorer.api.options import Options
 from dbscan_explorer.cli.outputs import check_paths, deliver
-from dbscan_explorer.cli.steps import options_of, prepare_aloud, read_aloud, working
+from dbscan_explorer.cli.steps import options_of, read_aloud, warn_if_slow, working
 from dbscan_explorer.cli.terminal import STANDARD_STREAM, cleaning_up_first, say
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.features import Features
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.new_rows import assign_new_rows, new_rows_sentence
 from dbscan_explorer.result import Result
@@ -56,12 +57,16 @@ def run(arguments: Namespace) -> None:
             )
         files = None if STANDARD_STREAM in arguments.files else arguments.files
         writers[target] = partial(snippet(result, arguments.code, files).encode, errors="backslashreplace")
+    elif arguments.new_rows:
+        writers[target] = partial(
+            exports.ROW_WRITERS[format_of(target)], *_new_rows(result, arguments, options)
+        )
     elif format_of(target) in exports.ROW_WRITERS:
-        write: Callable[..., bytes] = exports.ROW_WRITERS[format_of(target)]
-        if format_of(target) == "xlsx" and not arguments.new_rows:
-            with working("Describing the clusters"):
-                write = partial(write, more=exports.further_sheets(result, options.names))
-        writers[target] = partial(write, *_rows(result, arguments, options))
+        with working("Labelling the rows"):
+            added = result.columns(options.names, scores=arguments.scores)
+        if sentence := exports.clash_sentence(result.features.table, added):
+            say(sentence)
+        writers[target] = partial(exports.export_rows, result, format_of(target), options.names, added)
     else:
         writers[target] = partial(exports.export, result, format_of(target), options.names)
     with cleaning_up_first():
@@ -91,13 +96,16 @@ def _check_outputs(arguments: Namespace, target: Path, summaries: dict[str, Path
 
 
 def _cluster(arguments: Namespace, options: Options) -> Result:
-    features = prepare_aloud(arguments.files, options)
-    if arguments.groups and not features.groups:  # known only now, since a project brings its own
-        raise InputError("--groups needs groups. Name the column that holds them with --by.")
+    def on_points(features: Features) -> None:
+        if arguments.groups and not features.groups:  # known only now, since a project brings its own
+            raise InputError("--groups needs groups. Name the column that holds them with --by.")
+        warn_if_slow(features)
+
+    table = read_aloud(arguments.files, options)
     with working("Clustering"):
-        result, notes = result_for(features, options)
+        result, notes = result_for(table, options, on_points)
     settings = [f"{setting}: {value}" for setting, value in settings_of(result).items()]
-    for line in [*settings, *notes, counts_sentence(result)]:
+    for line in [*notes, *settings, counts_sentence(result)]:
         say(line)
     if arguments.check:
         from dbscan_explorer.diagnostics.crosscheck import cross_check  # scikit-learn takes a second to load
@@ -106,18 +114,11 @@ def _cluster(arguments: Namespace, options: Options) -> Result:
     return result
 
 
-def _rows(result: Result, arguments: Namespace, options: Options) -> tuple[Table, dict[str, pa.Array]]:
-    """The table to write, and the columns to add to it."""
-    table = result.features.table
-    if arguments.new_rows:
-        table = read_aloud([arguments.new_rows], options, table)
-        with working("Labelling the new rows"):
-            added, conversions = assign_new_rows(result, table, options.names)
-        for line in filter(None, [conversions, new_rows_sentence(added)]):
-            say(line)
-    else:
-        with working("Labelling the rows"):
-            added = result.columns(options.names, scores=arguments.scores)
-    if sentence := exports.clash_sentence(table, added):
-        say(sentence)
+def _new_rows(result: Result, arguments: Namespace, options: Options) -> tuple[Table, dict[str, pa.Array]]:
+    """The table of new rows, and the columns to add to it."""
+    table = read_aloud([arguments.new_rows], options, result.features.table)
+    with working("Labelling the new rows"):
+        added, conversions = assign_new_rows(result, table, options.names)
+    for line in filter(None, [conversions, new_rows_sentence(added), exports.clash_sentence(table, added)]):
+        say(line)
     return table, added

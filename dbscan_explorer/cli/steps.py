@@ -7,7 +7,6 @@ from pathlib import Path
 
 from dbscan_core import estimate_seconds
 from dbscan_core.parallel import Watcher, checkpoint, watching
-from dbscan_explorer.api.choices import features_for
 from dbscan_explorer.api.inputs import read_files
 from dbscan_explorer.api.options import OPTIONS, Options
 from dbscan_explorer.cli.terminal import STANDARD_STREAM, say, showing_progress, standard_input
@@ -31,12 +30,7 @@ def read_aloud(paths: Sequence[Path], options: Options, first: Table | None = No
     return table
 
 
-def prepare_aloud(paths: Sequence[Path], options: Options) -> Features:
-    table = read_aloud(paths, options)
-    with working("Preparing the columns"):
-        features, notes = features_for(table, options)
-    for line in notes:
-        say(line)
+def warn_if_slow(features: Features) -> None:
     (rows, columns), metric = features.points.shape, features.metric
     # The estimate from the shape alone is the higher one, and costs no trial search.
     with features.refusing(None):
@@ -44,7 +38,6 @@ def prepare_aloud(paths: Sequence[Path], options: Options) -> Features:
             estimate_seconds(rows, columns, metric, points=p) > _LONG_SECONDS for p in (None, features.points)
         ):
             say(f"{rows:,} rows of {columns:,} columns may take minutes. Try fewer --columns, or --every 7.")
-    return features
 
 
 @contextmanager

@@ -4,14 +4,17 @@ import shlex
 from argparse import Namespace
 
 from dbscan_core import Suggestion
-from dbscan_explorer.api.choices import given_parameters, result_for
-from dbscan_explorer.api.options import Options
+from dbscan_explorer.api.choices import choices_in, resolve_options
+from dbscan_explorer.api.options import OPTIONS, Options
 from dbscan_explorer.cli.outputs import check_paths
-from dbscan_explorer.cli.steps import options_of, prepare_aloud, working
+from dbscan_explorer.cli.steps import options_of, read_aloud, warn_if_slow, working
 from dbscan_explorer.cli.terminal import STANDARD_STREAM, print_bytes, say
 from dbscan_explorer.features import Features
-from dbscan_explorer.features.methods import Dbscan
+from dbscan_explorer.features.methods.dbscan import suggestions_at_size
+from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.units import format_eps
+from dbscan_explorer.result import Result
+from dbscan_explorer.settings import given_in
 from dbscan_explorer.wording import list_of
 
 Row = dict[str, str]
@@ -20,47 +23,44 @@ Row = dict[str, str]
 def run(arguments: Namespace) -> None:
     check_paths(arguments.files, [STANDARD_STREAM])
     options = options_of(arguments)
-    features = prepare_aloud(arguments.files, options)
-    given = given_parameters(features, options)
-    say(f"columns: {list_of(list(features.space.columns), most=40)}")
+    table = read_aloud(arguments.files, options)
     with working("Choosing the parameters"):
-        if given.get("method", features.space.usual_method) == "hdbscan":
-            rows = [_hdbscan_row(features, options)]
-        else:
-            suggestions = features.suggestions(given.get("min_points"))
-            rows = [_row(features, each, given.get("min_cluster_size", 1)) for each in suggestions]
+        recipe, features, notes, why = resolve_options(table, options, warn_if_slow)
+        if method_of(recipe).has_one_eps:
+            suggestions = suggestions_at_size(features, choices_in(table, options).parameters)
+            rows = [_row(features, each) for each in suggestions]
             if better := suggestions[0].hdbscan:
-                say(f"No single ε finds all the groups: --method hdbscan gives {better.clusters:,} clusters.")
+                notes += (
+                    f"No single ε finds all the groups: --method hdbscan gives {better.clusters:,} clusters.",
+                )
+        else:
+            rows = [_row_of_result(Result.of(features, recipe), why)]
+    for line in [*notes, f"columns: {list_of(list(features.space.columns), most=40)}"]:
+        say(line)
     print_bytes(_aligned(rows).encode())
     if added := _options_to_add(features, options, rows[0]):
         say(f"For the first row, run `dbscan-explorer cluster` with the same options and: {added}")
 
 
-def _row(features: Features, suggestion: Suggestion, min_cluster_size: int) -> Row:
-    clusters, noise = suggestion.clusters, suggestion.noise_share
-    if min_cluster_size > 1:
-        found = features.label(Dbscan(suggestion.eps, suggestion.min_points, min_cluster_size))
-        clusters, noise = found.n_clusters, found.n_noise / len(found.labels)
+def _row(features: Features, suggestion: Suggestion) -> Row:
     eps, low, high = (format_eps(eps, features.eps_unit) for eps in (suggestion.eps, *suggestion.eps_range))
     return {
         "eps": eps.replace(" ", ""),
         "min_points": str(suggestion.min_points),
-        "clusters": str(clusters),
-        "noise": f"{noise:.1%}",
-        "holds for ε": "not known" if suggestion.sampled else f"{low} to {high}",
+        "clusters": str(suggestion.clusters),
+        "noise": f"{suggestion.noise_share:.1%}",
+        "holds for ε": "not known" if low == high else f"{low} to {high}",
         "why": suggestion.reason,
     }
 
 
-def _hdbscan_row(features: Features, options: Options) -> Row:
-    result, notes = result_for(features, options)
+def _row_of_result(result: Result, why: str) -> Row:
+    parameters, found = given_in(method_of(result.recipe).unusual_parameters), result.clustering
     return {
-        "min_cluster_size": str(result.recipe.min_cluster_size),
-        "min_points": str(result.recipe.min_points),
-        "selection": result.recipe.selection * (result.recipe.selection != "eom"),
-        "clusters": str(result.clustering.n_clusters),
-        "noise": f"{result.clustering.n_noise / len(features.rows):.1%}",
-        "why": " ".join([*notes, result.remark]).strip(),
+        **{name: str(value) for name, value in parameters.items() if name in OPTIONS},
+        "clusters": str(found.n_clusters),
+        "noise": f"{found.n_noise / len(found.labels):.1%}",
+        "why": f"{why} {result.remark}".strip(),
     }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,13 +11,14 @@ import numpy as np
 
 from dbscan_core import Hierarchy, Suggestion
 from dbscan_core.suggestion.agreement import Reference
-from dbscan_explorer.defaults.parameters import hdbscan_parameters
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import sample_of
-from dbscan_explorer.features.methods import Dbscan
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.methods.hdbscan import Hdbscan
+from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.topics import near_copy_eps
 from dbscan_explorer.features.units import format_eps
-from dbscan_explorer.recipe import Space
+from dbscan_explorer.recipe import Parameters, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.wording import counted
 
@@ -35,12 +36,13 @@ _ALL_ALIKE = 0.6  # the distance to the nearest row over that to a typical one
 
 @dataclass(frozen=True)
 class Advice:
-    """The remedy sets `parameters`, which are keywords of `Recipe`, and any new `space`."""
+    """The remedy sets these `parameters` of the `method`, and any new `space`."""
 
     text: str
     remedy: str
-    parameters: Mapping[str, Any] = field(default_factory=dict)
+    parameters: Parameters = field(default_factory=Parameters)
     space: Space | None = None
+    method: str = Dbscan.name
 
 
 def near_copies(features: Features) -> Advice | None:
@@ -48,17 +50,12 @@ def near_copies(features: Features) -> Advice | None:
     if not (features.reduction and (eps := near_copy_eps(features.reduction))):
         return None
     text = "Most rows have a near-copy. Without the reduction, each set of copies is a cluster."
-    return Advice(
-        text,
-        "Find the near-copies",
-        {"method": "dbscan", "eps": eps, "min_points": 2},
-        features.space.without_reduction,
-    )
+    return Advice(text, "Find the near-copies", Parameters(eps, 2, 1), features.space.without_reduction)
 
 
 def advise(result: Result, hierarchy: Hierarchy | None, suggestions: Sequence[Suggestion]) -> Advice | None:
-    """On a result of DBSCAN. Without a hierarchy or suggestions, less is said."""
-    if result.recipe.method != "dbscan" or not isinstance(result.method, Dbscan):
+    """Advice on one ε for all clusters. Without a hierarchy or suggestions, less is said."""
+    if result.remark or not result.method.has_one_eps:
         return None
     case = _Case(result, result.features, result.method, hierarchy, suggestions)
     checks = (_too_small, _nearly_all_noise, _too_many_columns, _unequal_density, _swallowed, _fragile)
@@ -69,7 +66,7 @@ def advise(result: Result, hierarchy: Hierarchy | None, suggestions: Sequence[Su
 class _Case:
     result: Result
     features: Features
-    method: Dbscan
+    method: Method
     hierarchy: Hierarchy | None
     suggestions: Sequence[Suggestion]
 
@@ -86,7 +83,7 @@ class _Case:
         return self.result.clustering.n_noise / len(self.features.points)
 
     def is_among(self, suggestions: Sequence[Suggestion]) -> bool:
-        """Then the suggestion's reason has said what there is to say."""
+        """Whether the setting is one of these suggestions, whose reason has then said all there is to say."""
         eps, min_points = self.method.eps, self.method.min_points
         return any(
             s.min_points == min_points and s.eps_range[0] <= eps <= s.eps_range[1] for s in suggestions
@@ -101,14 +98,14 @@ class _Case:
         )
 
     def labels_with(self, **changes: Any) -> np.ndarray:
-        return self.features.label(replace(self.method, **changes), self.hierarchy).labels[self.rows]
+        return replace(self.method, **changes).label(self.features, self.hierarchy).labels[self.rows]
 
     def to_suggestion(self, text: str) -> Advice:
         first = self.suggestions[0]
         remedy = f"Use ε {format_eps(first.eps, self.features.eps_unit)}"
         if first.min_points == self.method.min_points:
-            return Advice(text, remedy, {"eps": first.eps})
-        parameters = {"eps": first.eps, "min_points": first.min_points}
+            return Advice(text, remedy, Parameters(first.eps))
+        parameters = Parameters(first.eps, first.min_points)
         return Advice(text, f"{remedy}, min_points {first.min_points:,}", parameters)
 
 
@@ -126,7 +123,7 @@ def _too_small(case: _Case) -> Advice | None:
     if size == 1 or case.noise_share < 1 or np.mean(case.labels_with(min_cluster_size=1) < 0) >= _NEARLY_ALL:
         return None
     text = f"Every point is noise, because no cluster reaches the smallest size of {size:,}."
-    return Advice(text, "Keep clusters of any size", {"min_cluster_size": 1})
+    return Advice(text, "Keep clusters of any size", Parameters(min_cluster_size=1))
 
 
 def _nearly_all_noise(case: _Case) -> Advice | None:
@@ -135,7 +132,7 @@ def _nearly_all_noise(case: _Case) -> Advice | None:
         return None
     if case.method.min_cluster_size > 1 and np.mean(case.labels_with(min_cluster_size=1) < 0) < _NEARLY_ALL:
         return None
-    where = " and the limits" * bool(space.within) + " in their own group" * bool(space.by)
+    where = (" and the limits" if space.within else "") + (" in their own group" if space.by else "")
     text = f"{_are_noise(share)}, because few points have enough neighbours within ε{where}."
     joins = case.hierarchy.join_distances[case.rows] if case.hierarchy else np.zeros(1)
     if where and np.mean(np.isinf(joins)) >= _NEARLY_ALL:
@@ -150,11 +147,11 @@ def _nearly_all_noise(case: _Case) -> Advice | None:
     if not len(joins):
         return None
     wider = float(f"{_CLEARANCE * case.features.eps_of(float(np.quantile(joins, _TAKEN_IN))):.2g}")
-    return Advice(text, f"Use ε {format_eps(wider, case.features.eps_unit)}", {"eps": wider})
+    return Advice(text, f"Use ε {format_eps(wider, case.features.eps_unit)}", Parameters(wider))
 
 
 def _too_many_columns(case: _Case) -> Advice | None:
-    """Only where no clusters have come of them anyway."""
+    """Many columns are blamed only where neither the result nor the first suggestion has clusters."""
     space, points, groups = case.features.space, case.features.points, case.features.groups
     if case.features.reduction or len(points) < _FEWEST_COMPARED or not case.suggestions:
         return None
@@ -164,7 +161,7 @@ def _too_many_columns(case: _Case) -> Advice | None:
         return None
     if case.features.columns != space.columns:
         text = "Among long vectors, one ε finds near-copies but seldom topics."
-        return Advice(text, "Reduce with UMAP", {"method": "hdbscan"}, replace(space, reduction="umap"))
+        return Advice(text, "Reduce with UMAP", space=replace(space, reduction="umap"), method=Hdbscan.name)
     if len(space.columns) < _MANY_COLUMNS:
         return None
     sample = points[sample_of(len(points), _MOST_COMPARED)]
@@ -204,15 +201,15 @@ def _bimodality(centred: np.ndarray) -> np.ndarray:
 
 
 def _unequal_density(case: _Case) -> Advice | None:
-    """Not where the user has picked one of the other views."""
+    """HDBSCAN is not urged on a user who has picked one of the later suggestions."""
     better = case.suggestions[0].hdbscan if case.suggestions else None
     if better is None or case.is_among(case.suggestions[1:]):
         return None
-    found = "about " * better.estimated + counted(better.clusters, "cluster")
+    found = ("about " if better.estimated else "") + counted(better.clusters, "cluster")
     text = (
         f"The groups differ too much in density for one ε. HDBSCAN gives each its own ε, and finds {found}."
     )
-    return Advice(text, "Switch to HDBSCAN", hdbscan_parameters(better))
+    return Advice(text, "Switch to HDBSCAN", Hdbscan.from_suggestion(better).parameters, method=Hdbscan.name)
 
 
 def _swallowed(case: _Case) -> Advice | None:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import singledispatch
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,9 @@ from dbscan_core.metrics import LARGEST, SQUARES, SUM, Ruler, embed
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import sample_of
-from dbscan_explorer.features.methods import Dbscan, Hdbscan
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.methods.hdbscan import Hdbscan
+from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.result import Result
 from dbscan_explorer.wording import counted
 
@@ -88,14 +91,22 @@ class _Problem(NamedTuple):
 
 
 def cross_check(result: Result) -> CrossCheck:
-    method, total = result.method, len(result.features.rows)
-    if isinstance(method, Hdbscan):
-        return _check_hdbscan(result, method)
-    problem, shown = _problem(result), result.clustering
+    return _check(result.method, result)
+
+
+@singledispatch
+def _check(method: Method, result: Result) -> CrossCheck:
+    """A method that scikit-learn can check registers its own."""
+    return CrossCheck(0, True, np.empty(0, np.int64), f"scikit-learn cannot check {method.title}")
+
+
+@_check.register
+def _check_dbscan(method: Dbscan, result: Result) -> CrossCheck:
+    problem, shown, total = _problem(result), result.clustering, len(result.features.rows)
     # scikit-learn has no smallest size, so the clusters are checked first, and then their sizes.
     ours = shown
     if method.min_cluster_size > 1:
-        ours = result.features.label(Dbscan(method.eps, method.min_points), result.known_hierarchy)
+        ours = replace(method, min_cluster_size=1).label(result.features, result.known_hierarchy)
     if theirs := _fit_within_budget(problem):
         labels, is_core = theirs
         checked, how = np.arange(total), ""
@@ -224,7 +235,7 @@ def _check_single_rows(problem: _Problem, ours: Clustering) -> tuple[np.ndarray,
     """Some rows, and which break the definition, given their neighbours by scikit-learn's distances."""
     points = problem.points
     ruler = DistanceMetric.get_metric(problem.metric)
-    steps = problem.steps_a_distance + _STEPS_A_LIMIT * bool(problem.constraints)
+    steps = problem.steps_a_distance + (_STEPS_A_LIMIT if problem.constraints else 0)
     rows = sample_of(len(points), max(3, MOST_STEPS // (2 * len(points) * steps)))
     wrong = np.zeros(len(rows), dtype=bool)
     for position, row in enumerate(rows):
@@ -242,7 +253,8 @@ def _check_single_rows(problem: _Problem, ours: Clustering) -> tuple[np.ndarray,
     return rows, wrong
 
 
-def _check_hdbscan(result: Result, method: Hdbscan) -> CrossCheck:
+@_check.register
+def _check_hdbscan(method: Hdbscan, result: Result) -> CrossCheck:
     """How far the labels agree, and which rows are wrong in a way that no tie explains."""
     features, chosen = result.features, result.clustering.selection
     assert chosen is not None
@@ -280,8 +292,9 @@ def _check_hdbscan(result: Result, method: Hdbscan) -> CrossCheck:
     # Rounded down, so that only full agreement reads as such.
     agreement = "same as" if share == 1 else f"{math.floor(1000 * share) / 10}% as in"
     check = _verdict(features.rows[wrong], len(rows), how, agreement)
-    remarks = ", with no floor for ε" * bool(method.eps) + "; it breaks ties in another way" * (share < 1)
-    return check if len(wrong) else replace(check, sentence=check.sentence + remarks)
+    floor = ", with no floor for ε" if method.eps else ""
+    ties = "; it breaks ties in another way" if share < 1 else ""
+    return check if len(wrong) else replace(check, sentence=check.sentence + floor + ties)
 
 
 def _hdbscan_sample(features: Features) -> np.ndarray:

@@ -60,13 +60,19 @@ def export(
         from dbscan_explorer.exports.report import to_html
 
         return to_html(result, names, colours)
-    table, added = result.features.table, result.columns(names, scores)
+    return export_rows(result, format_name, names, result.columns(names, scores))
+
+
+def export_rows(
+    result: Result, format_name: str, names: RowNames | None, added: dict[str, pa.Array]
+) -> bytes:
+    """The result's rows with the `added` columns. A workbook gets further sheets."""
     if format_name == "xlsx":
-        return tables.to_xlsx(table, added, further_sheets(result, names))
-    return ROW_WRITERS[format_name](table, added)
+        return tables.to_xlsx(result.features.table, added, _further_sheets(result, names))
+    return ROW_WRITERS[format_name](result.features.table, added)
 
 
-def further_sheets(result: Result, names: RowNames | None) -> dict[str, tables.Table]:
+def _further_sheets(result: Result, names: RowNames | None) -> dict[str, tables.Table]:
     settings = {"file": result.features.table.name, **settings_of(result), "result": counts_sentence(result)}
     frames = {
         "Clusters": cluster_table(result, names),

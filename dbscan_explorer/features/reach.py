@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dbscan_explorer.features import Features
 from dbscan_explorer.features.conversion import is_length, symbol_of
 from dbscan_explorer.features.geography import plane_axes
+from dbscan_explorer.features.points import Features
 from dbscan_explorer.features.units import format_eps, format_span, unit_of
 from dbscan_explorer.wording import counted, list_of, quoted
 

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 
 from dbscan_explorer.data.sources import Source
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.methods.hdbscan import Hdbscan
+from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.recipe import PLANE, Settings, Space
 
 
@@ -29,11 +32,14 @@ class Scene:
     shuffles: bool = False
 
     @property
+    def method(self) -> Method:
+        if self.min_cluster_size:
+            return Hdbscan(self.min_cluster_size, self.min_points, self.eps)
+        return Dbscan(self.eps, self.min_points)
+
+    @property
     def settings(self) -> Settings:
-        method = "hdbscan" if self.min_cluster_size else "dbscan"
-        return Settings(
-            self.space, self.min_points, self.eps, method=method, min_cluster_size=self.min_cluster_size or 1
-        )
+        return Settings(self.space, method=self.method.name, **vars(self.method))
 
 
 @dataclass(frozen=True)

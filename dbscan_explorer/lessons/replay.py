@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dbscan_core.textbook import Action, Step, TextbookDBSCAN
+from dbscan_core.textbook import Step, StepKind, TextbookDBSCAN
 from dbscan_explorer.features import Features
 from dbscan_explorer.wording import counted
 
@@ -13,14 +13,14 @@ SPEEDS = (1, 3, 10, 30, 100)  # steps a second
 _PICTURES_A_SECOND = 30  # above this speed, a picture moves on by several steps
 
 PSEUDOCODE = {
-    Action.VISIT: "for each point not yet seen:",
-    Action.MARK_NOISE: "  too few neighbours? noise, for now",
-    Action.START: "  enough? new cluster; queue them",
-    Action.TAKE: "    take each point from the queue:",
-    Action.RECLAIM: "      was noise? border after all",
-    Action.MARK_BORDER: "      too few neighbours? border",
-    Action.GROW: "      enough? core; queue new ones",
-    Action.FINISH: "    queue empty: cluster complete",
+    StepKind.VISIT: "for each point not yet seen:",
+    StepKind.MARK_NOISE: "  too few neighbours? noise, for now",
+    StepKind.START: "  enough? new cluster; queue them",
+    StepKind.TAKE: "    take each point from the queue:",
+    StepKind.RECLAIM: "      was noise? border after all",
+    StepKind.MARK_BORDER: "      too few neighbours? border",
+    StepKind.GROW: "      enough? core; queue new ones",
+    StepKind.FINISH: "    queue empty: cluster complete",
 }
 
 
@@ -41,7 +41,7 @@ class Replay:
         self.features, self.min_points = features, min_points
         with features.refusing(min_points):
             self.algorithm = TextbookDBSCAN(
-                features.points, features.radius(eps), min_points, features.metric, features.weights
+                eps=features.radius(eps), min_points=min_points, **features.for_core
             )
         self.steps = list(self.algorithm.steps())
         self.end = len(self.steps) + 1
@@ -49,11 +49,11 @@ class Replay:
         self.rejected, self.queued, self.taken, self.joined = np.full((4, len(features.points)), self.end + 1)
         for position, step in enumerate(self.steps, 1):
             self.queued[list(step.queued)] = position
-            if step.action is Action.MARK_NOISE:
+            if step.action is StepKind.MARK_NOISE:
                 self.rejected[step.row] = position
-            elif step.action is Action.TAKE:
+            elif step.action is StepKind.TAKE:
                 self.taken[step.row] = position
-            elif step.action not in (Action.VISIT, Action.FINISH):
+            elif step.action not in (StepKind.VISIT, StepKind.FINISH):
                 self.joined[step.row] = position
 
     def at(self, position: int) -> Moment:
@@ -74,19 +74,21 @@ class Replay:
         point, cluster = f"point {self.features.rows[step.row] + 1:,}", f"cluster {step.cluster}"
         weighted = self.features.weights is not None
         holds = f"a weight of {step.weight:,}" if weighted else counted(step.weight, "point")
-        count = f"Within ε it has {holds}, itself included."
+        where = "ε and its limits or group" if self.features.constraints else "ε"
+        count = f"Within {where} it has {holds}, itself included."
         few, enough = f"{step.weight:,} is under {self.min_points:,}", f"{step.weight:,} is enough"
         new = len(step.queued)
         queued = f"The queue gains {counted(new, 'point')}." if new else "It has nothing new for the queue."
         return {
-            Action.VISIT: f"Visit {point}. {count}",
-            Action.MARK_NOISE: f"{few}, so {point} is noise, for now.",
-            Action.START: f"{enough}: {point} is core, and starts {cluster}. {queued}",
-            Action.TAKE: f"Take {point} from the queue. {count}",
-            Action.RECLAIM: f"A core point has reached {point}, which was noise: it is border of {cluster}.",
-            Action.MARK_BORDER: f"{few}: {point} is border of {cluster}, and adds nothing to the queue.",
-            Action.GROW: f"{enough}: {point} is core, in {cluster}. {queued}",
-            Action.FINISH: f"The queue is empty, so {cluster} is complete.",
+            StepKind.VISIT: f"Visit {point}. {count}",
+            StepKind.MARK_NOISE: f"{few}, so {point} is noise, for now.",
+            StepKind.START: f"{enough}: {point} is core, and starts {cluster}. {queued}",
+            StepKind.TAKE: f"Take {point} from the queue. {count}",
+            StepKind.RECLAIM: f"A core point has reached {point}, which was noise: "
+            f"it is border of {cluster}.",
+            StepKind.MARK_BORDER: f"{few}: {point} is border of {cluster}, and adds nothing to the queue.",
+            StepKind.GROW: f"{enough}: {point} is core, in {cluster}. {queued}",
+            StepKind.FINISH: f"The queue is empty, so {cluster} is complete.",
         }[step.action]
 
 

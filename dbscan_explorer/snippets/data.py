@@ -30,7 +30,7 @@ _DOWNLOADABLE = r"\w[\w ()+,.-]*\.\w+"  # a browser would change any other name 
 _GZIP = b"\x1f\x8b"
 
 
-class Data(NamedTuple):
+class ScriptData(NamedTuple):
     files: tuple[str, ...]
     # "own": pandas or R reads the user's file. "plain": it reads what `plain_csv` wrote.
     # "package": this package reads the files.
@@ -72,40 +72,42 @@ def _values(table: Table, column: str) -> pa.Array:
     return table.values(column)
 
 
-def named_data(result: Result, language: str, paths: Sequence[str | os.PathLike[str]]) -> Data:
+def named_data(result: Result, language: str, paths: Sequence[str | os.PathLike[str]]) -> ScriptData:
     """How a script reads the user's own files, when no data file is offered beside it."""
     table, files = result.features.table, tuple(os.fspath(path) for path in paths)
     if table.options == ReadOptions() or (table.file_column and not files):
         comment = "The data came from no single file: export it as CSV, under the name below."
-        return Data(files or ("data.csv",), "plain", comment=comment)
+        return ScriptData(files or ("data.csv",), "plain", comment=comment)
     files = files or (table.name,)
     is_readable = _reads_alike(table, result.recipe.space, language, files[0])
-    return Data(files, "own" if is_readable else "package", table.options)
+    return ScriptData(files, "own" if is_readable else "package", table.options)
 
 
-def offered_data(result: Result, language: str, source: Source) -> tuple[Data, Callable[[], bytes]]:
+def offered_data(result: Result, language: str, source: Source) -> tuple[ScriptData, Callable[[], bytes]]:
     """The data file that the Export page offers beside a script, and the function that makes it."""
     table, options = result.features.table, result.features.table.options
     own = None if table.file_column else _content(source)
     if own is not None:
         name = table.name if re.fullmatch(_DOWNLOADABLE, table.name) else file_name(table, "data", "txt")
         if language == "python":
-            return Data((name,), "package", options), lambda: own
+            return ScriptData((name,), "package", options), lambda: own
         # pandas recognises a gzipped file by its name, so the name must match the content.
         is_named_truly = own.startswith(_GZIP) == name.lower().endswith(".gz")
         if is_named_truly and _reads_alike(table, result.recipe.space, language, name):
-            return Data((name,), "own", options), lambda: own
+            return ScriptData((name,), "own", options), lambda: own
     if language == "python":  # Parquet keeps units and types
         reading = ReadOptions(decimal=options.decimal, missing=options.missing, date_order=options.date_order)
         name = file_name(table, "data", "parquet")
-        return Data((name,), "package", reading), partial(to_parquet, table, {})
+        return ScriptData((name,), "package", reading), partial(to_parquet, table, {})
     comment = "This file holds the values as the app read them. The Export page offers it beside the script."
-    return Data((file_name(table, "data", "csv"),), "plain", comment=comment), partial(plain_csv, table)
+    return ScriptData((file_name(table, "data", "csv"),), "plain", comment=comment), partial(plain_csv, table)
 
 
-def points_data(table: Table) -> tuple[Data, Callable[[], bytes]]:
+def points_data(table: Table) -> tuple[ScriptData, Callable[[], bytes]]:
     comment = "This file holds the points as the app scaled and reduced them. The Export page offers it."
-    return Data((file_name(table, "points", "csv"),), "plain", comment=comment), partial(plain_csv, table)
+    return ScriptData((file_name(table, "points", "csv"),), "plain", comment=comment), partial(
+        plain_csv, table
+    )
 
 
 def columns_used(space: Space) -> set[str]:

@@ -5,12 +5,12 @@ from dataclasses import fields, is_dataclass, replace
 import numpy as np
 
 from dbscan_explorer.recipe import Recipe
-from dbscan_explorer.snippets.data import Data
+from dbscan_explorer.snippets.data import ScriptData
 
 _LINE_LENGTH = 100
 
 
-def package_code(recipe: Recipe, data: Data) -> str:
+def package_code(recipe: Recipe, data: ScriptData) -> str:
     classes: set[str] = set()
     literal = literal_of(replace(recipe, reading=data.options), classes)
     files = data.files[0] if len(data.files) == 1 else list(data.files)

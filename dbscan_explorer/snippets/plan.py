@@ -8,11 +8,12 @@ import numpy as np
 from dbscan_core.metrics import embed
 from dbscan_explorer.features import Features, prepare
 from dbscan_explorer.features.columns import kind_of
-from dbscan_explorer.features.methods import Hdbscan, Method, method_of
+from dbscan_explorer.features.methods.method import Method
+from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.units import parse_value
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.result import Result
-from dbscan_explorer.snippets.data import Data, columns_used
+from dbscan_explorer.snippets.data import ScriptData, columns_used
 from dbscan_explorer.tables import Table, with_columns
 
 # Comments that both languages write.
@@ -36,8 +37,22 @@ _FEWEST_LENGTHS = 0.4
 _SHORTEST_ROW = 1e-10  # scikit-learn takes a row under 2e-15 for zeros
 
 
+class Import(str):
+    """A line that a method's lines need among the imports of the script."""
+
+
+class Definition(str):
+    """A function that a method's lines need, and that goes before the first step."""
+
+
+def hoisted(lines: list[str], kind: type[str]) -> list[str]:
+    """The lines of this kind. Imports and definitions come once each, and in order of their text."""
+    own = [line for line in lines if type(line) is kind]
+    return own if kind is str else sorted(set(own))
+
+
 @dataclass(frozen=True)
-class Step:
+class ScriptStep:
     """One clustering. All but the last only pick the rows of one cluster for the next."""
 
     features: Features
@@ -79,16 +94,15 @@ class Step:
         None takes weights or limits, scikit-learn 1.9.1 fails on many a floor for ε, going inside a
         cluster needs exactly its rows, and many ties would lead it to other clusters.
         """
-        method = self.method
         is_bare = self.space.weights is None and not self.limits and self.go_inside is None
-        return isinstance(method, Hdbscan) and is_bare and not (method.eps or self.has_many_ties)
+        return is_bare and not (self.method.eps or self.has_many_ties)
 
 
 @dataclass(frozen=True)
 class Plan:
     table: Table
-    data: Data
-    steps: list[Step]
+    data: ScriptData
+    steps: list[ScriptStep]
     cluster_column: str
 
     @property
@@ -110,7 +124,7 @@ class Plan:
         return [parse_value(self.table, row_filter.column, text) for text in row_filter.values or () if text]
 
 
-def plan_of(result: Result, data: Data) -> Plan:
+def plan_of(result: Result, data: ScriptData) -> Plan:
     table = result.features.table
     steps = [_step(result.features, result.method, result.recipe.method, None)]
     if chosen := result.clustering.selection:
@@ -118,9 +132,8 @@ def plan_of(result: Result, data: Data) -> Plan:
         has_many_ties = len(np.unique(edges)) < _FEWEST_LENGTHS * len(edges)
         steps[0] = replace(steps[0], has_many_ties=has_many_ties, has_dense_copies=not edges.all())
     while inside := steps[0].space.inside:
-        outer, method = prepare(table, inside.space), method_of(inside)
-        applied = outer.label(method).method if isinstance(method, Hdbscan) else method
-        steps.insert(0, _step(outer, applied, inside.method, inside.cluster))
+        outer = prepare(table, inside.space)
+        steps.insert(0, _step(outer, method_of(inside).label(outer).method, inside.method, inside.cluster))
     _, renamed = with_columns(table, {"cluster": table.cells.column(0)})
     return Plan(table, data, steps, renamed.get("cluster", "cluster"))
 
@@ -129,7 +142,6 @@ def codes_in(space: Space, column: str) -> list[float]:
     return [float(code) for name, code in space.missing_codes if name == column]
 
 
-def _step(features: Features, applied: Method, asked: str, go_inside: int | None) -> Step:
-    space = features.space
-    stands_in = asked == "hdbscan" and not isinstance(applied, Hdbscan)
-    return Step(features, applied, stands_in, go_inside, embed(features.points, space.metric)[1].shift)
+def _step(features: Features, applied: Method, asked: str, go_inside: int | None) -> ScriptStep:
+    shift = embed(features.points, features.space.metric)[1].shift
+    return ScriptStep(features, applied, applied.name != asked, go_inside, shift)

@@ -3,27 +3,35 @@
 import math
 from collections.abc import Iterator
 from dataclasses import asdict
+from functools import singledispatch
 
 from dbscan_explorer.features.columns import kind_of
-from dbscan_explorer.features.methods import Dbscan, Hdbscan
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.methods.hdbscan import Hdbscan
+from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.snippets import hdbscan_text
 from dbscan_explorer.snippets import plan as words
-from dbscan_explorer.snippets.data import Data
+from dbscan_explorer.snippets.data import ScriptData
 from dbscan_explorer.snippets.package import literal_of
-from dbscan_explorer.snippets.plan import MOST_ROWS_IN_A_MATRIX, Plan, Step, codes_in
+from dbscan_explorer.snippets.plan import (
+    MOST_ROWS_IN_A_MATRIX,
+    Definition,
+    Import,
+    Plan,
+    ScriptStep,
+    codes_in,
+    hoisted,
+)
 from dbscan_explorer.tables import Table
 
 _AS_TEXT = "dtype=str, na_filter=False, index_col=False"
 
 
 def python_code(plan: Plan) -> str:
-    lines = [*_imports(plan), "", *_read(plan), *_functions(plan)]
-    lines += ["", "", "keep = np.ones(len(table), dtype=bool)"]
+    lines = ["", "", "keep = np.ones(len(table), dtype=bool)"]
     for step in plan.steps:
-        lines += [*_rows(plan, step), *_points(step)]
-        method = step.method
-        lines += _hdbscan(step, method) if isinstance(method, Hdbscan) else _dbscan(step, method)
+        lines += [*_rows(plan, step), *_points(step), *_clustering(step.method, step)]
         if step.go_inside is not None:
             lines += ["\n# Go inside one cluster.", f"keep[keep.copy()] = labels == {step.go_inside}"]
     lines += [
@@ -32,23 +40,14 @@ def python_code(plan: Plan) -> str:
         f"table[{plan.cluster_column!r}] = pd.Series(labels, index=table.index[keep], dtype='Int64')",
         f"print(table[{plan.cluster_column!r}].value_counts(dropna=False))",
     ]
-    return "\n".join(lines) + "\n"
+    top = [*_imports(plan, hoisted(lines, Import)), "", *_read(plan), *_functions(plan)]
+    return "\n".join([*top, *hoisted(lines, Definition), *hoisted(lines, str)]) + "\n"
 
 
-def _is_written_out(step: Step) -> bool:
-    needs_matrix = step.space.distance.algorithm == "brute"
-    is_too_large = needs_matrix and len(step.features.rows) > MOST_ROWS_IN_A_MATRIX
-    return isinstance(step.method, Hdbscan) and (is_too_large or not step.is_usual_hdbscan)
-
-
-def _imports(plan: Plan) -> Iterator[str]:
+def _imports(plan: Plan, for_methods: list[str]) -> Iterator[str]:
     through_ours = plan.data.reader == "package"
-    yield from ["import io", ""] * through_ours
-    yield from ["import numpy as np", "import pandas as pd"]
-    if any(step.limits and isinstance(step.method, Dbscan) for step in plan.steps):
-        yield from ["from scipy.sparse import csr_array", "from scipy.spatial import KDTree"]
-    if estimators := {step.method.title for step in plan.steps if not _is_written_out(step)}:
-        yield f"from sklearn.cluster import {', '.join(sorted(estimators))}"
+    yield from ["import io", ""] if through_ours else []
+    yield from ["import numpy as np", "import pandas as pd", *for_methods]
     if through_ours:
         yield "\nfrom dbscan_explorer import tables"
         yield "from dbscan_explorer.snippets import plain_csv"
@@ -62,7 +61,7 @@ def _imports(plan: Plan) -> Iterator[str]:
 
 def _read(plan: Plan) -> Iterator[str]:
     data = plan.data
-    yield from [f"# {data.comment}"] * bool(data.comment)
+    yield from [f"# {data.comment}"] if data.comment else []
     if data.reader == "own":
         yield from _read_own_file(data)
         return
@@ -85,7 +84,7 @@ def _read(plan: Plan) -> Iterator[str]:
         yield f"table.columns = {list(plan.table.frame.columns)}"
 
 
-def _read_own_file(data: Data) -> Iterator[str]:
+def _read_own_file(data: ScriptData) -> Iterator[str]:
     options = data.options
     arguments = [repr(data.files[0]), f"sep={options.separator!r}", f"encoding={options.encoding!r}"]
     if options.header_row != 1:
@@ -103,7 +102,7 @@ def _read_own_file(data: Data) -> Iterator[str]:
 def _functions(plan: Plan) -> Iterator[str]:
     has_commas = plan.data.reader == "own" and plan.data.options.decimal == ","
     yield "\n\ndef numbers(name, missing=()):"
-    yield "    cells = table[name]" + ".str.replace(',', '.')" * has_commas
+    yield "    cells = table[name]" + (".str.replace(',', '.')" if has_commas else "")
     # to_numeric drops the last digits of a long number.
     yield "    column = cells.where(pd.to_numeric(cells, errors='coerce').notna()).astype(float)"
     yield "    return column.mask(column.isin(missing)).to_numpy()"
@@ -115,12 +114,10 @@ def _functions(plan: Plan) -> Iterator[str]:
         yield "\n\ndef groups(name):"
         yield f"    cells = {_texts(plan, 'name')}"
         yield "    return np.where(cells == '', np.nan, pd.factorize(cells)[0])"
-    if any(map(_is_written_out, plan.steps)):
-        yield "\n" + hdbscan_text.PYTHON.rstrip()
 
 
 def _texts(plan: Plan, name: str) -> str:
-    return f"table[{name}].fillna('')" + ".str.strip(' ')" * (plan.data.reader == "own")
+    return f"table[{name}].fillna('')" + (".str.strip(' ')" if plan.data.reader == "own" else "")
 
 
 def _column(table: Table, space: Space, column: str) -> str:
@@ -151,7 +148,7 @@ def _matrix(name: str, columns: list[str]) -> list[str]:
     ]
 
 
-def _rows(plan: Plan, step: Step) -> Iterator[str]:
+def _rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     """Leaves `values` for every row, and `keep`."""
     table, space = plan.table, step.space
     yield from (f"keep &= {_condition(plan, space, row_filter)}" for row_filter in space.filters)
@@ -170,7 +167,7 @@ def _rows(plan: Plan, step: Step) -> Iterator[str]:
         yield from _matrix("limited", groups + [_column(table, space, column) for column, _ in space.within])
 
 
-def _points(step: Step) -> Iterator[str]:
+def _points(step: ScriptStep) -> Iterator[str]:
     """Leaves `points` for the rows that are kept."""
     space, scaler = step.space, step.features.scaler
     if space.distance.on_globe:
@@ -193,11 +190,11 @@ def _points(step: Step) -> Iterator[str]:
         yield f"points = np.ldexp(points, {step.shift})"
 
 
-def _power(step: Step) -> str:
+def _power(step: ScriptStep) -> str:
     return "np.inf" if math.isinf(step.space.distance.power) else f"{step.space.distance.power:g}"
 
 
-def _distances(step: Step) -> Iterator[str]:
+def _distances(step: ScriptStep) -> Iterator[str]:
     embedding = step.space.distance.python
     yield from filter(None, [embedding.points])
     yield "\n\ndef distances(rows, others):"
@@ -209,8 +206,9 @@ def _distances(step: Step) -> Iterator[str]:
         yield f"    return {embedding.distance.format('away')}\n"
 
 
-def _neighbour_graph(step: Step) -> Iterator[str]:
+def _neighbour_graph(step: ScriptStep) -> Iterator[str]:
     power = _power(step)
+    yield from map(Import, ["from scipy.sparse import csr_array", "from scipy.spatial import KDTree"])
     yield f"\n# {words.SEARCH}"
     yield f"point_unit = max({step.space.distance.python.chord.format('eps')}, 1e-9 * np.ptp(points))"
     yield "limit_units = 2 * np.maximum(limits, 1e-9 * np.ptp(limited, axis=0) + 1e-300)"
@@ -226,11 +224,19 @@ def _neighbour_graph(step: Step) -> Iterator[str]:
     yield "graph = csr_array((np.ones(len(rows)), (rows, others)))  # 1 for neighbours"
 
 
-def _dbscan(step: Step, method: Dbscan) -> Iterator[str]:
+@singledispatch
+def _clustering(method: Method, step: ScriptStep) -> Iterator[str]:
+    """Leaves `labels` for the `points`. Each method registers its own lines."""
+    raise NotImplementedError(method.title)
+
+
+@_clustering.register
+def _dbscan(method: Dbscan, step: ScriptStep) -> Iterator[str]:
     space = step.space
     weights = "" if space.weights is None else ", sample_weight=weights[keep]"
+    yield Import("from sklearn.cluster import DBSCAN")
     yield from _distances(step) if step.limits else []
-    yield from [f"\n# {words.STANDS_IN}"] * step.stands_in
+    yield from [f"\n# {words.STANDS_IN}"] if step.stands_in else []
     yield f"\n# {words.WIDENED}"
     if step.limits:
         yield f"eps = {step.radius}"
@@ -247,8 +253,11 @@ def _dbscan(step: Step, method: Dbscan) -> Iterator[str]:
         yield "labels = np.append(np.where(large, np.cumsum(large) - 1, -1), -1)[labels]"
 
 
-def _hdbscan(step: Step, method: Hdbscan) -> Iterator[str]:
-    if _is_written_out(step):
+@_clustering.register
+def _hdbscan(method: Hdbscan, step: ScriptStep) -> Iterator[str]:
+    needs_matrix = step.space.distance.algorithm == "brute"
+    if not step.is_usual_hdbscan or (needs_matrix and len(step.features.rows) > MOST_ROWS_IN_A_MATRIX):
+        yield Definition("\n" + hdbscan_text.PYTHON.rstrip())
         weights = "np.ones(len(points))" if step.space.weights is None else "weights[keep]"
         yield from _distances(step)
         yield f"\n# {words.WRITTEN_OUT}"
@@ -258,6 +267,7 @@ def _hdbscan(step: Step, method: Hdbscan) -> Iterator[str]:
             f"finest={method.selection == 'leaf'})"
         )
     else:
+        yield Import("from sklearn.cluster import HDBSCAN")
         yield f"\n# {words.ON_TIES}"
         yield f"model = HDBSCAN(min_cluster_size={method.branch_size}, min_samples={method.min_points},"
         yield f"                cluster_selection_method={method.selection!r}, copy=True,"

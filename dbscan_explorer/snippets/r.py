@@ -3,16 +3,26 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from functools import singledispatch
 from unicodedata import normalize
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import kind_of
-from dbscan_explorer.features.methods import Dbscan, Hdbscan
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.methods.hdbscan import Hdbscan
+from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.snippets import hdbscan_text
 from dbscan_explorer.snippets import plan as words
 from dbscan_explorer.snippets.data import columns_used
-from dbscan_explorer.snippets.plan import MOST_ROWS_IN_A_MATRIX, Plan, Step, codes_in
+from dbscan_explorer.snippets.plan import (
+    MOST_ROWS_IN_A_MATRIX,
+    Definition,
+    Plan,
+    ScriptStep,
+    codes_in,
+    hoisted,
+)
 from dbscan_explorer.tables import Table
 
 _AS_TEXT = 'colClasses = "character", na.strings = character()'
@@ -27,11 +37,9 @@ _NORMS = {
 
 
 def r_code(plan: Plan) -> str:
-    lines = ["library(dbscan)", "", *_read(plan), *_functions(plan), "", "keep <- rep(TRUE, nrow(table))"]
+    lines = ["", "keep <- rep(TRUE, nrow(table))"]
     for step in plan.steps:
-        lines += [*_rows(plan, step), *_points(step)]
-        method = step.method
-        lines += _hdbscan(step, method) if isinstance(method, Hdbscan) else _dbscan(step, method)
+        lines += [*_rows(plan, step), *_points(step), *_clustering(step.method, step)]
         if step.go_inside is not None:
             lines += ["\n# Go inside one cluster.", f"keep[keep] <- labels == {step.go_inside + 1}"]
     cluster = f"table[[{_text(plan.cluster_column)}]]"
@@ -41,7 +49,8 @@ def r_code(plan: Plan) -> str:
         f"{cluster} <- replace(rep(NA_integer_, nrow(table)), keep, labels)",
         f"print(summary(factor({cluster})))",
     ]
-    return "\n".join(lines) + "\n"
+    top = ["library(dbscan)", "", *_read(plan), *_functions(plan), *hoisted(lines, Definition)]
+    return "\n".join([*top, *hoisted(lines, str)]) + "\n"
 
 
 def _text(text: str) -> str:
@@ -59,11 +68,9 @@ def _vector(items: Iterable[object]) -> str:
     return f"c({', '.join(map(str, items))})"
 
 
-def _is_written_out(step: Step) -> bool:
+def _is_written_out(method: Hdbscan, step: ScriptStep) -> bool:
     """R's own has one number for size and min_points, holds every distance, and is misled by copies."""
-    method, distance = step.method, step.space.distance
-    if not isinstance(method, Hdbscan):
-        return False
+    distance = step.space.distance
     if step.has_dense_copies:
         return True
     is_euclidean = distance.power == 2 and not distance.r.points
@@ -130,8 +137,6 @@ def _functions(plan: Plan) -> Iterator[str]:
         yield "}"
     if any(step.space.by for step in plan.steps):
         yield f'groups <- function(name) as.integer(factor({_texts(plan, "name")}, exclude = ""))'
-    if any(map(_is_written_out, plan.steps)):
-        yield hdbscan_text.R
 
 
 def _texts(plan: Plan, name: str) -> str:
@@ -167,7 +172,7 @@ def _matrix(name: str, columns: list[str]) -> list[str]:
     ]
 
 
-def _rows(plan: Plan, step: Step) -> Iterator[str]:
+def _rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     """Leaves `values` for every row, and `keep`."""
     table, space = plan.table, step.space
     yield from (f"keep <- keep & {_condition(plan, space, row_filter)}" for row_filter in space.filters)
@@ -186,7 +191,7 @@ def _rows(plan: Plan, step: Step) -> Iterator[str]:
         yield from _matrix("limited", groups + [_column(table, space, column) for column, _ in space.within])
 
 
-def _points(step: Step) -> Iterator[str]:
+def _points(step: ScriptStep) -> Iterator[str]:
     """Leaves `points` for the rows that are kept, where a plain norm measures them."""
     space, scaler = step.space, step.features.scaler
     if space.distance.on_globe:
@@ -212,7 +217,7 @@ def _points(step: Step) -> Iterator[str]:
     yield from filter(None, [space.distance.r.points])
 
 
-def _distances(step: Step) -> Iterator[str]:
+def _distances(step: ScriptStep) -> Iterator[str]:
     distance = step.space.distance
     away = distance.r.distance.format(_NORMS[distance.power][0])
     yield "distances <- function(row, others) {"
@@ -224,7 +229,7 @@ def _distances(step: Step) -> Iterator[str]:
     yield "}"
 
 
-def _neighbours(step: Step) -> Iterator[str]:
+def _neighbours(step: ScriptStep) -> Iterator[str]:
     chord, further = step.space.distance.r.chord.format("eps"), _NORMS[step.space.distance.power][1]
     yield from _distances(step)
     if step.limits:
@@ -242,9 +247,16 @@ def _neighbours(step: Step) -> Iterator[str]:
     yield "})"
 
 
-def _dbscan(step: Step, method: Dbscan) -> Iterator[str]:
+@singledispatch
+def _clustering(method: Method, step: ScriptStep) -> Iterator[str]:
+    """Leaves `labels` for the `points`. Each method registers its own lines."""
+    raise NotImplementedError(method.title)
+
+
+@_clustering.register
+def _dbscan(method: Dbscan, step: ScriptStep) -> Iterator[str]:
     space = step.space
-    yield from [f"\n# {words.STANDS_IN}"] * step.stands_in
+    yield from [f"\n# {words.STANDS_IN}"] if step.stands_in else []
     yield f"\n# {words.WIDENED}"
     yield f"eps <- {step.radius}"
     data = f"points, {space.distance.r.chord.format('eps')}"
@@ -260,8 +272,10 @@ def _dbscan(step: Step, method: Dbscan) -> Iterator[str]:
         yield "labels <- match(labels, large, nomatch = 0)"
 
 
-def _hdbscan(step: Step, method: Hdbscan) -> Iterator[str]:
-    if _is_written_out(step):
+@_clustering.register
+def _hdbscan(method: Hdbscan, step: ScriptStep) -> Iterator[str]:
+    if _is_written_out(method, step):
+        yield Definition(hdbscan_text.R)
         yield from _distances(step)
         yield f"\n# {words.WRITTEN_OUT}"
         yield f"labels <- full_hdbscan(distances, {_weights(step.space)}, min_points = {method.min_points},"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from dbscan_explorer.data.sources import Source
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.result import Result
-from dbscan_explorer.snippets.data import Data, named_data, offered_data, points_data
+from dbscan_explorer.snippets.data import ScriptData, named_data, offered_data, points_data
 from dbscan_explorer.snippets.package import package_code
 from dbscan_explorer.snippets.plan import plan_of
 from dbscan_explorer.snippets.points import needs_points, on_its_points
@@ -68,7 +68,7 @@ def script_with_data(result: Result, language: str, source: Source) -> Script:
     return Script(_code(result, language, data), data.files[0], make)
 
 
-def _code(result: Result, language: str, data: Data) -> str:
+def _code(result: Result, language: str, data: ScriptData) -> str:
     if language not in LANGUAGES:
         raise InputError(f"There is no language {quoted(str(language))}. There are {', '.join(LANGUAGES)}.")
     if language == "python":

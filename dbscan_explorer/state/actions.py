@@ -1,19 +1,26 @@
-"""Everything that can happen to a `State`. `apply` is the only way in which one changes."""
+"""Everything that can happen to a `State`. `apply` is the only way in which one changes.
+
+Actions run under the tab's lock, so none of them may read, resolve or cluster a table.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from dbscan_explorer.data.drawing import Point, stroke
 from dbscan_explorer.data.sources import Drawn, Upload
+from dbscan_explorer.defaults.choices import Choices
 from dbscan_explorer.names import RowNames
-from dbscan_explorer.recipe import PARAMETERS, Space
+from dbscan_explorer.recipe import Parameters, Space
+from dbscan_explorer.settings import given_in
+from dbscan_explorer.state.change import Change, by_keyword
+from dbscan_explorer.state.choosing import MEASURING
 from dbscan_explorer.state.course import Course
-from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.state.state import State
+from dbscan_explorer.state.dataset import Dataset, View
+from dbscan_explorer.state.history import History
+from dbscan_explorer.state.state import Screen, State
 
 _MOST_EXPORTS = 20  # remembered, so that undo can go back to names that a file holds
 
@@ -36,13 +43,6 @@ class Several(Action):
         for action in self.actions:
             state = apply(state, action)
         return state
-
-
-class _ByKeyword:
-    """An action that names the fields that it sets, and leaves every other alone."""
-
-    def __init__(self, **changes: Any) -> None:
-        self.changes = changes
 
 
 class Edit(Action):
@@ -70,14 +70,55 @@ class Adjustment(Edit):
         return state.with_history(replace(history, present=(self.edit(state.dataset), *history.present[1:])))
 
 
-class Choose(_ByKeyword, Edit):
-    """Settings of the `Recipe`; see `Dataset.choose`."""
+@dataclass(frozen=True)
+class ChangeChoices(Edit):
+    """Of the space, or of the method. `Tune` sets the method's parameters."""
+
+    change: Change[Choices]
 
     def edit(self, dataset: Dataset) -> Dataset:
-        return dataset.choose(**self.changes)
+        return dataset.choose(self.change)
+
+
+Choose = by_keyword(Choices, ChangeChoices)
+
+
+@dataclass(frozen=True)
+class Tune(Edit):
+    """Use this method with the `new` parameters. The others that are `on_screen` then hold still."""
+
+    space: Space
+    method: str
+    new: Parameters
+    on_screen: Parameters | None = None
+
+    def edit(self, dataset: Dataset) -> Dataset:
+        return dataset.tune(self.space, self.method, self.new, self.on_screen)
 
     def gesture(self) -> Hashable:
-        return tuple(self.changes) if self.changes.keys() <= {*PARAMETERS} else None
+        return tuple(given_in(self.new))
+
+
+@dataclass(frozen=True)
+class Untune(Edit):
+    space: Space
+
+    def edit(self, dataset: Dataset) -> Dataset:
+        return replace(dataset, kept=dataset.kept.untuned(self.space))
+
+
+@dataclass(frozen=True)
+class MoveToSpace(Edit):
+    """Go from the `old` space to the `new`, whose way of measuring is no longer left to the app."""
+
+    old: Space
+    new: Space
+    then: Tune | None = None
+
+    def edit(self, dataset: Dataset) -> Dataset:
+        change = Change.between(Choices.of_space(self.old), Choices.of_space(self.new))
+        moved = dataset.choose(replace(change, names=(*change.names, *MEASURING)))
+        return self.then.edit(moved) if self.then else moved
 
 
 class ComeBack(Edit):
@@ -95,26 +136,16 @@ class Name(Edit):
         return replace(dataset, names=dataset.names.assign(self.rows, self.name, self.one_by_one))
 
 
-class SetView(_ByKeyword, Adjustment):
-    """Fields of the `View`."""
-
-    def edit(self, dataset: Dataset) -> Dataset:
-        return dataset.viewed(**self.changes)
-
-
 @dataclass(frozen=True)
-class Suggest(Adjustment):
-    """The app's own parameters. They fill in what is open, and only where they were made for."""
-
-    space: Space
-    parameters: Mapping[str, Any]
-    provisional: bool = False
+class ChangeView(Adjustment):
+    change: Change[View]
 
     def edit(self, dataset: Dataset) -> Dataset:
-        if (dataset.space, dataset.method) != (self.space, self.parameters.get("method", "dbscan")):
-            return dataset
-        suggested = {**self.parameters, **({} if dataset.provisional else dataset.suggested)}
-        return replace(dataset, suggested=suggested, provisional=self.provisional)
+        return replace(dataset, view=self.change.applied_to(dataset.view))
+
+
+SetView = by_keyword(View, ChangeView)
+SELECT_NOTHING = SetView(picked=None, selected=None, zoomed_to=None)
 
 
 @dataclass(frozen=True)
@@ -130,14 +161,26 @@ class Undo(Action):
     redo: bool = False
 
     def update(self, state: State) -> State:
-        return state.with_history(state.history.redo() if self.redo else state.history.undo())
+        return state.with_history(state.history.redo() if self.redo else state.history.undo()).in_new_epoch()
+
+
+class ForgetSteps(Action):
+    """Let go of the steps for undo, and so of the data that only they hold."""
+
+    def update(self, state: State) -> State:
+        return replace(state, explore=History(state.explore.present))
+
+
+class NewEpoch(Action):
+    def update(self, state: State) -> State:
+        return state.in_new_epoch()
 
 
 class EndGesture(Action):
     """The pointer is up, so the next change is a new step for undo."""
 
     def update(self, state: State) -> State:
-        return state.with_history(replace(state.history, gesture=None)).showing(last_dab=None)
+        return apply(state.with_history(replace(state.history, gesture=None)), SetScreen(last_dab=None))
 
 
 @dataclass(frozen=True)
@@ -155,9 +198,9 @@ class Draw(Action):
             stroke(old.source, screen.tool, screen.last_dab, self.to) if self.to else (old.source, None)
         )
         new = replace(old.on_the_pad(Drawn() if self.clear else drawn), edited=True)
-        if (new.source, new.recipe) != (old.source, old.recipe):
+        if (new.source, new.kept) != (old.source, old.kept):
             history = history.record(state.opened(history.present, new), "stroke" if self.to else None)
-        return state.with_history(history).showing(last_dab=dab, pad_is_open=not state.in_lesson)
+        return apply(state.with_history(history), SetScreen(last_dab=dab, pad_is_open=not state.in_lesson))
 
 
 @dataclass(frozen=True)
@@ -170,7 +213,9 @@ class Open(Action):
     def update(self, state: State) -> State:
         others = tuple(old for old in state.explore.present if old != self.dataset)
         explore = state.explore.record(state.opened(others, self.dataset, self.set_aside))
-        return replace(state, explore=explore).showing(awaits_upload=False).with_own_data_in_course()
+        return apply(
+            replace(state, explore=explore), SetScreen(awaits_upload=False)
+        ).with_own_data_in_course()
 
 
 @dataclass(frozen=True)
@@ -194,11 +239,15 @@ class Exported(Action):
         return replace(state, exported=(self.names, *state.exported)[:_MOST_EXPORTS])
 
 
-class SetScreen(_ByKeyword, Action):
-    """Fields of the `Screen`."""
+@dataclass(frozen=True)
+class ChangeScreen(Action):
+    change: Change[Screen]
 
     def update(self, state: State) -> State:
-        return state.showing(**self.changes)
+        return replace(state, screen=self.change.applied_to(state.screen))
+
+
+SetScreen = by_keyword(Screen, ChangeScreen)
 
 
 @dataclass(frozen=True)
@@ -206,7 +255,7 @@ class ScrollTo(Action):
     container: str
 
     def update(self, state: State) -> State:
-        return state.showing(scroll=(self.container, state.screen.scroll[1] + 1))
+        return apply(state, SetScreen(scroll=(self.container, state.screen.scroll[1] + 1)))
 
 
 @dataclass(frozen=True)
@@ -218,10 +267,8 @@ class Visit(Action):
             return state
         paused = replace(state.course, player=state.course.player.paused_at(state.course.player.position))
         pad_is_open = state.screen.pad_is_open and self.page == "Explore"
-        visiting = replace(state, course=paused).showing(
-            page=self.page, next_page=None, pad_is_open=pad_is_open
-        )
-        return visiting.with_own_data_in_course()
+        screen = replace(state.screen, page=self.page, next_page=None, pad_is_open=pad_is_open)
+        return replace(state, course=paused, screen=screen).with_own_data_in_course()
 
 
 @dataclass(frozen=True)
@@ -231,7 +278,8 @@ class Restore(Action):
     earlier: State
 
     def update(self, state: State) -> State:
-        return apply(self.earlier, Visit(state.screen.page or "Explore"))
+        earlier = replace(self.earlier, epoch=max(self.earlier.epoch, state.epoch)).in_new_epoch()
+        return apply(earlier, Visit(state.screen.page or "Explore"))
 
 
 @dataclass(frozen=True)
@@ -242,11 +290,17 @@ class TurnTo(Action):
         return replace(state, course=self.course).with_own_data_in_course()
 
 
-class SetCourse(_ByKeyword, Action):
-    """Fields of the `Course`, on the same screen."""
+@dataclass(frozen=True)
+class ChangeCourse(Action):
+    """Within the same screen of the class."""
+
+    change: Change[Course]
 
     def update(self, state: State) -> State:
-        return replace(state, course=replace(state.course, **self.changes))
+        return replace(state, course=self.change.applied_to(state.course))
+
+
+SetCourse = by_keyword(Course, ChangeCourse)
 
 
 class OpenInExplore(Action):
@@ -255,4 +309,4 @@ class OpenInExplore(Action):
     def update(self, state: State) -> State:
         if not state.course.sampled:
             state = apply(state, Open(state.dataset, set_aside=True))
-        return state.showing(next_page="Explore", pad_is_open=False)
+        return apply(state, SetScreen(next_page="Explore", pad_is_open=False))

@@ -1,18 +1,28 @@
 """A dataset's results, stage by stage. Each is None until it is ready."""
 
+from collections.abc import Hashable
+from functools import cached_property
+from typing import TypeVar
+
 from dbscan_core import Suggestion
 from dbscan_core.cluster_tree import ClusterTree
 from dbscan_explorer.charts.projection import Projection, kinds_of_view
 from dbscan_explorer.charts.sweep import Coloured, Sweep
+from dbscan_explorer.defaults import FirstSpace
+from dbscan_explorer.defaults.choices import Choices
 from dbscan_explorer.features import Features
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.methods.method import Method
+from dbscan_explorer.features.methods.registry import method_for, method_of
 from dbscan_explorer.lessons.replay import MOST_REPLAYED, Replay
-from dbscan_explorer.recipe import Recipe
+from dbscan_explorer.recipe import Parameters, Recipe, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import Suggest
 from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.state.jobs import Cache, TooBig
+from dbscan_explorer.state.jobs import Cache, Stage, TooBig
 from dbscan_explorer.tuning.tracks import EpsTrack
+
+T = TypeVar("T")
 
 # A result that comes within this many seconds is waited for: one picture is calmer than two.
 PATIENCE = 0.4
@@ -20,23 +30,87 @@ LONG_JOB_SECONDS = 60
 # Up to this many rows × columns × min_points, a hierarchy is so quick that no single fit need stand in.
 _QUICK_HIERARCHY = 400_000
 _PROVISIONAL_FROM = 150_000  # rows × columns, from which a suggestion takes over half a second
+_MOST_SURVEY_BYTES = 800 * 2**20  # a larger survey is let go once it has given its suggestions
 
 
 class Analysis:
+    """One look at a dataset. What it has found stays the same for as long as it lives, as for one frame."""
+
     def __init__(self, dataset: Dataset, cache: Cache, patience: float = PATIENCE) -> None:
         self.dataset, self.cache, self.patience = dataset, cache, patience
         self.sweep_was_refused = False
+        self.is_provisional = False  # the recipe comes from a sample, and one from all rows will follow
+
+    @cached_property
+    def first(self) -> FirstSpace | None:
+        """The space, with the reasons for what the app chose."""
+        return self.cache.job(stages.SPACE, self.dataset.table, self.dataset.kept.for_space).result(
+            self.patience
+        )
+
+    @property
+    def space(self) -> Space:
+        """It is known wherever there are `features`."""
+        assert self.first
+        return self.first.space
+
+    @cached_property
+    def choices(self) -> Choices:
+        return self.dataset.kept.in_force(self.space)
+
+    @property
+    def method(self) -> type[Method]:
+        return method_for(self.space, self.choices.method)
+
+    @property
+    def parameters(self) -> Parameters:
+        """Those of the recipe or, until there is one, those that the user has set."""
+        return method_of(self.recipe).parameters if self.recipe else self.choices.parameters
+
+    @cached_property
+    def recipe(self) -> Recipe | None:
+        if self.first is None:
+            return None
+        if method := self.method.of(self.choices.parameters, self.space):
+            return method.recipe(self.space, self.dataset.table.options)
+        if (features := self.features()) is None or self.waits_for_go_ahead(features):
+            return None
+        sampled = None
+        # The settings for a layout are quick to choose on all rows.
+        is_slow = features.points.size > _PROVISIONAL_FROM and not features.is_layout
+        if is_slow and not self.cache.is_done(stages.PARAMETERS, features, self.choices, False):
+            job = self.cache.job(stages.PROVISIONAL_PARAMETERS, features, self.choices, True)
+            if (sampled := job.result(self.patience)) is None:
+                return None
+        found = self._from_survey(stages.PARAMETERS, features, self.choices, 0 if sampled else self.patience)
+        self.is_provisional = bool(sampled and not found)
+        found = found or sampled
+        return found.recipe if found else None
+
+    def _from_survey(
+        self, stage: Stage[..., T], features: Features, given: Hashable, patience: float
+    ) -> T | None:
+        """The survey goes first, so that the budget counts it. Where it would not fit, a sample must do."""
+        try:
+            is_ready = self.cache.has(stage, features, given, False)
+            if not (is_ready or self.cache.job(stages.SURVEY, features).result(patience)):
+                return None
+        except TooBig:
+            return self.cache.job(stage, features, given, True).result(patience)
+        return self.cache.job(stage, features, given, False).result(patience)
 
     def features(self) -> Features | None:
         """While a reduction waits for the user's go-ahead, these are the points without it."""
-        table, space, cache = self.dataset.table, self.dataset.space, self.cache
+        if self.first is None:
+            return None
+        table, space, cache = self.dataset.table, self.space, self.cache
         if cache.key_of(stages.FEATURES) != (table, space.without_reduction):
-            cache.stop(*cache.jobs)
+            cache.stop(*cache.jobs.keys() - {stages.SPACE})
         features = cache.job(stages.FEATURES, table, space.without_reduction).result(self.patience)
         if cache.key_of(stages.REDUCED) not in ((), (features, space)) or (
             space.reduction != "none" and not cache.key_of(stages.REDUCED)
         ):
-            cache.stop(*(stage for stage in cache.jobs if stage is not stages.FEATURES))
+            cache.stop(*cache.jobs.keys() - {stages.SPACE, stages.FEATURES})
         if features is None or space.reduction == "none":
             return features
         if not cache.has(stages.REDUCED, features, space) and self.waits_for_go_ahead(features):
@@ -46,7 +120,7 @@ class Analysis:
     def projection(self, features: Features) -> Projection:
         """The first view depends on the points alone, so it holds still as ε moves."""
         kinds, paused = kinds_of_view(features), self.waits_for_go_ahead(features)
-        kind, axes = self.dataset.view.kind, self.dataset.view.axes
+        kind, axes = self.dataset.view.kind, self.dataset.view.axes_among(len(features.columns))
         if kind not in kinds:
             kind = kinds[0]
             if "umap" in kinds and not paused:
@@ -58,7 +132,7 @@ class Analysis:
         return layout or self.cache.quick(stages.PROJECTION, features, "pca", axes)
 
     def seconds_needed(self, features: Features) -> float:
-        return self.cache.quick(stages.SECONDS, features, self.dataset.space)
+        return self.cache.quick(stages.SECONDS, features, self.space)
 
     def waits_for_go_ahead(self, features: Features) -> bool:
         if self.dataset.view.go_ahead is None:
@@ -71,30 +145,25 @@ class Analysis:
     def on_slider(self, track: EpsTrack | None, held: bool) -> EpsTrack | None:
         """The track, wide enough for the current ε. It holds still while the slider is held."""
         latest, eps = (
-            self.cache.quick(stages.LATEST_TRACK, self.dataset.table, self.dataset.space),
-            self.dataset.eps,
+            self.cache.quick(stages.LATEST_TRACK, self.dataset.table, self.space),
+            self.parameters.eps,
         )
         return (held and latest.value) or latest.update(track.including(eps) if track and eps else track)
 
-    def suggestions(self, features: Features) -> list[Suggestion]:
-        if self.dataset.needs_suggestion:  # the same work is under way
-            return []
-        return self.cache.job(stages.SUGGESTIONS, features, None).result() or []
+    @property
+    def size_under_dbscan(self) -> int:
+        return self.dataset.kept.in_force(self.space, Dbscan.name).parameters.min_cluster_size or 1
 
-    def first_setting(self, features: Features) -> Suggest | None:
-        """The action that fills in the parameters that are still open. On large data a sample goes first."""
-        dataset, is_large = self.dataset, features.points.size > _PROVISIONAL_FROM
-        given = tuple((dataset.chosen_parameters | {"method": dataset.method}).items())
-        is_large &= not features.is_layout  # its settings are quick to choose on all rows
-        if (
-            is_large
-            and dataset.recipe is None
-            and not self.cache.has(stages.PARAMETERS, features, given, False)
-        ):
-            first = self.cache.job(stages.PROVISIONAL_PARAMETERS, features, given, True).result(self.patience)
-            return first and Suggest(features.space, first.parameters, provisional=bool(first.reason))
-        first = self.cache.job(stages.PARAMETERS, features, given, False).result(self.patience)
-        return first and Suggest(features.space, first.parameters)
+    def suggestions(self, features: Features) -> tuple[Suggestion, ...]:
+        """They are for DBSCAN, and count its clusters at the smallest size that a click on one would keep."""
+        if self.recipe is None or self.is_provisional:  # the same work is under way
+            return ()
+        given = Parameters(min_cluster_size=self.size_under_dbscan)
+        found = self._from_survey(stages.SUGGESTIONS, features, given, 0)
+        survey = self.cache.jobs.get(stages.SURVEY)
+        if found and survey and survey.nbytes > _MOST_SURVEY_BYTES and not self.cache.running():
+            self.cache.stop(stages.SURVEY)
+        return found or ()
 
     def tree(self, sweep: Sweep | None) -> ClusterTree | None:
         return self.cache.job(stages.TREE, sweep).result(self.patience) if sweep else None
@@ -113,10 +182,9 @@ class Analysis:
 
     def coloured(self, features: Features, held: bool = False) -> Coloured | None:
         """The clustering at the current settings."""
-        recipe = self.dataset.recipe
-        if recipe is None:
+        if (recipe := self.recipe) is None:
             return None
-        if recipe.method == "hdbscan":
+        if not self.method.has_one_eps:
             return self._from_the_tree(features, recipe)
         # Until a single fit has put a picture up, the hierarchy would only take cores from it.
         if sweep := self.sweep(features, recipe.min_points, held=True):
@@ -125,7 +193,7 @@ class Analysis:
         if _is_quick(features, recipe.min_points) and not self.sweep_was_refused:
             return None
         if coloured := self.cache.job(stages.FIT, features, recipe).result(self.patience):
-            self.sweep(features, recipe.min_points, held or self.dataset.provisional)
+            self.sweep(features, recipe.min_points, held or self.is_provisional)
         return coloured
 
     def _from_the_tree(self, features: Features, recipe: Recipe) -> Coloured | None:
@@ -134,21 +202,26 @@ class Analysis:
             return None
         # DBSCAN may have to stand in, and its ε is too slow to choose while the picture is drawn.
         may_not_split = recipe.eps or tree.largest_split < max(recipe.min_cluster_size, 2)
-        if may_not_split and not self.cache.job(stages.SUGGESTED_EPS, features, recipe.min_points).result(
-            self.patience
-        ):
+        given = Parameters(min_points=recipe.min_points)
+        if may_not_split and not self._from_survey(stages.STAND_IN_EPS, features, given, self.patience):
             return None
-        return self.cache.quick(stages.CUT, sweep, recipe)
+        coloured = self.cache.quick(stages.CUT, sweep, recipe)
+        return self.cache.quick(stages.RECOLOURED, coloured, self.dataset.view.earlier_colours)
+
+    def final(self) -> Coloured | None:
+        """All stages in one call, for pages that need only the labels and their colours."""
+        features = self.features()
+        coloured = self.coloured(features) if features and not self.waits_for_go_ahead(features) else None
+        return None if self.is_provisional else coloured
+
+    def final_recipe(self) -> Recipe | None:
+        return self.recipe if self.recipe and not self.is_provisional else None
 
     def result(self) -> Result | None:
-        """All stages in one call, for pages that need only the labels."""
-        features = self.features()
-        coloured = features and not self.waits_for_go_ahead(features) and self.coloured(features)
-        return coloured.result if coloured and not self.dataset.provisional else None
+        return coloured.result if (coloured := self.final()) else None
 
     def replay(self, features: Features) -> Replay | None:
-        recipe = self.dataset.recipe
-        if recipe is None or len(features.points) > MOST_REPLAYED:
+        if len(features.points) > MOST_REPLAYED or (recipe := self.recipe) is None:
             return None
         return self.cache.job(stages.REPLAY, features, recipe.eps, recipe.min_points).result(self.patience)
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from dbscan_explorer.data.sources import Drawn, Source
+from dbscan_explorer.defaults.space import resolve_space
 from dbscan_explorer.lessons.kmeans import MOST_CENTRES
 from dbscan_explorer.lessons.records import Lesson, Scene
 from dbscan_explorer.lessons.replay import SPEEDS, Player
 from dbscan_explorer.lessons.syllabus import ALGORITHM, DRAWING, LESSONS, SCREENS
-from dbscan_explorer.state.dataset import Dataset
+from dbscan_explorer.recipe import Parameters
+from dbscan_explorer.state.dataset import Dataset, View
 from dbscan_explorer.state.history import History
 from dbscan_explorer.state.links import Fields, Link, read_dataset, read_settings
 
@@ -24,13 +26,13 @@ def _opened(scene: Scene) -> History:
     if scene.source is None:
         return History(())
     dataset = Dataset.open(scene.source).adopt(scene.settings)
-    return History((dataset.viewed(picked=scene.picked),))
+    return History((replace(dataset, view=View(picked=scene.picked)),))
 
 
 @dataclass(frozen=True)
 class Course:
     screen: int = 0
-    history: History = field(default_factory=lambda: _opened(SCREENS[0][1]))
+    history: History = History(())  # noqa: RUF009 (it is frozen)
     k: int | None = None
     player: Player = field(default_factory=Player)
     shuffles: int = 0
@@ -57,7 +59,7 @@ class Course:
         assert isinstance(old.source, Drawn)
         order = np.random.default_rng(_SEED + shuffles).permutation(len(old.source.points))
         picked = None if old.view.picked is None else order.tolist().index(old.view.picked)
-        dataset = old.on_the_pad(Drawn.of(old.source.array[order])).viewed(picked=picked)
+        dataset = replace(old.on_the_pad(Drawn.of(old.source.array[order])), view=View(picked=picked))
         return replace(self, history=History((dataset,)), shuffles=shuffles)
 
     def fields(self) -> Fields:
@@ -88,12 +90,15 @@ class Course:
         if scene.source is None:
             return course, read_dataset(link, has_upload)
         before, (dataset,) = set(link.used), course.history.present[:1]
-        if (found := read_dataset(link, has_upload, course._is_for_the_scene)) is None:
-            dataset = read_settings(link, dataset, len(dataset.table.frame))
-        elif (found.space, found.method) == (scene.space, scene.settings.method):
-            dataset = replace(found, suggested=scene.settings.parameters)
+        found = read_dataset(link, has_upload, course._is_for_the_scene)
+        found = found or read_settings(link, dataset, scene.space, len(dataset.table.frame))
+        space = resolve_space(found.table, found.kept.for_space).space
+        if (space, found.kept.in_force(space).method) == (scene.space, scene.method.name):
+            dataset = found.tune(space, scene.method.name, Parameters(), scene.method.parameters)
         else:
-            link.give_up("This lesson has its own columns, scaling and distance.", *link.used - before)
+            link.give_up(
+                "This lesson has its own columns, scaling, distance and method.", *link.used - before
+            )
         # Undo brings back a drawing that the link has displaced.
         return replace(course, history=course.history.record((dataset,))), None
 

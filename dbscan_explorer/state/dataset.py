@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
 
-from dbscan_explorer import limits
 from dbscan_explorer.data.drawing import FIRST_EPS, FIRST_MIN_POINTS
 from dbscan_explorer.data.sources import Drawn, Source, Upload
-from dbscan_explorer.defaults import FirstSpace, first_space
-from dbscan_explorer.errors import InputError
-from dbscan_explorer.features.units import eps_unit
+from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.defaults.space import fewest_choices, resolve_space
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.methods.registry import method_for, method_of
 from dbscan_explorer.names import RowNames
-from dbscan_explorer.recipe import PARAMETERS, PLANE, Recipe, Settings, Space
-from dbscan_explorer.settings import check_limits
-from dbscan_explorer.state.selection import Selection
-from dbscan_explorer.state.spaces import adopted, resolve
+from dbscan_explorer.recipe import PLANE, Parameters, Recipe, Settings, Space
+from dbscan_explorer.state.change import Change
+from dbscan_explorer.state.choosing import KeptChoices
+from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.summary.listings import CLUSTERS
 from dbscan_explorer.tables import Table
 
@@ -39,8 +37,8 @@ class View:
     beside: bool = False  # the unclustered data beside the result
     lasso: bool = False  # a drag selects points, rather than zooming
     picked: int | None = None  # the point being explained
-    selected: Selection | None = None
-    zoomed_to: Selection | None = None
+    selected: SelectedPoints | None = None
+    zoomed_to: SelectedPoints | None = None
     group: tuple[str, ...] | None = None  # the key of the one group that the chart shows
     span: tuple[str, float, float] | None = None  # a time column and two ends; other points are faded
     listing: str = CLUSTERS  # the table on show below the chart
@@ -53,29 +51,33 @@ class View:
     # A job of minutes starts only once the user has agreed to it, for this space; False after a cancel.
     go_ahead: bool | None = None
     map_go_ahead: bool | None = None
+    # The colours of a sample of the points when the user last changed the method, for the next to match.
+    earlier_colours: bytes = field(default=b"", repr=False)
+
+    def pinned_in(self, space: Space) -> Recipe | None:
+        """A pin holds only in the space where it was set."""
+        return self.pinned if self.pinned and self.pinned.space == space else None
+
+    def axes_among(self, columns: int) -> tuple[int, ...]:
+        """The axes, unless the space has lost a column since they were chosen."""
+        return self.axes if max(self.axes) < max(columns, len(View.axes)) else View.axes
 
 
-_SCOPED = ("eps", "min_cluster_size")
-NOTHING_SELECTED: dict[str, Any] = dict.fromkeys(["picked", "selected", "zoomed_to"])
+_ON_THE_PAD = Choices(PLANE.columns, scaling=PLANE.scaling, metric=PLANE.metric)
+FIRST_ON_THE_PAD = Parameters(FIRST_EPS, FIRST_MIN_POINTS)
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """The user's choices are kept apart from the app's, so that only the user changes them.
-
-    A choice that does not fit the others, such as tolerances under standard scaling, waits until it does.
-    """
+    """It holds nothing that the app has chosen. `Analysis` works that out from the table and the choices."""
 
     source: Source
     table: Table
-    first: FirstSpace  # the space in force, with the reasons for what the app chose
     names: RowNames
-    chosen: Mapping[str, Any] = field(default_factory=dict)  # by the setting's name, the latest last
-    # Choices that hold only within a `_scope`: ε means nothing under another scaling or method.
-    scoped: Mapping[Hashable, Any] = field(default_factory=dict)
-    suggested: Mapping[str, Any] = field(default_factory=dict)  # the parameters, for this space and method
-    provisional: bool = False  # they come from a sample, and a suggestion from all rows may replace them
+    kept: KeptChoices = field(default_factory=KeptChoices)
     view: View = field(default_factory=View)
+    # What was chosen for other sheets or readings of the same file, by their `_layout`.
+    other_readings: Mapping[Hashable, KeptChoices] = field(default_factory=dict)
     outside: Dataset | None = None  # as it was before the user went inside a cluster
     second_file: Upload | None = None  # new rows to label
     edited: bool = False  # it holds work of the user's
@@ -83,71 +85,8 @@ class Dataset:
 
     @classmethod
     def open(cls, source: Source) -> Dataset:
-        table = source.table()
-        first = FirstSpace(PLANE, [], "") if isinstance(source, Drawn) else first_space(table)
-        return cls(source, table, first, RowNames.none(len(table.frame)), edited=isinstance(source, Upload))
-
-    @property
-    def space(self) -> Space:
-        return self.first.space
-
-    @property
-    def eps_unit(self) -> str:
-        return eps_unit(self.table, self.space)
-
-    @property
-    def method(self) -> str:
-        return self.chosen.get("method", self.space.usual_method)
-
-    def _scope(self, name: str) -> Hashable:
-        space = self.space
-        way_of_measuring = (
-            frozenset(space.columns),
-            space.scaling,
-            space.metric,
-            space.inside,
-            space.reduction,
-            space.reduced_columns,
-            space.common_unit,
-        )
-        return name, self.method, way_of_measuring if name == "eps" else None
-
-    @property
-    def chosen_parameters(self) -> dict[str, Any]:
-        """Those of the method's parameters that the user has set, and that fit this space."""
-        chosen = {**self.chosen, **{name: self.scoped.get(self._scope(name)) for name in _SCOPED}}
-        if chosen.get("min_points", 0) > limits.MAX_MIN_POINTS and self.space.weights is None:
-            del chosen["min_points"]
-        return {name: chosen[name] for name in PARAMETERS if chosen.get(name) is not None}
-
-    @property
-    def parameters(self) -> dict[str, Any]:
-        given = {**self.suggested, **self.chosen_parameters}
-        return {name: given[name] for name in PARAMETERS if name in given}
-
-    @property
-    def eps(self) -> float | None:
-        return self.parameters.get("eps")
-
-    @property
-    def min_points(self) -> int | None:
-        return self.parameters.get("min_points")
-
-    @property
-    def recipe(self) -> Recipe | None:
-        """None until the user or a suggestion has set the parameters."""
-        given: dict[str, Any] = self.parameters | {"method": self.method}
-        needed = {"eps", "min_points", *(["min_cluster_size"] if self.method == "hdbscan" else [])}
-        return Recipe(self.space, **given, reading=self.table.options) if given.keys() >= needed else None
-
-    @property
-    def needs_suggestion(self) -> bool:
-        return self.provisional or self.recipe is None
-
-    @property
-    def pinned(self) -> Recipe | None:
-        """A pin holds only in the space where it was set."""
-        return self.view.pinned if self.view.pinned and self.view.pinned.space == self.space else None
+        table, kept = source.table(), KeptChoices(_ON_THE_PAD if isinstance(source, Drawn) else Choices())
+        return cls(source, table, RowNames.none(len(table.frame)), kept, edited=isinstance(source, Upload))
 
     @property
     def sizes(self) -> dict[int, int]:
@@ -155,83 +94,74 @@ class Dataset:
         files = [file.data for file in (self.source, self.second_file) if isinstance(file, Upload)]
         return {id(part): part.nbytes for part in (self.table, self.names)} | {id(d): len(d) for d in files}
 
-    def viewed(self, **changes: Any) -> Dataset:
-        return replace(self, view=replace(self.view, **changes))
+    def choose(self, change: Change[Choices]) -> Dataset:
+        new = self._keeping(self.kept.choose(change))
+        return replace(new, outside=self) if change.values.inside and "inside" in change.names else new
 
-    def choose(self, **changes: Any) -> Dataset:
-        """Set settings by name; None leaves one to the app again. Tolerances are a mapping by column."""
-        if "tolerances" in changes:
-            changes["tolerances"] = {**self.chosen.get("tolerances", {}), **changes["tolerances"]}
-        chosen = {name: value for name, value in self.chosen.items() if name not in changes}
-        new = replace(
-            self,
-            chosen=chosen
-            | {name: value for name, value in changes.items() if value is not None and name not in _SCOPED},
-        )
-        if changes.keys() - PARAMETERS:
-            new = new._resolved(anew=bool(changes.keys() & {"columns", "scaling", "metric"}))
-        if changes.get("inside"):
-            new = replace(new, outside=self)
-        if new.method != self.method:
-            new = replace(new, suggested={}, provisional=False)
-        elif changes.keys() & PARAMETERS:  # what the user has begun to tune must not change under their hand
-            new = replace(new, provisional=False)
-        new = replace(
-            new,
-            scoped={**new.scoped, **{new._scope(name): changes[name] for name in changes.keys() & _SCOPED}},
-        )
-        check_limits(Settings, changes)
-        limits.check_min_points(changes.get("min_points") or 1, new.space.weights is not None)
-        return new
+    def _keeping(self, kept: KeptChoices) -> Dataset:
+        """What was selected or agreed to among the old points does not hold among others."""
+        old, new, view = self.kept.for_space, kept.for_space, self.view
+        if new != old:
+            view = replace(view, picked=None, selected=None, zoomed_to=None, earlier_colours=b"")
+            view = replace(view, go_ahead=None, map_go_ahead=None)
+        if (new.columns, new.reduction) != (old.columns, old.reduction):
+            view = replace(view, kind=View.kind, axes=View.axes)
+        return replace(self, kept=kept, view=view)
 
-    def _resolved(self, anew: bool) -> Dataset:
-        return self._in_space(resolve(self.table, self.chosen, self.first, anew))
+    def tune(
+        self, space: Space, method: str, new: Parameters, on_screen: Parameters | None = None
+    ) -> Dataset:
+        return replace(self, kept=self.kept.tune(space, method, new, on_screen or Parameters()))
 
-    def _in_space(self, first: FirstSpace) -> Dataset:
-        """What was suggested, selected or agreed to in the old space does not hold in another."""
-        new, space = replace(self, first=first), first.space
-        if space == self.space:
-            return new
-        if (space.columns, space.reduction) != (self.space.columns, self.space.reduction):
-            new = new.viewed(kind=View.kind, axes=View.axes)
-        # But a min_points at which the user has tuned ε stays with it.
-        if "eps" not in new.chosen_parameters or new._scope("eps") != self._scope("eps"):
-            new = replace(new, suggested={}, provisional=False)
-        return new.viewed(**NOTHING_SELECTED, go_ahead=None, map_go_ahead=None)
+    def with_choices(self, choices: Choices) -> Dataset:
+        """Start from these, parameters included. Like `adopt_space`, it resolves the space."""
+        dataset = replace(self, kept=KeptChoices(replace(choices, parameters=Parameters())))
+        space = resolve_space(self.table, choices).space
+        return dataset.tune(space, method_for(space, choices.method).name, choices.parameters)
 
     def adopt_space(self, space: Space) -> Dataset:
-        """Take a whole space, as from a recipe. What the app would have chosen too is left to the app."""
-        chosen, first = adopted(self.table, space, choices_of(space), self.first)
-        parameters = {name: value for name, value in self.chosen.items() if name in PARAMETERS}
-        return replace(self, chosen=parameters | chosen, outside=None)._in_space(first)
+        """Take a whole space, as from a link. This can be slow, so it is for jobs and never for an action."""
+        return self._in_space(fewest_choices(self.table, space))
 
     def adopt(self, settings: Settings) -> Dataset:
-        return self.adopt_space(settings.space).choose(**settings.parameters)
+        return self.adopt_space(settings.space)._with_method_of(settings)
+
+    def _in_space(self, choices: Choices) -> Dataset:
+        kept = replace(self.kept, choices=replace(choices, method=self.kept.choices.method))
+        return replace(self._keeping(kept), outside=None)
+
+    def _with_method_of(self, settings: Settings) -> Dataset:
+        return self.tune(settings.space, settings.method, method_of(settings).parameters)
 
     def come_back(self) -> Dataset:
         """Out of a cluster, to every setting from before."""
-        if self.space.inside is None:
+        if (inside := self.kept.choices.inside) is None:
             return self
-        outside = self.outside or self.adopt(self.space.inside)
-        return replace(outside, names=self.names, second_file=self.second_file).viewed(**NOTHING_SELECTED)
+        outside = self.outside or self._in_space(Choices.of_space(inside.space))._with_method_of(inside)
+        view = replace(outside.view, picked=None, selected=None, zoomed_to=None)
+        return replace(outside, names=self.names, second_file=self.second_file, view=view)
+
+    @property
+    def _layout(self) -> Hashable:
+        return self.table.options.sheet, tuple(self.table.frame.dtypes.astype(str).items())
 
     def inherit(self, old: Dataset) -> Dataset:
-        """Take over the user's choices from another draw or reading of the same data, where they fit."""
+        """Take over the user's choices from another draw, sheet or reading of the same data."""
+        readings = {**old.other_readings, old._layout: old.kept}
+        heir = replace(self, other_readings=readings, edited=old.edited)
+        if self._layout != old._layout and self._layout in readings:
+            return replace(heir, kept=readings[self._layout])
         # Among other values, a cluster's number stands for other rows.
-        while old.space.inside and not self.table.frame.equals(old.table.frame):
+        while old.kept.choices.inside and not self.table.frame.equals(old.table.frame):
             old = old.come_back()
-        with suppress(InputError):
-            if list(old.table.frame.dtypes.items()) == list(self.table.frame.dtypes.items()):
-                heir = replace(self, chosen=old.chosen, scoped=old.scoped, edited=old.edited)
-                return heir._resolved(anew=True) if old.chosen else heir
-        return replace(self, chosen={name: old.chosen[name] for name in PARAMETERS if name in old.chosen})
+        if list(old.table.frame.dtypes.items()) == list(self.table.frame.dtypes.items()):
+            return replace(heir, kept=old.kept)
+        return replace(heir, kept=KeptChoices(Choices(method=old.kept.choices.method), old.kept.by_method))
 
     def on_the_pad(self, drawn: Drawn) -> Dataset:
-        """The drawing in the pad's own units, with those of these settings that mean the same there."""
-        first = {"eps": FIRST_EPS, "min_points": FIRST_MIN_POINTS}
-        chosen = {name: value for name, value in self.chosen.items() if name == "min_points"}
-        suggested = {**first, **self.suggested} if (self.space, self.method) == (PLANE, "dbscan") else first
-        return replace(Dataset.open(drawn), chosen=chosen, scoped=self.scoped, suggested=suggested)
+        """The drawing under DBSCAN in the pad's own units, with those settings that mean the same there."""
+        dataset = replace(Dataset.open(drawn), kept=replace(self.kept, choices=_ON_THE_PAD))
+        return dataset.tune(PLANE, Dbscan.name, Parameters(), FIRST_ON_THE_PAD)
 
     def starts_with_rows_of(self, old: Dataset) -> bool:
         """Whether each row of `old` has the same index here, so that its name may go with it."""
@@ -243,9 +173,3 @@ class Dataset:
             if new.options.header_row == old.table.options.header_row or any(a.equals(b) for a, b in cells):
                 return True
         return new.frame.head(count).equals(old.table.frame)
-
-
-def choices_of(space: Space) -> dict[str, Any]:
-    """A space as the keywords of `Dataset.choose`."""
-    choices = {part.name: getattr(space, part.name) for part in fields(Space)}
-    return choices | {"tolerances": dict(zip(space.columns, space.tolerances, strict=False))}

@@ -1,9 +1,10 @@
 """The examples of the gallery: data, with the choices that someone in that line of work would make."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from dbscan_explorer.data.sources import Generated, Sample
+from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.recipe import Parameters
 from dbscan_explorer.state.dataset import Dataset
 
 
@@ -11,10 +12,10 @@ from dbscan_explorer.state.dataset import Dataset
 class Example:
     title: str
     source: Sample | Generated
-    choices: dict[str, Any] = field(default_factory=dict)
+    choices: Choices = field(default_factory=Choices)
 
     def open(self) -> Dataset:
-        return Dataset.open(self.source).choose(**self.choices)
+        return Dataset.open(self.source).with_choices(self.choices)
 
 
 # By the name of each one's picture.
@@ -24,9 +25,9 @@ EXAMPLES = {
     "vans": Example(
         "Van stops",
         Sample("vans"),
-        {"by": ("van",), "within": (("time", 300.0),), "eps": 50.0, "min_points": 8},
+        Choices(by=("van",), within=(("time", 300.0),), parameters=Parameters(eps=50.0, min_points=8)),
     ),
     "messages": Example("Messages", Sample("messages")),
-    "localisations": Example("Molecules", Sample("localisations"), {"by": ("cell",)}),
+    "localisations": Example("Molecules", Sample("localisations"), Choices(by=("cell",))),
     "penguins": Example("Penguins", Sample("penguins")),
 }

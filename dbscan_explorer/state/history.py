@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from dbscan_explorer.state.dataset import Dataset
 
-UNDO_BYTES = 32 * 2**20  # for tables and names that only the earlier steps hold
+UNDO_BYTES = 32 * 2**20  # for tables and names that only the earlier steps hold, besides one large step
 _MOST_STEPS = 200
 
 Datasets = tuple[Dataset, ...]  # the first is on show
@@ -28,6 +28,10 @@ class History:
     def nbytes(self) -> int:
         return sum(_sizes(sum((*self.past, *self.future), self.present)).values())
 
+    @property
+    def bytes_for_undo(self) -> int:
+        return self.nbytes - sum(_sizes(self.present).values())
+
     def record(self, present: Datasets, gesture: Hashable = None) -> History:
         """A new step, unless nothing has changed or the same drag goes on."""
         if present == self.present:
@@ -35,11 +39,15 @@ class History:
         if gesture is not None and gesture == self.gesture:
             return replace(self, present=present)
         past, held, room = (self.present, *self.past)[:_MOST_STEPS], _sizes(present), UNDO_BYTES
+        is_first_too_large = True
         for count, step in enumerate(past):
             own = {part: size for part, size in _sizes(step).items() if part not in held}
-            held, room = held | own, room - sum(own.values())
-            # The last naming can be taken back on a table of any size.
-            if room < 0 and (count or any(id(dataset.table) in own for dataset in step)):
+            held |= own
+            if sum(own.values()) <= room:
+                room -= sum(own.values())
+            elif is_first_too_large:  # the data or names that were last replaced come back at any size
+                is_first_too_large = False
+            else:
                 past = past[:count]
                 break
         return History(present, past, (), gesture)

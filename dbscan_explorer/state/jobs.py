@@ -203,6 +203,16 @@ class Cache:
             self.jobs[stage] = job
             return job
 
+    def try_out(self, stage: Stage[Key, T], *key: Key.args, **unused: Key.kwargs) -> T:
+        """Work a result out on this thread, and keep it for when it is asked for. The stage's job goes on."""
+        job = Job(stage, key, 0, self.tab)
+        job.run()
+        value = job.result()
+        assert value is not None
+        with _lock:
+            self.earlier[stage, key] = job
+        return value
+
     def quick(self, stage: Stage[Key, T], *key: Key.args, **unused: Key.kwargs) -> T:
         """For work that needs no job: it is done at once, and remembered until the key changes."""
         known = self.quick_results.get(stage)
@@ -216,6 +226,9 @@ class Cache:
 
     def has(self, stage: Stage[Key, T], *key: Key.args, **unused: Key.kwargs) -> bool:
         return (stage, key) in self.earlier or self.key_of(stage) == key
+
+    def is_done(self, stage: Stage[Key, T], *key: Key.args, **unused: Key.kwargs) -> bool:
+        return self.has(stage, *key, **unused) and self.job(stage, *key, **unused).done.is_set()
 
     def stop(self, *stages: Stage[..., Any]) -> None:
         with _lock:

@@ -15,11 +15,14 @@ from urllib.parse import urlencode
 from dbscan_explorer.data.drawing import GARBLED, from_letters, to_letters
 from dbscan_explorer.data.generators import FEWEST_POINTS, MOST_POINTS, SHAPES
 from dbscan_explorer.data.sources import SAMPLES, Drawn, Generated, Sample, Source, Upload
+from dbscan_explorer.defaults.space import resolve_space
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features import unreduced
 from dbscan_explorer.features.columns import width_of
+from dbscan_explorer.features.methods.method import Method
+from dbscan_explorer.features.methods.registry import METHODS, method_for, method_of
+from dbscan_explorer.features.preparing import unreduced
 from dbscan_explorer.limits import MAX_MIN_POINTS
-from dbscan_explorer.recipe import PARAMETERS, Recipe, Settings, Space
+from dbscan_explorer.recipe import Parameters, Recipe, Settings, Space
 from dbscan_explorer.settings import checked_value, hints_of
 from dbscan_explorer.state.dataset import CHARTS, Dataset, View
 from dbscan_explorer.state.jobs import make_room
@@ -47,34 +50,32 @@ def to_query(content: Fields) -> str:
     return urlencode(texts, safe=",")
 
 
-def dataset_fields(dataset: Dataset) -> Fields:
+def dataset_fields(dataset: Dataset, space: Space | None, recipe: Recipe | None) -> Fields:
+    """`space` and `recipe` are the dataset's own, as far as they are known."""
     source = dataset.source
     if isinstance(source, Upload):
         return {"upload": 1}
     content = source_fields(source)
-    if not dataset.space.columns:
+    if space is None or not space.columns:
         return content
     # What the app chose is written too, since a later release may choose otherwise.
-    space = asdict(dataset.space)
+    values = asdict(space)
     content |= {
-        part.name: space[part.name]
+        part.name: values[part.name]
         for part in fields(Space)
-        if part.name in _SPACE_ALWAYS or space[part.name] != part.default
+        if part.name in _SPACE_ALWAYS or values[part.name] != part.default
     }
-    view = {name: getattr(dataset.view, part) for part, name in VIEW_NAMES.items()}
-    usual = {name: getattr(View, part) for part, name in VIEW_NAMES.items()}
-    changed = {name: value for name, value in view.items() if value != usual[name]}
-    if pinned := dataset.pinned:
-        changed |= {f"pinned_{name}": value for name, value in _unusual(pinned.parameters).items()}
-    method = {"method": dataset.method} if dataset.method != dataset.space.usual_method else {}
-    parameters = _unusual(dataset.parameters)
-    if dataset.method == "hdbscan":  # a size that is left out would be suggested anew
-        parameters["min_cluster_size"] = dataset.parameters.get("min_cluster_size")
-    return content | method | parameters | changed
-
-
-def _unusual(parameters: Fields) -> Fields:
-    return {name: value for name, value in parameters.items() if value != getattr(Settings, name, None)}
+    choices, view = dataset.kept.in_force(space), dataset.view
+    if choices.method != method_for(space).name:
+        content["method"] = choices.method
+    content |= vars(method_of(recipe).unusual_parameters if recipe else choices.parameters)
+    content |= {
+        key: getattr(view, n) for n, key in VIEW_NAMES.items() if getattr(view, n) != getattr(View, n)
+    }
+    if pinned := view.pinned_in(space):
+        own = {"method": pinned.method, **vars(method_of(pinned).unusual_parameters)}
+        content |= {f"pinned_{name}": value for name, value in own.items()}
+    return content
 
 
 def source_fields(source: Source) -> Fields:
@@ -145,7 +146,7 @@ class Link:
 
 
 def _cut(text: str, most: int = _LETTERS_QUOTED) -> str:
-    return " ".join(text[:most].split()) + "…" * (len(text) > most)
+    return " ".join(text[:most].split()) + ("…" if len(text) > most else "")
 
 
 def read_dataset(
@@ -186,24 +187,26 @@ def read_source(link: Link) -> Source | None:
     return None
 
 
-def _read_space(link: Link, dataset: Dataset) -> tuple[Dataset, int]:
-    """The dataset in the link's space, whole or not at all, and the number of its points."""
+def _read_space(link: Link, dataset: Dataset) -> tuple[Dataset, Space, int]:
+    """The dataset in the link's space, whole or not at all; that space; and the number of its points."""
     taken = {name: link.take(name, hint) for name, hint in hints_of(Space).items()}
     given = {name: value for name, value in taken.items() if value is not None}
-    space = Space(**given) if "columns" in given else replace(dataset.space, **given)
+    usual = resolve_space(dataset.table, dataset.kept.for_space).space
+    space = Space(**given) if "columns" in given else replace(usual, **given)
+    space = space if space.scaling == "tolerance" else replace(space, tolerances=())
     try:
         if any(map(link.refused, taken)):
             raise InputError("")
         if _passes(space) * max(len(dataset.table.frame), 50_000) > _MOST_ROW_PASSES:
             raise InputError("It has too many filters, or goes inside too many clusters, for this many rows.")
-        if dataset.table.frame.empty and space == dataset.space:  # a blank pad
-            return dataset, 0
+        if dataset.table.frame.empty and space == usual:  # a blank pad
+            return dataset, space, 0
         points = len(unreduced(dataset.table, space).rows)
-        return dataset.adopt_space(space), points
+        return dataset if space == usual else dataset.adopt_space(space), space, points
     except InputError as error:
         # ε and the view mean nothing without their space.
         link.give_up(str(error), *given)
-        return dataset, 0
+        return dataset, usual, 0
 
 
 def _passes(space: Space) -> float:
@@ -211,41 +214,49 @@ def _passes(space: Space) -> float:
     simple = len(space.filters) + len(space.missing_codes)
     if space.inside is None:
         return simple / 10
+    space.inside.check()
     outer = space.inside.space
     tree = min(space.inside.min_points, MAX_MIN_POINTS) / _NEIGHBOURS_A_PASS
-    own = 1 + tree * (space.inside.method == "hdbscan") + _PASSES_A_LAYOUT * (outer.reduction == "umap")
-    return simple / 10 + own + _passes(outer)
+    clustering = 1 if method_for(outer, space.inside.method).has_one_eps else 1 + tree
+    return simple / 10 + clustering + (_PASSES_A_LAYOUT if outer.reduction == "umap" else 0) + _passes(outer)
 
 
-def read_settings(link: Link, dataset: Dataset, points: int) -> Dataset:
-    """The method's parameters, the pin and the view, for a dataset whose space is settled."""
-
-    def fits(prefix: str, name: str, value: Any) -> bool:
+def _read_parameters(link: Link, prefix: str, kind: type[Method], space: Space) -> Parameters:
+    def fits(name: str, value: Any) -> bool:
         try:
-            dataset.choose(**{name: value})
+            kind.check(Parameters(**{name: value}), space)
         except InputError:
             return False
-        is_off = value == 0 and link.given.get(f"{prefix}method") == "hdbscan"
-        return name != "eps" or is_off or 1e-100 < value < 1e100
+        return name != "eps" or value == 0 or 1e-100 < value < 1e100
 
-    def parameters(prefix: str) -> dict[str, Any]:
-        taken = {
-            n: link.take(prefix + n, hints_of(Settings)[n], partial(fits, prefix, n)) for n in PARAMETERS
-        }
-        return {name: value for name, value in taken.items() if value is not None}
+    hints = hints_of(Settings)
+    taken = {
+        name: link.take(prefix + name, hints[name], partial(fits, name)) for name in hints_of(Parameters)
+    }
+    return Parameters(**{name: value for name, value in taken.items() if kind.takes(name)})
 
-    dataset, pinned = dataset.choose(**parameters("")), parameters("pinned_")
-    if pinned.keys() >= {"eps", "min_points"}:
-        dataset = dataset.viewed(pinned=Recipe(dataset.space, **pinned, reading=dataset.table.options))
+
+def read_settings(link: Link, dataset: Dataset, space: Space, points: int) -> Dataset:
+    """The method with its parameters, the pin and the view, for a dataset that is in this space."""
+    kind = method_for(space, link.take("method", str, METHODS.__contains__) or dataset.kept.choices.method)
+    dataset = dataset.tune(space, kind.name, _read_parameters(link, "", kind, space))
+    before, kind = (
+        set(link.used),
+        METHODS[link.take("pinned_method", str, METHODS.__contains__) or Recipe.method],
+    )
+    pinned = None
+    if method := kind.of(_read_parameters(link, "pinned_", kind, space), space):
+        pinned = method.recipe(space, dataset.table.options)
     else:
-        link.used -= {f"pinned_{name}" for name in pinned}
-    columns, is_column = len(dataset.space.columns), dataset.table.frame.columns.__contains__
-    width = width_of(dataset.table, dataset.space.columns)
+        link.used = before
+    columns, is_column = len(space.columns), dataset.table.frame.columns.__contains__
+    width = width_of(dataset.table, space.columns)
 
     def are_axes(axes: tuple[int, ...]) -> bool:
         return columns > 2 and len(axes) == 3 == len({axis for axis in axes if 0 <= axis < columns})
 
     view = {
+        "pinned": pinned,
         "kind": link.take(
             "view", str, lambda kind: kind == "columns" or (width > 2 and kind in ("pca", "umap", "3d"))
         ),
@@ -261,4 +272,5 @@ def read_settings(link: Link, dataset: Dataset, points: int) -> Dataset:
     }
     if view["axes"] not in (None, View.axes):
         view["kind"] = view["kind"] or "columns"
-    return dataset.viewed(**{part: value for part, value in view.items() if value is not None})
+    given = {part: value for part, value in view.items() if value is not None}
+    return replace(dataset, view=replace(dataset.view, **given))

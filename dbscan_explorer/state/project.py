@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -17,13 +17,15 @@ import numpy as np
 from dbscan_explorer import limits, recipe_file
 from dbscan_explorer.data.sources import Generated, Source, Upload
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features import unreduced
+from dbscan_explorer.features.methods.registry import check_settings
+from dbscan_explorer.features.preparing import unreduced
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.read_options import ReadOptions
+from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.settings import checked_value, hints_of
 from dbscan_explorer.state import links
 from dbscan_explorer.state.dataset import Dataset, View
-from dbscan_explorer.state.selection import Selection
+from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.summary.listings import KINDS
 from dbscan_explorer.tables import to_csv
 
@@ -45,18 +47,23 @@ class _Contents:
     view: dict[str, Any]
 
 
+class Project(NamedTuple):
+    dataset: Dataset
+    recipe: Recipe | None
+
+
 def is_project(data: bytes) -> bool:
     # The name at the start tells one that is cut off, and that at the end one that was packed again.
     return data.startswith(b"PK") and _CONTENTS.encode() in data[:100] + data[-(2**14) :]
 
 
-def save_project(dataset: Dataset) -> bytes:
-    """Write a dataset as the file that `open_project` reads.
+def save_project(dataset: Dataset, recipe: Recipe | None) -> bytes:
+    """Write a dataset, with the recipe that its choices give, as the file that `open_project` reads.
 
     Examples
     --------
-    >>> dataset = Dataset.open(Upload("line.csv", b"x\\n0\\n1\\n9\\n")).choose(eps=1.0, min_points=2)
-    >>> open_project(save_project(dataset)).recipe == dataset.recipe
+    >>> dataset, recipe = Dataset.open(Upload("line.csv", b"x\\n0\\n1\\n9\\n")), result.recipe
+    >>> open_project(save_project(dataset, recipe)).recipe == recipe
     True
     """
     source, table, names = dataset.source, dataset.table, dataset.names
@@ -71,7 +78,7 @@ def save_project(dataset: Dataset) -> bytes:
         reading=upload.options,
         is_frame=upload.is_frame,
         link=link,
-        recipe=dataset.recipe and json.loads(recipe_file.to_json(dataset.recipe)),
+        recipe=recipe and json.loads(recipe_file.to_json(recipe)),
         names=names.vocabulary[1:],
         view={name: getattr(dataset.view, name) for name in _saved_view_fields()},
     )
@@ -86,8 +93,8 @@ def save_project(dataset: Dataset) -> bytes:
     return packed.getvalue()
 
 
-def open_project(data: bytes) -> Dataset:
-    """The saved dataset, with its `table`, `recipe` and `names`. An InputError refuses it as a whole."""
+def open_project(data: bytes) -> Project:
+    """An InputError refuses the project as a whole."""
     members = _unpacked(data)
     contents = _contents(members.get(_CONTENTS, b""))
     try:
@@ -99,10 +106,10 @@ def open_project(data: bytes) -> Dataset:
     dataset = Dataset.open(_source(contents.link, upload))
     dataset = replace(dataset, names=_names(contents.names, codes, corrected, len(dataset.table.frame)))
     if contents.recipe is None:
-        return dataset
+        return Project(dataset, None)
     recipe = recipe_file.from_json(json.dumps(contents.recipe))
     points = len(unreduced(dataset.table, recipe.space).rows)
-    return _with_view(dataset.adopt(recipe), contents.view, points)
+    return Project(_with_view(dataset.adopt(recipe), contents.view, recipe.space, points), recipe)
 
 
 def _unpacked(data: bytes) -> dict[str, bytes]:
@@ -160,11 +167,11 @@ def _names(given: tuple[str, ...], codes: bytes, corrected: bytes, rows: int) ->
 
 
 def _saved_view_fields() -> list[str]:
-    """All but what the user has agreed to, since a file must not start a job of minutes."""
-    return [part.name for part in fields(View) if not part.name.endswith("go_ahead")]
+    """A file must not start a job of minutes, so what the user has agreed to is not saved."""
+    return [part.name for part in fields(View) if not part.name.endswith(("go_ahead", "earlier_colours"))]
 
 
-def _with_view(dataset: Dataset, saved: dict[str, Any], points: int) -> Dataset:
+def _with_view(dataset: Dataset, saved: dict[str, Any], space: Space, points: int) -> Dataset:
     """The view changes no label, so a part of it that cannot be used is left at its default."""
     view = {}
     for name in saved.keys() & _saved_view_fields():
@@ -175,14 +182,15 @@ def _with_view(dataset: Dataset, saved: dict[str, Any], points: int) -> Dataset:
     # What a link can hold gets a link's checks.
     linked = {key: view.pop(name, None) for name, key in links.VIEW_NAMES.items()}
     query = links.to_query({key: value for key, value in linked.items() if value != ()})
-    return links.read_settings(links.Link(dict(parse_qsl(query))), dataset.viewed(**view), points)
+    dataset = replace(dataset, view=View(**view))
+    return links.read_settings(links.Link(dict(parse_qsl(query))), dataset, space, points)
 
 
 def _view_value(value: Any, hint: Any, points: int) -> Any:
-    if hint != Selection | None:
+    if hint != SelectedPoints | None:
         value = checked_value(value, hint, "")
-        if hasattr(value, "check"):  # a pinned recipe
-            value.check()
+        if isinstance(value, Recipe):
+            check_settings(value)
         return value
     parts = checked_value(value, dict[str, Any], "")
     anchor, chosen = checked_value(parts.get("anchor"), int | None, ""), parts.get("points")
@@ -190,4 +198,4 @@ def _view_value(value: Any, hint: Any, points: int) -> Any:
         type(point) is int and 0 <= point < points for point in [anchor or 0, *chosen]
     ):
         raise InputError(_DAMAGED)
-    return Selection(np.array(chosen, np.int64), anchor)
+    return SelectedPoints(np.array(chosen, np.int64), anchor)

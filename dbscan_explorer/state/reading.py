@@ -1,12 +1,14 @@
 """Reading a file or project, or trying a recipe, as one job. The tab changes only if all of it works."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dbscan_explorer import limits
 from dbscan_explorer.data.sources import Source, Upload
+from dbscan_explorer.defaults.space import resolve_space
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features import unreduced
+from dbscan_explorer.features.preparing import unreduced
 from dbscan_explorer.recipe import Recipe
+from dbscan_explorer.recipe_file import is_recipe
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.project import is_project, open_project
 
@@ -43,13 +45,30 @@ class Reading:
     def _read(self) -> Dataset:
         if isinstance(self.source, Upload):
             if self.is_project:
-                return open_project(self.source.data)
+                return open_project(self.source.data).dataset
             if projects := [name for name, data in self.source.files() if is_project(data)]:
                 raise InputError(f"{projects[0]} is a project. Open it by itself.")
+            if recipes := [name for name, data in self.source.files() if is_recipe(data)]:
+                raise InputError(
+                    f"{recipes[0]} is a recipe. Open a table, and then drop one recipe on the page."
+                )
         dataset = self.before
         if dataset is None or dataset.source != self.source:
             dataset = Dataset.open(self.source)
-            dataset = dataset.inherit(self.before) if self.before else dataset
+            dataset = inherited(dataset, self.before) if self.before else dataset
+        space = (
+            self.recipe.space if self.recipe else resolve_space(dataset.table, dataset.kept.for_space).space
+        )
         if not self.unchecked:
-            unreduced(dataset.table, (self.recipe or dataset).space)
+            unreduced(dataset.table, space)
         return dataset.adopt(self.recipe) if self.recipe else dataset
+
+
+def inherited(new: Dataset, old: Dataset) -> Dataset:
+    """The new data with the old one's choices, unless they do not fit it, as when a filter leaves no row."""
+    heir = new.inherit(old)
+    try:
+        resolve_space(heir.table, heir.kept.for_space)
+    except InputError:
+        return replace(heir, kept=new.kept)
+    return heir

@@ -8,7 +8,7 @@ from dbscan_core import Clustering
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class SelectedPoints:
     points: np.ndarray  # as they were when selected
     # Cluster numbers change with every setting, so a cluster is held by one of its points.
     anchor: int | None = None
@@ -16,7 +16,7 @@ class Selection:
     @classmethod
     def of_cluster(
         cls, clustering: Clustering, cluster: int, core_distances: np.ndarray | None = None
-    ) -> "Selection":
+    ) -> "SelectedPoints":
         """Held by its densest point where that is known, as the last to leave it when ε shrinks."""
         points = np.flatnonzero(clustering.labels == cluster)
         sparseness = ~clustering.is_core[points] if core_distances is None else core_distances[points]

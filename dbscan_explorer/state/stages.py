@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from dbscan_core import Hierarchy, Suggestion
+from dbscan_core import Hierarchy, Suggestion, Survey
 from dbscan_core.cluster_tree import ClusterTree
 from dbscan_core.quality import Quality, quality
 from dbscan_explorer import result
@@ -15,14 +15,18 @@ from dbscan_explorer.charts.first_view import first_view
 from dbscan_explorer.charts.outlines import ClusterOutlines
 from dbscan_explorer.charts.projection import project
 from dbscan_explorer.charts.sweep import Coloured, Sweep, single_fit
-from dbscan_explorer.charts.thumbnail import codes_for
+from dbscan_explorer.charts.thumbnail import codes_for, recoloured
 from dbscan_explorer.charts.timeline import Timeline, Times
-from dbscan_explorer.defaults.parameters import FirstParameters, first_parameters
+from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.defaults.resolving import resolve_parameters
+from dbscan_explorer.defaults.space import resolve_space
 from dbscan_explorer.diagnostics.advice import Advice, advise, near_copies
 from dbscan_explorer.exports import offers
 from dbscan_explorer.exports.files import File
-from dbscan_explorer.features import Features, reduced, seconds_needed, unreduced
+from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import common_values, width_of
+from dbscan_explorer.features.methods.dbscan import suggestions_at_size
+from dbscan_explorer.features.preparing import reduced, seconds_needed, unreduced
 from dbscan_explorer.features.reach import dominance_sentence
 from dbscan_explorer.lessons.replay import Replay
 from dbscan_explorer.recipe import Recipe, Space
@@ -30,7 +34,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.snippets import script_with_data
 from dbscan_explorer.state.jobs import Stage
 from dbscan_explorer.state.reading import READING_FACTOR, Reading
-from dbscan_explorer.state.selection import Selection
+from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.summary import listings
 from dbscan_explorer.summary.overview import cluster_details, overview
 from dbscan_explorer.summary.stability import Stability, stability
@@ -38,6 +42,7 @@ from dbscan_explorer.summary.texts import matching_points
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tuning.classes import agreement
 from dbscan_explorer.tuning.comparison import compare
+from dbscan_explorer.tuning.counts import counts_along
 from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.tuning.tracks import EpsTrack, eps_track
 
@@ -46,12 +51,15 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _TREE_BYTES = 80  # a row, while the tree is built
-_RESAMPLING_SECONDS = 2.0  # other tabs' background jobs wait for it
-_LAYOUT_BYTES = 2_000  # and while UMAP runs
+_RESAMPLING_SECONDS = 2.0  # no longer, since other tabs' background jobs wait for the resampling
+_LAYOUT_BYTES = 2_000  # a row, while UMAP runs
 
 
 class Latest(Generic[T]):
-    """The last value that was ready for one key. It stays on screen while the next is computed."""
+    """The last value that was ready for one key, to stay on screen while the next is computed.
+
+    It depends on what was drawn before, so nothing that is saved or exported may read it.
+    """
 
     def __init__(self, *key: Hashable) -> None:
         self.value: T | None = None
@@ -66,7 +74,8 @@ def _features_bytes(table: Table, space: Space) -> int:
 
 
 def _reduction_bytes(features: Features, space: Space) -> int:
-    return 5 * features.points.nbytes + (_LAYOUT_BYTES * len(features.points)) * (space.reduction == "umap")
+    layout = _LAYOUT_BYTES * len(features.points) if space.reduction == "umap" else 0
+    return 5 * features.points.nbytes + layout
 
 
 def _sweep_bytes(features: Features, min_points: int) -> int:
@@ -77,19 +86,12 @@ def _fit_bytes(features: Features, recipe: Recipe | None = None) -> int:
     return 4 * features.points.nbytes + 48 * len(features.points)
 
 
-def _first_parameters(features: Features, given: tuple[tuple[str, Any], ...], quick: bool) -> FirstParameters:
-    return first_parameters(features, dict(given), quick)
-
-
-def _tree(sweep: Sweep) -> ClusterTree:
-    return sweep.tree()
-
-
 def _advice(found: Result, sweep: Sweep | None, suggestions: tuple[Suggestion, ...]) -> Advice | None:
     features = found.features
     advice = near_copies(features) or advise(found, sweep.hierarchy if sweep else None, suggestions)
     if advice is None and (sentence := dominance_sentence(features)):
-        return Advice(sentence, "Use standard scaling", space=replace(features.space, scaling="standard"))
+        standard = replace(features.space, scaling="standard")
+        return Advice(sentence, "Use standard scaling", space=standard, method=found.recipe.method)
     return advice
 
 
@@ -110,19 +112,15 @@ def _stability(found: Result) -> Stability:
 
 def _thumbnails(features: Features, recipes: tuple[Recipe | None, ...]) -> list[bytes]:
     """None stands for the app's own first choice."""
-
-    def first() -> Recipe:
-        given: dict[str, Any] = {"method": features.space.usual_method}
-        return Recipe(features.space, **given | first_parameters(features, given).parameters)
-
-    return codes_for(features, tuple(recipe or first() for recipe in recipes))
+    return codes_for(features, tuple(r or resolve_parameters(features, Choices()).recipe for r in recipes))
 
 
-def _matches(features: Features, search: str) -> Selection:
-    return Selection(matching_points(features, search))
+def _matches(features: Features, search: str) -> SelectedPoints:
+    return SelectedPoints(matching_points(features, search))
 
 
 READ = Stage(Reading.read, "Reading the file", Reading.needs)
+SPACE = Stage(resolve_space, "Choosing the rows and columns", keep=True)
 FEATURES: Stage[[Table, Space], Features] = Stage(
     unreduced, "Preparing the columns", _features_bytes, keep=True
 )
@@ -132,22 +130,28 @@ REDUCED: Stage[[Features, Space], Features] = Stage(
 FIRST_VIEW = Stage(first_view, "Choosing the view", keep=True)
 LAYOUT = Stage(project, "Drawing the UMAP view", lambda features, *_: 5 * features.points.nbytes, keep=True)
 TRACK = Stage(eps_track, "Measuring the data", keep=True)
-SUGGESTIONS = Stage(Features.suggestions, "Choosing ε", keep=True)
-SUGGESTED_EPS = replace(SUGGESTIONS)  # at the user's min_points
-PARAMETERS = Stage(_first_parameters, "Choosing the parameters", keep=True)
+SURVEY: Stage[[Features], Survey] = Stage(
+    Features.survey, "Choosing the parameters", lambda features: Survey.bytes_needed(*features.points.shape)
+)
+SUGGESTIONS = Stage(suggestions_at_size, "Choosing ε", keep=True)
+STAND_IN_EPS = replace(SUGGESTIONS)  # at the user's min_points
+PARAMETERS = Stage(resolve_parameters, "Choosing the parameters", keep=True)
 PROVISIONAL_PARAMETERS = replace(PARAMETERS)
 SWEEP = Stage(Sweep.build, "Preparing every ε", _sweep_bytes, keep=True)
-TREE = Stage(_tree, "Building the cluster tree", lambda sweep: _TREE_BYTES * len(sweep.features.points))
+TREE: Stage[[Sweep], ClusterTree] = Stage(
+    Sweep.tree, "Building the cluster tree", lambda sweep: _TREE_BYTES * len(sweep.features.points)
+)
 FIT = Stage(single_fit, "Clustering", _fit_bytes)
 DRAWING = Stage(result.run, "Clustering")
 OUTLINES = Stage(ClusterOutlines.of, "Drawing the outlines", page="Explore")
 TIMELINE = Stage(Timeline.of, "Drawing the timeline", page="Explore")
+COUNTS = Stage(counts_along, "Counting the clusters at every ε", page="Explore")
 MATCHES = Stage(_matches, "Searching the texts", page="Explore")
 REPLAY = Stage(Replay, "Running the algorithm")
 
 # Quick enough to need no job.
 CUT = Stage(Sweep.at)
-RECOLOURED = Stage(Coloured.in_palette)
+RECOLOURED = Stage(recoloured)
 PROJECTION = Stage(project)
 SECONDS = Stage(seconds_needed)
 TIMES = Stage(Times.of)
@@ -159,7 +163,6 @@ LATEST_TIMELINE: Stage[[Times, int | None], Latest[Timeline]] = Stage(Latest)
 # By stage, the last description of the clusters that was ready, with the picture that it describes.
 LATEST_DESCRIPTIONS: Stage[[Features], dict[object, tuple[Coloured, Any]]] = Stage(lambda _: {})
 COMMON_VALUES = Stage(common_values)
-PALETTE: Stage[[Features, str], Latest[bytes]] = Stage(Latest)  # by method
 MAP = Stage(ParameterMap)
 
 ADVICE = Stage(_advice, "Looking for advice", background=True)

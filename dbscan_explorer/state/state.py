@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from dbscan_explorer.data.drawing import Point
 from dbscan_explorer.data.sources import Drawn, Generated
+from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.names import RowNames
+from dbscan_explorer.state.change import Change
 from dbscan_explorer.state.course import Course
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.history import Datasets, History
-from dbscan_explorer.state.links import dataset_fields, to_query
 from dbscan_explorer.state.reading import Reading
 from dbscan_explorer.tables import Table
 
@@ -40,9 +42,11 @@ class Screen:
 @dataclass(frozen=True)
 class State:
     explore: History = field(default_factory=lambda: History((Dataset.open(Generated()),)))
-    course: Course = field(default_factory=Course)
+    course: Course = field(default_factory=lambda: Course().turn_to(0))
     screen: Screen = field(default_factory=Screen)
     exported: tuple[RowNames, ...] = ()
+    # Rises with each undo, reload and link. An event that was drawn in an earlier epoch is dropped.
+    epoch: int = 0
 
     @property
     def in_lesson(self) -> bool:
@@ -62,14 +66,6 @@ class State:
         source = self.explore.present[0].source
         return isinstance(source, Drawn) and (self.screen.pad_is_open or not source.points)
 
-    @property
-    def address(self) -> str:
-        """The query of the link to what is on screen."""
-        if not self.in_lesson:
-            return to_query(dataset_fields(self.dataset))
-        dataset = self.explore.present[0] if self.course.sampled else self.dataset
-        return to_query(self.course.fields() | dataset_fields(dataset))
-
     def has_unexported_names(self, dataset: Dataset) -> bool:
         return bool(dataset.names) and dataset.names not in self.exported
 
@@ -77,8 +73,8 @@ class State:
         """The user's last dataset from this kind of source."""
         return next((dataset for dataset in self.explore.present if isinstance(dataset.source, kind)), None)
 
-    def showing(self, **changes: object) -> State:
-        return replace(self, screen=replace(self.screen, **changes))  # type: ignore[arg-type]
+    def in_new_epoch(self) -> State:
+        return replace(self, epoch=self.epoch + 1)
 
     def with_history(self, history: History) -> State:
         if self.in_lesson:
@@ -86,10 +82,11 @@ class State:
         return replace(self, explore=history)
 
     def with_own_data_in_course(self) -> State:
-        """The scene on the user's own data gets a copy of it, for as long as that scene is on show."""
+        """The scene on the user's own data gets a copy under DBSCAN, for as long as that scene is on show."""
         if self.course.scene.source is not None:
             return self
-        history = History(self.explore.present[: self.in_lesson])
+        copy = self.explore.present[0].choose(Change(Choices(method=Dbscan.name), ("method",)))
+        history = History((copy,) if self.in_lesson else ())
         return replace(self, course=replace(self.course, history=history, sampled=False))
 
     def opened(self, datasets: Datasets, new: Dataset, set_aside: bool = False) -> Datasets:

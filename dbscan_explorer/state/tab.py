@@ -2,22 +2,35 @@
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeVar
 
 from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.lessons.syllabus import ALGORITHM
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import Action, Exported, Open, SetCourse, SetScreen, Several, TurnTo, apply
+from dbscan_explorer.state.actions import (
+    Action,
+    Exported,
+    NewEpoch,
+    Open,
+    SetCourse,
+    SetScreen,
+    Several,
+    TurnTo,
+    apply,
+)
 from dbscan_explorer.state.analysis import PATIENCE, Analysis
 from dbscan_explorer.state.jobs import Cache, make_room
-from dbscan_explorer.state.links import Link, read_dataset
+from dbscan_explorer.state.links import Link, dataset_fields, read_dataset, to_query
 from dbscan_explorer.state.state import State
 
-_POLL_SECONDS = 0.02
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.01
 
 
 class Tab:
@@ -48,11 +61,11 @@ class Tab:
                 self.explore_cache.stop(
                     *(s for s in self.explore_cache.jobs if s.page not in (None, new.screen.page))
                 )
-            elif new.dataset.chosen_parameters != old.dataset.chosen_parameters:
+            elif new.dataset.kept != old.dataset.kept:
                 cache.touched = time.monotonic()
                 cache.stop(*(job.stage for job in cache.running() if job.stage.background))
             if new.dataset.view.go_ahead is False:
-                cache.stop(*(job.stage for job in cache.running() if job.stage is not stages.FEATURES))
+                cache.stop(*{job.stage for job in cache.running()} - {stages.SPACE, stages.FEATURES})
             shown, before = new.explore.present[0], old.explore.present[0]
             if (
                 new.explore.past is not old.explore.past
@@ -63,18 +76,36 @@ class Tab:
                 if self.explore_cache.data_bytes > held:
                     make_room(0, "The data", cache.tab)
 
-    def catch_up(self, patience: float = PATIENCE) -> None:
-        """Dispatch what has become due without the user: a file read, a suggestion made, a step to play."""
+    def attempt(self, action: Action) -> None:
+        """Dispatch the action, unless its choices give no space. That is found out without the lock."""
+        old, new = self.state.dataset, apply(self.state, action).dataset
+        if new.table is old.table and new.kept.for_space != old.kept.for_space:
+            self.cache.try_out(stages.SPACE, new.table, new.kept.for_space)
+        self.dispatch(action)
+
+    def catch_up(self) -> None:
+        """Go on with what the user has set going: open a file that has been read, or play the next step."""
         with self.lock, suppress(InputError):  # the page asks for the same results, and says what is wrong
             self.finish_reading()
-            state, analysis = self.state, self.analysis(patience)
-            replaying = state.in_lesson and state.course.lesson is ALGORITHM
-            if not (state.dataset.needs_suggestion or replaying) or (features := analysis.features()) is None:
-                return
-            if state.dataset.needs_suggestion and not analysis.waits_for_go_ahead(features):
-                self.dispatch(analysis.first_setting(features) or Several())
-            elif replaying and (replay := analysis.replay(features)):
-                self.dispatch(SetCourse(player=state.course.player.tick(replay.end, time.monotonic())))
+            course, analysis = self.state.course, self.analysis()
+            features = analysis.features() if self.state.in_lesson and course.lesson is ALGORITHM else None
+            if features and (replay := analysis.replay(features)):
+                self.dispatch(SetCourse(player=course.player.tick(replay.end, time.monotonic())))
+
+    def address(self) -> str | None:
+        """The query of the link to what is on screen. None while its space is being worked out."""
+        state, space, recipe = self.state, None, None
+        analysis = self.analysis()
+        if state.in_lesson and state.course.sampled:
+            analysis = Analysis(state.explore.present[0], self.explore_cache)
+        if not isinstance(analysis.dataset.source, Upload):
+            with suppress(InputError):
+                if analysis.first is None:
+                    return None
+                space, analysis.patience = analysis.space, 0
+                recipe = analysis.recipe
+        lesson = state.course.fields() if state.in_lesson else {}
+        return to_query(lesson | dataset_fields(analysis.dataset, space, recipe))
 
     def finish_reading(self, patience: float = 0.0) -> None:
         """Open the file that is being read, if that is done. The wait does not hold the lock."""
@@ -86,11 +117,11 @@ class Tab:
                 job = self.reading_cache.job(stages.READ, reading)
             if (dataset := job.result(patience)) is None:
                 return
-            told = {"notice": f"Loaded {name}."} if name else {}
+            told = [SetScreen(notice=f"Loaded {name}.")] if name else []
             # A project's names are in a file already, and none may be added to them from the work on show.
             saved = [Exported(dataset.names)] if reading.is_project else []
             opened = Open(replace(dataset, edited=True), set_aside=reading.is_project)
-            action = Several(opened, *saved, SetScreen(refused=None, **told))
+            action = Several(opened, *saved, *told, SetScreen(refused=None))
         except Exception as error:  # the job has logged it, if it is a bug
             assert reading
             why = str(error) if isinstance(error, InputError) else "The server's log has the reason."
@@ -110,17 +141,20 @@ class Tab:
             else (state.course, read_dataset(link, has_upload))
         )
         opened = [Open(dataset, set_aside=True)] if dataset else []
-        self.dispatch(Several(TurnTo(course), *opened, SetScreen(notice=link.notice())))
+        self.dispatch(Several(NewEpoch(), TurnTo(course), *opened, SetScreen(notice=link.notice())))
         return dataset is not None
 
-    def wait_for_result(self) -> Result:
-        """The current result, for a download. The wait does not hold up the chart."""
+    def wait_for(self, ask: Callable[[Analysis], T | None]) -> T:
+        """The answer, once there is one. The wait does not hold up the chart."""
         while True:
             with self.lock:
-                self.catch_up(patience=0)
+                self.finish_reading()
                 analysis = self.analysis(patience=0)
-                if result := analysis.result():
-                    return result
+                if (answer := ask(analysis)) is not None:
+                    return answer
                 if (features := analysis.features()) and analysis.waits_for_go_ahead(features):
                     raise InputError("These rows are not clustered yet.")
             time.sleep(_POLL_SECONDS)
+
+    def wait_for_result(self) -> Result:
+        return self.wait_for(Analysis.result)

@@ -22,7 +22,7 @@ from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR
 from dbscan_explorer.wording import shortened
 
-Key = TypeVar("Key")
+Owner = TypeVar("Owner")
 T = TypeVar("T")
 
 _ROWS_LOOKED_AT = 2_000
@@ -40,12 +40,12 @@ _SAY_NOTHING = (
 _DAY = 86_400
 
 
-def remembered(function: Callable[[Key], T]) -> Callable[[Key], T]:
+def remembered(function: Callable[[Owner], T]) -> Callable[[Owner], T]:
     """Keeps each answer for as long as its argument lives. The answer must not refer to the argument."""
-    answers: WeakKeyDictionary[Key, T] = WeakKeyDictionary()
+    answers: WeakKeyDictionary[Owner, T] = WeakKeyDictionary()
 
     @wraps(function)
-    def ask(key: Key) -> T:
+    def ask(key: Owner) -> T:
         answer = answers.get(key)
         if answer is None:
             answer = answers[key] = function(key)

@@ -1,9 +1,8 @@
 """A result's settings and counts as plain text, for the command line and the report."""
 
 from dbscan_explorer.features.columns import title_of
-from dbscan_explorer.features.methods import Hdbscan, method_of
-from dbscan_explorer.features.reach import reach_sentence
-from dbscan_explorer.features.units import eps_unit, format_eps, format_span, format_value
+from dbscan_explorer.features.methods.registry import method_of
+from dbscan_explorer.features.units import eps_unit, format_span, format_value
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.tables import Table
@@ -25,15 +24,13 @@ def counts_sentence(result: Result) -> str:
 def settings_of(result: Result) -> dict[str, str]:
     """Every setting that is in use, as it was applied."""
     features, method = result.features, result.method
-    table, space, is_hdbscan = features.table, features.space, isinstance(method, Hdbscan)
-    eps = f"{format_eps(method.eps, features.eps_unit)} ({reach_sentence(features, method.eps)})"
-    selections = {"eom": "eom (the most stable clusters)", "leaf": "leaf (the finest clusters)"}
+    table, space = features.table, features.space
     settings = {
         "rows": " and ".join(row_conditions(table, space)),
         "columns": list_of([title_of(table, column) for column in space.columns], most=40),
         "units": list_of([f"{column} in {unit}" for column, unit in space.units], most=40),
         "common unit": space.common_unit,
-        "skipped position": "(0, 0)" * space.skip_origin,
+        "skipped position": "(0, 0)" if space.skip_origin else "",
         "scaling": space.scaling,
         "tolerances": list_of(
             [f"{c} {format_span(table, c, t)}" for c, t in zip(space.columns, space.tolerances, strict=False)]
@@ -44,12 +41,8 @@ def settings_of(result: Result) -> dict[str, str]:
         "within": list_of([f"{format_span(table, c, limit)} in {c}" for c, limit in space.within]),
         "by": features.groups and f"{list_of([*space.by])} ({counted(len(features.groups.keys), 'group')})",
         "weights": space.weights,
-        "method": f"{method.title}. {result.remark}" if result.remark else method.title * is_hdbscan,
-        "min_cluster_size": str(method.branch_size if is_hdbscan else method.min_cluster_size)
-        * (is_hdbscan or method.min_cluster_size > 1),
-        "selection": selections[result.recipe.selection] * is_hdbscan,
-        "min_points": str(method.min_points),
-        "eps": f"nothing splits below {eps}" * (method.eps > 0) if is_hdbscan else eps,
+        "method": result.remark and f"{method.title}. {result.remark}",
+        **method.settings(features),
     }
     return {setting: value for setting, value in settings.items() if value}
 
@@ -68,7 +61,7 @@ def _condition(table: Table, row_filter: RowFilter) -> str:
     column = row_filter.column
     if row_filter.values is not None:
         listed = list_of([value or "blank" for value in row_filter.values], most=20)
-        return f"{column} is {'one of ' * (len(row_filter.values) > 1)}{listed}"
+        return f"{column} is {'one of ' if len(row_filter.values) > 1 else ''}{listed}"
     ends = {"from": row_filter.low, "up to": row_filter.high}
     bounds = [f"{word} {format_value(table, column, end)}" for word, end in ends.items() if end is not None]
     return " ".join([column, *(bounds or ["is not blank"])])

@@ -1,7 +1,6 @@
 """How a result was made, in a paragraph that could go into a paper."""
 
-from dbscan_explorer.features.methods import Hdbscan
-from dbscan_explorer.features.units import format_eps, format_span
+from dbscan_explorer.features.units import format_span
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.describe import row_conditions, settings_of
 from dbscan_explorer.summary.stability import KEPT_SHARE, SAME_CLUSTER
@@ -20,25 +19,9 @@ _SCALINGS = {
 def method_paragraph(result: Result, resamples: int = 0) -> str:
     """`resamples` is how many `stability` made."""
     features, method, found, told = result.features, result.method, result.clustering, settings_of(result)
-    table, space, eps = features.table, features.space, format_eps(method.eps, features.eps_unit)
+    table, space = features.table, features.space
     conditions = row_conditions(table, space)
     limits = [f"{format_span(table, column, limit)} in {column}" for column, limit in space.within]
-    least = (
-        f"a minimum of {counted(method.min_points, 'point')} per neighbourhood (the point itself included)"
-    )
-    if isinstance(method, Hdbscan):
-        chosen = (
-            "the leaves of the cluster tree" if method.selection == "leaf" else "chosen by excess of mass"
-        )
-        algorithm = (
-            f"HDBSCAN (Campello et al., 2013) was run with a minimum cluster size of {method.branch_size:,} "
-            f"and {least}. Clusters were {chosen}."
-        )
-        algorithm += f" None was split below ε = {eps}." * (method.eps > 0)
-    else:
-        algorithm = f"DBSCAN (Ester et al., 1996) was run with ε = {eps} and {least}."
-        if method.min_cluster_size > 1:
-            algorithm += f" Clusters smaller than {method.min_cluster_size:,} were counted as noise."
     rows, total = len(features.rows), len(table.frame)
     which = f"{rows:,} of the" if rows < total else "The"
     is_proper_name = not (space.distance.on_globe or space.distance.by_direction)
@@ -56,7 +39,7 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         limits and f"Neighbours also had to lie within {list_of(limits)}.",
         space.by and f"Rows were clustered separately by {told['by']}.",
         result.remark and "HDBSCAN's cluster tree did not split, so DBSCAN was used instead.",
-        algorithm,
+        method.sentences_for_a_paper(features.eps_unit),
         f"This gave {counted(found.n_clusters, 'cluster')}, and left {counted(found.n_noise, 'row')} "
         f"({found.n_noise / len(features.rows):.1%}) as noise.",
         resamples

@@ -9,8 +9,9 @@ import numpy as np
 
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
-from dbscan_explorer.features import Features, kept_rows
+from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
+from dbscan_explorer.features.preparing import passing
 from dbscan_explorer.features.units import format_number, format_value
 from dbscan_explorer.recipe import RowFilter
 from dbscan_explorer.result import Result
@@ -124,7 +125,8 @@ def rule(result: Result, cluster: int) -> Rule | None:
     conditions, score = tuple(found.row_filter for found in chosen.values()), score_of(kept_without(None), 1)
     if not conditions or score < _LEAST_SCORE:
         return None
-    meets = kept_rows(features.table, conditions, None, missing_codes(features))[features.rows]
+    every_row = np.ones(len(features.table.frame), bool)
+    meets = passing(every_row, features.table, conditions, missing_codes(features))[features.rows]
     words = " and ".join(_in_words(features, condition) for condition in conditions)
     return Rule(conditions, words, *(float(s.mean()) for s in (meets[inside], meets[~inside], inside[meets])))
 

@@ -95,10 +95,8 @@ def eps_ranges(result: Result) -> tuple[np.ndarray, np.ndarray]:
     points hang together, and ends where they have come to outnumber its rows by a third.
     """
     found, condensed, eps_of = result.clustering, result.condensed, result.features.eps_of
-    if found.selection:
-        return eps_of(condensed.end[found.selection.branches]), eps_of(
-            condensed.birth[found.selection.branches]
-        )
+    if chosen := found.selection:
+        return eps_of(condensed.end[chosen.branches]), eps_of(condensed.birth[chosen.branches])
     order, links = condensed.tree.order, condensed.tree.reachability
     core = np.flatnonzero(found.is_core[order])  # a cluster's core points are one run in this order
     _, firsts, counts = np.unique(found.labels[order[core]], return_index=True, return_counts=True)
@@ -132,13 +130,7 @@ def _comes_back(result: Result, random: np.random.Generator) -> np.ndarray:
         space=replace(features.space, metric=features.metric),
         reduction=None,  # it is made once, on all the rows
     )
-    # With fewer rows the same density has fewer neighbours, besides the point itself.
-    thinned = replace(
-        method,
-        min_points=1 + round(KEPT_SHARE * (method.min_points - 1)),
-        min_cluster_size=round(KEPT_SHARE * method.min_cluster_size),
-    )
-    before, after = result.clustering.labels[kept] + 1, fewer.label(thinned).labels + 1
+    before, after = result.clustering.labels[kept] + 1, method.thinned(KEPT_SHARE).label(fewer).labels + 1
     span = int(after.max()) + 1
     pairs, shared = np.unique((before * span + after)[(before > 0) & (after > 0)], return_counts=True)
     old, new = np.divmod(pairs, span)

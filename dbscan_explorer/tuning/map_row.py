@@ -2,24 +2,31 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from dbscan_core import Hierarchy, knee
+from dbscan_core import Clustering, Hierarchy, knee
 from dbscan_core.cluster_tree import ClusterTree
 from dbscan_core.neighbours import core_distances
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features import Features
-from dbscan_explorer.features.methods import Hdbscan
+from dbscan_explorer.features.methods.method import Method
+from dbscan_explorer.recipe import Settings
 from dbscan_explorer.tuning.classes import Classes
+from dbscan_explorer.tuning.counts import cuts
 from dbscan_explorer.tuning.overlap import adjusted_rand
 
 _NUDGE = 1.1
 _PROBES = 300
 # With fewer rows than this to a neighbourhood, a sample's clusters are mostly chance.
 _LEAST_NEIGHBOURS = 8
+
+
+class MapSample(NamedTuple):
+    points: np.ndarray
+    typical_weight: float
 
 
 class Knee(NamedTuple):
@@ -34,8 +41,8 @@ class MapRow:
     noise_share: np.ndarray
     stability: np.ndarray  # the lower agreement with a slightly smaller or larger ε; NaN under two clusters
     agreement: np.ndarray  # with the known classes; NaN without any
-    knee: Knee | None
-    sampled: bool
+    knee: Knee | None = None
+    sampled: bool = False
 
 
 def nudge_of(eps: np.ndarray) -> tuple[int, float]:
@@ -45,35 +52,34 @@ def nudge_of(eps: np.ndarray) -> tuple[int, float]:
     return columns, float(np.exp(step * columns))
 
 
-def exact_row(features: Features, eps: np.ndarray, min_points: int, classes: Classes | None) -> MapRow:
-    hierarchy = features.hierarchy(min_points)
-    return _row(hierarchy, eps, features.radius, features.eps_of(hierarchy.k_distances), classes, False)
-
-
-def size_row(
-    features: Features, sizes: np.ndarray, method: Hdbscan, classes: Classes | None, sample: np.ndarray | None
+def map_row(
+    features: Features, across: np.ndarray, method: Method, classes: Classes | None, sample: MapSample | None
 ) -> MapRow:
-    """HDBSCAN at each smallest cluster size. On a `sample`, sizes and min_points shrink in proportion."""
-    share, radius = (
-        1 if sample is None else len(sample) / len(features.points),
-        float(features.radius(method.eps)),
-    )
+    """The `method` at each value of its first control. With a `sample`, the `classes` are those of it."""
+    if not method.has_one_eps:
+        return _size_row(features, across, method, classes, sample)
+    if sample:
+        return _sampled_row(features, across, method, classes, sample)
+    hierarchy, size = features.hierarchy(method.min_points), method.min_cluster_size
+    return _eps_row(hierarchy, across, size, features.radius, features.eps_of(hierarchy.k_distances), classes)
+
+
+def _size_row(
+    features: Features, sizes: np.ndarray, method: Method, classes: Classes | None, sample: MapSample | None
+) -> MapRow:
+    """The tree's branches at each smallest size. On a sample, sizes and min_points shrink in proportion."""
+    share = len(sample.points) / len(features.points) if sample else 1
     min_points = max(round(method.min_points * share), min(method.min_points, _LEAST_NEIGHBOURS))
     tree = ClusterTree(
-        features.hierarchy(min_points) if sample is None else _on_sample(features, sample, min_points)
+        _on_sample(features, sample.points, min_points) if sample else features.hierarchy(min_points)
     )
-    clusters, noise_share = np.ones(len(sizes), np.int64), np.full(len(sizes), np.nan)
+    radius, selection = float(features.radius(method.eps)), method.parameters.selection or Settings.selection
 
-    def labels_at(column: int) -> np.ndarray | None:
-        condensed = tree.condense(max(round(sizes[column] * share), 2))
-        if not condensed.splits(radius):
-            return None
-        found = condensed.select(method.selection, radius).clustering
-        clusters[column], noise_share[column] = found.n_clusters, found.n_noise / len(found.labels)
-        return found.labels
+    def at(size: float) -> Clustering | None:
+        condensed = tree.condense(max(round(size * share), 2))
+        return condensed.select(selection, radius).clustering if condensed.splits(radius) else None
 
-    stability, agreement = _scores(map(labels_at, range(len(sizes))), clusters, nudge_of(sizes)[0], classes)
-    return MapRow(clusters, noise_share, stability, agreement, None, sample is not None)
+    return replace(_scored(map(at, sizes), sizes, classes), sampled=bool(sample))
 
 
 def _on_sample(features: Features, sample: np.ndarray, min_points: int) -> Hierarchy:
@@ -82,20 +88,13 @@ def _on_sample(features: Features, sample: np.ndarray, min_points: int) -> Hiera
     return Hierarchy(features.points[sample], min_points, features.metric, weights, constraints=constraints)
 
 
-def sampled_row(
-    features: Features,
-    eps: np.ndarray,
-    min_points: int,
-    classes: Classes | None,
-    sample: np.ndarray,
-    typical_weight: float,
+def _sampled_row(
+    features: Features, eps: np.ndarray, method: Method, classes: Classes | None, some: MapSample
 ) -> MapRow:
-    """An estimate from the points `sample`, whose `classes` these are.
-
-    A sample is sparser, so each ε is raised until as many of its rows are core as in the whole data.
-    """
-    in_proportion = min_points * len(sample) / len(features.points)
-    own_min_points = round(max(in_proportion, min(min_points, _LEAST_NEIGHBOURS * typical_weight)))
+    """A sample is sparser, so each ε is raised until as many of its rows are core as in the whole data."""
+    (sample, typical_weight), min_points = some, method.min_points
+    share = len(sample) / len(features.points)
+    own_min_points = round(max(min_points * share, min(min_points, _LEAST_NEIGHBOURS * typical_weight)))
     hierarchy = _on_sample(features, sample, own_min_points)
 
     probes = slice(None, None, max(1, len(sample) // _PROBES))
@@ -109,54 +108,49 @@ def sampled_row(
         radius = features.radius(eps)
         return np.maximum(radius, np.interp(radius, whole_steps, own_steps))
 
-    return _row(hierarchy, eps, radius_of, features.eps_of(whole), classes, True)
+    row = _eps_row(
+        hierarchy, eps, method.min_cluster_size * share, radius_of, features.eps_of(whole), classes
+    )
+    return replace(row, sampled=True)
 
 
-def _row(
+def _eps_row(
     hierarchy: Hierarchy,
     eps: np.ndarray,
+    size: float,
     radius_of: Callable[[np.ndarray], np.ndarray],
     k_distances: np.ndarray,
     classes: Classes | None,
-    sampled: bool,
 ) -> MapRow:
-    bend, knee_eps = None, float(f"{knee(k_distances):.3g}")
-    if eps[0] <= knee_eps <= eps[-1]:
-        at_knee = hierarchy.profile(radius_of(np.array([knee_eps])))
-        bend = Knee(knee_eps, int(at_knee.clusters[0]), float(at_knee.noise_share[0]))
-    radii = radius_of(eps)
-    clusters, noise_share, _ = hierarchy.profile(radii)
-    stability, agreement = _scores(
-        _cuts(hierarchy, radii, clusters, noise_share), clusters, nudge_of(eps)[0], classes
+    row, knee_eps = (
+        _scored(cuts(hierarchy, radius_of(eps), size), eps, classes),
+        float(f"{knee(k_distances):.3g}"),
     )
-    return MapRow(clusters, noise_share, stability, agreement, bend, sampled)
+    if not eps[0] <= knee_eps <= eps[-1]:
+        return row
+    (found,) = cuts(hierarchy, radius_of(np.array([knee_eps])), size)
+    return replace(row, knee=Knee(knee_eps, found.n_clusters, found.n_noise / len(found.labels)))
 
 
-def _cuts(
-    hierarchy: Hierarchy, radii: np.ndarray, clusters: np.ndarray, noise: np.ndarray
-) -> Iterator[np.ndarray]:
-    for here, radius in enumerate(radii.tolist()):
-        # No cluster, or one, can change only by taking in noise.
-        if not (here and clusters[here] == clusters[here - 1] <= 1 and noise[here] == noise[here - 1]):
-            labels = hierarchy.cut(radius).labels
-        yield labels
-
-
-def _scores(
-    columns: Iterator[np.ndarray | None], clusters: np.ndarray, nudge: int, classes: Classes | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Stability and agreement, from the labels of each column of the map in turn."""
-    stability, agreement = np.ones(len(clusters)), np.full(len(clusters), np.nan)
-    recent: deque[np.ndarray | None] = deque([None], maxlen=nudge + 1)
-    for here, labels in enumerate(columns):
+def _scored(columns: Iterator[Clustering | None], across: np.ndarray, classes: Classes | None) -> MapRow:
+    """The row, from the clustering of each column in turn. None stands for a tree that does not split."""
+    count, nudge = len(across), nudge_of(across)[0]
+    clusters, stability, (noise_share, agreement) = (
+        np.ones(count, int),
+        np.ones(count),
+        np.full((2, count), np.nan),
+    )
+    recent: deque[Clustering | None] = deque([None], maxlen=nudge + 1)
+    for here, found in enumerate(columns):
         checkpoint()
-        same = labels is recent[-1]
-        recent.append(labels)
-        if labels is not None and classes is not None and len(classes.labels):
-            agreement[here] = (
-                agreement[here - 1] if same else adjusted_rand(labels[classes.points], classes.labels)
-            )
+        same = found is recent[-1]
+        recent.append(found)
+        if found:
+            clusters[here], noise_share[here] = found.n_clusters, found.n_noise / len(found.labels)
+        if found and classes is not None and len(classes.labels):
+            labels = found.labels[classes.points]
+            agreement[here] = agreement[here - 1] if same else adjusted_rand(labels, classes.labels)
         if here >= nudge and (clusters[pair := [here - nudge, here]] > 1).any():
-            alike = 0 if labels is None or recent[0] is None else adjusted_rand(recent[0], labels)
+            alike = adjusted_rand(recent[0].labels, found.labels) if found and recent[0] else 0
             stability[pair] = np.minimum(stability[pair], alike)
-    return np.where(clusters > 1, stability, np.nan), agreement
+    return MapRow(clusters, noise_share, np.where(clusters > 1, stability, np.nan), agreement)

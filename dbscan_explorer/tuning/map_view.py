@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dbscan_core import Suggestion
+from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.result import Result
 from dbscan_explorer.tuning.map_row import MapRow
 from dbscan_explorer.tuning.parameter_map import ParameterMap
@@ -29,17 +30,14 @@ class Spot(NamedTuple):
 
 
 def _counts(clusters: int, noise_share: float, estimated: bool = False) -> str:
-    about = "~" * estimated
+    about = "~" if estimated else ""
     return f"{about}{counted(clusters, 'cluster')} · {about}{noise_share:.1%} noise"
 
 
 def result_mark(result: Result, kind: str) -> Spot:
     found = result.clustering
     facts = f"{_counts(found.n_clusters, found.n_noise / len(found.labels))}\nThe {kind} setting"
-    recipe = result.recipe
-    return Spot(
-        recipe.min_cluster_size if recipe.method == "hdbscan" else recipe.eps, recipe.min_points, facts, kind
-    )
+    return Spot(*method_of(result.recipe).on_map, facts, kind)
 
 
 def suggestion_marks(suggestions: Sequence[Suggestion]) -> list[Spot]:
@@ -106,9 +104,9 @@ class MapView:
         elif found:
             lines = [_counts(int(found.clusters[column]), found.noise_share[column], found.sampled)]
             scores = {"stability": found.stability[column], "agreement": found.agreement[column]}
-            about = "~" * found.sampled
+            about = "~" if found.sampled else ""
             lines += [" · ".join(f"{name} {about}{s:z.2f}" for name, s in scores.items() if np.isfinite(s))]
-            lines += ["From a sample, which misses small clusters"] * found.sampled
+            lines += ["From a sample, which misses small clusters" if found.sampled else ""]
         return Spot(float(self.source.columns[column]), self.min_points[row], "\n".join(filter(None, lines)))
 
     def spot_at(self, x: float, y: float, marks: Sequence[Spot], size: tuple[float, float]) -> Spot:

@@ -9,9 +9,9 @@ import numpy as np
 from dbscan_core import Hierarchy, estimate_seconds
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import sample_of
-from dbscan_explorer.features.methods import Hdbscan
+from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.tuning.classes import classes_of
-from dbscan_explorer.tuning.map_row import MapRow, exact_row, nudge_of, sampled_row, size_row
+from dbscan_explorer.tuning.map_row import MapRow, MapSample, map_row, nudge_of
 from dbscan_explorer.tuning.tracks import EpsTrack
 
 _USUAL_MIN_POINTS = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
@@ -28,14 +28,10 @@ class ParameterMap:
     """One thread may `fill` it while others read `rows`."""
 
     def __init__(
-        self,
-        features: Features,
-        track: EpsTrack,
-        class_column: str | None = None,
-        hdbscan: Hdbscan | None = None,
+        self, features: Features, track: EpsTrack, method: Method, class_column: str | None = None
     ) -> None:
-        """With `hdbscan`, which gives the other settings, the map runs across the smallest cluster size."""
-        self.hdbscan = hdbscan
+        """The `track` is that of the method's first control, and `method` gives the further parameters."""
+        self.method = method
         self.features, self.track, self.class_column = features, track, class_column
         short = [float(f"{eps:.3g}") for eps in track.values[::_STEPS_A_COLUMN]]
         self.columns = np.clip(short, track.values[0], track.values[-1])
@@ -51,8 +47,7 @@ class ParameterMap:
     @cached_property
     def usual_min_points(self) -> list[int]:
         """The usual values of min_points, as many rows of typical weight."""
-        count, weights = len(self.features.points), self.features.weights
-        total = count if weights is None else int(weights.sum())
+        count, total = len(self.features.points), self.features.total_weight
         steps = _USUAL_MIN_POINTS if count >= _FEW_ROWS else (1, *_USUAL_MIN_POINTS)
         rounded = {int(float(f"{step * self.typical_weight:.2g}")) for step in steps}
         return sorted(value for value in rounded if value <= total) or [1]
@@ -117,14 +112,8 @@ class ParameterMap:
         sample = None if exact else sample_of(len(features.points), self.sample_size or _SAMPLE_SIZES[0])
         chosen = slice(None) if sample is None else sample
         classes = None if column is None else classes_of(features, column, chosen)
+        some = None if sample is None else MapSample(sample, self.typical_weight)
         for value in self.missing(min_points, exact):
             with features.refusing(value):
-                if self.hdbscan:
-                    row = size_row(
-                        features, self.columns, replace(self.hdbscan, min_points=value), classes, sample
-                    )
-                elif sample is None:
-                    row = exact_row(features, self.columns, value, classes)
-                else:
-                    row = sampled_row(features, self.columns, value, classes, sample, self.typical_weight)
+                row = map_row(features, self.columns, replace(self.method, min_points=value), classes, some)
             self.rows = self.rows | {value: row}

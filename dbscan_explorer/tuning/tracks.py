@@ -79,17 +79,16 @@ class MinPointsTrack:
     def value(self, position: int) -> int:
         return self.values[int(np.clip(position, *self.ends)) - 1]
 
-    def position(self, min_points: int) -> int:
+    def position(self, min_points: float) -> int:
         return bisect_left(self.values, min(min_points, self.most)) + 1
 
 
 def size_track(features: Features, largest: int | None = None) -> EpsTrack:
     """Up to the `largest` size at which the tree splits, or else to half of the rows."""
-    total = len(features.points) if features.weights is None else int(features.weights.sum())
-    return EpsTrack(2, max(largest or total // 2, 10), whole=True)
+    return EpsTrack(2, max(largest or features.total_weight // 2, 10), whole=True)
 
 
 def min_points_track(features: Features) -> MinPointsTrack:
     if features.weights is None:
         return MinPointsTrack(int(np.clip(len(features.points), 2, MAX_MIN_POINTS)))
-    return MinPointsTrack(max(2, int(features.weights.sum())))
+    return MinPointsTrack(max(2, features.total_weight))

@@ -31,12 +31,13 @@ def draw_page(page: StreamlitPage, pages: Sequence[StreamlitPage]) -> None:
     switched = tab.state.screen.next_page is not None
     tab.dispatch(Visit(page.title))
     if first_visit:
-        tab.begin(st.query_params.to_dict())
+        tab.link = st.query_params.to_dict()
+    is_open = tab.open_link()
     tab.finish_reading(_READING_PATIENCE)
     # After a switch, Streamlit keeps an empty sidebar until the next run. None makes the panels ask for one.
-    tab.panels_on_page, tab.on_page = set(), None if switched else shown_by_the_page(tab.state)
+    tab.panels_on_page, tab.on_page = set(), None if switched or not is_open else shown_by_the_page(tab.state)
     panel("window", partial(_window, tab.reading_cache), "auto")
-    if not (tab.state.screen.reading and tab.state.screen.reading.at_start):
+    if is_open and not (tab.state.screen.reading and tab.state.screen.reading.at_start):
         page.run()
     tab.panels = {key: end for key, end in list(tab.panels.items()) if key in tab.panels_on_page}
 

@@ -1,6 +1,7 @@
 """A tab as Streamlit holds it, and what becomes of its work when the browser goes away."""
 
 import secrets
+import threading
 from functools import partial
 from typing import Any, ClassVar
 from urllib.parse import parse_qsl
@@ -35,7 +36,11 @@ class Session(Tab):
     def __init__(self) -> None:
         super().__init__()
         self.token = secrets.token_urlsafe()
-        self.connected, self.resumed = True, False
+        self.connected = True
+        self.link: dict[str, str] | None = None  # the query that the tab is still to open
+        self._opening = threading.Lock()  # runs of the page can overlap
+        self._has_heard = self._was_lost = False  # from the browser; and that its earlier session is gone
+        self._earlier_token = ""
         self.request = Request(on_screen=False)  # the browser's latest
         self.panels: dict[str, object] = {}
         self.panels_on_page: set[str] = set()
@@ -47,27 +52,36 @@ class Session(Tab):
         if launch.is_private and self.state.explore is not before:
             Session.latest = self
 
-    def begin(self, query: dict[str, str]) -> None:
-        """Open what a new tab shows first."""
-        if Session.latest:
-            self.dispatch(Restore(Session.latest.state))
-        elif not self.follow(query, bool(launch.files)) and launch.files:
-            self.dispatch(SetScreen(reading=Reading(Upload.of(launch.files), at_start=True)))
+    def open_link(self) -> bool:
+        """Open what the tab shows first. False while only the browser can tell whether this is a reload."""
+        with self._opening:
+            if self.link and launch.loop and not self._has_heard:
+                return False
+            if (link := self.link) is None:
+                return True
+            if Session.latest and not self._earlier_token:
+                self.dispatch(Restore(Session.latest.state))
+            elif not self.follow(link, bool(launch.files)) and launch.files and not self._earlier_token:
+                self.dispatch(SetScreen(reading=Reading(Upload.of(launch.files), at_start=True)))
+            if self._was_lost:
+                self.dispatch(SetScreen(notice=f"{_RESTARTED} {self.state.screen.notice}"))
+            self.link = None if self.link is link else self.link
+            return True
 
-    def resume(self, earlier: Earlier) -> None:
+    def resume(self, earlier: Earlier | None) -> None:
         """Go on from the work that the same browser tab had before. A duplicated tab gets a copy."""
-        with self.lock:
-            if self.resumed:
-                return
-            self.resumed = True
+        if earlier is None:
+            # The browser has stored this session's token, so another reload no longer needs the last one's.
+            if (old := _sessions.get(self._earlier_token)) and not old.connected:
+                _drop(old.token)
+        elif not self._has_heard:
             if old := _sessions.get(earlier.session):
-                if not old.connected:
-                    _drop(old.token)
                 self.dispatch(Restore(old.state))
-        if earlier.query and not (old and earlier.reconnected):
-            self.follow(dict(parse_qsl(earlier.query, keep_blank_values=True)))
-        if earlier.reconnected and not old:
-            self.dispatch(SetScreen(notice=f"{_RESTARTED} {self.state.screen.notice}"))
+                self._earlier_token, self.link = old.token, None
+            if earlier.query is not None and not (old and earlier.reconnected):
+                self.link = dict(parse_qsl(earlier.query, keep_blank_values=True)) or self.link
+            self._was_lost = earlier.reconnected and not old
+        self._has_heard = True
 
     def disconnect(self) -> None:
         """Keep only the state. A browser that comes back gets a new session, and resumes from it."""

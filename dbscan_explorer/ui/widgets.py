@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 import streamlit as st
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.state.actions import Action
+from dbscan_explorer.state.actions import Action, SetScreen
 from dbscan_explorer.ui.session import current_tab, session_values
 
 _ROW_PX = 30
@@ -52,12 +53,22 @@ def grid(rows: pa.Table, most_px: int, **settings: Any) -> None:
     st.dataframe(rows, height=height, row_height=_ROW_PX, hide_index=True, placeholder="", **settings)
 
 
-def button(label: str, action: Action, **settings: Any) -> None:
-    st.button(label, on_click=current_tab().dispatch, args=(action,), **settings)
+def button(label: str, action: Action | Callable[[], Action], **settings: Any) -> None:
+    """An action that takes work to make can be given as a function."""
+    tab, epoch = current_tab(), current_tab().state.epoch
+
+    def pressed() -> None:
+        try:
+            if epoch == tab.state.epoch:
+                tab.attempt(action() if callable(action) else action)
+        except InputError as error:
+            tab.dispatch(SetScreen(notice=str(error)))
+
+    st.button(label, on_click=pressed, **settings)
 
 
 def _as_default(kind: str, value: Any, settings: dict[str, Any]) -> dict[str, Any]:
-    """A browser that draws a widget late, after a second run, shows its default and sends that back."""
+    """The keyword by which a widget of this kind is given its first value."""
     options = list(settings.get("options", ()))
     if kind in ("selectbox", "radio"):
         return {"index": options.index(value) if value in options else None}
@@ -68,37 +79,60 @@ def _as_default(kind: str, value: Any, settings: dict[str, Any]) -> dict[str, An
     return {"value": value}
 
 
+@dataclass
+class Mirror:
+    """What the browser's copy of a widget holds.
+
+    A browser that lags behind sends a widget's old value, which would look like the user's choice. So no
+    widget is told a new value. Where the state has changed without it, one with a new key takes its place.
+    """
+
+    name: str
+    value: Any = None
+    options: Any = None
+    version: int = 0
+
+    @classmethod
+    def showing(cls, name: str, value: Any, options: Any = None) -> "Mirror":
+        mirror = st.session_state.setdefault(f"mirror of {name}", cls(name))
+        if (mirror.value, mirror.options) != (value, options):
+            mirror.value, mirror.options, mirror.version = value, options, mirror.version + 1
+        return mirror
+
+    @property
+    def key(self) -> str:
+        return f"{self.name}--{self.version}"
+
+    def callback(self, act: Callable[[Any], Action | None], read: Callable[[Any], Any]) -> Callable[[], None]:
+        """`read` gets the value out of the widget's state. `act` may refuse it with an InputError."""
+        tab, key, epoch = current_tab(), self.key, current_tab().state.epoch
+
+        def changed() -> None:
+            if key != self.key or (chosen := read(session_values()[key])) == self.value:
+                return
+            if isinstance(chosen, str) and chosen not in (self.options or [chosen]):
+                return  # the label of an option that is gone
+            self.value = chosen
+            try:
+                if epoch == tab.state.epoch and (action := act(chosen)):
+                    tab.attempt(action)
+            except InputError as error:
+                session_values()[f"refusal of {self.name}"] = str(error)
+
+        return changed
+
+
 def bound(
     widget: Callable[..., Any],
     label: str,
-    key: str,
+    name: str,
     value: Any,
     act: Callable[[Any], Action],
     **settings: Any,
 ) -> None:
     """Show `value` in a widget. `act` makes an action of the user's change, or refuses it with InputError."""
-    known = f"{key}-known"
-
-    def changed() -> None:
-        values = session_values()
-        chosen = values[key]
-        # A browser that lags behind sends the value of a widget that is gone, or the label of an old option.
-        if chosen == values[known] or (
-            isinstance(chosen, str) and chosen not in settings.get("options", [chosen])
-        ):
-            return
-        values[known] = chosen
-        try:
-            current_tab().dispatch(act(chosen))
-        except InputError as error:
-            values[f"{key}-refusal"] = str(error)
-
-    # Only when it differs, or a rerun would wipe what the user is typing.
-    # On another page the key is the same, but the browser makes a new, empty widget.
-    state, origin = st.session_state, (current_tab().state.screen.page, widget.__name__)
-    if key not in state or state[key] != value or state.get(f"{key}-origin") != origin:
-        state[key], state[f"{key}-origin"] = value, origin
-    state[known] = value
-    widget(label, key=key, on_change=changed, **_as_default(widget.__name__, value, settings) | settings)
-    if refusal := st.session_state.pop(f"{key}-refusal", None):
-        problem(key, refusal)
+    mirror = Mirror.showing(name, value, settings.get("options"))
+    settings = _as_default(widget.__name__, value, settings) | settings
+    widget(label, key=mirror.key, on_change=mirror.callback(act, lambda chosen: chosen), **settings)
+    if refusal := st.session_state.pop(f"refusal of {name}", None):
+        problem(name, refusal)

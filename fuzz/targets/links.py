@@ -4,8 +4,9 @@ import json
 from urllib.parse import parse_qsl
 
 from dbscan_explorer.state.course import Course
-from dbscan_explorer.state.links import Link, dataset_fields, read_dataset, to_query
+from dbscan_explorer.state.links import Link, read_dataset
 from fuzz import seeds as found
+from tests.choosing import link_to
 
 WORDS = found.words(
     "dbscan_explorer/state/links.py",
@@ -47,5 +48,5 @@ def run(data: bytes) -> None:
     if "lesson" in query:
         Course().follow(link, False)
     elif dataset := read_dataset(link):
-        to_query(dataset_fields(dataset))
+        link_to(dataset)
     link.notice()

@@ -4,6 +4,7 @@ import io
 import zipfile
 
 from dbscan_explorer.data.sources import Generated
+from dbscan_explorer.recipe import PLANE, Recipe
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.links import dataset_fields, to_query
 from dbscan_explorer.state.project import open_project, save_project
@@ -22,7 +23,7 @@ def _members(data: bytes) -> dict[str, bytes]:
 
 
 def seeds() -> list[bytes]:
-    generated = save_project(Dataset.open(Generated("moons", 20)).choose(eps=1.0, min_points=2))
+    generated = save_project(Dataset.open(Generated("moons", 20)), Recipe(PLANE, 2, 1.0))
     contents = _members(_STORED)[_CONTENTS]
     selected = contents.replace(b'"selected": null', b'"selected": {"points": [0, 1], "anchor": 0}')
     linked = contents.replace(b'"link": ""', b'"link": "v=1&shape=moons&size=20"')
@@ -32,7 +33,7 @@ def seeds() -> list[bytes]:
         contents,
         selected,
         linked,
-        _members(save_project(open_project(_STORED)))[_CONTENTS],
+        _members(save_project(*open_project(_STORED)))[_CONTENTS],
     ]
 
 
@@ -42,6 +43,6 @@ def run(data: bytes) -> None:
             for name, member in (_members(_STORED) | {_CONTENTS: data}).items():
                 archive.writestr(name, member)
         data = packed.getvalue()
-    dataset = open_project(data)
-    to_query(dataset_fields(dataset))
-    save_project(dataset)
+    dataset, recipe = open_project(data)
+    to_query(dataset_fields(dataset, recipe and recipe.space, recipe))
+    save_project(dataset, recipe)

@@ -2,8 +2,9 @@
 
 import time
 
-from dbscan_explorer.state.actions import Choose, Several
+from dbscan_explorer.state.actions import Several
 from dbscan_explorer.ui.live.messages import Event, Request
+from tests.choosing import Set
 
 WAIT = 120
 
@@ -14,6 +15,12 @@ def tab(app):
 
 def dataset(app):
     return tab(app).state.dataset
+
+
+def widget(app, name):
+    """A widget that shows the state gets a new key whenever that changes without it."""
+    found = [w for w in app if getattr(w, "key", None) and w.key.partition("--")[0] == name]
+    return next(w for w in found if hasattr(w, "set_value"))
 
 
 def act(app, *actions):
@@ -27,7 +34,7 @@ def read(app):
 
 
 def upload(app, data, name="table.csv"):
-    app.segmented_control(key="source").set_value("Upload").run()
+    widget(app, "source").set_value("Upload").run()
     read(app.sidebar.file_uploader[0].upload(name, data).run())
 
 
@@ -40,7 +47,10 @@ def settled(panel, *events, until=lambda: False, **request):
     events, deadline = [Event(*event) for event in events], time.monotonic() + WAIT
     panel.answer(Request(**request))
     while True:
-        events = events[panel.answer(Request(**request), events) :]
+        if events and events[0].kind == "type" and (box := panel.components.get(events[0].component, {})):
+            entered = Event(box["name"], "enter", [box["label"], events[0].value])
+            events[0] = entered if box["kind"] == "entry" else events[0]
+        events = events[panel.answer(Request(**request), events[:1]) :]
         if (panel.frame.poll_ms is None and not events) or until():
             return panel.components
         assert time.monotonic() < deadline
@@ -56,7 +66,7 @@ def texts(app):
 
 
 def tune(app, eps, min_points):
-    act(app, Choose(eps=eps, min_points=min_points))
+    act(app, Set(eps=eps, min_points=min_points))
     return result(app)
 
 

@@ -7,7 +7,8 @@ from dbscan_explorer.state.actions import Choose, Open
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.examples import EXAMPLES
 from dbscan_explorer.ui.live.messages import Event, Request
-from tests.app.steps import act, result, sees, settled, tab, tune
+from tests.app.steps import act, result, sees, settled, tab, tune, widget
+from tests.choosing import Set
 
 # Twelve complaints about late parcels, eight about refunds, and a stray.
 ROWS = [(n / 10, 5, f"my parcel is late again number {n}") for n in range(12)]
@@ -51,7 +52,7 @@ def test_a_card_describes_selects_and_names_its_cluster(notes):
 
 
 def test_under_hdbscan_each_card_has_its_own_eps(notes):
-    act(notes, Choose(method="hdbscan", min_cluster_size=5))
+    act(notes, Set(method="hdbscan", min_cluster_size=5))
     assert [detail.partition(", ")[2][:2] for _, detail in cards(shown(notes))] == ["ε ", "ε "]
 
 
@@ -78,11 +79,11 @@ def test_a_held_slider_starts_no_job_and_changes_no_description(notes):
 
 def test_a_column_is_added_up_by_cluster(notes):
     sees(notes, "2 clusters, the largest first")
-    notes.segmented_control(key="listing").set_value("Sums")
+    widget(notes, "listing").set_value("Sums")
     sees(notes, 'The sum and the mean of "paid"')
     rows = notes.dataframe[0].value[["cluster", "sum", "mean"]].to_numpy().tolist()
     assert rows == [["1", 400, 50], ["0", 60, 5], ["noise", 7, 7]]
-    notes.selectbox(key="summed").select("x")
+    widget(notes, "summed").select("x")
     sees(notes, 'The sum and the mean of "x"')
 
 

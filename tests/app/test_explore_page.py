@@ -29,14 +29,16 @@ from tests.app.steps import (
     texts,
     tune,
     upload,
+    widget,
 )
+from tests.choosing import recipe_of, space_of
 
 
 def test_every_generator_and_sample_opens(app):
     for source, key in [("Generate", "shape"), ("Sample", "sample")]:
-        app.segmented_control(key="source").set_value(source).run()
-        for option in range(len(app.selectbox(key=key).options)):
-            app.selectbox(key=key).select_index(option).run()
+        widget(app, "source").set_value(source).run()
+        for option in range(len(widget(app, key).options)):
+            widget(app, key).select_index(option).run()
             assert result(app).clustering.n_clusters >= 1
             assert not app.exception
 
@@ -45,49 +47,49 @@ def test_an_ambiguous_file_is_refused_until_the_user_settles_it(app):
     upload(app, b"a;b\n1,234;5\n2,345;6\n3,456;7\n")
     assert "table.csv was not opened" in texts(app) and "1,234" in texts(app)
     assert len(result(app).features.points) == 1000
-    read(app.selectbox(key="refused-decimal").select("Comma: 1.234,5").run())
+    read(widget(app, "refused-decimal").select("Comma: 1.234,5").run())
     assert result(app).features.table.frame["a"].tolist() == [1.234, 2.345, 3.456]
 
 
 def test_pasted_cells_are_read(app):
-    app.segmented_control(key="source").set_value("Upload").run()
-    app.text_area(key="pasted").input("x\ty\n1,5\t2,5\n3,5\t9,1\n")
+    widget(app, "source").set_value("Upload").run()
+    widget(app, "pasted").input("x\ty\n1,5\t2,5\n3,5\t9,1\n")
     press(app, "Use these cells")
     assert result(app).features.values.tolist() == [[1.5, 2.5], [3.5, 9.1]]
     for source in ("Sample", "Upload"):
-        app.segmented_control(key="source").set_value(source).run()
-    assert app.text_area(key="pasted").value == "x\ty\n1,5\t2,5\n3,5\t9,1\n"
+        widget(app, "source").set_value(source).run()
+    assert widget(app, "pasted").value == "x\ty\n1,5\t2,5\n3,5\t9,1\n"
 
 
 def test_an_upload_and_its_settings_outlast_a_look_at_a_sample(app):
     upload(app, (HOME / "sample_data" / "three_groups.csv").read_bytes())
     components(app, ("epsilon", "type", "1"), ("min_points", "type", "2"))
     for source in ("Sample", "Upload"):
-        app.segmented_control(key="source").set_value(source).run()
+        widget(app, "source").set_value(source).run()
     clustering = result(app).clustering
     assert (clustering.n_clusters, clustering.n_noise, result(app).recipe.eps) == (3, 2, 1)
 
 
 def test_a_new_scaling_moves_eps_into_the_new_space(app):
     before = result(app)
-    app.selectbox(key="scaling").select("minmax").run()
+    widget(app, "scaling").select("minmax").run()
     assert result(app).recipe.eps < before.recipe.eps / 4
     assert result(app).clustering.n_clusters == 2
 
 
 def test_no_columns_is_a_message_and_not_a_dead_end(app):
-    app.multiselect(key="columns").set_value([]).run()
+    widget(app, "columns").set_value([]).run()
     assert components(app)["problem"]["text"] == "Choose at least one column."
-    app.multiselect(key="columns").set_value(["y"]).run()
+    widget(app, "columns").set_value(["y"]).run()
     assert result(app).features.points.shape == (1000, 1)
 
 
 def test_with_weights_min_points_is_a_total_of_any_size(app):
-    app.segmented_control(key="source").set_value("Sample").run()
-    app.selectbox(key="sample").select("world_cities").run()
+    widget(app, "source").set_value("Sample").run()
+    widget(app, "sample").select("world_cities").run()
     result(app)
     assert "the limit is 1,000" in components(app, ("min_points", "type", "1,000,000"))["refusal"]["text"]
-    app.selectbox(key="weights").select("population").run()
+    widget(app, "weights").select("population").run()
     result(app)
     components(app, ("min_points", "type", "1,000,000"), ("epsilon", "type", "10 km"))
     assert (result(app).recipe.min_points, result(app).recipe.eps) == (1_000_000, 10_000)
@@ -96,7 +98,7 @@ def test_with_weights_min_points_is_a_total_of_any_size(app):
 
 def test_a_job_of_minutes_asks_first_and_offers_a_sample(app, monkeypatch):
     monkeypatch.setattr(analysis.Analysis, "seconds_needed", lambda _, features: len(features.rows) / 10)
-    app.number_input(key="size").set_value(2200).run()
+    widget(app, "size").set_value(2200).run()
     asking = components(app)
     assert asking["status"]["text"] == "2,200 rows, not clustered yet"
     assert [button["value"] for button in asking["action"]["buttons"]] == [
@@ -113,19 +115,19 @@ def test_a_job_of_minutes_asks_first_and_offers_a_sample(app, monkeypatch):
 
 def test_tolerances_of_times_start_round_and_are_sent_to_each_page(app):
     upload(app, b"when,x\n2024-01-01,1.5\n2024-01-11,9.5\n")
-    app.multiselect(key="columns").set_value(["when", "x"]).run()
-    app.selectbox(key="scaling").set_value("tolerance").run()
-    assert dataset(app).space.tolerances == (86_400, 1)
-    box = app.run().switch_page("pages/tune/page.py").run().text_input(key="tolerance-0").proto
-    assert (box.set_value, box.value) == (True, "1 day")
+    widget(app, "columns").set_value(["when", "x"]).run()
+    widget(app, "scaling").set_value("tolerance").run()
+    assert space_of(dataset(app)).tolerances == (86_400, 1)
+    box = widget(app.run().switch_page("pages/tune/page.py").run(), "tolerance-0").proto
+    assert box.default == "1 day"
 
 
 def test_a_column_that_cannot_be_a_weight_costs_no_setting(app):
     upload(app, b"x,y\n1.5,2.5\n1.7,2.1\n9.5,4.5\n")
     before = tune(app, 0.77, 2).recipe
-    app.selectbox(key="weights").set_value("y").run()
+    widget(app, "weights").set_value("y").run()
     assert 'The weight column "y" has 2.5' in texts(app)
-    assert dataset(app).recipe == before and app.selectbox(key="weights").value is None
+    assert recipe_of(dataset(app)) == before and widget(app, "weights").value is None
 
 
 def test_the_sheets_stay_on_offer_after_one_is_refused(app):
@@ -134,9 +136,9 @@ def test_the_sheets_stay_on_offer_after_one_is_refused(app):
         pd.DataFrame({"x": [1.5, 2.5], "y": [3.5, 4.5]}).to_excel(book, sheet_name="Data", index=False)
         pd.DataFrame().to_excel(book, sheet_name="Empty")
     upload(app, file.getvalue(), "book.xlsx")
-    read(app.selectbox(key="read-sheet").set_value("Empty").run())
+    read(widget(app, "read-sheet").set_value("Empty").run())
     assert "was not opened" in texts(app)
-    read(app.selectbox(key="refused-sheet").set_value("Data").run())
+    read(widget(app, "refused-sheet").set_value("Data").run())
     assert "was not opened" not in texts(app)
 
 
@@ -168,7 +170,7 @@ def test_the_label_of_an_option_that_is_gone_changes_nothing():
 
     app = AppTest.from_function(page, default_timeout=120).run()
     for text in ("Within every tolerance", "cosine"):
-        app.text_input(key="metric").input(text).run()
+        widget(app, "metric").input(text).run()
     assert app.session_state["applied"] == ["cosine"]
 
 
@@ -181,7 +183,7 @@ def test_a_bad_file_changes_nothing_hides_nothing_and_can_be_dismissed(app, bad)
     before = tune(app, 0.77, 2)
     upload(app, bad, "bad.csv")
     assert "bad.csv was not opened" in texts(app) and "good.csv: " in texts(app)
-    assert result(app) == before and app.selectbox(key="read-decimal")
+    assert result(app) == before and widget(app, "read-decimal")
     press(app, "Dismiss")
     assert "bad.csv" not in texts(app) and result(app) == before
 
@@ -189,7 +191,7 @@ def test_a_bad_file_changes_nothing_hides_nothing_and_can_be_dismissed(app, bad)
 def test_a_file_whose_first_columns_are_refused_can_be_opened_all_the_same(app):
     upload(app, b"lat,lon,x\n139.7,35.6,1.5\n139.8,35.7,2.5\n")
     press(app, "Open it as it is")
-    app.multiselect(key="columns").set_value(["x"]).run()
+    widget(app, "columns").set_value(["x"]).run()
     assert result(app).features.values.tolist() == [[1.5], [2.5]]
 
 
@@ -208,7 +210,7 @@ def test_a_slow_file_leaves_the_chart_live_and_can_be_cancelled(app, monkeypatch
             time.sleep(0.01)
 
     monkeypatch.setattr(Upload, "table", endless)
-    app.segmented_control(key="source").set_value("Upload").run()
+    widget(app, "source").set_value("Upload").run()
     app.sidebar.file_uploader[0].upload("slow.csv", GOOD).run()
     job = tab(app).reading_cache.jobs[stages.READ]
     assert components(app, ("epsilon", "type", "50"))["status"]["text"].startswith("ε 50 · 1 cluster")

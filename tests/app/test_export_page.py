@@ -24,7 +24,9 @@ from tests.app.steps import (
     tune,
     until,
     upload,
+    widget,
 )
+from tests.choosing import Set
 
 PAGE = "pages/export/page.py"
 LINE = b"x;cluster\n1,50;a\n2,00;b\n9,00;c\n-7;d\n"
@@ -59,7 +61,7 @@ def send(app, picker, data, name="file.json"):
 def test_a_download_is_made_from_the_settings_and_names_at_the_click(export, buttons):
     make, name, _ = buttons["Download CSV"]
     assert name == "my-line-clusters.csv" and 'the result is in "cluster_2"' in texts(export)
-    act(export, Choose(eps=7), Name(np.array([2]), "=far"))
+    act(export, Set(eps=7), Name(np.array([2]), "=far"))
     buttons["HTML report"][0]()
     assert tab(export).state.has_unexported_names(dataset(export))
     assert make().decode().splitlines() == [
@@ -152,7 +154,7 @@ def test_a_recipe_that_does_not_fit_changes_nothing(export, change, message):
     ("language", "call"), [("python", "cluster("), ("scikit-learn", "sklearn"), ("r", "dbscan(")]
 )
 def test_each_snippet_is_shown(export, buttons, language, call):
-    export.segmented_control(key="language").set_value(language)
+    widget(export, "language").set_value(language)
     until(export, lambda _: export.code)
     assert call in export.code[0].value and "my line.csv" in export.code[0].value
     assert buttons["The script"][0]().strip() == export.code[0].value

@@ -2,19 +2,24 @@
 
 import base64
 import math
+import threading
 from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
 
 from dbscan_explorer.data.sources import Generated, Upload
-from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import Choose, Open, SetView, Several, Suggest, apply
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.recipe import Parameters
+from dbscan_explorer.state import analysis, stages
+from dbscan_explorer.state.actions import Open, SetView
+from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.state.state import State
+from dbscan_explorer.state.jobs import Stage
 from dbscan_explorer.state.tab import Tab
-from dbscan_explorer.ui.live.messages import Pointer
-from tests.app.steps import act, components, dataset, result, settled, tab
+from dbscan_explorer.ui.live.messages import Event, Pointer, Request
+from tests.app.steps import act, components, result, settled, tab
+from tests.choosing import Set, recipe_of
 
 # Two tight groups close together, a loose one, and a stray.
 LINE = Upload("line.csv", b"x\n0\n0.1\n0.2\n1\n1.1\n1.2\n20\n23\n26\n99\n")
@@ -22,7 +27,7 @@ LINE = Upload("line.csv", b"x\n0\n0.1\n0.2\n1\n1.1\n1.2\n20\n23\n26\n99\n")
 
 @pytest.fixture
 def line(app):
-    act(app, Open(Dataset.open(LINE)), Choose(min_points=2, eps=0.3))
+    act(app, Open(Dataset.open(LINE)), Set(min_points=2, eps=0.3))
     components(app.run())
     return app
 
@@ -44,21 +49,22 @@ def test_each_method_keeps_its_own_settings_and_they_travel_in_links(line):
     assert labels(line) == [0, 0, 0, 1, 1, 1, -1, -1, -1, -1]
     components(line, ("epsilon", "type", "3"), ("size", "type", "4"))
     assert labels(line) == [0] * 6 + [-1] * 4
-    act(line, Open(Dataset.open(Generated())), Choose(method="hdbscan", selection="leaf"))
+    act(line, Open(Dataset.open(Generated())), Set(method="hdbscan", selection="leaf"))
     other, recipe = Tab(), result(line).recipe
-    other.follow(dict(parse_qsl(tab(line).state.address)))
-    assert (other.state.dataset.recipe, other.state.screen.notice) == (recipe, "")
+    other.follow(dict(parse_qsl(tab(line).address())))
+    assert (recipe_of(other.state.dataset), other.state.screen.notice) == (recipe, "")
 
 
 def test_colours_carry_over_when_the_method_changes(app):
     def colours():
-        components(app)
-        shown = tab(app).cache.quick(stages.LATEST_RESULT, result(app).features).value
+        shown = tab(app).wait_for(Analysis.final)
         return np.append(shown.colours, -1)[shown.result.clustering.labels]
 
-    act(app, Open(Dataset.open(Generated("blobs"))), Choose(eps=0.4, min_points=5))
+    act(app, Open(Dataset.open(Generated("blobs"))), Set(eps=0.4, min_points=5))
     before = colours()
-    act(app, Choose(method="hdbscan", min_points=31, min_cluster_size=50))
+    components(
+        app.run(), ("method", "press", "HDBSCAN"), ("min_points", "type", "31"), ("size", "type", "50")
+    )
     both = (before >= 0) & ((after := colours()) >= 0)
     assert both.sum() > 900 and (before[both] == after[both]).all()
 
@@ -76,7 +82,7 @@ def test_unequal_densities_are_right_in_one_click(app, press):
 
 def test_a_tree_that_never_splits_gives_one_group_and_says_so(app):
     act(app, Open(Dataset.open(Upload("one.csv", b"x\n0\n1\n2.1\n3.3\n4.6\n6\n7.5\n100\n"))))
-    act(app, Choose(method="hdbscan", min_points=3, min_cluster_size=3))
+    act(app, Set(method="hdbscan", min_points=3, min_cluster_size=3))
     assert "one group and its outliers" in components(app.run())["remark"]["text"]
     assert labels(app) == [0] * 7 + [-1]
 
@@ -121,12 +127,21 @@ def test_tune_maps_the_size_and_compares_the_two_methods(line):
     )
 
 
-def test_a_provisional_setting_gives_way_unless_the_user_has_begun_to_tune(app):
-    space = dataset(app).space
-    first, final = (
-        Suggest(space, {"eps": 1.0, "min_points": 4}, True),
-        Suggest(space, {"eps": 2.0, "min_points": 9}),
-    )
-    for touched, expected in [(Several(), (2, 9)), (Choose(eps=3.0), (3, 4))]:
-        settings = apply(State(), Several(first, touched, final)).dataset
-        assert (settings.eps, settings.min_points, settings.provisional) == (*expected, False)
+@pytest.mark.parametrize("is_tuned", [False, True])
+def test_a_provisional_setting_gives_way_unless_the_user_has_begun_to_tune(app, monkeypatch, is_tuned):
+    may_finish = threading.Event()
+    monkeypatch.setattr(analysis, "_PROVISIONAL_FROM", 0)
+    monkeypatch.setattr(stages, "SURVEY", Stage(lambda features: may_finish.wait()))
+
+    def suggested(features, given, quick):
+        return Parameters(1.0, 4) if quick else Parameters(2.0, 9), ""
+
+    monkeypatch.setattr(Dbscan, "suggested", suggested)
+    act(app, Open(Dataset.open(LINE)))
+    app.run()
+    panel = tab(app).panels["explore"]
+    settled(panel, until=lambda: panel.components.get("status", {}).get("text", "").startswith("ε 1 ·"))
+    if is_tuned:
+        panel.answer(Request(), [Event("epsilon", "type", "3")])
+    may_finish.set()
+    assert (result(app).recipe.eps, result(app).recipe.min_points) == ((3, 4) if is_tuned else (2, 9))

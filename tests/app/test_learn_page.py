@@ -12,7 +12,7 @@ from dbscan_explorer.data.sources import Drawn, Generated, Sample, Upload
 from dbscan_explorer.home import HOME
 from dbscan_explorer.lessons.syllabus import SCREENS
 from dbscan_explorer.state import jobs
-from dbscan_explorer.state.actions import Choose, Open, SetCourse, Several, TurnTo, Visit
+from dbscan_explorer.state.actions import Open, SetCourse, Several, TurnTo, Visit
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.ui.live.messages import Request
 from dbscan_explorer.ui.live.panel import Panel
@@ -26,6 +26,7 @@ from tests.app.steps import (
     settled,
     tab,
 )
+from tests.choosing import Set, parameters_of, recipe_of
 
 NAMES = [(lesson.name, scene.name) for lesson, scene in SCREENS]
 
@@ -65,7 +66,7 @@ def test_the_algorithm_runs_on_any_small_table(data):
     last = settled(panel)["step"]["last"]
     sentences = [settled(panel, ("step-on", "press", "Step ›"))["caption"]["text"] for _ in range(last)]
     assert sentences[0].startswith("Visit point 1.") and sentences[-1].startswith("Every point has been seen")
-    assert tab.state.address == f"v=1&lesson=algorithm&scene=own&step={last}&speed=30&upload=1"
+    assert tab.address() == f"v=1&lesson=algorithm&scene=own&step={last}&speed=30&upload=1"
 
 
 def test_at_speed_only_the_image_changes_and_it_holds_the_circle():
@@ -79,7 +80,7 @@ def test_at_speed_only_the_image_changes_and_it_holds_the_circle():
     assert pictures[0]["figure"] == pictures[1]["figure"] and pictures[0]["image"] != pictures[1]["image"]
     image = Image.open(io.BytesIO(base64.b64decode(pictures[0]["image"]["source"].partition(",")[2])))
     rows, columns = np.nonzero(np.asarray(image) == np.asarray(image).max())
-    across = 2 * tab.state.dataset.eps / pictures[0]["image"]["sizex"] * image.width
+    across = 2 * parameters_of(tab.state.dataset).eps / pictures[0]["image"]["sizex"] * image.width
     assert [np.ptp(rows), np.ptp(columns)] == pytest.approx([across, across], abs=6)
 
 
@@ -99,7 +100,7 @@ def test_too_much_data_for_the_algorithm_is_sampled_at_random_on_request_and_for
 @pytest.mark.parametrize("mine", [Drawn.of([(1, 1)]), Generated(seed=3), Upload("mine.csv", b"x\n1\n2\n")])
 @pytest.mark.parametrize("scene", [("distance", "manhattan"), ("shapes", "moons"), ("algorithm", "own")])
 def test_a_lesson_opened_in_explore_leaves_the_users_work_one_click_away(app, mine, scene):
-    act(app, Open(Dataset.open(mine)), Choose(eps=0.77, min_points=2))
+    act(app, Open(Dataset.open(mine)), Set(eps=0.77, min_points=2))
     before, state = dataset(app), tab(app).state
     act(app, TurnTo(state.course.turn_to(NAMES.index(scene))))
     app.switch_page("pages/learn/page.py").run()
@@ -107,7 +108,11 @@ def test_a_lesson_opened_in_explore_leaves_the_users_work_one_click_away(app, mi
     lesson = dataset(app)
     app.run()
     assert (tab(app).state.screen.page, tab(app).state.is_drawing) == ("Explore", False)
-    assert (dataset(app).source, dataset(app).recipe, lesson.eps) == (lesson.source, lesson.recipe, 1.3)
+    assert (dataset(app).source, recipe_of(dataset(app)), parameters_of(lesson).eps) == (
+        lesson.source,
+        recipe_of(lesson),
+        1.3,
+    )
     app.switch_page("pages/explore/page.py").run()
     press(app, "Go back")
     assert dataset(app) == before
@@ -133,7 +138,7 @@ def test_every_page_opens_on_a_blank_pad_and_on_a_single_point():
 
 def test_a_damaged_link_says_what_it_ignored_as_plain_text_until_that_is_closed():
     app, tab = started(sample="penguins", min_points="9", eps="![a](/b.png)")
-    assert (tab.state.dataset.source, tab.state.dataset.min_points) == (Sample("penguins"), 9)
+    assert (tab.state.dataset.source, parameters_of(tab.state.dataset).min_points) == (Sample("penguins"), 9)
     notice = "Ignored in this link: eps=![a](/b.png). Defaults stand in."
     assert settled(tab.panels["window"])["notice-text"]["text"] == notice
     assert "notice-text" not in settled(

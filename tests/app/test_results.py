@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dbscan_explorer.data.sources import Upload
-from dbscan_explorer.recipe import Inside, RowFilter
+from dbscan_explorer.recipe import Inside, Parameters, RowFilter
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Choose, ComeBack, Exported, Name, Open, SetView, Several
 from dbscan_explorer.state.dataset import Dataset
@@ -24,7 +24,9 @@ from tests.app.steps import (
     tune,
     until,
     upload,
+    widget,
 )
+from tests.choosing import parameters_of, recipe_of
 
 # Two clusters at ε 1.5 and min_points 2, and two rows of noise.
 VISITS = b"""x,y,kind,when
@@ -76,20 +78,20 @@ def test_each_table_holds_the_result(visits):
     }
     assert all("#" + swatch.split("%23")[1][:6] in on_chart for swatch in clusters["colour"])
 
-    visits.segmented_control(key="listing").set_value("Noise")
+    widget(visits, "listing").set_value("Noise")
     sees(visits, "2 rows of noise")
     assert visits.dataframe[0].value[["row", "distance", "odd by"]].to_numpy().tolist() == [
         [7, 20, "high y"],
         [6, 4, "high x"],
     ]
-    visits.segmented_control(key="listing").set_value("Known classes")
+    widget(visits, "listing").set_value("Known classes")
     sees(visits, 'by "kind"')
     assert visits.dataframe[0].value.to_numpy().tolist() == [
         ["0", 2, 0, 0],
         ["1", 0, 2, 1],
         ["noise", 1, 1, 0],
     ]
-    visits.segmented_control(key="listing").set_value("All rows")
+    widget(visits, "listing").set_value("All rows")
     sees(visits, "All 7 rows")
     assert visits.dataframe[0].value["cluster"].tolist() == [0, 0, 1, 1, 1, -1, -1]
 
@@ -145,7 +147,7 @@ def test_names_stay_with_their_rows_through_other_settings(visits):
 
 def test_names_survive_a_rereading_and_are_set_aside_for_other_data(visits):
     name(visits, [0, 0], "west")
-    read(visits.text_input(key="read-missing").input("20").run())
+    read(widget(visits, "read-missing").input("20").run())
     assert np.isnan(dataset(visits).table.frame["y"][6]) and names(visits)[:3] == ["west", "west", ""]
 
     upload(visits, b"x,y\n1,2\n3,4\n", "other.csv")
@@ -153,16 +155,16 @@ def test_names_survive_a_rereading_and_are_set_aside_for_other_data(visits):
     press(visits, "Go back")
     assert names(visits)[0] == "west" and "You named" not in texts(visits)
 
-    visits.segmented_control(key="source").set_value("Sample").run()
+    widget(visits, "source").set_value("Sample").run()
     press(visits, "Discard")
     assert not any(held.names for held in tab(visits).state.explore.present)
 
 
 def test_names_return_with_their_seed(app):
     act(app, Name(np.array([3]), "mine"))
-    app.number_input(key="seed").set_value(1).run()
+    widget(app, "seed").set_value(1).run()
     assert not dataset(app).names and "(seed 0)" in texts(app)
-    app.number_input(key="seed").set_value(0).run()
+    widget(app, "seed").set_value(0).run()
     assert names(app)[3] == "mine" and len(tab(app).state.explore.present) == 1
 
 
@@ -189,17 +191,17 @@ def test_corrections_outlast_a_new_name_for_their_cluster_and_the_mix_is_shown(v
 
 
 def test_rows_are_kept_by_values_and_by_a_range_of_dates(visits):
-    visits.selectbox(key="filter-column").select("kind").run()
-    visits.multiselect(key="filter-2-values").set_value(["a", ""]).run()
+    widget(visits, "filter-column").select("kind").run()
+    widget(visits, "filter-2-values").set_value(["a", ""]).run()
     assert kept(visits) == [0, 1, 4, 5] and result(visits).recipe.eps == 1.5
-    visits.selectbox(key="filter-column").select("when").run()
-    visits.text_input(key="filter-3-high").input("2024-03-01").run()
+    widget(visits, "filter-column").select("when").run()
+    widget(visits, "filter-3-high").input("2024-03-01").run()
     assert kept(visits) == [0, 1]
     assert components(visits)["rows-kept"]["text"] == (
         "2 of 7 rows: kind is one of a and blank › when up to 2024-03-01 23:59:59"
     )
     for wrong, refusal in [("soon", "needs a date"), ("2025-01-01", "No row is left")]:
-        visits.text_input(key="filter-3-low").input(wrong).run()
+        widget(visits, "filter-3-low").input(wrong).run()
         assert refusal in texts(visits) and kept(visits) == [0, 1]
     visits.button(key="lift-filter-1").click().run()
     assert kept(visits) == [0, 1, 4, 5] and result(visits).recipe.eps == 1.5
@@ -235,11 +237,11 @@ def test_suggested_settings_are_still_only_suggested_after_a_visit_inside(app):
     act(app, Choose(inside=Inside(before.space, before.min_points, before.eps, 0)))
     tune(app, 0.5, 3)
     act(app, ComeBack())
-    assert dataset(app).recipe == before and dataset(app).chosen_parameters == {}
+    assert recipe_of(dataset(app)) == before and parameters_of(dataset(app)) == Parameters()
 
 
 def test_another_seed_leaves_the_cluster_that_the_user_was_inside(app):
     before = result(app).recipe
     act(app, Choose(inside=Inside(before.space, before.min_points, before.eps, 1)))
-    app.number_input(key="seed").set_value(1).run()
+    widget(app, "seed").set_value(1).run()
     assert len(kept(app)) == 1000

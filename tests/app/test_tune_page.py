@@ -16,7 +16,8 @@ from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.tuning import parameter_map
 from dbscan_explorer.ui.live.messages import Pointer, Request
 from dbscan_explorer.ui.pages.tune import parameter_map as map_section
-from tests.app.steps import WAIT, settled
+from tests.app.steps import WAIT, settled, widget
+from tests.choosing import parameters_of
 
 LINE = Upload("line.csv", b"x\n0\n1\n2\n10\n11\n12\n30\n")
 
@@ -59,8 +60,8 @@ def test_clicks_adopt_metres_on_the_globe(tab):
     settle(tab)
     settle(tab, ("map", "click", [5, 0.4]))
     tip = settle(tab, pointer=Pointer("map", (5, 0.4)))["map"]["tip"]["text"]
-    found, eps = tab.wait_for_result().clustering, tab.state.dataset.eps
-    assert eps == pytest.approx(100_000, rel=0.08) and tab.state.dataset.min_points == 2
+    found, eps = tab.wait_for_result().clustering, parameters_of(tab.state.dataset).eps
+    assert eps == pytest.approx(100_000, rel=0.08) and parameters_of(tab.state.dataset).min_points == 2
     assert tip.startswith(f"ε {eps / 1000:g} km · min_points 2\n{found.n_clusters:,} clusters")
 
 
@@ -101,16 +102,16 @@ def test_pin_compare_swap_and_unpin(tab):
     assert components["pinned-quality"]["text"] == "DBCV 0.84 · covers 85.7% of rows"
     assert components["current-quality"]["text"] == "DBCV needs two clusters · covers 100.0% of rows"
     assert settle(tab, ("pinning", "press", "Swap"))["changes"]["text"].startswith("Split: 0 → 0 and 1.")
-    assert (tab.state.dataset.eps, tab.state.dataset.pinned.eps) == (1, 20)
+    assert (parameters_of(tab.state.dataset).eps, tab.state.dataset.view.pinned.eps) == (1, 20)
     assert "pinned-scatter" not in settle(tab, ("pinning", "press", "Unpin"))
 
 
 def test_a_pin_holds_only_in_its_own_space(app, tab):
     settle(tab)
     settle(tab, ("pinning", "press", "Pin to compare"))
-    app.selectbox(key="metric").set_value("manhattan").run()
+    widget(app, "metric").set_value("manhattan").run()
     assert "pinned-scatter" not in settle(tab)
-    app.selectbox(key="metric").set_value("euclidean").run()
+    widget(app, "metric").set_value("euclidean").run()
     assert settle(tab)["pinned-heading"]["text"].count("2 clusters") == 1
 
 
@@ -124,7 +125,7 @@ def test_the_map_stops_when_the_user_leaves(app, tab, monkeypatch, way):
             checkpoint()
             time.sleep(0.01)
 
-    monkeypatch.setattr(parameter_map, "exact_row", endless_row)
+    monkeypatch.setattr(parameter_map, "map_row", endless_row)
     tab.dispatch(Open(Dataset.open(LINE)))
     app.run()
     settle(tab, until=begun.is_set)
@@ -134,7 +135,7 @@ def test_the_map_stops_when_the_user_leaves(app, tab, monkeypatch, way):
         panel.answer(Request())  # a late request
         assert stages.MAP_ROWS not in tab.cache.jobs
     else:
-        app.selectbox(key="metric").set_value("manhattan").run()
+        widget(app, "metric").set_value("manhattan").run()
         panel.answer(Request())
     assert job.done.wait(WAIT) and job.watcher.cancelled
 
@@ -142,7 +143,7 @@ def test_the_map_stops_when_the_user_leaves(app, tab, monkeypatch, way):
 def test_nothing_starts_before_the_go_ahead(tab, monkeypatch):
     monkeypatch.setattr(analysis, "LONG_JOB_SECONDS", 0)
     tab.dispatch(Open(Dataset.open(LINE)))
-    assert "long-job" in settle(tab) and list(tab.cache.jobs) == [stages.FEATURES]
+    assert "long-job" in settle(tab) and list(tab.cache.jobs) == [stages.SPACE, stages.FEATURES]
     assert "exact" in settle(tab, ("action", "press", "Cluster every row"))["map-state"]["text"]
 
 

@@ -39,12 +39,15 @@ def shows(visitor, text):
 
 
 def select_in_table(visitor, place):
-    table = visitor.page.locator(".st-key-clusters canvas").first
+    table = visitor.page.locator("[class*=st-key-clusters--] canvas").first
     expect(visitor.component("tables-outdated")).to_have_count(0)
     visitor.rests()
     table.scroll_into_view_if_needed()
     expect(table.locator("tbody tr").nth(place)).to_be_attached()
-    surface, spot = visitor.page.locator(".st-key-clusters .dvn-scroller"), {"x": 160, "y": 50 + 30 * place}
+    surface, spot = (
+        visitor.page.locator("[class*=st-key-clusters--] .dvn-scroller"),
+        {"x": 160, "y": 50 + 30 * place},
+    )
     # The grid takes a click only once it has been drawn with the pointer over it.
     surface.hover(position=spot)
     visitor.page.evaluate("new Promise(done => requestAnimationFrame(() => requestIdleCallback(done)))")
@@ -255,7 +258,7 @@ def test_the_users_text_stays_text_everywhere(visit, tmp_path):
     select_in_table(visitor, 0)
     give_name(visitor, "cluster 0", name, "close-up")
     stays_text(visitor.component("scatter"), f"0 {name}")
-    stays_text(page.locator(".st-key-clusters"), name)
+    stays_text(page.locator("[class*=st-key-clusters--]"), name)
     stays_text(page.get_by_test_id("stDataFrame").last)
     page.get_by_label("colour", exact=True).select_option("your names")
     stays_text(visitor.component("scatter").locator(".legend"), name[:18])

@@ -6,9 +6,10 @@ from small_tables import table_of
 from dbscan_explorer.data.generators import generate
 from dbscan_explorer.diagnostics.advice import advise
 from dbscan_explorer.features import prepare
-from dbscan_explorer.features.methods import Dbscan
-from dbscan_explorer.recipe import Recipe, Space
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.recipe import Parameters, Recipe, Space
 from dbscan_explorer.result import run
+from dbscan_explorer.settings import given_in
 
 MOONS = make_moons(600, noise=0.05, random_state=0)[0]
 
@@ -30,7 +31,9 @@ def advice_for(features, eps=None, min_points=None, offered=True, **more):
 
 
 def cured(features, advice, min_points):
-    return result_of(features, **{"min_points": min_points, **advice.parameters}).clustering
+    return result_of(
+        features, **{"min_points": min_points, **given_in(advice.parameters), "method": advice.method}
+    ).clustering
 
 
 def in_groups(points, groups):
@@ -70,7 +73,7 @@ def test_hot_spots_are_rightly_mostly_noise():
     rng = np.random.default_rng(0)
     field = rng.random((5000, 2))
     features = features_of(np.vstack([field, rng.normal(np.repeat(field[:4], 60, axis=0), 0.003)]))
-    assert features.label(Dbscan(0.006, 12)).n_noise > 4900
+    assert Dbscan(0.006, 12).label(features).n_noise > 4900
     assert advice_for(features, 0.006, 12) is None
     assert cured(features, advice_for(features, 0.0001, 12), 12).n_clusters == 4
 
@@ -93,14 +96,17 @@ def test_a_result_on_the_brink_of_a_merge():
     features = features_of(MOONS)
     advice = advice_for(features, 0.99 * features.hierarchy(5).edges().eps[-1], 5)
     assert "just 5% larger" in advice.text
-    assert advice_for(features, **{"min_points": 5, **advice.parameters}) is None
+    assert (
+        advice_for(features, **{"min_points": 5, **given_in(advice.parameters), "method": advice.method})
+        is None
+    )
     tolerant = features_of(MOONS, scaling="tolerance", tolerances=(1.0, 1.0))
     assert advice_for(tolerant, 0.99 * tolerant.hierarchy(5).edges().eps[-1], 5) is None
 
 
 def test_a_smallest_size_is_blamed_only_where_it_leaves_nothing():
     features = features_of(MOONS)
-    assert advice_for(features, min_cluster_size=400).parameters == {"min_cluster_size": 1}
+    assert advice_for(features, min_cluster_size=400).parameters == Parameters(min_cluster_size=1)
     assert advice_for(features, 0.2, 5, min_cluster_size=200) is None
 
 
@@ -122,7 +128,7 @@ def test_unequal_density_is_cured_by_hdbscan(setting):
     features = features_of(generate("densities", 1000, 0.05, 0))
     advice = advice_for(features, *setting)
     assert advice.text.endswith("finds 3 clusters.")
-    result = result_of(features, **advice.parameters)
+    result = result_of(features, **given_in(advice.parameters), method=advice.method)
     assert (result.method.title, result.clustering.n_clusters) == ("HDBSCAN", 3)
     assert result.clustering.n_noise < 60
     assert advise(result, None, features.suggestions()) is None

@@ -21,6 +21,7 @@ from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.tab import Tab
 from dbscan_explorer.ui.server import private
 from dbscan_explorer.ui.session import Session
+from tests.choosing import chosen
 
 POINTS = [[0, 0], [0, 1], [8, 8], [8, 9], [30, 0]]
 LABELS = [0, 0, 1, 1, -1]
@@ -217,7 +218,7 @@ def test_importing_the_package_loads_no_slow_library():
 
 def test_the_apps_result_comes_back_once_a_unit_is_stated(monkeypatch):
     tab, data = Tab(), Upload("line.csv", b"x\n0\n1\n9\n")
-    tab.dispatch(Open(Dataset.open(data).choose(units=(("x", "m"),), eps=1.0, min_points=2)))
+    tab.dispatch(Open(chosen(Dataset.open(data), units=(("x", "m"),), eps=1.0, min_points=2)))
     monkeypatch.setattr(Session, "latest", tab)
     monkeypatch.setattr(private, "_given", [data])
     result, _, is_the_callers = private.on_screen()

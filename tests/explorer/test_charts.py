@@ -21,7 +21,7 @@ from dbscan_explorer.charts.theme import LIGHT, PALETTE_SIZE, plain
 from dbscan_explorer.data.generators import SHAPES, generate
 from dbscan_explorer.diagnostics.explain import core_from, explain
 from dbscan_explorer.features import prepare
-from dbscan_explorer.features.methods import Dbscan
+from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.tables import table_from_frame
 from dbscan_explorer.tuning.tracks import MinPointsTrack, eps_track
@@ -209,8 +209,8 @@ def test_the_slider_runs_from_nearly_all_noise_to_one_cluster(shape):
     features = features_of(generate(shape, 500, 0.05, 0))
     track = eps_track(features)
     assert (np.diff(track.values) > 0).all()
-    assert features.label(Dbscan(track.value(0), 5)).n_noise > 475
-    assert features.label(Dbscan(track.value(track.ends[1]), 5)).n_clusters == 1
+    assert Dbscan(track.value(0), 5).label(features).n_noise > 475
+    assert Dbscan(track.value(track.ends[1]), 5).label(features).n_clusters == 1
     assert track.including(1e6).high >= 1e6
 
 

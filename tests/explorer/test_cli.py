@@ -75,7 +75,11 @@ def test_pitfalls(cluster, case):
         ("people.csv --eps 3 --min-points 1 --min-cluster-size 2", GROUPS, "2 clusters"),
         ("people.csv --eps 99 --min-points 2 --by team", GROUPS, "2 clusters"),
         ("people.csv --eps 99 --min-points 2 --within weight_kg=3kg", GROUPS, "2 clusters"),
-        ("people.csv --method hdbscan --eps 0 --min-points 2 --min-cluster-size 9", GROUPS, "never splits"),
+        (
+            "people.csv --method hdbscan --eps 0 --min-points 2 --min-cluster-size 9",
+            "-1 " * 8 + "-1",
+            "never splits",
+        ),
         ("places.csv --eps 0.1km --min-points 2", "0 0 -1", "eps: 100 m"),
         ("places.csv --eps 0.0015 --min-points 2 --metric euclidean", "0 0 0", "distance: euclidean"),
     ],

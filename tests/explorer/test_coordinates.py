@@ -16,6 +16,7 @@ from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.recipe_file import from_json, to_json
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.tables import read_table
+from tests.choosing import chosen, first_of, space_of
 
 
 def measured(header):
@@ -148,9 +149,9 @@ def test_the_order_on_the_globe_is_never_guessed():
 
 def test_a_swap_stays_through_other_choices_and_in_a_recipe():
     dataset = opened("lat,lon\n10.5,60.5\n11,61\n")
-    swapped = dataset.choose(latitude="lon")
-    for each in swapped, dataset.adopt_space(swapped.space):
-        assert each.choose(every=2).choose(metric="haversine").space.columns == ("lon", "lat")
+    swapped = chosen(dataset, latitude="lon")
+    for each in swapped, dataset.adopt_space(space_of(swapped)):
+        assert space_of(chosen(chosen(each, every=2), metric="haversine")).columns == ("lon", "lat")
 
 
 FIXES = "lat,lon\n0,0\n0,0\n0,36.82\n51.48,0\n"
@@ -158,7 +159,7 @@ FIXES = "lat,lon\n0,0\n0,0\n0,36.82\n51.48,0\n"
 
 def test_a_pile_at_the_origin_is_skipped_but_not_the_equator_or_greenwich():
     dataset = opened(FIXES)
-    features = prepare(dataset.table, from_json(to_json(Recipe(dataset.space, 2, 10.0))).space)
+    features = prepare(dataset.table, from_json(to_json(Recipe(space_of(dataset), 2, 10.0))).space)
     assert features.rows.tolist() == [2, 3] and "missing fix" in features.skipped_sentence
     assert not first_space(dataset.table, missing_codes=()).space.skip_origin
 
@@ -167,12 +168,12 @@ def test_a_pile_at_the_origin_is_skipped_but_not_the_equator_or_greenwich():
     "text", ["lat,lon\n0,0\n0,0\n0.001,0", "lat,lon\n0,0\n0,0\n5,5", "x,y\n0,0\n0,0\n50,50"]
 )
 def test_other_rows_at_the_origin_stay(text):
-    assert not opened(text).space.skip_origin
+    assert not space_of(opened(text)).skip_origin
 
 
 def test_an_older_recipe_keeps_its_rows_at_the_origin():
-    dataset = opened(FIXES).adopt_space(Space(("lat", "lon"), metric="haversine")).choose(every=1)
-    assert len(prepare(dataset.table, dataset.space).rows) == 4
+    dataset = chosen(opened(FIXES).adopt_space(Space(("lat", "lon"), metric="haversine")), every=1)
+    assert len(prepare(dataset.table, space_of(dataset)).rows) == 4
 
 
 @pytest.mark.parametrize("size", [5, 40])
@@ -198,10 +199,10 @@ ARFF = "@relation r\n@attribute a numeric\n@attribute k {1,2}\n@data\n1.5,1,{%s}
 
 def test_arff_weights_are_used_until_turned_off():
     dataset = opened(ARFF % 3)
-    assert dataset.space == Space(("a",), weights="weight")
-    assert dataset.choose(weights="").space.weights is None
-    assert dataset.adopt_space(Space(("a",))).choose(every=1).space.weights is None
-    assert "not all whole numbers" in opened(ARFF % 0.5).first.notes[0]
+    assert space_of(dataset) == Space(("a",), weights="weight")
+    assert space_of(chosen(dataset, weights="")).weights is None
+    assert space_of(chosen(dataset.adopt_space(Space(("a",))), every=1)).weights is None
+    assert "not all whole numbers" in first_of(opened(ARFF % 0.5)).notes[0]
 
 
 def test_numerals_in_text_are_clustered_when_asked_for():
@@ -214,7 +215,7 @@ def test_limits_and_groups_are_offered_and_leave_the_columns():
     days = pd.date_range("2024-01-01", periods=6)
     table = table_of(at=days, frame=range(6), cell_id=[1, 2] * 3, trip_id=range(6), colour=["a", "b"] * 3)
     assert (likely_times(table), likely_groups(table)) == (["at", "frame"], ["cell_id"])
-    dataset = opened("a,b,c\n1.5,2.5,3.5\n2.5,9.5,1.5\n").choose(within=(("b", 1.0),)).choose(by=("c",))
-    assert dataset.space.columns == ("a",)
+    dataset = chosen(chosen(opened("a,b,c\n1.5,2.5,3.5\n2.5,9.5,1.5\n"), within=(("b", 1.0),)), by=("c",))
+    assert space_of(dataset).columns == ("a",)
     with pytest.raises(InputError, match="no column"):
-        dataset.choose(by=("a", "c"))
+        space_of(chosen(dataset, by=("a", "c")))

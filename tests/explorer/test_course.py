@@ -10,9 +10,10 @@ from dbscan_explorer.lessons.points import TWO_GROUPS
 from dbscan_explorer.lessons.replay import Player, Replay
 from dbscan_explorer.lessons.syllabus import SCREENS
 from dbscan_explorer.recipe import PLANE
-from dbscan_explorer.state.actions import Choose, SetView, Several, TurnTo, Visit, apply
+from dbscan_explorer.state.actions import SetView, Several, TurnTo, Visit, apply
 from dbscan_explorer.state.state import State
 from dbscan_explorer.state.tab import Tab
+from tests.choosing import Set, on_screen, parameters_of, recipe_of
 
 START = State()
 # Never take a name away: they stand in links that people have saved.
@@ -51,14 +52,23 @@ def test_a_link_restores_the_scene_as_it_was_left(screen):
     state = at(screen)
     course = state.course.shuffled() if state.course.scene.shuffles else state.course
     course = replace(course, k=course.k and 7, player=Player(10, 12))
-    state = apply(state, Several(TurnTo(course), Choose(eps=0.77, min_points=9), SetView(picked=None)))
-    restored, _, notice = followed(state.address)
-    assert (restored.course.screen, restored.address, notice) == (screen, state.address, "")
+    state = apply(state, Several(TurnTo(course), Set(eps=0.77, min_points=9), SetView(picked=None)))
+    restored, _, notice = followed(on_screen(state).address())
+    assert (restored.course.screen, on_screen(restored).address(), notice) == (
+        screen,
+        on_screen(state).address(),
+        "",
+    )
 
 
 def test_a_short_link_changes_only_what_it_names():
     state, _, notice = followed("lesson=distance&eps=1.5")
-    assert (state.dataset.eps, state.dataset.min_points, state.dataset.view.picked, notice) == (
+    assert (
+        parameters_of(state.dataset).eps,
+        parameters_of(state.dataset).min_points,
+        state.dataset.view.picked,
+        notice,
+    ) == (
         1.5,
         3,
         0,
@@ -69,26 +79,30 @@ def test_a_short_link_changes_only_what_it_names():
 @pytest.mark.parametrize("data", ["shape=ring&size=2000000", "sample=people&scaling=log", "drawn=AAAA"])
 def test_a_scene_keeps_the_data_that_its_text_describes(data):
     state, for_explore, notice = followed(f"lesson=units&{data}&eps=9")
-    assert (state.dataset.recipe, for_explore) == (at(state.course.screen).dataset.recipe, None)
+    assert (recipe_of(state.dataset), for_explore) == (recipe_of(at(state.course.screen).dataset), None)
     assert "eps=9" in notice and "This lesson has its own" in notice
 
 
 def test_the_users_own_data_goes_to_the_explore_page():
     state, for_explore, _ = followed("lesson=algorithm&scene=own&step=7&sample=penguins&eps=2")
-    assert (for_explore.source, for_explore.eps, state.course.player.position) == (Sample("penguins"), 2, 7)
+    assert (for_explore.source, parameters_of(for_explore).eps, state.course.player.position) == (
+        Sample("penguins"),
+        2,
+        7,
+    )
 
 
 def test_damaged_links_to_lessons_open():
     rng = random.Random(1)
     for _ in range(400):
-        fields = dict(parse_qsl(at(rng.randrange(len(SCREENS))).address, keep_blank_values=True))
+        fields = dict(parse_qsl(on_screen(at(rng.randrange(len(SCREENS)))).address(), keep_blank_values=True))
         name = rng.choice(list(fields))
         fields[name] = rng.choice(
             ["", "-1", "0", "99999", "null", "é", "____", fields[name][:-1], "pad", "draw"]
         )
         opened = followed(urlencode(fields))[0]
-        assert followed(opened.address)[2] == "", fields
-        assert opened.course.scene.source is None or opened.dataset.recipe
+        assert followed(on_screen(opened).address())[2] == "", fields
+        assert opened.course.scene.source is None or on_screen(opened).analysis().recipe
 
 
 def test_the_replay_tells_how_noise_is_reclaimed():

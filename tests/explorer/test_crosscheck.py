@@ -9,7 +9,8 @@ from dbscan_core import Clustering
 from dbscan_explorer.diagnostics import crosscheck
 from dbscan_explorer.diagnostics.crosscheck import cross_check
 from dbscan_explorer.features import prepare
-from dbscan_explorer.features.methods import Dbscan, Labels
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.methods.method import Labels
 from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.result import Result, run
 
@@ -50,7 +51,7 @@ def features_with_ties(metric, weighted=False, **space):
 @pytest.mark.parametrize("metric", EPS)
 def test_no_false_alarm_on_ties(budget, metric, weighted):
     features = features_with_ties(metric, weighted)
-    check = check_of(features, EPS[metric], 6, features.label(Dbscan(EPS[metric], 6)))
+    check = check_of(features, EPS[metric], 6, Dbscan(EPS[metric], 6).label(features))
     assert not len(check.differing)
     assert check.partial == (budget != "whole") == (check.rows_checked < 2_999)
     assert check.sentence.startswith("same as scikit-learn")
@@ -59,13 +60,13 @@ def test_no_false_alarm_on_ties(budget, metric, weighted):
 
 def test_wrong_point_types_are_caught(budget):
     features = features_with_ties("euclidean")
-    check = check_of(features, 0.5, 6, features.label(Dbscan(0.5, 7)))
+    check = check_of(features, 0.5, 6, Dbscan(0.5, 7).label(features))
     assert len(check.differing) and "not as in scikit-learn" in check.sentence
 
 
 def test_a_split_cluster_is_caught(budget):
     features = features_with_ties("euclidean")
-    right = features.label(Dbscan(0.5, 6))
+    right = Dbscan(0.5, 6).label(features)
     split = np.where(right.is_core & (np.arange(2_999) % 2 == 0), right.labels + 1, right.labels)
     assert len(check_of(features, 0.5, 6, Clustering(split, right.is_core)).differing)
 
@@ -80,7 +81,7 @@ def test_an_eps_that_spans_many_rows_is_never_handed_to_a_full_fit(monkeypatch):
     features = prepare(table_of(zip("xy", blobs(40_000).T, strict=True)), Space(("x", "y")))
     monkeypatch.delattr(crosscheck, "DBSCAN")
     monkeypatch.setattr(crosscheck, "MOST_STEPS", 30_000_000)
-    check = check_of(features, 100, 5, features.label(Dbscan(100, 5)))
+    check = check_of(features, 100, 5, Dbscan(100, 5).label(features))
     assert check.sentence == f"same as scikit-learn on the neighbours of {check.rows_checked} of 40,000 rows"
 
 
@@ -88,13 +89,13 @@ def test_many_columns_are_checked_whole_by_matrix_products(monkeypatch):
     monkeypatch.setattr(crosscheck, "MOST_STEPS", 20_000_000)
     table = table_of((f"v{place}", column) for place, column in enumerate(blobs(2_000, 40).round().T + 1e9))
     features = prepare(table, Space(tuple(table.frame.columns)))
-    assert check_of(features, 7, 5, features.label(Dbscan(7, 5))).sentence == "same as scikit-learn"
+    assert check_of(features, 7, 5, Dbscan(7, 5).label(features)).sentence == "same as scikit-learn"
 
 
 @pytest.mark.parametrize("metric", EPS)
 def test_the_largest_eps_is_checked_too(metric):
     features = prepare(table_of(a=[1, 5, -9], b=[2, -4, 8]), Space(("a", "b"), metric=metric))
-    found = features.label(Dbscan(1.7e308, 2))
+    found = Dbscan(1.7e308, 2).label(features)
     assert found.labels.tolist() == [0, 0, 0]
     assert check_of(features, 1.7e308, 2, found).sentence == "same as scikit-learn"
 

@@ -6,7 +6,7 @@ from small_tables import PEOPLE, blobs, table_of
 from dbscan_explorer.defaults import first_space
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import prepare
-from dbscan_explorer.features.methods import Dbscan
+from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.tables import read_table
 
@@ -189,4 +189,4 @@ def test_suggestions_on_the_sphere_are_short_numbers_of_metres():
     best = features.suggestions()[0]
     assert 100 < best.eps < 10_000 and best.eps == float(f"{best.eps:.3g}")
     assert best.eps_range[0] <= best.eps <= best.eps_range[1]
-    assert features.label(Dbscan(best.eps, best.min_points)).n_clusters == best.clusters
+    assert Dbscan(best.eps, best.min_points).label(features).n_clusters == best.clusters

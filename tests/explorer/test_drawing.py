@@ -6,8 +6,9 @@ from dbscan_explorer.data.sources import Drawn
 from dbscan_explorer.state.actions import Draw, EndGesture, SetScreen, Several, Undo, apply
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.history import History
-from dbscan_explorer.state.links import MOST_LETTERS, dataset_fields, to_query
+from dbscan_explorer.state.links import MOST_LETTERS
 from dbscan_explorer.state.state import State
+from tests.choosing import chosen, link_to, recipe_of
 
 BLANK = Drawn()
 
@@ -45,7 +46,7 @@ def test_a_full_pad_stays_in_its_frame_and_fits_in_a_link():
     drawn = stroke("spray", *[(-1e9, 0), (WIDTH, 0), (0, HEIGHT), (1e9, 1e9)] * 10).dataset.source
     assert len(drawn.points) == MOST_DRAWN and ((drawn.array >= 0) & (drawn.array <= (WIDTH, HEIGHT))).all()
     assert from_letters(to_letters(drawn)) == drawn
-    assert len(to_query(dataset_fields(Dataset.open(drawn).on_the_pad(drawn)))) < MOST_LETTERS
+    assert len(link_to(Dataset.open(drawn).on_the_pad(drawn))) < MOST_LETTERS
 
 
 def test_the_letters_of_saved_drawings_keep_their_meaning():
@@ -62,6 +63,6 @@ def test_garbled_letters_are_refused(letters):
 
 
 def test_the_settings_outlast_a_stroke_unless_their_space_is_another():
-    old = Dataset.open(Drawn.of(np.eye(2))).choose(min_points=9, eps=2.0)
-    assert old.on_the_pad(Drawn.of([(1, 1)])).recipe == old.recipe
-    assert old.choose(scaling="standard", eps=0.01).on_the_pad(old.source).recipe == old.recipe
+    old = chosen(Dataset.open(Drawn.of(np.eye(2))), min_points=9, eps=2.0)
+    assert recipe_of(old.on_the_pad(Drawn.of([(1, 1)]))) == recipe_of(old)
+    assert recipe_of(chosen(old, scaling="standard", eps=0.01).on_the_pad(old.source)) == recipe_of(old)

@@ -6,7 +6,7 @@ from small_tables import PEOPLE, blobs, labels_of, result_of, table_of
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import prepare
 from dbscan_explorer.features.columns import numbers_of, usable_columns
-from dbscan_explorer.features.methods import Dbscan
+from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe import Inside, RowFilter, Space
 
@@ -160,7 +160,7 @@ def test_longitudes_may_run_to_360():
 def test_a_hierarchy_cut_at_the_radius_is_the_fit():
     features = prepare(table_of(zip("xy", blobs(300).round(1).T, strict=True)), Space(("x", "y")))
     cut = features.hierarchy(4).cut(features.radius(0.5))
-    assert cut.labels.tolist() == features.label(Dbscan(0.5, 4)).labels.tolist()
+    assert cut.labels.tolist() == Dbscan(0.5, 4).label(features).labels.tolist()
 
 
 def test_names_stay_with_rows_and_earlier_values_are_untouched():
@@ -183,7 +183,7 @@ def test_the_rows_of_a_cluster_are_found_once_and_by_the_units_of_that_time(monk
     inside = Inside(Space(("x_m", "y_cm"), common_unit="m"), 2, 1.0, 0)
     space = Space(("y_cm",), inside=inside, units=(("y_cm", "mm"),))
     assert prepare(table, space).rows.tolist() == [0, 1]
-    monkeypatch.delattr(Dbscan, "label")
+    monkeypatch.setattr(Dbscan, "label", None)
     assert prepare(table, Space(("x_m",), inside=inside)).rows.tolist() == [0, 1]
 
 

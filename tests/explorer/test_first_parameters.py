@@ -10,9 +10,12 @@ from dbscan_core import Constraints, Survey
 from dbscan_core.suggestion import suggestions
 from dbscan_core.suggestion.agreement import Reference
 from dbscan_core.suggestion.rows import Rows
-from dbscan_explorer.defaults.parameters import first_parameters
+from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.defaults.resolving import resolve_parameters
 from dbscan_explorer.features import prepare
-from dbscan_explorer.recipe import Recipe, Space
+from dbscan_explorer.features.methods.hdbscan import Hdbscan
+from dbscan_explorer.features.methods.registry import method_of
+from dbscan_explorer.recipe import Parameters, Space
 from dbscan_explorer.result import run
 
 
@@ -27,10 +30,10 @@ def features_of(points, extra=0, **space):
 
 
 def chosen(features, quick=False, **given):
-    first = first_parameters(features, {"method": "hdbscan", **given}, quick)
-    assert first.parameters.items() >= given.items()
+    first = resolve_parameters(features, Choices(method="hdbscan", parameters=Parameters(**given)), quick)
+    assert vars(first.recipe).items() >= given.items()
     assert first.reason.startswith("Chose HDBSCAN's settings")
-    return run(features.table, Recipe(features.space, **first.parameters))
+    return run(features.table, first.recipe)
 
 
 @pytest.mark.parametrize(
@@ -46,8 +49,9 @@ def test_nothing_splits_below_a_given_eps():
 
 
 def test_with_size_and_min_points_nothing_is_chosen():
-    given = {"method": "hdbscan", "min_points": 3, "min_cluster_size": 9}
-    assert first_parameters(features_of(unequal(50)[0]), given) == ({"eps": 0.0, **given}, "")
+    given = Choices(method="hdbscan", parameters=Parameters(min_points=3, min_cluster_size=9))
+    first = resolve_parameters(features_of(unequal(50)[0]), given)
+    assert (method_of(first.recipe), first.reason) == (Hdbscan(9, 3), "")
 
 
 def test_weights_and_groups():
@@ -74,7 +78,8 @@ def test_no_clusters_give_one_group_and_its_outliers(monkeypatch, most, given):
 
 def test_both_methods_share_the_hierarchies(monkeypatch):
     features = features_of(unequal(1000)[0])
-    offered = features.suggestions()[0].hdbscan
+    held, offered = features.survey(), features.suggestions()[0].hdbscan
+    assert features.survey() is held
     monkeypatch.delattr(Rows, "tree")
     result = chosen(features)
     assert (result.method.min_cluster_size, result.clustering.n_clusters) == (offered.min_cluster_size, 5)

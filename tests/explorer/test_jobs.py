@@ -17,6 +17,7 @@ from dbscan_explorer.state.jobs import Cache, Stage, TooBig
 from dbscan_explorer.state.reading import Reading
 from dbscan_explorer.state.tab import Tab
 from dbscan_explorer.ui import session
+from tests.choosing import Set
 
 MB = 2**20
 WAIT = 120
@@ -43,7 +44,7 @@ def hold(cache, stage, key, megabytes):
 
 def tab_on(source, **chosen):
     tab = Tab()
-    tab.dispatch(Several(Open(Dataset.open(source)), Choose(**chosen)))
+    tab.dispatch(Several(Open(Dataset.open(source)), Set(**chosen)))
     return tab
 
 
@@ -198,7 +199,7 @@ def test_without_room_for_a_hierarchy_the_slider_runs_on_single_fits(budget):
 def test_a_suggestion_never_moves_what_the_user_set():
     tab = tab_on(Generated(), eps=0.123)
     assert tab.wait_for_result().recipe.eps == 0.123
-    tab.dispatch(Choose(min_points=17, scaling="minmax"))
+    tab.dispatch(Set(min_points=17, scaling="minmax"))
     recipe = tab.wait_for_result().recipe
     assert recipe.min_points == 17 and recipe.eps != 0.123
 

@@ -8,13 +8,14 @@ from scipy.optimize import linprog
 
 from dbscan_core import knee
 from dbscan_core.neighbours import neighbours_of
-from dbscan_core.textbook import Action
+from dbscan_core.textbook import StepKind
 from dbscan_explorer.charts.neighbourhood import neighbourhood
 from dbscan_explorer.charts.projection import project
 from dbscan_explorer.data.drawing import stroke
 from dbscan_explorer.data.sources import Drawn, Sample
 from dbscan_explorer.features import prepare
-from dbscan_explorer.features.methods import Dbscan, Hdbscan
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.reach import diagonal_eps, reach
 from dbscan_explorer.lessons.kmeans import MOST_CENTRES, k_means
 from dbscan_explorer.lessons.replay import Replay
@@ -32,7 +33,7 @@ class Picture:
         self.points = self.features.values
 
     def at(self, eps=None, min_points=None):
-        return self.features.label(Dbscan(eps or self.scene.eps, min_points or self.scene.min_points))
+        return Dbscan(eps or self.scene.eps, min_points or self.scene.min_points).label(self.features)
 
     def sizes(self, *setting, **named):
         """Noise, then the clusters from the largest down."""
@@ -107,26 +108,28 @@ def test_neighbourhoods_density(picture):
 def test_algorithm_small(picture):
     assert f"{len(picture.points)} points" == picture.scene.label
     steps = picture.replay().steps
-    visited = [step.row for step in steps if step.action is Action.VISIT]
+    visited = [step.row for step in steps if step.action is StepKind.VISIT]
     assert visited == sorted(visited)
     first = [step.action for step in steps if step.row == 0]
-    assert first == [Action.VISIT, Action.MARK_NOISE, Action.TAKE, Action.RECLAIM]
-    assert {step.action for step in steps} == set(Action)
+    assert first == [StepKind.VISIT, StepKind.MARK_NOISE, StepKind.TAKE, StepKind.RECLAIM]
+    assert {step.action for step in steps} == set(StepKind)
 
 
 def test_algorithm_ring(picture):
     assert f"{len(picture.points)} points" == picture.scene.label
     steps = picture.replay().steps
-    ends = [step.action for step in steps if step.action in (Action.START, Action.FINISH)]
-    assert ends == [Action.START, Action.FINISH] * 2
-    x, y = picture.points[[step.row for step in steps if step.action is Action.GROW and step.cluster == 0]].T
+    ends = [step.action for step in steps if step.action in (StepKind.START, StepKind.FINISH)]
+    assert ends == [StepKind.START, StepKind.FINISH] * 2
+    x, y = picture.points[
+        [step.row for step in steps if step.action is StepKind.GROW and step.cluster == 0]
+    ].T
     assert np.hypot(x, y).min() > 3 and np.histogram(np.arctan2(y, x), 12, (-np.pi, np.pi))[0].all()
 
 
 def test_algorithm_own():
     space = Space(("bill_length_mm", "bill_depth_mm", "body_mass_g"), "standard", "manhattan", weights="year")
     features = prepare(Sample("penguins").table(), space)
-    replay, found = Replay(features, 0.7, 10_000), features.label(Dbscan(0.7, 10_000))
+    replay, found = Replay(features, 0.7, 10_000), Dbscan(0.7, 10_000).label(features)
     last = replay.at(replay.end)
     assert found.n_clusters > 1 and last.labels.tolist() == found.labels.tolist()
     assert last.is_core.tolist() == found.is_core.tolist() and last.is_noise.sum() == found.n_noise
@@ -305,5 +308,5 @@ def test_tree_cut():
 
 def test_tree_own():
     features = Picture(SCENES["tree_own"]).features
-    first, *others = (features.label(Hdbscan(size, 10)) for size in (30, *range(15, 91)))
+    first, *others = (Hdbscan(size, 10).label(features) for size in (30, *range(15, 91)))
     assert three_groups(first) and all((found.labels == first.labels).all() for found in others)

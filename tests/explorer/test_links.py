@@ -11,7 +11,8 @@ from dbscan_explorer.data.sources import SAMPLES, Drawn, Generated, Sample, Uplo
 from dbscan_explorer.recipe import Inside, RowFilter, Settings, Space
 from dbscan_explorer.result import run
 from dbscan_explorer.state.dataset import Dataset, View
-from dbscan_explorer.state.links import Link, dataset_fields, read_dataset, to_query
+from dbscan_explorer.state.links import Link, read_dataset
+from tests.choosing import chosen, link_to, parameters_of, recipe_of, space_of, viewed
 
 PLANE = "size=300&noise=0.1&seed=7&columns=x,y&scaling=none&metric=euclidean&eps=0.6&min_points=5"
 BILL = ("bill_length_mm", "bill_depth_mm", "flipper_length_mm")
@@ -34,20 +35,24 @@ def opened(query):
 
 
 def query_of(dataset):
-    return to_query(dataset_fields(dataset))
+    return link_to(dataset)
 
 
 def narrowed_penguins():
     dataset = Dataset.open(Sample("penguins"))
     dataset = dataset.adopt(Settings(NARROWED, 9000, 1.25))
     view = View("3d", (2, 0, 1), "species", beside=True, picked=3, classes="island", measure="stability")
-    return replace(dataset, view=view).viewed(pinned=replace(dataset.recipe, eps=2.5))
+    return viewed(replace(dataset, view=view), pinned=replace(recipe_of(dataset), eps=2.5))
 
 
 def test_every_setting_comes_back():
     dataset = narrowed_penguins()
     restored, notice = opened(query_of(dataset))
-    assert (restored.source, restored.recipe, restored.view) == (dataset.source, dataset.recipe, dataset.view)
+    assert (restored.source, recipe_of(restored), restored.view) == (
+        dataset.source,
+        recipe_of(dataset),
+        dataset.view,
+    )
     assert notice == ""
 
 
@@ -59,9 +64,9 @@ def test_every_colouring_of_the_parameter_map_comes_back(measure):
 @pytest.mark.parametrize("source", [*map(Sample, SAMPLES), Generated("moons", 321, 0.07, 2**53 - 1)])
 def test_every_source_comes_back(source):
     dataset = Dataset.open(source)
-    dataset = dataset.choose(min_points=4, eps=np.float64(0.1) + 0.2)
+    dataset = chosen(dataset, min_points=4, eps=np.float64(0.1) + 0.2)
     restored, notice = opened(query_of(dataset))
-    assert (restored.source, restored.recipe, notice) == (source, dataset.recipe, "")
+    assert (restored.source, recipe_of(restored), notice) == (source, recipe_of(dataset), "")
 
 
 # Never edit these: they are links that people have saved.
@@ -83,13 +88,13 @@ def test_every_source_comes_back(source):
 )
 def test_links_of_version_1_give_the_same_clusters_for_ever(query, counts):
     dataset, notice = opened(query)
-    found = run(dataset.table, dataset.recipe).clustering
+    found = run(dataset.table, recipe_of(dataset)).clustering
     assert ((found.n_clusters, found.n_core, found.n_noise), notice) == (counts, "")
 
 
 def test_uploaded_data_leaves_no_trace():
     dataset = Dataset.open(Upload("secret.csv", b"salary,age\n1,2\n3,4\n5,7\n"))
-    dataset = dataset.choose(min_points=2, eps=0.5)
+    dataset = chosen(dataset, min_points=2, eps=0.5)
     assert query_of(dataset) == "v=1&upload=1"
     restored, notice = opened("v=1&upload=1")
     assert restored is None and "Upload it again" in notice
@@ -97,14 +102,21 @@ def test_uploaded_data_leaves_no_trace():
 
 def test_a_bad_field_costs_only_itself():
     dataset, notice = opened("shape=moons&size=9999999999&eps=0.4&min_points=0&picked=1000&fbclid=x")
-    assert (dataset.source, dataset.eps, dataset.min_points) == (Generated("moons"), 0.4, None)
+    assert (dataset.source, parameters_of(dataset).eps, parameters_of(dataset).min_points) == (
+        Generated("moons"),
+        0.4,
+        None,
+    )
     assert "size=9999999999, min_points=0, picked=1000 and fbclid=x" in notice
 
 
 @pytest.mark.parametrize("damage", ["columns=wings", "scaling=cubic", "every=0", "filters=[{", "weights=sex"])
 def test_a_bad_space_takes_its_eps_with_it(damage):
     dataset, notice = opened(f"sample=penguins&{damage}&eps=7")
-    assert (dataset.space, dataset.eps) == (Dataset.open(Sample("penguins")).space, None)
+    assert (space_of(dataset), parameters_of(dataset).eps) == (
+        space_of(Dataset.open(Sample("penguins"))),
+        None,
+    )
     assert f"{damage} and eps=7" in notice
 
 
@@ -130,7 +142,7 @@ def test_a_link_cannot_ask_for_unbounded_work(monkeypatch):
         inside = {"space": space, "min_points": 5, "eps": 1, "cluster": 0}
         space = {"columns": ["x", "y"], "inside": inside}
     dataset, notice = opened(f"shape=ring&size=500000&inside={json.dumps(inside)}")
-    assert dataset.space.inside is None and "too many" in notice
+    assert space_of(dataset).inside is None and "too many" in notice
     monkeypatch.setenv("DBSCAN_EXPLORER_MEMORY_GB", "0.05")
     dataset, notice = opened("shape=ring&size=2000000")
     assert dataset is None and "memory" in notice
@@ -139,7 +151,7 @@ def test_a_link_cannot_ask_for_unbounded_work(monkeypatch):
 def test_damaged_links_open_and_are_whole_when_written_again():
     rng = random.Random(0)
     generated = Dataset.open(Generated("blobs", 50))
-    generated = generated.choose(min_points=3, eps=0.5)
+    generated = chosen(generated, min_points=3, eps=0.5)
     queries = [query_of(narrowed_penguins()), query_of(generated)]
     junk = [
         "",
@@ -168,7 +180,7 @@ def test_damaged_links_open_and_are_whole_when_written_again():
         link = Link(fields)
         if dataset := read_dataset(link):
             again, notice = opened(query_of(dataset))
-            assert (again.recipe, again.view, notice) == (dataset.recipe, dataset.view, ""), fields
+            assert (recipe_of(again), again.view, notice) == (recipe_of(dataset), dataset.view, ""), fields
         assert len(link.notice()) < 1000
 
 
@@ -180,7 +192,7 @@ def test_a_drawing_that_is_cut_at_a_whole_point_is_reported_and_older_links_stil
     dataset, notice = opened(
         "v=1&drawn=AAAAAYfMFu0k&columns=x,y&scaling=none&metric=euclidean&eps=3.0&min_points=2"
     )
-    assert (run(dataset.table, dataset.recipe).clustering.labels.tolist(), notice) == ([0, 0, -1], "")
+    assert (run(dataset.table, recipe_of(dataset)).clustering.labels.tolist(), notice) == ([0, 0, -1], "")
 
 
 @pytest.mark.parametrize(
@@ -199,5 +211,5 @@ def test_a_link_cannot_multiply_the_work_by_limits_groups_or_a_tree(fields, reas
 
 
 def test_the_smallest_size_of_hdbscan_comes_back():
-    dataset = Dataset.open(Generated()).choose(method="hdbscan", eps=0.0, min_points=5, min_cluster_size=1)
-    assert opened(query_of(dataset))[0].recipe == dataset.recipe
+    dataset = chosen(Dataset.open(Generated()), method="hdbscan", eps=0.0, min_points=5, min_cluster_size=1)
+    assert recipe_of(opened(query_of(dataset))[0]) == recipe_of(dataset)

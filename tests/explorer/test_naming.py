@@ -15,7 +15,7 @@ from dbscan_explorer.state import history
 from dbscan_explorer.state.actions import Exported, Name, Open, Several, Undo, apply
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.history import History
-from dbscan_explorer.state.selection import Selection
+from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.state.state import State
 from dbscan_explorer.summary import listings
 from dbscan_explorer.tables import read_table
@@ -37,8 +37,8 @@ def test_undo_goes_back_step_by_step_and_skips_what_changed_nothing():
     assert seen == [["", "b", "b"], ["a", "b", "b"], ["a", "a", ""], ["", "", ""], ["", "", ""]]
 
 
-@pytest.mark.parametrize(("rows", "steps"), [(50, 10), (5_000, 1)])
-def test_undo_is_bounded_in_bytes_but_always_has_a_step(monkeypatch, rows, steps):
+@pytest.mark.parametrize(("rows", "steps"), [(50, 11), (5_000, 1)])
+def test_undo_is_bounded_in_bytes_besides_one_step_of_any_size(monkeypatch, rows, steps):
     monkeypatch.setattr(history, "UNDO_BYTES", 1_000)
     state = named(rows, *(([row], "a") for row in range(30)))
     assert len(state.explore.past) == steps
@@ -86,7 +86,7 @@ def test_a_selected_cluster_is_followed_when_its_number_changes():
     def at(eps):
         return run(table, Recipe(Space(("x",)), 2, eps)).clustering
 
-    selection = Selection.of_cluster(at(1), 0)
+    selection = SelectedPoints.of_cluster(at(1), 0)
     assert [selection.cluster_in(at(eps)) for eps in (0.5, 1, 3, 7)] == [None, 0, 1, 0]
     assert [selection.points_in(at(eps)).tolist() for eps in (0.5, 3, 7)] == [[], [2, 3], [0, 1, 2, 3]]
 

@@ -18,6 +18,7 @@ from dbscan_explorer.diagnostics.crosscheck import cross_check
 from dbscan_explorer.diagnostics.explain import core_from, explain
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import export
+from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.reach import dominance_sentence
 from dbscan_explorer.new_rows import label_new_rows
 from dbscan_explorer.recipe import Inside, Recipe
@@ -33,6 +34,7 @@ from dbscan_explorer.summary.rules import rule
 from dbscan_explorer.summary.stability import stability
 from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.tuning.tracks import eps_track
+from tests.choosing import chosen, recipe_of, space_of
 
 NAMES = ["x", "y", "lat", "lon", "id", "year", "mass (kg)", "label", "v1", "v2", "%", "size"]
 SPECIAL = [np.nan, np.inf, -np.inf, 0, -999, -200, 9999, 1e300, -1e300, 1e-300, 180, -180, 90]
@@ -91,20 +93,21 @@ def mixed_dataset(random):
         {"every": 2},
         {"skip_origin": one_of(True, False)},
     ]
-    dataset = dataset.choose(reduction="none", **changes.pop(0))  # UMAP takes too long for a sweep
+    dataset = chosen(dataset, reduction="none", **changes.pop(0))  # UMAP takes too long for a sweep
     for index in random.permutation(len(changes))[: random.integers(5)]:
-        dataset = dataset.choose(**changes[index])
+        dataset = chosen(dataset, **changes[index])
     for goes_inside in one_of([False], [False], [True, False]):
         method = one_of("dbscan", "hdbscan")
-        dataset = dataset.choose(
+        dataset = chosen(
+            dataset,
             method=method,
             eps=one_of(0.3, 3.0, 3e5) * (method == "dbscan" or one_of(0, 0, 1)),
             min_points=one_of(1, 2, 4),
             min_cluster_size=one_of(1, 3, 30),
-            selection=one_of("eom", "leaf"),
+            selection=one_of("eom", "leaf") if method == "hdbscan" else None,
         )
         if goes_inside:
-            dataset = dataset.choose(inside=Inside(dataset.space, **dataset.recipe.parameters, cluster=0))
+            dataset = chosen(dataset, inside=Inside.of(recipe_of(dataset), 0))
     return dataset
 
 
@@ -147,15 +150,15 @@ def test_settings_that_meet(seed):
     random = np.random.default_rng(seed)
     try:
         dataset = mixed_dataset(random)
-        result = run(dataset.table, dataset.recipe)
+        result = run(dataset.table, recipe_of(dataset))
     except InputError as error:
         assert str(error).endswith(".")
         return
     features = result.features
     go_through(result, random)
-    assert open_project(save_project(dataset)).recipe == dataset.recipe
-    assert Dataset.open(dataset.source).adopt(dataset.recipe).choose(every=1).space == replace(
-        dataset.space, every=1
+    assert open_project(save_project(dataset, result.recipe)).recipe == result.recipe
+    assert space_of(chosen(Dataset.open(dataset.source).adopt(recipe_of(dataset)), every=1)) == replace(
+        space_of(dataset), every=1
     )
     assert "nan" not in explain(result, 0, core_from(features, result.method.min_points, 0)).sentence
     assert result.method.title in method_paragraph(result)
@@ -163,7 +166,7 @@ def test_settings_that_meet(seed):
     assert project(features, *first_view(features)).axes
     for language in LANGUAGES:
         assert script_with_data(result, language, dataset.source).code
-    parameter_map = ParameterMap(features, eps_track(features))
+    parameter_map = ParameterMap(features, eps_track(features), Dbscan(1, 1))
     parameter_map.fill([2], exact=seed % 2 == 0)
     assert parameter_map.rows[2].clusters.max() <= len(features.rows)
     if seed % 10 == 0:

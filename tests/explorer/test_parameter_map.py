@@ -12,9 +12,10 @@ from dbscan_explorer.charts.parameter_map import SCALES, map_figure, map_image, 
 from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.data.sources import Generated
 from dbscan_explorer.features import prepare
+from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.tuning.classes import class_columns, classes_of
-from dbscan_explorer.tuning.map_row import exact_row, nudge_of
+from dbscan_explorer.tuning.map_row import map_row, nudge_of
 from dbscan_explorer.tuning.map_view import MapView, Spot
 from dbscan_explorer.tuning.overlap import adjusted_rand
 from dbscan_explorer.tuning.parameter_map import ParameterMap
@@ -24,23 +25,24 @@ from tests.oracle import naive_dbscan
 
 LINE = {"x": [0, 1, 2, 10, 11, 12, 30], "kind": [*"aaabbb", "noise"]}
 SIZE = (400, 300)
+ANY = Dbscan(1, 1)
 
 
 def map_of(table, columns, classes=None, **space):
     features = prepare(table, Space(tuple(columns), **space))
-    return ParameterMap(features, eps_track(features), classes)
+    return ParameterMap(features, eps_track(features), ANY, classes)
 
 
 @pytest.fixture
 def line():
-    parameter_map = ParameterMap(prepare(table_of(LINE), Space(("x",))), EpsTrack(0.1, 100), "kind")
+    parameter_map = ParameterMap(prepare(table_of(LINE), Space(("x",))), EpsTrack(0.1, 100), ANY, "kind")
     parameter_map.fill([2, 3])
     return parameter_map
 
 
 def test_seven_points_on_a_line(line):
     classes = classes_of(line.features, "kind")
-    row = exact_row(line.features, np.array([0.5, 1, 2, 4, 8, 16, 32]), 3, classes)
+    row = map_row(line.features, np.array([0.5, 1, 2, 4, 8, 16, 32]), Dbscan(1, 3), classes, None)
     assert row.clusters.tolist() == [0, 2, 2, 2, 1, 1, 1]
     assert (7 * row.noise_share).round().tolist() == [7, 1, 1, 1, 1, 1, 0]
     np.testing.assert_allclose(row.agreement, [0, 1, 1, 1, 8 / 29, 8 / 29, 0])
@@ -93,7 +95,7 @@ def test_tiny_tables_fill_and_draw(columns, usual_min_points):
 
 def test_an_estimate_is_close_marked_and_then_replaced():
     features = prepare(Generated("blobs", 60_000).table(), Space(("x", "y")))
-    parameter_map = ParameterMap(features, eps_track(features))
+    parameter_map = ParameterMap(features, eps_track(features), ANY)
     parameter_map.fill([10], exact=False)
     estimate, view = parameter_map.rows[10], MapView.of(parameter_map, [10], "clusters")
     assert map_figure(view, [], LIGHT)["layout"]["yaxis"]["ticktext"] == ["~10"]
@@ -110,7 +112,7 @@ def test_an_estimate_is_close_marked_and_then_replaced():
 def test_only_a_slow_map_starts_from_a_sample(shape, sampled):
     table = table_of({f"c{at}": np.random.default_rng(at).random(shape[0]) for at in range(shape[1])})
     features = prepare(table, Space(tuple(table.frame.columns)))
-    assert bool(ParameterMap(features, EpsTrack(1, 10)).sample_size) == sampled
+    assert bool(ParameterMap(features, EpsTrack(1, 10), ANY).sample_size) == sampled
 
 
 def test_a_suggested_min_points_joins_the_usual_min_points_or_replaces_a_near_usual():
@@ -151,7 +153,7 @@ def test_a_cell_has_the_colour_that_the_bar_gives_its_value(line):
 
 def test_the_colours_of_agreement_spread_over_a_low_best(line):
     assert scale_of(MapView.of(line, [2, 3], "agreement")).labels[-1] == "1"
-    poor = ParameterMap(line.features, EpsTrack(8, 100), "kind")
+    poor = ParameterMap(line.features, EpsTrack(8, 100), ANY, "kind")
     poor.fill([3])
     assert scale_of(MapView.of(poor, [3], "agreement")).labels[::4] == ("0", "0.2", "0.4")
 

@@ -12,14 +12,12 @@ from dbscan_explorer.charts.preview import Preview
 from dbscan_explorer.charts.projection import project
 from dbscan_explorer.charts.scatter import cluster_middles, cluster_tags, largest_in_words
 from dbscan_explorer.charts.sweep import Sweep
-from dbscan_explorer.charts.theme import LIGHT, PALETTE_SIZE
+from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features.methods import Dbscan
+from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.summary.describe import counts_sentence
 from tests.explorer.test_charts import SIZE, cut, features_of
-
-REVERSED = bytes(range(PALETTE_SIZE))[::-1]
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +35,7 @@ def test_the_counts_are_those_of_a_fit_also_on_ties(metric, min_points):
     features = features_of(np.random.default_rng(0).integers(1, 25, (300, 2)) / 10, metric=metric)
     sweep = Sweep.build(features, min_points)
     for eps in (1e-5, 1e-3, 0.05, 0.1, 0.02**0.5, 0.2, 0.3, 9):
-        assert counts(cut(sweep, eps).result.clustering) == counts(features.label(Dbscan(eps, min_points)))
+        assert counts(cut(sweep, eps).result.clustering) == counts(Dbscan(eps, min_points).label(features))
 
 
 @pytest.mark.parametrize("window", [None, (5, 20, 5, 20)])
@@ -46,7 +44,7 @@ def test_where_each_row_has_a_pixel_only_shared_border_points_can_differ(window)
     sweep, canvas = Sweep.build(features, 5), Canvas(project(features), window, SIZE)
     preview = Preview(canvas, sweep.thresholds)
     for eps in (0.5, 1, 1.5, 2, 3):
-        shown = cut(sweep, eps).in_palette(REVERSED)
+        shown = cut(sweep, eps)
         found, paint = shown.result.clustering, shown.paint(LIGHT)
         codes = preview.paint(paint).codes[np.searchsorted(preview.pixels, canvas.pixels)]
         for point, code in zip(canvas.points, codes, strict=True):
@@ -70,9 +68,9 @@ def test_crowded_pixels_are_core_border_or_noise_as_at_rest():
 def test_a_step_of_a_drag_labels_no_row(monkeypatch):
     features = features_of([[0, 0], [1, 0], [2, 0], [9, 9]])
     sweep, canvas = Sweep.build(features, 3), Canvas(project(features), None, SIZE)
-    at_rest = canvas.image(cut(sweep, 1).in_palette(REVERSED).paint(LIGHT))
+    at_rest = canvas.image(cut(sweep, 1).paint(LIGHT))
     monkeypatch.delattr(Hierarchy, "cut")
-    shown = cut(sweep, 1).in_palette(REVERSED)
+    shown = cut(sweep, 1)
     assert counts_sentence(shown.result) == "1 cluster · 1 noise (25.0%) · 1 core · 2 border"
     assert Preview(canvas, sweep.thresholds).image(shown.paint(LIGHT)) == at_rest
 

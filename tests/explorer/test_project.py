@@ -18,12 +18,13 @@ from dbscan_explorer.data.sources import Drawn, Generated, Sample, Upload
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import export
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.state.actions import Choose, Name, Open, SetScreen, SetView, Several
+from dbscan_explorer.state.actions import Name, Open, SetScreen, SetView, Several
 from dbscan_explorer.state.dataset import Dataset, View
 from dbscan_explorer.state.project import open_project, save_project
 from dbscan_explorer.state.reading import Reading
-from dbscan_explorer.state.selection import Selection
+from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.state.tab import Tab
+from tests.choosing import Set, chosen, recipe_of, viewed
 
 FIXTURE = Path(__file__).with_name("fixtures") / "project_version_1.dbscan"
 MAY = "x;y;z;Größe\n0,5;0;1;a\n1,5;0;1;a\n9,5;0;2;b\n10,5;0;2;b\n30;-1;3;c\n".encode("cp1252")
@@ -38,11 +39,15 @@ SOURCES = [
 ]
 
 
-def worked_on(source, **chosen):
+def saved(dataset):
+    return save_project(dataset, recipe_of(dataset))
+
+
+def worked_on(source, **more):
     tab = Tab()
-    tab.dispatch(Several(Open(Dataset.open(source)), Choose(eps=1.0, min_points=2, **chosen)))
+    tab.dispatch(Several(Open(Dataset.open(source)), Set(eps=1.0, min_points=2, **more)))
     tab.dispatch(Several(Name(np.array([0, 1]), "=née"), Name(np.array([1]), "odd", one_by_one=True)))
-    tab.dispatch(SetView(pinned=replace(tab.state.dataset.recipe, eps=20.0), picked=1))
+    tab.dispatch(SetView(pinned=replace(recipe_of(tab.state.dataset), eps=20.0), picked=1))
     return tab
 
 
@@ -70,14 +75,14 @@ def changed(members=(), compression=zipfile.ZIP_DEFLATED, **contents):
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.table().name)
 def test_any_source_comes_back_with_its_work_and_the_same_export(source):
     before = worked_on(source)
-    after = opened(save_project(old := before.state.dataset))
+    after = opened(saved(old := before.state.dataset))
     new = after.state.dataset
     assert (
         replace(new.source, options=source.options) == source
         if isinstance(source, Upload)
         else new.source == source
     )
-    assert (new.recipe, new.view, new.pinned.eps) == (old.recipe, old.view, 20)
+    assert (recipe_of(new), new.view, new.view.pinned.eps) == (recipe_of(old), old.view, 20)
     assert new.names.corrected.nonzero()[0].tolist() == [1]
     assert exported(after) == exported(before) and not after.state.has_unexported_names(new)
 
@@ -85,7 +90,7 @@ def test_any_source_comes_back_with_its_work_and_the_same_export(source):
 def test_a_project_of_version_1_opens_in_the_app_in_python_and_on_the_command_line(capsys):
     tab = opened(FIXTURE.read_bytes())
     dataset, found = tab.state.dataset, cluster(FIXTURE)
-    assert (dataset.source.data, dataset.pinned.eps, dataset.view.picked) == (MAY, 20, 1)
+    assert (dataset.source.data, dataset.view.pinned.eps, dataset.view.picked) == (MAY, 20, 1)
     assert found.labels.tolist() == [0, 0, 1, 1, pd.NA] and found.frame["label"][:2].tolist() == [
         "=née",
         "odd",
@@ -102,10 +107,10 @@ def test_the_view_is_kept_but_not_what_the_user_agreed_to():
     dataset = worked_on(SOURCES[0], columns=("x", "y", "z")).state.dataset
     switches = {part.name: not part.default for part in fields(View) if isinstance(part.default, bool)}
     view = replace(dataset.view, kind="pca", axes=(2, 0, 1), colour_by="Größe", listing="Noise", **switches)
-    selected = Selection(np.array([2, 3]), 3)
+    selected = SelectedPoints(np.array([2, 3]), 3)
     new = open_project(
-        save_project(replace(dataset, view=view).viewed(go_ahead=True, selected=selected))
-    ).view
+        saved(viewed(replace(dataset, view=view), go_ahead=True, selected=selected))
+    ).dataset.view
     assert replace(new, selected=None) == view
     assert (new.selected.points.tolist(), new.selected.anchor) == ([2, 3], 3)
 
@@ -113,19 +118,19 @@ def test_the_view_is_kept_but_not_what_the_user_agreed_to():
 def test_parts_of_a_view_that_cannot_be_used_are_left_at_their_defaults():
     bad = {"kind": "cube", "axes": [], "picked": 99, "colour_by": "absent", "listing": "?", "lasso": 3}
     bad |= {"selected": {"points": [99]}, "pinned": {"eps": 1}, "go_ahead": True, "of_a_later_release": 1}
-    assert open_project(changed(view=bad)).view == View()
+    assert open_project(changed(view=bad)).dataset.view == View()
 
 
 def test_the_saved_rows_stand_in_for_a_generator_that_has_changed(monkeypatch):
     before = worked_on(Generated(size=50))
-    data = save_project(before.state.dataset)
+    data = saved(before.state.dataset)
     monkeypatch.setattr(sources, "generate", lambda *_: np.zeros((50, 2)))
     assert exported(opened(data)) == exported(before)
 
 
 def test_a_project_takes_no_names_from_the_work_on_show_and_keeps_that_work():
     tab = worked_on(SOURCES[0])
-    state = opened(save_project(Dataset.open(SOURCES[0])), tab).state
+    state = opened(save_project(Dataset.open(SOURCES[0]), None), tab).state
     assert [dataset.names.count for dataset in state.explore.present[:2]] == [0, 2]
 
 
@@ -159,10 +164,10 @@ def test_a_changed_byte_is_noticed_or_does_no_harm():
     data, rng, outcomes = FIXTURE.read_bytes(), random.Random(0), set()
     for index in rng.sample(range(len(data)), 150):
         try:
-            dataset = open_project(
+            dataset, recipe = open_project(
                 data[:index] + bytes([data[index] ^ rng.randrange(1, 256)]) + data[index + 1 :]
             )
-            outcomes.add((dataset.source.data, dataset.recipe, *dataset.names.texts()))
+            outcomes.add((dataset.source.data, recipe, *dataset.names.texts()))
         except InputError:
             outcomes.add("refused")
     assert len(outcomes) == 2 and "refused" in outcomes
@@ -202,6 +207,6 @@ def test_a_frame_reaches_the_app_as_cluster_sees_it():
 def test_the_command_line_lists_the_groups_of_a_project(tmp_path, capsys):
     dataset = Dataset.open(Upload("teams.csv", b"x,team\n0,a\n1,a\n1,b\n"))
     file = tmp_path / "teams.dbscan"
-    file.write_bytes(save_project(dataset.choose(by=("team",), eps=1.0, min_points=2)))
+    file.write_bytes(saved(chosen(dataset, by=("team",), eps=1.0, min_points=2)))
     assert main(["cluster", str(file), "-o", str(tmp_path / "rows.csv"), "--groups", "-"]) == 0
     assert [line[:5] for line in capsys.readouterr().out.splitlines()] == ["group", "a,2,1", "b,1,0"]

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from urllib.parse import parse_qsl
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,8 @@ from dbscan_explorer.charts.projection import project
 from dbscan_explorer.charts.still import still_figure
 from dbscan_explorer.data.sources import Sample, Upload
 from dbscan_explorer.defaults import first_space
-from dbscan_explorer.defaults.parameters import first_parameters
+from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.defaults.resolving import resolve_parameters
 from dbscan_explorer.diagnostics.advice import near_copies
 from dbscan_explorer.diagnostics.crosscheck import cross_check
 from dbscan_explorer.errors import InputError
@@ -26,14 +28,15 @@ from dbscan_explorer.features import prepare
 from dbscan_explorer.features.reach import reach_sentence
 from dbscan_explorer.features.reduction import principal_components, reduce_points
 from dbscan_explorer.new_rows import label_new_rows
-from dbscan_explorer.recipe import Inside, Recipe, Space
+from dbscan_explorer.recipe import Inside, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import analysis, stages
 from dbscan_explorer.state.actions import Choose, Open, SetView
 from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.state.links import Link, dataset_fields, read_dataset
+from dbscan_explorer.state.links import Link, read_dataset
 from dbscan_explorer.state.tab import Tab
 from dbscan_explorer.summary import cluster_table, noise_rows
+from tests.choosing import recipe_of
 
 MESSAGES = Sample("messages").table()
 VECTORS = MESSAGES.vectors["embedding"].astype(float)
@@ -45,7 +48,7 @@ def table_of_vectors(vectors, **more):
 
 def opened(table):
     features = prepare(table, first_space(table).space)
-    return Result.of(features, Recipe(features.space, **first_parameters(features, {}).parameters))
+    return Result.of(features, resolve_parameters(features, Choices()).recipe)
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +88,7 @@ def test_nothing_is_invented_in_noise(decay):
     noise = np.random.default_rng(1).normal(size=(400, 64)) / np.arange(1, 65) ** decay
     result = opened(table_of_vectors(noise))
     assert labels_of(result) == [0] * 400
-    assert "No topics" in first_parameters(result.features, {"method": "dbscan"}).reason
+    assert "No topics" in resolve_parameters(result.features, Choices(method="dbscan")).reason
 
 
 @pytest.mark.parametrize("rows", [[0], [0, 1], [0] * 30, range(7), range(19), range(21)], ids=len)
@@ -103,8 +106,8 @@ def test_near_copies_are_offered():
     found = result_of(
         result.features.table,
         ["embedding"],
-        advice.parameters["eps"],
-        advice.parameters["min_points"],
+        advice.parameters.eps,
+        advice.parameters.min_points,
         metric="cosine",
     )
     assert adjusted_rand_score(np.arange(40).repeat(3), found.clustering.labels) > 0.9
@@ -178,8 +181,8 @@ def test_the_app_opens_on_the_same_topics_and_links_keep_dbscan(topics):
     assert labels_of(tab.wait_for_result()) == labels_of(topics)
     tab.dispatch(Choose(method="dbscan"))
     recipe = tab.wait_for_result().recipe
-    fields = {name: str(value) for name, value in dataset_fields(tab.state.dataset).items()}
-    assert read_dataset(Link(fields | {"columns": "embedding"})).recipe == recipe
+    fields = dict(parse_qsl(tab.address()))
+    assert recipe_of(read_dataset(Link(fields | {"columns": "embedding"}))) == recipe
     tab.dispatch(Choose(method=None, reduction="none"))
     assert tab.wait_for_result().recipe.method == "dbscan"
 
@@ -206,7 +209,7 @@ def test_groups_weights_and_going_inside_a_topic(topics):
     table = table_of_vectors(VECTORS, half=np.arange(400) % 2, count=1 + np.arange(400) % 3)
     result = cluster(table.cells.to_pandas(), by="half", weights="count")
     assert result.frame[result.labels >= 0].groupby("cluster")["half"].nunique().unique().tolist() == [1]
-    inside = Inside(topics.recipe.space, cluster=0, **topics.recipe.parameters)
+    inside = Inside.of(topics.recipe, 0)
     rows = prepare(MESSAGES, first_space(MESSAGES, inside=inside).space).rows
     assert rows.tolist() == np.flatnonzero(topics.clustering.labels == 0).tolist()
 

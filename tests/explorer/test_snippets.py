@@ -324,7 +324,7 @@ def test_copies_of_a_row_do_not_mislead_r(tmp_path, monkeypatch):
 
 def test_inside_a_cluster_of_hdbscan_where_dbscan_stands_in(reproduces):
     inside = Inside(Space(("x", "y")), 5, 0.0, 1, method="hdbscan", min_cluster_size=15)
-    recipe = Recipe(Space(("x", "y"), inside=inside), 5, 0.0, method="hdbscan", min_cluster_size=200)
+    recipe = Recipe(Space(("x", "y"), inside=inside), 5, 0.0, method="hdbscan", min_cluster_size=40)
     result = run(saved("plain.csv", UNROUNDED.to_csv(index=False)), recipe)
     assert result.remark
     reproduces(result)

@@ -1,19 +1,24 @@
-"""The sliders, the suggestions and the line of counts, for any panel that tunes a dataset."""
+"""The sliders and the line of counts, for any panel that tunes a dataset."""
+
+from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features.units import format_eps, parse_eps
-from dbscan_explorer.recipe import METHODS
+from dbscan_explorer.features.methods.method import MIN_POINTS, Control, Method
+from dbscan_explorer.features.units import eps_unit, format_eps, parse_eps
+from dbscan_explorer.recipe import Parameters, Space
 from dbscan_explorer.result import Result
-from dbscan_explorer.state.actions import Choose, Undo
-from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.state.history import History
+from dbscan_explorer.state.actions import Action, Several, Tune
+from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.state import State
 from dbscan_explorer.summary.describe import counts_sentence
 from dbscan_explorer.tuning.tracks import EpsTrack, MinPointsTrack
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.wording import quoted
+
+_NAMES = {"eps": "epsilon", "min_cluster_size": "size", "selection": "selection-method"}  # of components
 
 
 def counts_line(result: Result) -> str:
@@ -24,66 +29,82 @@ def refusal_component(state: State) -> ui.Component:
     return ui.text("refusal", state.screen.refusal, "bad", role="alert")
 
 
-def undo_buttons(history: History) -> list[ui.Button]:
-    return [
-        ui.button("Undo", Undo(), disabled=not history.past, title="Take back the last change"),
-        ui.button("Redo", Undo(redo=True), disabled=not history.future, title="Make that change again"),
-    ]
-
-
 def whole_number(text: str, what: str) -> int:
     if not re.fullmatch(r"\s*(\d{1,18}|\d{1,3}([ ,.]\d{3}){1,5})\s*", text):
         raise InputError(f"{what} must be a whole number, not {quoted(text[:40])}.")
     return int(re.sub(r"\D", "", text))
 
 
-def eps_slider(dataset: Dataset, track: EpsTrack | None) -> ui.Component:
-    eps, unit, is_floor = dataset.eps, dataset.eps_unit, dataset.method == "hdbscan"
-    return ui.slider(
-        "epsilon",
-        "never split below ε" if is_floor else "epsilon (ε)",
-        EpsTrack.ends,
-        None if track is None else track.position(eps) if eps else 0 if is_floor else EpsTrack.ends[1] // 2,
-        format_eps(eps, unit) if eps else "",
-        (lambda position: Choose(eps=track.value(position) if position or not is_floor else 0.0))
-        if track
-        else None,
-        lambda text: Choose(eps=0.0 if is_floor and text.strip() in ("", "0") else parse_eps(text, unit)),
-        "off" * (not eps) if is_floor else "how near neighbours are",
-    )
+@dataclass(frozen=True)
+class Controls:
+    """Draws the controls that a method declares."""
 
+    space: Space
+    method: type[Method]
+    on_screen: Parameters
+    eps_unit: str = ""
+    also: Action | None = None  # what else a change of any of them does
 
-def size_slider(dataset: Dataset, track: EpsTrack) -> ui.Component:
-    size = dataset.parameters.get("min_cluster_size", 1 if dataset.method == "dbscan" else None)
-    return ui.slider(
-        "size",
-        "smallest cluster",
-        track.ends,
-        size and track.position(size),
-        str(size or ""),
-        lambda position: Choose(min_cluster_size=int(track.value(position))),
-        lambda text: Choose(min_cluster_size=whole_number(text, "The smallest cluster's size")),
-        f"total of {dataset.space.weights}" if dataset.space.weights else "rows",
-    )
+    @classmethod
+    def of(cls, analysis: Analysis) -> Controls:
+        space = analysis.space
+        return cls(space, analysis.method, analysis.parameters, eps_unit(analysis.dataset.table, space))
 
+    def component(self, control: Control, track: EpsTrack | MinPointsTrack | None) -> ui.Component:
+        """A slider without a `track` is disabled."""
+        name, value = (
+            _NAMES.get(control.parameter, control.parameter),
+            getattr(self.on_screen, control.parameter),
+        )
+        if control.options:
+            values, words = zip(*control.options, strict=True)
+            chosen = values.index(value) if value in values else 0
+            return ui.choice(name, control.label, words, chosen, lambda at: self._set(control, values[at]))
+        if control.parameter == "eps":
+            return self._eps_slider(name, control, track)
+        assert track
+        return ui.slider(
+            name,
+            control.label,
+            track.ends,
+            track.position(value or track.value(0)),
+            str(value or ""),
+            lambda position: self._set(control, int(track.value(position))),
+            lambda text: self._set(control, whole_number(text, f"The value of {quoted(control.label)}")),
+            f"total of {self.space.weights}" if self.space.weights else control.hint,
+        )
 
-def method_switch(dataset: Dataset) -> ui.Component:
-    hints = {"dbscan": "One ε for all clusters", "hdbscan": "DBSCAN with its own ε for each cluster"}
-    buttons = [
-        ui.button(m.upper(), Choose(method=m), title=hints[m], pressed=m == dataset.method) for m in METHODS
-    ]
-    return ui.buttons("method", *buttons)
+    def is_in_use(self, control: Control) -> bool:
+        """Whether its slider has left the start of its track."""
+        return control.least is not None and (getattr(self.on_screen, control.parameter) or 0) > control.least
 
+    def first(self, track: EpsTrack | None) -> ui.Component:
+        return self.component(self.method.controls[0], track)
 
-def min_points_slider(dataset: Dataset, track: MinPointsTrack) -> ui.Component:
-    value, weights = dataset.min_points, dataset.space.weights
-    return ui.slider(
-        "min_points",
-        "min_points",
-        track.ends,
-        track.position(value or 5),
-        str(value or ""),
-        lambda position: Choose(min_points=track.value(position)),
-        lambda text: Choose(min_points=whole_number(text, "min_points")),
-        f"total of {weights}" if weights else "within ε, itself included",
-    )
+    def min_points(self, track: MinPointsTrack) -> ui.Component:
+        return self.component(MIN_POINTS, track)
+
+    def _set(self, control: Control, value: float | str) -> Action:
+        new = Parameters(**{control.parameter: value})  # type: ignore[arg-type]
+        return Several(Tune(self.space, self.method.name, new, self.on_screen), self.also or Several())
+
+    def _eps_slider(
+        self, name: str, control: Control, track: EpsTrack | MinPointsTrack | None
+    ) -> ui.Component:
+        eps, may_be_off = self.on_screen.eps, control.least == 0
+
+        def slid(position: int) -> Action:
+            return self._set(
+                control, track.value(position) if track and (position or not may_be_off) else 0.0
+            )
+
+        def typed(text: str) -> Action:
+            is_off = may_be_off and text.strip() in ("", "0")
+            return self._set(control, 0.0 if is_off else parse_eps(text, self.eps_unit))
+
+        unset = 0 if may_be_off else EpsTrack.ends[1] // 2
+        position = None if track is None else track.position(eps) if eps else unset
+        text, hint = (format_eps(eps, self.eps_unit), control.hint) if eps else ("", control.hint or "off")
+        return ui.slider(
+            name, control.label, EpsTrack.ends, position, text, slid if track else None, typed, hint
+        )

@@ -11,17 +11,18 @@ from dbscan_explorer.charts.teaching import by_number
 from dbscan_explorer.charts.theme import Theme
 from dbscan_explorer.data.drawing import HEIGHT, MOST_DRAWN, WIDTH
 from dbscan_explorer.data.sources import Drawn
+from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.recipe import PLANE
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Draw, EndGesture, SetScreen, Several
 from dbscan_explorer.state.analysis import PATIENCE
-from dbscan_explorer.state.dataset import Dataset
+from dbscan_explorer.state.dataset import FIRST_ON_THE_PAD, Dataset
 from dbscan_explorer.tuning.tracks import EpsTrack, MinPointsTrack
-from dbscan_explorer.ui.components.controls import undo_buttons
+from dbscan_explorer.ui.components.controls import Controls
 from dbscan_explorer.ui.components.scatter import Layers, Scatter
 from dbscan_explorer.ui.live import components as ui
-from dbscan_explorer.ui.live.view import Context
+from dbscan_explorer.ui.live.view import Context, undo_buttons
 
 # Fixed, like the axes: nothing may move under the pen.
 EPS_TRACK, MIN_POINTS_TRACK = EpsTrack(0.05, 5), MinPointsTrack(30)
@@ -40,23 +41,24 @@ def _plane(drawn: Drawn) -> Projection:
     return plane(drawn.array)
 
 
-def on_the_pad(dataset: Dataset) -> Dataset:
-    """A blank pad has had no suggestion, and so shows the pad's first settings."""
-    assert isinstance(dataset.source, Drawn)
-    return dataset if dataset.recipe and dataset.space == PLANE else dataset.on_the_pad(dataset.source)
+def pad_method(dataset: Dataset) -> Dbscan:
+    """The user's own parameters for the pad, and its first ones for the rest."""
+    method = Dbscan.of(FIRST_ON_THE_PAD | dataset.kept.in_force(PLANE, Dbscan.name).parameters, PLANE)
+    assert method
+    return method
+
+
+def pad_controls(dataset: Dataset) -> Controls:
+    return Controls(PLANE, Dbscan, pad_method(dataset).parameters)
 
 
 def pad_components(
     context: Context, tell: Callable[[Result], str], enlargement: float = 1
 ) -> tuple[ui.Component, ui.Component, ui.Component]:
     """The line that `tell` words, the tools and the pad."""
-    state, memo, drawn, recipe = (
-        context.state,
-        context.memo,
-        context.dataset.source,
-        on_the_pad(context.dataset).recipe,
-    )
-    assert isinstance(drawn, Drawn) and recipe
+    state, memo, drawn = context.state, context.memo, context.dataset.source
+    recipe = pad_method(context.dataset).recipe(PLANE, context.dataset.table.options)
+    assert isinstance(drawn, Drawn)
     result = (
         context.cache.job(stages.DRAWING, context.dataset.table, recipe).result(PATIENCE)
         if drawn.points
@@ -68,7 +70,7 @@ def pad_components(
         for tool, text in _TOOLS.items()
     ]
     clear = ui.button("Clear", Draw(clear=True), disabled=not drawn.points)
-    full = f"The pad is full: {MOST_DRAWN:,} points." * (len(drawn.points) >= MOST_DRAWN)
+    full = f"The pad is full: {MOST_DRAWN:,} points." if len(drawn.points) >= MOST_DRAWN else ""
     toolbar = ui.row(
         "tools",
         ui.buttons("tool", *tools),

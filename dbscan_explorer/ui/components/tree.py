@@ -2,11 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from dbscan_core.cluster_tree import ClusterTree
 from dbscan_explorer.charts.sweep import Coloured, Sweep
-from dbscan_explorer.charts.theme import PALETTE_SIZE
 from dbscan_explorer.charts.tree import (
     TreeLayout,
     fineness_for,
@@ -21,10 +18,9 @@ from dbscan_explorer.charts.tree import (
     tree_title,
     with_own_cuts,
 )
-from dbscan_explorer.features.methods import method_of
-from dbscan_explorer.state.actions import Action, SetView
-from dbscan_explorer.state.dataset import NOTHING_SELECTED
-from dbscan_explorer.state.selection import Selection
+from dbscan_explorer.features.methods.registry import method_of
+from dbscan_explorer.state.actions import SELECT_NOTHING, Action, SetView
+from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.tuning.tracks import EpsTrack
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context
@@ -33,14 +29,12 @@ from dbscan_explorer.wording import counted
 _SIZE_UNTIL_KNOWN = (400, 240)
 
 
-def _lineage_colours(layout: TreeLayout, sweep: Sweep, palette: bytes) -> bytes:
-    return np.frombuffer(palette, np.uint8)[
-        sweep.lineages.branch_colours(layout.tree, layout.branches)
-    ].tobytes()
+def _lineage_colours(layout: TreeLayout, sweep: Sweep) -> bytes:
+    return sweep.lineages.branch_colours(layout.tree, layout.branches).tobytes()
 
 
-def _selection(layout: TreeLayout, branch: int) -> Selection:
-    return Selection(layout.rows_of(branch))
+def _selection(layout: TreeLayout, branch: int) -> SelectedPoints:
+    return SelectedPoints(layout.rows_of(branch))
 
 
 class TreeChart:
@@ -51,12 +45,11 @@ class TreeChart:
         tree: ClusterTree,
         shown: Coloured,
         track: EpsTrack,
-        palette: bytes = bytes(range(PALETTE_SIZE)),
         smallest: int = 2,
     ) -> None:
-        """`shown` is a result of this sweep, and `palette` the exchange of colours that it has had."""
+        """`shown` is a result of this sweep."""
         self.context, self.memo, self.sweep, self.tree, self.shown = context, context.memo, sweep, tree, shown
-        self.track, self.palette, self.smallest = track, palette, smallest
+        self.track, self.smallest = track, smallest
         self.fineness = fineness_for(context.request.pixel_ratio)
 
     @property
@@ -70,7 +63,7 @@ class TreeChart:
             lay_out, condensed, result.features, self.track, size, self.fineness, result.clustering.selection
         )
 
-    def hovered(self) -> Selection | None:
+    def hovered(self) -> SelectedPoints | None:
         """The points of the branch under the pointer."""
         pointer = self.context.request.pointer
         branch = self.layout.branch_at(*pointer.at) if pointer and pointer.component == "tree" else None
@@ -80,14 +73,14 @@ class TreeChart:
         """A branch that is one of the clusters on show is selected as that cluster."""
         layout, found = self.layout, self.shown.result.clustering
         if (branch := layout.branch_at(*point)) is None:
-            return SetView(**NOTHING_SELECTED)
+            return SELECT_NOTHING
         densest = int(layout.tree.densest_rows[branch])
         if found.selection:
             is_cluster = branch in found.selection.branches
         else:
             is_cluster = layout.lives_at(branch, self.shown.result.radius)
         return SetView(
-            selected=Selection(layout.rows_of(branch), densest if is_cluster else None), picked=None
+            selected=SelectedPoints(layout.rows_of(branch), densest if is_cluster else None), picked=None
         )
 
     def component(self, **on: Any) -> ui.Component:
@@ -96,11 +89,11 @@ class TreeChart:
         if shown.result.clustering.selection:
             colours, figure = selected_colours(layout, shown), with_own_cuts(figure, layout, shown, theme)
         else:
-            colours = memo(_lineage_colours, layout, self.sweep, self.palette)
+            colours = memo(_lineage_colours, layout, self.sweep)
         tip, pointer = None, self.context.request.pointer
         if pointer and (hovered := self.hovered()):
             tip = {"text": f"A branch of {counted(len(hovered.points), 'row')}", "id": pointer.id}
-        follows = "epsilon" if shown.result.recipe.method == "dbscan" else None
+        follows = "epsilon" if method_of(shown.result.recipe).has_one_eps else None
         image = memo(tree_image, layout, colours, theme)
         description = memo(tree_description, layout, shown.result.features)
         look: dict[str, Any] = dict(description=description, image=image, follows=follows, tip=tip)

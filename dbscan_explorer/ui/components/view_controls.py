@@ -31,7 +31,7 @@ def axes_controls(
         return SetView(kind=projection.kind, axes=tuple({old: new, new: old}.get(at, at) for at in axes))
 
     columns, offered = features.columns, kinds_of_view(features)
-    axes = tuple(dict.fromkeys([*projection.columns, *view.axes]))[:3]
+    axes = tuple(dict.fromkeys([*projection.columns, *view.axes_among(len(columns))]))[:3]
     shown = view.kind if view.kind in offered else projection.kind  # which may stand in until UMAP is done
     shown = "columns" if flat and shown == "3d" else shown
     kinds = [

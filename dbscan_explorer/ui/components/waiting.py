@@ -11,7 +11,7 @@ from dbscan_explorer.state.dataset import View
 from dbscan_explorer.state.jobs import Cache, Stage
 from dbscan_explorer.ui.components.progress import progress_component
 from dbscan_explorer.ui.live import components as ui
-from dbscan_explorer.ui.live.view import Context, Frame
+from dbscan_explorer.ui.live.view import Context, Frame, undo_component
 
 POLL_MS = 120
 CANCEL_AFTER_SECONDS = 3
@@ -25,14 +25,16 @@ def once_at_rest(context: Context, features: Features, stage: Stage[..., T], *ke
     """Something that goes with the picture, but must never slow a drag. None until it is ready."""
     cache, is_quick = context.cache, len(features.points) <= _FEW_POINTS
     if cache.has(stage, *key) or (not context.request.held and (is_quick or cache.until_rest <= 0)):
-        return cache.job(stage, *key).result(_PATIENCE * is_quick)
+        return cache.job(stage, *key).result(_PATIENCE if is_quick else 0)
     return None
 
 
-def preparing_frame(cache: Cache) -> Frame:
+def preparing_frame(context: Context) -> Frame:
+    cache = context.cache
     is_reducing = any(job.stage is stages.REDUCED for job in cache.running())
     parts = progress_and_cancel(cache) if is_reducing else [progress_component(cache)]
-    return Frame(ui.column("chart", *parts), POLL_MS, preparing=True)
+    undo = undo_component(context.state) if any(parts) else None
+    return Frame(ui.column("chart", *parts, undo), POLL_MS, preparing=True)
 
 
 def poll_ms(cache: Cache, finished: bool) -> int | None:
@@ -64,16 +66,13 @@ def long_job_offer(features: Features, view: View, seconds: float) -> list[ui.Co
         else f"Clustering {rows:,} rows × {columns:,} columns may take {seconds / 60:,.0f} min."
     )
     sample = rows // _sample_step(features)
-    choices = [
-        ui.button(
-            f"Use a sample of {sample:,} rows", Choose(every=features.space.every * _sample_step(features))
-        )
-    ] * (sample >= 100)
+    every = Choose(every=features.space.every * _sample_step(features))
+    use_sample = ui.button(f"Use a sample of {sample:,} rows", every) if sample >= 100 else None
     return [
         ui.text(
             "long-job",
             f"{opening} It is quicker with fewer columns, which you choose in the sidebar.",
             "advice",
         ),
-        ui.buttons("action", *choices, ui.button("Cluster every row", SetView(go_ahead=True))),
+        ui.buttons("action", use_sample, ui.button("Cluster every row", SetView(go_ahead=True))),
     ]

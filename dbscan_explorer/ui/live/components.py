@@ -83,7 +83,7 @@ def buttons(name: str, *members: Button | None, style: str = "") -> Component:
     actions: dict[str, Action | Callable[[], Action] | None] = {}
     shown: list[dict[str, Any]] = []
     for look, action in filter(None, members):
-        key = look["label"] + f" #{len(shown)}" * (look["label"] in actions)
+        key = f"{look['label']} #{len(shown)}" if look["label"] in actions else look["label"]
         actions[key] = None if look["disabled"] else action
         shown.append(look | {"value": key})
 
@@ -115,7 +115,7 @@ def entry(
 ) -> Component:
     """A box for text, which offers `known` ones. Its button says `action`. `eager` takes the focus."""
     look = dict(label=label, text=value, action=action, known=known, eager=eager, style="")
-    return dict(name=name, kind="entry", **look, on={"type": typed})
+    return dict(name=name, kind="entry", **look, on={"enter": lambda entered: typed(entered[1])})
 
 
 def slider(

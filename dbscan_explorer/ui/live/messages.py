@@ -8,6 +8,7 @@ EVENT_VALUES: dict[str, Any] = {
     "press": str,
     "choose": int,
     "type": str,
+    "enter": tuple[str, str],  # the label of the box while the text was typed, and the text
     "slide": int,
     "click": tuple[float, float],
     "touch": tuple[float, float],
@@ -23,6 +24,7 @@ class Event:
     kind: str
     value: Any
     id: int = 0
+    epoch: int | None = None  # that of the state which the component was drawn from
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,8 @@ class Request:
     dark: bool = False
     pixel_ratio: float = 1.0
     sizes: dict[str, tuple[int, int]] = field(default_factory=dict)  # by plot
-    zooms: dict[str, tuple[float, float, float, float] | None] = field(
-        default_factory=dict
-    )  # by zoom key; None is "everything"
+    # By zoom key. None shows everything.
+    zooms: dict[str, tuple[float, float, float, float] | None] = field(default_factory=dict)
     pointer: Pointer | None = None
     on_screen: bool = True  # the browser has drawn the panel at least once
 
@@ -68,6 +69,7 @@ class Message:
 
 
 class Reply(TypedDict):
+    epoch: int
     event: int  # the last that has been applied
     refresh: bool  # the page around the panel is out of date
     poll: int | None  # ask again after this many milliseconds

@@ -6,6 +6,7 @@ the whole page again.
 """
 
 import time
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -13,26 +14,27 @@ import streamlit as st
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.settings import checked_value
-from dbscan_explorer.state.actions import EndGesture, SetScreen, Several
+from dbscan_explorer.state.actions import EndGesture, SetScreen, Several, Undo
 from dbscan_explorer.state.state import State
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live import socket
 from dbscan_explorer.ui.live.messages import EVENT_VALUES, Event, Message, Reply, Request
-from dbscan_explorer.ui.live.view import Context, Frame, Memo, problem_component
+from dbscan_explorer.ui.live.view import Context, Frame, Memo, problem_component, undo_component
 from dbscan_explorer.ui.server.assets import script
 from dbscan_explorer.ui.session import Session, current_tab
 
 FULL_HEIGHT = "var(--screen-height)"  # see page.css
 _LARGEST_PLOT = 3840, 2160  # a 4K screen, in CSS pixels
-# These come in runs, and each of a run means the same against the frame from before the first.
+# The events of one drag all mean the same against the frame from before it, so none is drawn between them.
 _DRAGS = ("slide", "stroke")
+_ENTRIES_KEPT = 2
 
 
 def shown_by_the_page(state: State) -> object:
     """What Streamlit's part of the page shows of the state. When a panel changes it, the page runs again."""
     shown, *others = state.explore.present
-    data = None if state.is_drawing else (shown.table, shown.first, shown.names, shown.view.selected)
-    return data, others, state.screen.next_page, state.screen.reading, state.screen.refused
+    data = None if state.is_drawing else (shown.table, shown.kept.for_space, shown.names, shown.view.selected)
+    return data, others, state.epoch, state.screen.next_page, state.screen.reading, state.screen.refused
 
 
 class Panel:
@@ -45,6 +47,9 @@ class Panel:
         self.drawn: State | None = None
         self.frame = Frame(ui.column("chart"))
         self.components: dict[str, ui.Component] = {}
+        # By label, the handlers of the latest boxes for text. A click elsewhere can overtake what was typed.
+        self.entries: dict[str, ui.Handler] = {}
+        self.table = weakref.ref(tab.state.dataset.table)  # that of those boxes
 
     def draw(self, request: Request) -> None:
         tab, began = self.tab, time.monotonic()
@@ -52,12 +57,19 @@ class Panel:
             tab.catch_up()
             frame = self.view(Context(tab.state, tab.analysis(), request, self.memo))
         except Exception as error:
-            frame = Frame(ui.column("chart", problem_component(error)))
+            frame = Frame(ui.column("chart", problem_component(error), undo_component(tab.state)))
         self.memo.end_frame()
         # A job that ended while the frame was being made may be missing from it.
         if frame.poll_ms is None and tab.cache.ended_since(began):
             frame = replace(frame, poll_ms=0)
+        is_same_table, self.table = (
+            self.table() is tab.state.dataset.table,
+            weakref.ref(tab.state.dataset.table),
+        )
         self.frame, self.drawn, self.components = frame, tab.state, dict(ui.flatten(frame.root))
+        entries = {c["label"]: c["on"]["enter"] for c in self.components.values() if c["kind"] == "entry"}
+        earlier = [pair for pair in self.entries.items() if pair[0] not in entries and is_same_table]
+        self.entries = dict(earlier[-_ENTRIES_KEPT:]) | entries
 
     def answer(self, request: Request, events: Sequence[Event] = ()) -> int:
         """Apply the events and draw. Returns how many are dealt with; the others should come again."""
@@ -70,6 +82,8 @@ class Panel:
                 if (self.drawn is not tab.state and not goes_on) or self.frame.preparing:
                     self.draw(request)
                 handler = self.components.get(event.component, {}).get("on", {}).get(event.kind)
+                if event.kind == "enter" and isinstance(event.value, list) and event.value:
+                    handler = self.entries.get(str(event.value[0]))
                 if handler is None and self.frame.preparing:
                     break
                 if handler:
@@ -82,7 +96,9 @@ class Panel:
 
     def _apply(self, handler: ui.Handler, event: Event) -> None:
         try:
-            if action := handler(checked_value(event.value, EVENT_VALUES[event.kind], "value")):
+            action = handler(checked_value(event.value, EVENT_VALUES[event.kind], "value"))
+            # Undo means the same in any state, so quick presses of it all count.
+            if action and (event.epoch in (None, self.tab.state.epoch) or isinstance(action, Undo)):
                 self.tab.dispatch(Several(SetScreen(refusal=""), action))
         except InputError as error:
             self.tab.dispatch(SetScreen(refusal=str(error)))
@@ -92,9 +108,8 @@ class Panel:
     def reply(self, message: Message, sent: dict[str, ui.Component]) -> Reply:
         """`sent` holds the components that this socket has carried, so that only changes follow them."""
         tab, request = self.tab, _within_a_screen(message.request)
-        if message.earlier:
-            tab.resume(message.earlier)
         with tab.lock:
+            tab.resume(message.earlier)
             if message.client != self.client:
                 self.client, self.last_event = message.client, 0
             tab.request = request if request.sizes else replace(tab.request, dark=request.dark)
@@ -103,12 +118,16 @@ class Panel:
             if done := self.answer(request, events):
                 self.last_event = events[done - 1].id
             frame, shown = self.frame, {name: part | {"on": None} for name, part in self.components.items()}
-            refresh = frame.refresh_page or shown_by_the_page(tab.state) != self.on_page
-            address = None if request.held or tab.state.screen.page != self.page else tab.state.address
+            refresh = (
+                frame.refresh_page or tab.link is not None or shown_by_the_page(tab.state) != self.on_page
+            )
+            is_settled = not request.held and tab.state.screen.page == self.page and tab.link is None
+            address, epoch = tab.address() if is_settled else None, tab.state.epoch
         changes = {name: _changes(sent.get(name), component) for name, component in shown.items()}
         sent.clear()
         sent.update(shown)
         return Reply(
+            epoch=epoch,
             event=self.last_event,
             refresh=refresh,
             poll=frame.poll_ms,

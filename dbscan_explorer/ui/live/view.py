@@ -7,8 +7,10 @@ from typing import Any, ParamSpec, TypeVar
 
 from dbscan_explorer.charts.theme import Theme, theme_for
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.state.actions import Undo
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.dataset import Dataset
+from dbscan_explorer.state.history import History
 from dbscan_explorer.state.jobs import Cache
 from dbscan_explorer.state.state import State
 from dbscan_explorer.ui.live import components as ui
@@ -67,6 +69,18 @@ class Frame:
     poll_ms: int | None = None  # ask again after this long, even if nothing happens
     refresh_page: bool = False  # the page around the panel is out of date
     preparing: bool = False  # controls are still to come, so their events should wait
+
+
+def undo_buttons(history: History) -> list[ui.Button]:
+    return [
+        ui.button("Undo", Undo(), disabled=not history.past, title="Take back the last change"),
+        ui.button("Redo", Undo(redo=True), disabled=not history.future, title="Make that change again"),
+    ]
+
+
+def undo_component(state: State, *before: ui.Button) -> ui.Component:
+    """It has one name in every frame, so that a quick second press finds it whatever the first has done."""
+    return ui.buttons("naming-tools", *before, *undo_buttons(state.history))
 
 
 def problem_component(error: Exception) -> ui.Component:

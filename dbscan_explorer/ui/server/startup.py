@@ -24,7 +24,7 @@ def _import_the_app() -> None:
     # Imports make many objects and no garbage.
     gc.disable()
     try:
-        for module in ("sidebar", "pages.explore.live_chart", "pages.explore.details"):
+        for module in ("sidebar.sections", "pages.explore.live_chart", "pages.explore.details"):
             importlib.import_module(f"dbscan_explorer.ui.{module}")
     finally:
         gc.freeze()

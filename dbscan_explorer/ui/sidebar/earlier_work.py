@@ -3,7 +3,8 @@
 import streamlit as st
 
 from dbscan_explorer.data.sources import Generated
-from dbscan_explorer.state.actions import Discard, Open
+from dbscan_explorer.state.actions import Discard, ForgetSteps, Open
+from dbscan_explorer.state.history import UNDO_BYTES
 from dbscan_explorer.state.state import State
 from dbscan_explorer.ui.widgets import button, small
 from dbscan_explorer.wording import counted
@@ -26,3 +27,8 @@ def earlier_work(state: State) -> None:
             with st.container(horizontal=True, gap="xsmall"):
                 button("Go back", Open(dataset, set_aside=dataset.set_aside), key=f"go-back-{index}")
                 button("Discard", Discard(dataset), key=f"discard-{index}")
+    if (held := state.explore.bytes_for_undo) > UNDO_BYTES:
+        small(
+            "undo-bytes", f"Undo can bring back what you last replaced. It takes {held >> 20:,} MB of memory."
+        )
+        button("Free that memory", ForgetSteps(), key="forget-steps", help="The steps for Undo are lost.")

@@ -5,15 +5,15 @@ import streamlit as st
 from dbscan_explorer.defaults.offers import likely_groups, likely_times
 from dbscan_explorer.features.columns import usable_columns
 from dbscan_explorer.features.units import parse_span, typed_span
+from dbscan_explorer.recipe import Space
 from dbscan_explorer.state.actions import Action, Choose
-from dbscan_explorer.state.dataset import Dataset
+from dbscan_explorer.tables import Table
 from dbscan_explorer.ui.widgets import bound, literal
 from dbscan_explorer.wording import shortened
 
 
-def limits_and_groups(dataset: Dataset) -> None:
+def limits_and_groups(table: Table, space: Space) -> None:
     """Open where it is in use, or where places have a time or a likely group. Any column can be chosen."""
-    table, space = dataset.table, dataset.space
     times, groups = likely_times(table), likely_groups(table)
     is_likely = bool(times or groups) and len(space.columns) <= 3
     with st.expander("Limits and groups", is_likely or bool(space.constrained_columns), type="compact"):
@@ -27,7 +27,7 @@ def limits_and_groups(dataset: Dataset) -> None:
             help="Neighbours must also be this close in another column, such as 30 minutes in time.",
         )
         for name in dict.fromkeys([*dict(space.within), *filter(None, [column])]):
-            _limit(dataset, name)
+            _limit(table, space, name)
         bound(
             st.multiselect,
             "Separately for each…",
@@ -44,8 +44,7 @@ def _placeholder(likely: list[str]) -> str:
     return f"Such as {shortened(likely[0], 24)}" if likely else "Choose a column"
 
 
-def _limit(dataset: Dataset, column: str) -> None:
-    table, space = dataset.table, dataset.space
+def _limit(table: Table, space: Space, column: str) -> None:
     limits = dict(space.within)
 
     def set_limit(text: str) -> Action:

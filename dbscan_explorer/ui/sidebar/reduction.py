@@ -2,22 +2,22 @@
 
 import streamlit as st
 
-from dbscan_explorer.defaults.embeddings import AS_EMBEDDING, numbered_columns
+from dbscan_explorer.defaults.embeddings import numbered_columns
 from dbscan_explorer.features.columns import width_of
+from dbscan_explorer.recipe import Space
 from dbscan_explorer.state.actions import Choose
-from dbscan_explorer.state.dataset import Dataset
+from dbscan_explorer.tables import Table
 from dbscan_explorer.ui.widgets import bound, button
 
 _NAMES = {"none": "None", "pca": "PCA", "umap": "UMAP"}
 _FEWEST_COLUMNS = 4
 
 
-def reduction_section(dataset: Dataset) -> None:
-    table, space = dataset.table, dataset.space
+def reduction_section(table: Table, space: Space) -> None:
     if space.reduction == "none" and (family := numbered_columns(table, space.columns)):
         button(
             "Treat as an embedding",
-            Choose(columns=tuple(family), method=None, **AS_EMBEDDING),
+            Choose(columns=tuple(family), method=None, scaling="none", metric="cosine", reduction="umap"),
             key="as-embedding",
             type="tertiary",
             icon=":material/bubble_chart:",

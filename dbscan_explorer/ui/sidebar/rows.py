@@ -1,71 +1,82 @@
 """The sidebar's choice of rows: filters, a sample, and the cluster that the user is inside."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import numpy as np
 import streamlit as st
 
-from dbscan_explorer.features import known_numbers
 from dbscan_explorer.features.columns import MOST_OFFERED, is_moment
+from dbscan_explorer.features.rows import known_numbers
 from dbscan_explorer.features.units import format_value, parse_range_end
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import Action, Choose, ComeBack
-from dbscan_explorer.state.dataset import Dataset
+from dbscan_explorer.state.actions import Action, Choose, ComeBack, MoveToSpace
 from dbscan_explorer.summary.describe import row_conditions
 from dbscan_explorer.tables import Table
 from dbscan_explorer.ui.session import current_tab
 from dbscan_explorer.ui.widgets import bound, button, small
 
 
-def rows_section(dataset: Dataset) -> None:
-    _conditions(dataset)
-    columns = list(dataset.table.frame.columns)
+def rows_section(table: Table, space: Space) -> None:
+    _conditions(table, space)
+    columns = list(table.frame.columns)
     look = {"index": None, "placeholder": "Choose a column"}
     column = st.selectbox("Keep only some rows, by", columns, key="filter-column", **look)  # type: ignore[call-overload]
     if column is None:
         return
-    table, key = dataset.table, f"filter-{columns.index(column)}"
-    present = next((f for f in dataset.space.filters if f.column == column), RowFilter(column))
+    key = f"filter-{columns.index(column)}"
+    present = next((f for f in space.filters if f.column == column), RowFilter(column))
     offered = current_tab().cache.quick(stages.COMMON_VALUES, table, column)
     if present.values is not None or (offered is not None and present == RowFilter(column)):
-        _values(dataset, present, offered or [], key)
+        _values(space, present, offered or [], key)
     else:
-        _range(dataset, present, key)
+        _range(table, space, present, key)
 
 
-def _conditions(dataset: Dataset) -> None:
+def _conditions(table: Table, space: Space) -> None:
     """Each condition in force, with a button that lifts it."""
-    space, bare = dataset.space, Space(())
+    bare = Space(())
 
-    def condition(key: str, part: Space, lift: Action, label: str = "Remove") -> None:
+    def condition(key: str, part: Space, lift: Action | Callable[[], Action], label: str = "Remove") -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            small(key, " › ".join(row_conditions(dataset.table, part)))
+            small(key, " › ".join(row_conditions(table, part)))
             button(label, lift, key=f"lift-{key}", type="tertiary")
 
     if space.inside:
         condition("inside", replace(bare, inside=space.inside), ComeBack(), "Back out")
     for index, row_filter in enumerate(space.filters):
-        lift = Choose(filters=space.filters[:index] + space.filters[index + 1 :])
+        lift = partial(_filtered, space, space.filters[:index] + space.filters[index + 1 :])
         condition(f"filter-{index}", replace(bare, filters=(row_filter,)), lift)
     if space.every > 1:
-        condition("sample", replace(bare, every=space.every), Choose(every=None))
+        condition("sample", replace(bare, every=space.every), Choose(every=1))
 
 
-def _change(dataset: Dataset, old: RowFilter, **change: Any) -> Action:
-    new, others = replace(old, **change), tuple(f for f in dataset.space.filters if f != old)
-    return Choose(filters=others if new == RowFilter(old.column) else (*others, new))
+def _change(space: Space, old: RowFilter, new: RowFilter) -> Action:
+    others = tuple(row_filter for row_filter in space.filters if row_filter != old)
+    return _filtered(space, others if new == RowFilter(old.column) else (*others, new))
 
 
-def _values(dataset: Dataset, present: RowFilter, offered: list[str], key: str) -> None:
+def _filtered(space: Space, filters: tuple[RowFilter, ...]) -> Action:
+    """Other rows may call for other columns or another scaling. Where the user has set ε, those stay."""
+    tab, action = current_tab(), Choose(filters=filters)
+    old = tab.state.dataset
+    if old.kept.has_eps(space):
+        new = tab.cache.try_out(stages.SPACE, old.table, action.edit(old).kept.for_space).space
+        if not old.kept.has_eps(new):
+            return MoveToSpace(space, replace(space, filters=filters))
+    return action
+
+
+def _values(space: Space, present: RowFilter, offered: list[str], key: str) -> None:
     chosen = list(present.values or ())
     bound(
         st.multiselect,
         "Values to keep",
         f"{key}-values",
         chosen,
-        lambda values: _change(dataset, present, values=tuple(values) or None),
+        lambda values: _change(space, present, replace(present, values=tuple(values) or None)),
         options=list(dict.fromkeys([*offered, *chosen])),
         format_func=lambda value: value or "(blank)",
         accept_new_options=len(offered) >= MOST_OFFERED,
@@ -73,15 +84,17 @@ def _values(dataset: Dataset, present: RowFilter, offered: list[str], key: str) 
     )
 
 
-def _range(dataset: Dataset, present: RowFilter, key: str) -> None:
-    table, column = dataset.table, present.column
-    numbers = known_numbers(table, column, dataset.space.missing_codes)
+def _range(table: Table, space: Space, present: RowFilter, key: str) -> None:
+    column = present.column
+    numbers = known_numbers(table, column, space.missing_codes)
     extremes = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     for (end, label), extreme in zip({"low": "From", "high": "Up to"}.items(), extremes, strict=True):
 
         def set_end(text: str, end: str = end) -> Action:
-            value = parse_range_end(table, column, text, end == "high", dataset.space)
-            return _change(dataset, present, **{end: value})
+            value = parse_range_end(table, column, text, end == "high", space)
+            return _change(
+                space, present, replace(present, high=value) if end == "high" else replace(present, low=value)
+            )
 
         shown, hint = _typed(table, column, getattr(present, end)), _typed(table, column, extreme)
         bound(st.text_input, label, f"{key}-{end}", shown, set_end, placeholder=hint)

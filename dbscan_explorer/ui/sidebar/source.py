@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
@@ -10,7 +9,7 @@ from dbscan_explorer.data.generators import FEWEST_POINTS, MOST_POINTS, SHAPES
 from dbscan_explorer.data.sources import SAMPLES, Drawn, Generated, Sample, Upload
 from dbscan_explorer.state.actions import Action, Draw, Open, SetScreen
 from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.state.reading import Reading
+from dbscan_explorer.state.reading import Reading, inherited
 from dbscan_explorer.state.state import State
 from dbscan_explorer.ui.server.launch import launch
 from dbscan_explorer.ui.session import current_tab
@@ -23,21 +22,44 @@ def _generator_section(state: State) -> None:
     source = state.dataset.source
     assert isinstance(source, Generated)
 
-    def redraw(**change: Any) -> Action:
-        new = Dataset.open(replace(source, **change))
-        return Open(new if "shape" in change else new.inherit(current_tab().state.dataset))
+    def redraw(other: Generated) -> Action:
+        new = Dataset.open(other)
+        return Open(inherited(new, current_tab().state.dataset) if other.shape == source.shape else new)
 
     shapes = {"options": list(SHAPES), "format_func": lambda shape: SHAPES[shape][0]}
-    bound(st.selectbox, "Shape", "shape", source.shape, lambda shape: redraw(shape=shape), **shapes)
+    bound(
+        st.selectbox,
+        "Shape",
+        "shape",
+        source.shape,
+        lambda shape: redraw(replace(source, shape=shape)),
+        **shapes,
+    )
     size, noise, seed = st.expander("Size, noise and seed", type="compact").columns([4, 3, 3], gap="xsmall")
     with size:
         limits = {"min_value": FEWEST_POINTS, "max_value": MOST_POINTS, "step": 100}
-        bound(st.number_input, "Size", "size", source.size, lambda size: redraw(size=size), **limits)
+        bound(
+            st.number_input, "Size", "size", source.size, lambda n: redraw(replace(source, size=n)), **limits
+        )
     with noise:
         percent, limits = round(100 * source.noise), {"min_value": 0, "max_value": 100}
-        bound(st.number_input, "Noise %", "noise", percent, lambda new: redraw(noise=new / 100), **limits)
+        bound(
+            st.number_input,
+            "Noise %",
+            "noise",
+            percent,
+            lambda n: redraw(replace(source, noise=n / 100)),
+            **limits,
+        )
     with seed:
-        bound(st.number_input, "Seed", "seed", source.seed, lambda seed: redraw(seed=seed), min_value=0)
+        bound(
+            st.number_input,
+            "Seed",
+            "seed",
+            source.seed,
+            lambda n: redraw(replace(source, seed=n)),
+            min_value=0,
+        )
 
 
 def _sample_section(state: State) -> None:

@@ -1,20 +1,22 @@
 """The sidebar's choice of columns, scaling, distance and weights."""
 
-from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
-from dbscan_explorer.defaults import first_space
+from dbscan_explorer.defaults.space import FirstSpace, latitude_of
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features import unreduced
 from dbscan_explorer.features.columns import is_moment, kind_of, numeral_columns, title_of, usable_columns
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.preparing import unreduced
 from dbscan_explorer.features.reach import diagonal_eps
 from dbscan_explorer.features.units import format_span, parse_tolerance, unit_of
 from dbscan_explorer.metrics import METRICS
-from dbscan_explorer.state.actions import Action, Choose
+from dbscan_explorer.recipe import Parameters, Space
+from dbscan_explorer.state.actions import Action, Choose, MoveToSpace, Tune
 from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.ui.session import current_tab
+from dbscan_explorer.tables import Table
 from dbscan_explorer.ui.widgets import bound, button, literal, small
 from dbscan_explorer.wording import counted, list_of, shortened
 
@@ -30,8 +32,10 @@ _TOLERANCE_SHAPES = {"chebyshev": "Within every tolerance", "euclidean": "Within
 _MOST_TOLERANCES = 20
 
 
-def space_section(dataset: Dataset) -> None:
-    table, space = dataset.table, dataset.space
+def space_section(dataset: Dataset, first: FirstSpace) -> None:
+    table, space = dataset.table, first.space
+    # These were chosen too, and come back when their limit or group is lifted.
+    waiting = [column for column in dataset.kept.choices.columns or () if column in space.constrained_columns]
     columns = dict.fromkeys([*table.vectors, *usable_columns(table), *numeral_columns(table), *space.columns])
 
     def choose_scaling(scaling: str) -> Action:
@@ -39,17 +43,23 @@ def space_section(dataset: Dataset) -> None:
             raise InputError(f"Tolerances are typed one a column. Choose at most {_MOST_TOLERANCES} columns.")
         return Choose(scaling=scaling)
 
+    def choose_metric(metric: str) -> Action:
+        if not METRICS[metric].on_globe:
+            return Choose(metric=metric)
+        latitude = dataset.kept.choices.latitude or latitude_of(table, space.columns, by_range=True)
+        return Choose(metric=metric, columns=(*space.columns, *waiting), latitude=latitude)
+
     bound(
         st.multiselect,
         f"Columns ({len(space.columns):,})",
         "columns",
         list(space.columns),
-        lambda new: Choose(columns=tuple(new)),
+        lambda new: Choose(columns=(*new, *waiting) if new else ()),
         options=[column for column in columns if column not in space.constrained_columns],
         format_func=partial(title_of, table),
     )
     taken = {*space.columns, *space.constrained_columns, space.weights}
-    if others := [column for column in dataset.first.others if column not in taken]:
+    if others := [column for column in first.others if column not in taken]:
         button(
             f"Add {counted(len(others), 'other column')}",
             Choose(columns=(*space.columns, *others)),
@@ -74,14 +84,14 @@ def space_section(dataset: Dataset) -> None:
         if len(space.columns) == 2 or not metric.on_globe
     }
     if space.scaling == "tolerance":
-        _tolerances(dataset)
+        _tolerances(table, space)
         names = {space.metric: space.distance.title} | _TOLERANCE_SHAPES
     bound(
         st.selectbox,
         "Distance",
         "tolerance-shape" if space.scaling == "tolerance" else "metric",
         space.metric,
-        lambda metric: Choose(metric=metric),
+        choose_metric,
         options=list(names),
         format_func=names.get,
         disabled=not space.columns,
@@ -95,17 +105,16 @@ def space_section(dataset: Dataset) -> None:
             )
 
 
-def reasons(dataset: Dataset) -> None:
+def reasons(first: FirstSpace) -> None:
     """What the app chose, and why."""
-    told = list(filter(None, [*dataset.first.notes, dataset.first.scaling_reason]))
+    told = list(filter(None, [*first.notes, first.scaling_reason]))
     if told:
         with st.popover("Why these settings?", type="tertiary", icon=":material/help:", key="reasons"):
             small("reasons", "\n\n".join(told))
 
 
-def units_section(dataset: Dataset) -> None:
+def units_section(table: Table, space: Space) -> None:
     """Asks for the units that the file leaves out."""
-    table, space = dataset.table, dataset.space
     stated = dict(space.units)
     columns = [*(() if space.distance.on_globe else space.columns), *dict(space.within)]
     columns += [row_filter.column for row_filter in space.filters if row_filter.values is None]
@@ -127,19 +136,13 @@ def units_section(dataset: Dataset) -> None:
             bound(st.text_input, label, key, stated.get(column, ""), state, placeholder="Such as nm, m or kg")
 
 
-def weights_section(dataset: Dataset) -> None:
-    table, space = dataset.table, dataset.space
+def weights_section(dataset: Dataset, space: Space) -> None:
+    table, choices = dataset.table, dataset.kept.choices
 
     def weigh(column: str | None) -> Action:
-        others = tuple(name for name in space.columns if name != column)
-        others = others or first_space(table, weights=column).space.columns
-        action = Choose(
-            weights=column or ("" if table.weights else None),
-            **({} if others == space.columns else {"columns": others}),
-        )
         if column is not None:  # a column that cannot be a weight is refused before it costs the settings
-            unreduced(table, action.edit(dataset).space)
-        return action
+            unreduced(table, replace(space, weights=column))
+        return Choose(weights=column or "")
 
     bound(
         st.selectbox,
@@ -152,43 +155,45 @@ def weights_section(dataset: Dataset) -> None:
         placeholder="None: every row counts once",
         help="A row counts as many times as this column says, and min_points becomes a total of it.",
     )
-    find_codes = dataset.chosen.get("missing_codes") != ()
+    find_codes = choices.missing_codes != ()
     if space.missing_codes or not find_codes:
         label = "Treat codes such as -999 as missing"
         bound(
             st.checkbox, label, "find-codes", find_codes, lambda on: Choose(missing_codes=None if on else ())
         )
-    if space.skip_origin or dataset.chosen.get("skip_origin") is False:
+    if space.skip_origin or choices.skip_origin is False:
         label = "Treat (0, 0) as a missing fix"
-        bound(st.checkbox, label, "skip-origin", space.skip_origin, lambda on: Choose(skip_origin=on))
+        bound(
+            st.checkbox,
+            label,
+            "skip-origin",
+            space.skip_origin,
+            lambda on: Choose(skip_origin=None if on and choices.missing_codes != () else on),
+        )
 
 
-def _tolerances(dataset: Dataset) -> None:
-    table, space = dataset.table, dataset.space
+def _tolerances(table: Table, space: Space) -> None:
     small("tolerances", "What counts as close in each column? ε then scales them all together.")
     sides = st.columns(2, gap="xsmall")
     for index, (column, tolerance) in enumerate(zip(space.columns, space.tolerances, strict=True)):
 
         def tolerate(text: str, column: str = column) -> Action:
-            return Choose(tolerances={column: parse_tolerance(table, column, text, space)})
+            return Choose(tolerances=((column, parse_tolerance(table, column, text, space)),))
 
         exact = not is_moment(table, column)
         shown = f"{tolerance:.12g}" if exact else format_span(table, column, tolerance).replace(",", "")
         with sides[index % 2]:
             bound(st.text_input, literal(column), f"tolerance-{index}", shown, tolerate)
-    st.button(
+    button(
         "Try the min-max diagonal recipe",
-        on_click=_use_diagonal,
+        partial(_use_diagonal, table, space),
         type="tertiary",
         icon=":material/square_foot:",
         help="Min-max scaling, with the diagonal of the scaled tolerances as ε. See what it reaches.",
     )
 
 
-def _use_diagonal() -> None:
-    tab, scaled = current_tab(), {"scaling": "minmax", "metric": "euclidean"}
-    dataset = tab.state.dataset
-    with suppress(InputError):  # a space that cannot be prepared is reported by the chart
-        if tolerances := dataset.space.tolerances:  # none after a double click
-            eps = diagonal_eps(unreduced(dataset.table, dataset.choose(**scaled).space), tolerances)
-            tab.dispatch(Choose(**scaled, eps=eps))
+def _use_diagonal(table: Table, space: Space) -> Action:
+    scaled = replace(space, scaling="minmax", metric="euclidean", tolerances=())
+    eps = diagonal_eps(unreduced(table, scaled), space.tolerances)
+    return MoveToSpace(space, scaled, Tune(scaled, Dbscan.name, Parameters(eps)))

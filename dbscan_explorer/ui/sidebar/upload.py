@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -10,7 +11,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from dbscan_explorer.data.sources import Source, Upload
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.recipe_file import MOST_BYTES, from_json
+from dbscan_explorer.recipe_file import MOST_BYTES, from_json, is_recipe
 from dbscan_explorer.state.actions import Action, SetScreen
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.reading import Reading
@@ -32,7 +33,19 @@ _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
 
 def table_picker() -> None:
     look = {"label_visibility": "collapsed", "accept_multiple_files": True}
-    file_picker("Table", "file", lambda file: SetScreen(reading=Reading(file)), **look)
+    file_picker("Table", "file", _open_files, **look)
+
+
+def _open_files(upload: Upload) -> Action:
+    """A recipe among them goes onto the others or, if it comes alone, onto the data on show."""
+    files = upload.files()
+    recipes = [file for file in files if is_recipe(file[1])]
+    if len(recipes) != 1:
+        return SetScreen(reading=Reading(upload))
+    if tables := [file for file in files if file not in recipes]:
+        return _with_recipe(Upload.of(tables), None, Upload(*recipes[0]))
+    dataset = current_tab().state.dataset
+    return _with_recipe(dataset.source, dataset, upload)
 
 
 def upload_section(state: State) -> None:
@@ -66,7 +79,7 @@ def _refused(reading: Reading, why: str) -> None:
 
 
 def _paste() -> None:
-    cells = Upload("Pasted cells", session_values()["pasted"].encode(errors="replace"))
+    cells = Upload("Pasted cells", current_tab().state.screen.pasted.encode(errors="replace"))
     current_tab().dispatch(SetScreen(reading=Reading(cells)))
 
 
@@ -88,22 +101,18 @@ def file_picker(label: str, name: str, act: Callable[[Upload], Action], **look: 
 
 
 def recipe_picker(label: str, name: str, source: Source, dataset: Dataset | None) -> None:
+    file_picker(label, name, partial(_with_recipe, source, dataset), max_upload_size=MOST_BYTES >> 20)
+
+
+def _with_recipe(source: Source, dataset: Dataset | None, file: Upload) -> Action:
     """The recipe's settings go onto this data, and an upload is read again as the recipe says."""
-
-    def load(file: Upload) -> Action:
-        try:
-            recipe = from_json(file.data)
-        except InputError as error:
-            return SetScreen(notice=f"{file.name} was not loaded, and nothing has changed. {error}")
-        as_before = dataset and dataset.table.options == recipe.reading
-        read = (
-            replace(source, options=recipe.reading)
-            if isinstance(source, Upload) and not as_before
-            else source
-        )
-        return SetScreen(reading=Reading(read, dataset and current_tab().state.dataset, recipe, file.name))
-
-    file_picker(label, name, load, max_upload_size=MOST_BYTES >> 20)
+    try:
+        recipe = from_json(file.data)
+    except InputError as error:
+        return SetScreen(notice=f"{file.name} was not loaded, and nothing has changed. {error}")
+    if isinstance(source, Upload) and not (dataset and dataset.table.options == recipe.reading):
+        source = replace(source, options=recipe.reading)
+    return SetScreen(reading=Reading(source, dataset and current_tab().state.dataset, recipe, file.name))
 
 
 def _reading_options(key: str, source: Upload, before: Dataset | None) -> None:

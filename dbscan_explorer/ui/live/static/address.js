@@ -9,6 +9,7 @@ const link = arrival?.type === "navigate" ? location.search.slice(1) : null;
 let timer = 0;
 let written = -Infinity;
 let current = "";
+let kept = "";
 /** @type {Earlier | null} */
 let earlier = null;
 
@@ -42,11 +43,20 @@ function storage() {
  */
 export function earlierSession(session) {
   if (session !== current) {
-    const before = current || storage()?.getItem(STORED);
+    const before = kept || storage()?.getItem(STORED);
     const query = current ? location.search.slice(1) : link;
     earlier = before ? { session: before, query, reconnected: Boolean(current) } : null;
     current = session;
-    storage()?.setItem(STORED, session);
   }
   return earlier;
+}
+
+/**
+ * Only once the server has answered does this session hold the tab's work. Until then a reload needs the last one.
+ * @param {string} session
+ */
+export function keepSession(session) {
+  if (session !== current || session === kept) return;
+  earlier = null;
+  storage()?.setItem(STORED, (kept = session));
 }

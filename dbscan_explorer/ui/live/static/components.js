@@ -172,6 +172,19 @@ export class Entry extends Component {
   box = make("input", "panel-box", this.form);
   button = make("button", "", this.form);
   list = make("datalist", "", this.form);
+  /** @type {string | null} The label under which text has been typed and not yet sent. */
+  typedUnder = null;
+
+  commit() {
+    const label = this.typedUnder;
+    this.typedUnder = null;
+    if (label !== null) this.panel.emit(this.name, "enter", [label, this.box.value]);
+  }
+
+  remove() {
+    this.commit();
+    super.remove();
+  }
 
   /** @type {(spec: EntrySpec, old: EntrySpec) => void} */
   draw({ label, text, action, known, eager }, old) {
@@ -181,13 +194,18 @@ export class Entry extends Component {
     this.button.textContent = action;
     if (known !== old.known) this.list.replaceChildren(...known.map((text) => new Option(text)));
     if (label !== old.label || text !== old.text) {
+      this.commit();
       this.box.value = text;
       if (eager) this.box.select();
       if (eager) this.box.focus({ preventScroll: true });
     }
+    this.box.oninput = () => (this.typedUnder = label);
+    // Leaving for another window is no reason to send half a word.
+    this.box.onblur = () => void (document.hasFocus() && this.commit());
     this.form.onsubmit = (event) => {
       event.preventDefault();
-      this.panel.emit(this.name, "type", this.box.value);
+      this.typedUnder = label;
+      this.commit();
     };
   }
 }

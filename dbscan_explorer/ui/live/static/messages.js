@@ -5,10 +5,10 @@
 
 /**
  * The type of an event's value, by its kind.
- * @typedef {{press: string, choose: number, type: string, slide: number, click: Point, touch: Point,
+ * @typedef {{press: string, choose: number, type: string, enter: [string, string], slide: number, click: Point, touch: Point,
  *   stroke: Point, brush: Point, lasso: Point[]}} EventValues
  */
-/** @typedef {{component: string, kind: keyof EventValues, value: unknown, id: number}} PanelEvent */
+/** @typedef {{component: string, kind: keyof EventValues, value: unknown, id: number, epoch: number}} PanelEvent */
 /** @typedef {{component: string, at: Point, id: number}} Pointer */
 /**
  * @typedef {{held: boolean, dark: boolean, pixel_ratio: number, sizes: Record<string, Point>,
@@ -17,7 +17,7 @@
 /** @typedef {{session: string, query: string | null, reconnected: boolean}} Earlier */
 /** @typedef {{token: string, client: string, request: PanelRequest, events: PanelEvent[], earlier: Earlier | null}} Message */
 /**
- * @typedef {{event: number, refresh: boolean, poll: number | null, root: string,
+ * @typedef {{epoch: number, event: number, refresh: boolean, poll: number | null, root: string,
  *   components: Record<string, Partial<Spec> | null>, address: string | null}} Reply
  */
 /** @typedef {{token: string, session: string, run: number, height: string}} Page From each run of the page. */

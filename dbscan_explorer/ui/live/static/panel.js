@@ -1,7 +1,7 @@
 // The browser's end of a panel: relays events to Python, one message at a time, and draws what comes back.
 /** @import { EventValues, Message, Page, PanelEvent, Point, Pointer, Reply, Spec, Zoom } from "./messages.js" */
 /** @import { Component } from "./components.js" */
-import { earlierSession, showAddress } from "./address.js";
+import { earlierSession, keepSession, showAddress } from "./address.js";
 import { Cards, Link } from "./cards.js";
 import { Box, BrowserWindow, Buttons, Choice, Entry, make, Progress, Slider, Text } from "./components.js";
 import "./drop.js";
@@ -31,6 +31,8 @@ export class Panel {
   /** @type {Pointer | null} */
   pointer = null;
   lastEvent = 0;
+  epoch = 0; // of the last reply
+  drawnEpoch = 0;
   held = false;
   failures = 0;
   refreshed = -Infinity;
@@ -60,9 +62,11 @@ export class Panel {
    * @param {EventValues[Kind]} value
    */
   emit(component, kind, value) {
+    // Text that is still being typed was meant for what this event may be about to change.
+    if (kind !== "enter") for (const entry of this.components.values()) if (entry instanceof Entry) entry.commit();
     // Only the newest position of a slider or a brush matters.
     if (kind === "slide" || kind === "brush") this.events = this.events.filter((e) => e.component !== component || e.kind !== kind);
-    this.events.push({ id: ++this.lastEvent, component, kind, value });
+    this.events.push({ id: ++this.lastEvent, component, kind, value, epoch: this.drawnEpoch });
     this.ask();
   }
 
@@ -165,6 +169,7 @@ export class Panel {
   receive(reply) {
     this.inFlight = false;
     this.failures = 0;
+    keepSession(this.page.session);
     this.element.classList.remove("panel-offline");
     this.events = this.events.filter((event) => event.id > reply.event);
     this.schedule(reply.poll ?? (reply.refresh ? RETRY_MS : null), () => this.ask());
@@ -177,6 +182,7 @@ export class Panel {
     this.specs = Object.fromEntries(changes.map(([name, change]) => [name, change ? { ...old[name], ...change } : old[name]]));
     this.whole = false;
     this.root = reply.root;
+    this.epoch = reply.epoch;
     showAddress(reply.address);
     this.redraw();
   }
@@ -194,7 +200,7 @@ export class Panel {
     try {
       while (this.stale) {
         this.stale = false;
-        await this.draw(this.specs, this.root);
+        await this.draw(this.specs, this.root, this.epoch);
       }
     } finally {
       this.drawing = false;
@@ -204,8 +210,9 @@ export class Panel {
   /**
    * @param {Record<string, Spec>} specs
    * @param {string} root
+   * @param {number} epoch
    */
-  async draw(specs, root) {
+  async draw(specs, root, epoch) {
     const named = Object.entries(specs);
     for (const [name, { kind }] of named) {
       if (!this.components.has(name)) this.components.set(name, new KINDS[kind](this, name));
@@ -220,6 +227,7 @@ export class Panel {
     const top = this.components.get(root)?.element;
     if (top && top.parentNode !== this.element) this.element.replaceChildren(top);
     for (const [name, spec] of named) this.components.get(name)?.show(spec);
+    this.drawnEpoch = epoch;
   }
 
   close() {

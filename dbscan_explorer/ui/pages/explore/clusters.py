@@ -9,15 +9,14 @@ from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import Figure, Theme
 from dbscan_explorer.features.units import format_eps
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import Action, SetScreen, SetView
+from dbscan_explorer.state.actions import SELECT_NOTHING, Action, SetScreen, SetView, Several
 from dbscan_explorer.state.analysis import PATIENCE
-from dbscan_explorer.state.dataset import NOTHING_SELECTED
 from dbscan_explorer.state.jobs import Stage
 from dbscan_explorer.summary.columns import percent
 from dbscan_explorer.summary.overview import ClusterDetails, Overview
+from dbscan_explorer.ui.components.live_results import LiveResults
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.pages.explore.naming_bar import naming_bar, select_cluster
-from dbscan_explorer.ui.pages.tuning_panel import LiveResults
 from dbscan_explorer.wording import counted, shortened
 
 T = TypeVar("T")
@@ -72,7 +71,7 @@ class Clusters:
 
     def _toggle(self, shown: Coloured, cluster: int) -> Action:
         if cluster == self.selected:
-            return SetView(**NOTHING_SELECTED)
+            return SELECT_NOTHING
         # A few clusters are easily seen when lit. One of many must be zoomed to.
         zoom = shown.result.clustering.n_clusters > _MOST_CARDS
         return select_cluster(self.context.analysis, shown.result, cluster, zoom)
@@ -106,12 +105,12 @@ class Clusters:
         has_texts = self.described and self.described[1].has_texts
         if not has_texts or self.view.selected or self.view.picked is not None:  # the name's box is there
             return None
-        search = lambda words: SetView(search=words.strip(), **NOTHING_SELECTED)  # noqa: E731
+        search = lambda words: Several(SetView(search=words.strip()), SELECT_NOTHING)  # noqa: E731
         return ui.entry("search", "Search the texts", self.view.search, (), search, "Find")
 
     def _card(self, shown: Coloured, overview: Overview, cluster: int, size: int) -> ui.Button:
         found, unit = shown.result.clustering, shown.result.features.eps_unit
-        if found.selection:
+        if not found.method.has_one_eps:
             detail = f"{counted(size, 'row')}, ε {format_eps(float(f'{found.eps[cluster]:.2g}'), unit)}"
         else:
             detail = f"{counted(size, 'row')} ({percent(size / len(found.labels)).replace('under ', '<')})"
@@ -168,7 +167,10 @@ class Clusters:
         details, tested = latest[1], self._latest(stages.STABILITY)
         sure = tested[1].sentence(cluster) if tested and tested[0].result == shown.result else "Resampling…"
         rule = f"Rule: {details.rule.sentence}." if details.rule else "No short rule picks it out."
-        parts += [ui.text("rule", rule * bool(details.rule or not details.texts)), ui.text("sureness", sure)]
+        parts += [
+            ui.text("rule", rule if details.rule or not details.texts else ""),
+            ui.text("sureness", sure),
+        ]
         if details.texts:
             parts.append(ui.text("texts-title", "Typical texts", "strong"))
             parts += [

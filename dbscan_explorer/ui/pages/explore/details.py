@@ -1,6 +1,5 @@
 """What stands below the live chart. It is drawn by a run of the whole page, once the sliders are at rest."""
 
-import time
 from contextlib import suppress
 from typing import Any
 
@@ -9,9 +8,10 @@ import pyarrow.compute as pc
 import streamlit as st
 
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import ScrollTo, SetView, Several
-from dbscan_explorer.state.dataset import NOTHING_SELECTED
+from dbscan_explorer.state.actions import SELECT_NOTHING, Action, ScrollTo, SetView, Several
+from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, SUMS, Tables, kinds_for
 from dbscan_explorer.summary.profiles import summable_columns
 from dbscan_explorer.ui.components.waiting import preparing_frame
@@ -21,13 +21,11 @@ from dbscan_explorer.ui.pages.explore.naming_bar import select_cluster
 from dbscan_explorer.ui.pages.explore.picture import Picture
 from dbscan_explorer.ui.pages.explore.tables import SWATCH, current_tables, with_swatches
 from dbscan_explorer.ui.pages.export.downloads import download_result
-from dbscan_explorer.ui.session import Session, session_values
-from dbscan_explorer.ui.widgets import bound, float_columns, grid, small
+from dbscan_explorer.ui.session import Session
+from dbscan_explorer.ui.widgets import Mirror, bound, float_columns, grid, small
 
 # A short wait saves another run of the page.
 _PATIENCE = 0.1
-# Until it has drawn a selection of ours, the browser reports the one before, which looks like a new click.
-_ECHO_SECONDS = 2
 _APART = "set apart by"
 _CLOSE_UP_PX, _MEMBERS_PX, _ALONE_PX = 352, 212, 560
 
@@ -37,11 +35,8 @@ def tables_for_the_page(tab: Session) -> Tables | None:
     with tab.lock, suppress(InputError):  # the chart says what is wrong
         analysis = tab.analysis(patience=0)
         if not tab.state.is_drawing and (features := analysis.features()):
-            shown = tab.cache.quick(stages.LATEST_RESULT, features).value
-            at_rest = not tab.request.held and tab.cache.until_rest <= 0
-            tables = (
-                current_tables(analysis, shown, tab.request.dark, _PATIENCE) if shown and at_rest else None
-            )
+            shown = analysis.final() if not tab.request.held and tab.cache.until_rest <= 0 else None
+            tables = current_tables(analysis, shown, tab.request.dark, _PATIENCE) if shown else None
             return tab.cache.quick(stages.LATEST_TABLES, features).update(tables)
     return None
 
@@ -58,20 +53,33 @@ def _menu(tab: Session, tables: Tables) -> None:
     kind, bare = dataset.view.listing, {"label_visibility": "collapsed"}
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Tables", anchor=False, width="content")
-        kinds = {"options": list(dict.fromkeys([*kinds_for(dataset.space), kind])), "required": True}
+        kinds = {"options": list(dict.fromkeys([*kinds_for(result.recipe.space), kind])), "required": True}
         bound(
             st.segmented_control, "Table", "listing", kind, lambda new: SetView(listing=new), **kinds, **bare
         )
         if kind == shown and column:
-            label, field, options = {
-                CLASSES: ("Column of known classes", "classes", list(dataset.table.frame.columns)),
-                SUMS: ("Column to add up", "summed", summable_columns(result)),
-            }[kind]
-            chosen = getattr(dataset.view, field)
-            chosen, choose = chosen if chosen in options else column, lambda new: SetView(**{field: new})
-            bound(st.selectbox, label, field, chosen, choose, options=options, width=220, **bare)
+            _column_menu(dataset, result, column)
         st.space("stretch")
         download_result(tab, "csv", "Download the rows with their labels")
+
+
+def _column_menu(dataset: Dataset, result: Result, shown: str) -> None:
+    view, look = dataset.view, {"width": 220, "label_visibility": "collapsed"}
+    if view.listing == CLASSES:
+        label, options = "Column of known classes", list(dataset.table.frame.columns)
+        bound(
+            st.selectbox,
+            label,
+            "classes",
+            view.classes or shown,
+            lambda c: SetView(classes=c),
+            options=options,
+            **look,
+        )
+    else:
+        label, options = "Column to add up", summable_columns(result)
+        chosen = view.summed if view.summed in options else shown
+        bound(st.selectbox, label, "summed", chosen, lambda c: SetView(summed=c), options=options, **look)
 
 
 def _tables(tab: Session, tables: Tables) -> None:
@@ -98,31 +106,24 @@ def _tables(tab: Session, tables: Tables) -> None:
 def _cluster_table(tab: Session, tables: Tables, cluster: int | None) -> None:
     rows = with_swatches(tables)
     numbers = rows["cluster"].to_numpy()
-    marked = (numbers == cluster).nonzero()[0].tolist()
+    result, marked = tables.subject[0], (numbers == cluster).nonzero()[0].tolist()
 
-    def select() -> None:
-        chosen = session_values()["clusters"]["selection"]
-        if chosen == replaced and time.monotonic() < replaced_at + _ECHO_SECONDS:
-            return
-        indices = [*(index for index, _ in chosen["cells"]), *chosen["rows"]]
-        fresh = [index for index in indices if index not in marked]
-        result = tables.subject[0]
-        if not indices:
-            tab.dispatch(SetView(**NOTHING_SELECTED))
-        elif fresh and tab.state.dataset.recipe == result.recipe:
-            with tab.lock:
-                tab.dispatch(
-                    Several(
-                        select_cluster(tab.analysis(0), result, int(numbers[fresh[0]])), ScrollTo("details")
-                    )
-                )
+    def clicked(state: Any) -> int | None:
+        indices = [*(index for index, _ in state["selection"]["cells"]), *state["selection"]["rows"]]
+        return int(numbers[indices[0]]) if indices else None
 
-    # Only when it differs, or a rerun would wipe a click that is on its way.
-    selection = {"rows": marked, "columns": [], "cells": []}
-    if (old := st.session_state.get("clusters", {}).get("selection", selection | {"rows": []})) != selection:
-        st.session_state["clusters"] = {"selection": selection}
-        st.session_state["clusters-replaced"] = old, time.monotonic()
-    replaced, replaced_at = st.session_state.get("clusters-replaced", (None, 0.0))
+    def select(chosen: int | None) -> Action | None:
+        if chosen is None:
+            return SELECT_NOTHING
+        with tab.lock:
+            if (analysis := tab.analysis(0)).recipe != result.recipe:  # the table is outdated
+                return None
+            return Several(select_cluster(analysis, result, chosen), ScrollTo("details"))
+
+    mirror, selection = Mirror.showing("clusters", cluster), {"rows": marked, "columns": [], "cells": []}
+    # A click on a cell marks its whole row. The browser may echo that click, which selects the same cluster.
+    if st.session_state.get(mirror.key, {}).get("selection", {}).get("cells"):
+        st.session_state[mirror.key] = {"selection": selection}
     means = [name for name in float_columns(rows) if name.endswith(" centre")]
     looks = {name: st.column_config.NumberColumn(format=_rounding(rows[name])) for name in means}
     looks["eps"] = st.column_config.NumberColumn(format="%.3g")
@@ -134,8 +135,9 @@ def _cluster_table(tab: Session, tables: Tables, cluster: int | None) -> None:
     grid(
         rows,
         _ALONE_PX if cluster is None else _CLOSE_UP_PX,
-        key="clusters",
-        on_select=select,
+        key=mirror.key,
+        on_select=mirror.callback(select, clicked),
+        selection_default={"selection": selection},
         selection_mode=["single-row", "single-cell"],
         column_config=looks,
         lazy=False,
@@ -155,6 +157,6 @@ def _rounding(numbers: pa.ChunkedArray) -> str:
 
 def _close_up(context: Context) -> Frame:
     if (features := context.analysis.features()) is None:
-        return preparing_frame(context.cache)
+        return preparing_frame(context)
     shown = context.cache.quick(stages.LATEST_RESULT, features).value
     return Frame(Picture(context, features, shown, None).close_up())

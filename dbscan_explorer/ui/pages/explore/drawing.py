@@ -2,13 +2,13 @@
 
 from dbscan_explorer.data.sources import Drawn
 from dbscan_explorer.state.actions import SetScreen
-from dbscan_explorer.ui.components.controls import (
-    counts_line,
-    eps_slider,
-    min_points_slider,
-    refusal_component,
+from dbscan_explorer.ui.components.controls import counts_line, refusal_component
+from dbscan_explorer.ui.components.drawing_pad import (
+    EPS_TRACK,
+    MIN_POINTS_TRACK,
+    pad_components,
+    pad_controls,
 )
-from dbscan_explorer.ui.components.drawing_pad import EPS_TRACK, MIN_POINTS_TRACK, on_the_pad, pad_components
 from dbscan_explorer.ui.components.progress import progress_component
 from dbscan_explorer.ui.components.waiting import poll_ms
 from dbscan_explorer.ui.live import components as ui
@@ -19,13 +19,13 @@ _DONE = "When you are done, you get suggestions, a choice of scaling and distanc
 
 
 def drawing_view(context: Context) -> Frame:
-    dataset = on_the_pad(context.dataset)
+    dataset, controls = context.dataset, pad_controls(context.dataset)
     status, tools, pad = pad_components(context, counts_line)
     done = ui.button("Done drawing", SetScreen(pad_is_open=False), disabled=dataset.source == Drawn())
     side = ui.column(
         "settings",
-        eps_slider(dataset, EPS_TRACK),
-        min_points_slider(dataset, MIN_POINTS_TRACK),
+        controls.first(EPS_TRACK),
+        controls.min_points(MIN_POINTS_TRACK),
         refusal_component(context.state),
         ui.text("hint", _HINT),
         ui.buttons("done", done),

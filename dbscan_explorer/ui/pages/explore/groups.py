@@ -2,8 +2,7 @@
 
 from dbscan_explorer.charts.canvas import Subset
 from dbscan_explorer.features.groups import Groups
-from dbscan_explorer.state.actions import Action, SetView
-from dbscan_explorer.state.dataset import NOTHING_SELECTED
+from dbscan_explorer.state.actions import SELECT_NOTHING, Action, SetView, Several
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context
 
@@ -37,7 +36,7 @@ class GroupStepper:
 
         def show(option: int) -> Action:
             option %= len(keys) + 1
-            return SetView(group=keys[option - 1] if option else None, **NOTHING_SELECTED)
+            return Several(SetView(group=keys[option - 1] if option else None), SELECT_NOTHING)
 
         chosen = 0 if self.index is None else self.index + 1
         steps = (

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from dbscan_explorer.diagnostics.advice import Advice
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import Choose
-from dbscan_explorer.state.dataset import choices_of
+from dbscan_explorer.state.actions import Action, MoveToSpace, Tune
+from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.jobs import Job
 from dbscan_explorer.summary.listings import Tables
+from dbscan_explorer.ui.components.live_results import LiveResults
 from dbscan_explorer.ui.components.row_conditions import rows_notice
 from dbscan_explorer.ui.components.waiting import preparing_frame, progress_and_cancel
 from dbscan_explorer.ui.live import components as ui
@@ -19,7 +21,6 @@ from dbscan_explorer.ui.pages.explore.drawing import drawing_view
 from dbscan_explorer.ui.pages.explore.picture import Picture
 from dbscan_explorer.ui.pages.explore.tables import current_tables, subject_of
 from dbscan_explorer.ui.pages.explore.tuning import TuningSide
-from dbscan_explorer.ui.pages.tuning_panel import LiveResults
 
 if TYPE_CHECKING:
     from dbscan_explorer.diagnostics.crosscheck import CrossCheck
@@ -37,10 +38,10 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
     if context.state.is_drawing:
         return drawing_view(context)
     if (features := analysis.features()) is None:
-        return preparing_frame(cache)
+        return preparing_frame(context)
     live, sweep = LiveResults(context, features), None
-    if dataset.min_points and not live.paused:
-        sweep = analysis.sweep(features, dataset.min_points, held=True)
+    if analysis.recipe and not live.paused:
+        sweep = analysis.sweep(features, analysis.recipe.min_points, held=True)
     clusters = Clusters(live)
     tables = current_tables(analysis, live.coloured, request.dark) if live.coloured and live.at_rest else None
     side = TuningSide(live, sweep)
@@ -48,14 +49,14 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
     check = advice = None
     # Not before the first picture is up: loading scikit-learn would take a core from the browser.
     if live.coloured and live.at_rest and request.on_screen:
-        advice = cache.job(stages.ADVICE, live.coloured.result, sweep, tuple(live.suggestions)).value
+        advice = cache.job(stages.ADVICE, live.coloured.result, sweep, live.suggestions).value
         check = cache.job(stages.CROSS_CHECK, live.coloured.result)
     misleads = not (on_page and live.shown and on_page.subject == subject_of(dataset, live.shown))
     picture = Picture(
         context, features, live.shown, sweep, side.tree, clusters.with_keywords, clusters.matches
     )
     plots = picture.component(live.status(), side.chart() if dataset.view.enlarged else None)
-    message = live.urgent() or _footer(context, check.value if check else None, advice)
+    message = live.urgent() or _footer(live, check.value if check else None, advice)
     first_screen = ui.column(
         "chart",
         ui.intro(*_INTRO),
@@ -76,23 +77,23 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
     return live.frame(root, check is not None or not request.on_screen, tables not in (None, on_page))
 
 
-def _footer(context: Context, check: CrossCheck | None, advice: Advice | None) -> list[ui.Component | None]:
+def _footer(live: LiveResults, check: CrossCheck | None, advice: Advice | None) -> list[ui.Component | None]:
     """One line, for whatever matters most."""
     if check and len(check.differing):
         rows = ", ".join(f"{row + 1}" for row in check.differing[:_MOST_ROWS_NAMED])
         return [ui.text("differing", f"scikit-learn gives these rows other labels: {rows}.", "bad")]
-    if (progress := progress_and_cancel(context.cache)) or advice is None:
+    if (progress := progress_and_cancel(live.context.cache)) or advice is None:
         return progress
-    now = choices_of(context.dataset.space)
-    changes = (
-        {name: new for name, new in choices_of(advice.space).items() if new != now[name]}
-        if advice.space
-        else {}
+    remedy = partial(live.keeping_colours, _remedy(advice, live.context.analysis))
+    return [ui.text("advice", advice.text, "advice"), ui.buttons("action", ui.button(advice.remedy, remedy))]
+
+
+def _remedy(advice: Advice, analysis: Analysis) -> Action:
+    space, stays = analysis.space, advice.space is None and advice.method == analysis.method.name
+    tune = Tune(
+        advice.space or space, advice.method, advice.parameters, analysis.parameters if stays else None
     )
-    return [
-        ui.text("advice", advice.text, "advice"),
-        ui.buttons("action", ui.button(advice.remedy, Choose(**changes, **advice.parameters))),
-    ]
+    return MoveToSpace(space, advice.space, tune) if advice.space else tune
 
 
 def _badge(job: Job[CrossCheck] | None) -> ui.Component:

@@ -1,7 +1,7 @@
 """The bar for a selection: what is singled out, the box for its name, undo, and the way inside a cluster."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -10,14 +10,21 @@ from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe import Inside
 from dbscan_explorer.result import Result
-from dbscan_explorer.state.actions import Action, Choose, Name, ScrollTo, SetView, Several
+from dbscan_explorer.state.actions import (
+    SELECT_NOTHING,
+    Action,
+    MoveToSpace,
+    Name,
+    ScrollTo,
+    SetView,
+    Several,
+)
 from dbscan_explorer.state.analysis import Analysis
-from dbscan_explorer.state.dataset import NOTHING_SELECTED, View
-from dbscan_explorer.state.selection import Selection
+from dbscan_explorer.state.dataset import View
+from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.summary.listings import CLUSTERS
-from dbscan_explorer.ui.components.controls import undo_buttons
 from dbscan_explorer.ui.live import components as ui
-from dbscan_explorer.ui.live.view import Context
+from dbscan_explorer.ui.live.view import Context, undo_component
 from dbscan_explorer.wording import counted
 
 _MOST_NAMES_OFFERED = 200
@@ -25,7 +32,7 @@ _MOST_NAMES_OFFERED = 200
 
 def select_cluster(analysis: Analysis, result: Result, cluster: int, zoom: bool = True) -> Action:
     sweep = analysis.sweep(result.features, result.recipe.min_points, held=True)
-    selection = Selection.of_cluster(
+    selection = SelectedPoints.of_cluster(
         result.clustering, cluster, sweep.hierarchy.core_distances if sweep else None
     )
     return SetView(selected=selection, zoomed_to=selection if zoom else None, picked=None, listing=CLUSTERS)
@@ -33,7 +40,7 @@ def select_cluster(analysis: Analysis, result: Result, cluster: int, zoom: bool 
 
 def select_in_lasso(canvas: Canvas, path: Sequence[tuple[float, float]]) -> Action:
     points = canvas.points_within(path)
-    return SetView(selected=Selection(points) if len(points) else None, picked=None)
+    return SetView(selected=SelectedPoints(points) if len(points) else None, picked=None)
 
 
 @dataclass(frozen=True)
@@ -47,12 +54,12 @@ class _Target:
 
 
 def _target(
-    result: Result, picked: int | None, selected: Selection | None, names: RowNames
+    result: Result, picked: int | None, selected: SelectedPoints | None, names: RowNames
 ) -> _Target | None:
     """The cluster of the clicked point, or else the selection."""
     clustering = result.clustering
     if picked is not None:
-        selected = Selection(np.array([picked]), picked if clustering.labels[picked] >= 0 else None)
+        selected = SelectedPoints(np.array([picked]), picked if clustering.labels[picked] >= 0 else None)
     if selected is None or not len(rows := result.features.rows[selected.points_in(clustering)]):
         return None
     cluster, size, shares = selected.cluster_in(clustering), counted(len(rows), "row"), names.shares(rows)
@@ -72,7 +79,7 @@ def naming_bar(context: Context, result: Result, hint: str = "", close_up: bool 
     """Shows `hint` while nothing is singled out. The bar of the `close_up` sticks to the selection."""
     view, names = context.dataset.view, context.dataset.names
     picked = None if close_up else view.picked
-    clear = ui.button("✕", SetView(**NOTHING_SELECTED), title="Select nothing and show everything")
+    clear = ui.button("✕", SELECT_NOTHING, title="Select nothing and show everything")
     if (target := context.memo(_target, result, picked, view.selected, names)) is None:
         named = f"You have named {counted(names.count, 'row')}. " if names else ""
         said = ui.text("naming-hint", named + hint, "faint line")
@@ -100,15 +107,14 @@ def naming_bar(context: Context, result: Result, hint: str = "", close_up: bool 
             ),
             ui.buttons("naming-actions", *actions, clear),
         ]
-    tools = ui.buttons("naming-tools", *undo_buttons(context.state.history)) if close_up else None
+    tools = undo_component(context.state) if close_up else None
     return ui.row("naming", tools, *parts)
 
 
 def _cluster_buttons(context: Context, result: Result, cluster: int) -> list[ui.Button]:
     # The cluster's rows have passed the filters and the sampling already.
-    inside = Choose(
-        inside=Inside(result.recipe.space, **result.recipe.parameters, cluster=cluster), filters=(), every=1
-    )
+    space = result.recipe.space
+    inside = MoveToSpace(space, replace(space, inside=Inside.of(result.recipe, cluster), filters=(), every=1))
     select = partial(select_cluster, context.analysis, result, cluster)
     return [
         ui.button("Zoom to it", select, title="Light it up and list its rows below"),

@@ -22,15 +22,14 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import SetView
-from dbscan_explorer.state.selection import Selection
+from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.summary.overview import Overview
-from dbscan_explorer.ui.components.controls import undo_buttons
 from dbscan_explorer.ui.components.scatter import Layers, Scatter, grey_layers
 from dbscan_explorer.ui.components.tree import TreeChart
 from dbscan_explorer.ui.components.view_controls import axes_controls, column_labels, zoom_key
 from dbscan_explorer.ui.components.waiting import once_at_rest
 from dbscan_explorer.ui.live import components as ui
-from dbscan_explorer.ui.live.view import Context
+from dbscan_explorer.ui.live.view import Context, undo_component
 from dbscan_explorer.ui.pages.explore.groups import GroupStepper
 from dbscan_explorer.ui.pages.explore.naming_bar import lasso_button, naming_bar, select_in_lasso
 from dbscan_explorer.ui.pages.explore.streets import Streets
@@ -53,7 +52,7 @@ def _paint(
     shown: Coloured,
     colouring: Paint | None,
     explanation: Explanation | None,
-    selected: Selection | None,
+    selected: SelectedPoints | None,
     theme: Theme,
 ) -> Paint:
     found = shown.result.clustering
@@ -97,7 +96,7 @@ def _solid(
     return solid(own, own_paint, theme, (lambda some: describe(points[some])) if describe else None)
 
 
-def _window_around(projection: Projection, selection: Selection) -> Window:
+def _window_around(projection: Projection, selection: SelectedPoints) -> Window:
     return projection.window_around(selection.points, _AROUND_A_CLUSTER)
 
 
@@ -110,7 +109,7 @@ class Picture:
         sweep: Sweep | None,
         tree: TreeChart | None = None,
         worded: Overview | None = None,
-        matches: Selection | None = None,
+        matches: SelectedPoints | None = None,
     ) -> None:
         """The keywords of `worded` label the clusters, and the `matches` of a search are lit."""
         self.tree, self.worded, self.matches = tree, worded, matches
@@ -145,7 +144,7 @@ class Picture:
 
     def tools(self) -> ui.Component:
         lasso = lasso_button(self.view, flat=len(self.projection.axes) == 2)
-        return ui.buttons("naming-tools", lasso, *undo_buttons(self.context.state.history))
+        return undo_component(self.context.state, lasso)
 
     def note(self, hint: bool) -> ui.Component | None:
         """Explains a clicked point. Without one, and with room for a `hint`, it says what to do."""
@@ -264,21 +263,16 @@ class Picture:
 
     def _note(self) -> str:
         if self.explanation:
-            hidden = len(self.projection.columns) < self.features.values.shape[1] or bool(
-                self.features.reduction
-            )
-            return self.explanation.sentence + (
-                " Its neighbours are lit, since this view cannot show ε as a circle." * hidden
-            )
+            hidden = self.features.reduction or len(self.projection.columns) < self.features.values.shape[1]
+            lit = " Its neighbours are lit, since this view cannot show ε as a circle."
+            return self.explanation.sentence + (lit if hidden else "")
         zoom = "Scroll or pinch to zoom." if self.on_map else "Drag to zoom, and double-click to zoom out."
         hint = f"Click a point to see why it is in a cluster or is noise. {zoom}"
         if self.view.lasso:
             hint = "Draw round points, then type their name. Press Lasso again to zoom or click."
         if len(self.projection.axes) == 3:
             crowded = len(self.features.points) > MOST_SOLID_MARKERS
-            hint = "Drag to rotate." + f" Points within 1/{VOXELS} of each axis share one marker." * crowded
-        return " ".join(
-            filter(
-                None, [self.features.skipped_sentence, hint, self.timeline.note() if self.timeline else ""]
-            )
-        )
+            merged = f" Points within 1/{VOXELS} of each axis share one marker."
+            hint = "Drag to rotate." + (merged if crowded else "")
+        sentences = [self.features.skipped_sentence, hint, self.timeline.note() if self.timeline else ""]
+        return " ".join(filter(None, sentences))

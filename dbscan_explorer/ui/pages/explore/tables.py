@@ -24,7 +24,7 @@ _FAILED = "This table could not be made. The server's log has the reason."
 
 
 def subject_of(dataset: Dataset, shown: Coloured) -> tuple[Result, str, str | None]:
-    """Under another subject, a table would mislead."""
+    """What a table is about: the result, the kind of table and its column. A change outdates the table."""
     view, features, column = dataset.view, shown.result.features, None
     if view.listing == CLASSES:
         column = view.classes or [*class_columns(features), features.table.frame.columns[-1]][0]

@@ -45,9 +45,7 @@ class TimelineView:
             f"Timeline of the clusters, by {self.times.column}",
             context.memo(Timeline.figure, timeline, context.theme, width, self.span),
             style=style + ("" if current else "; opacity: 0.35; transition: opacity 0.15s 0.25s"),
-            brush=lambda ends: SetView(
-                span=(self.times.column, *np.clip(sorted(ends), *self.times.ends).tolist())
-            ),
+            brush=self._brush,
             click=lambda at: self._click(current, at),
         )
 
@@ -55,6 +53,10 @@ class TimelineView:
         if self.span is None:
             return "Drag along the timeline to see one period."
         return f"Points outside {self.times.period(*self.span)} are faded. Click the timeline to show all."
+
+    def _brush(self, ends: tuple[float, float]) -> Action:
+        start, end = np.clip(sorted(ends), *self.times.ends).tolist()
+        return SetView(span=(self.times.column, start, end))
 
     def _click(self, timeline: Timeline | None, at: tuple[float, float]) -> Action:
         if self.span or timeline is None or (cluster := timeline.cluster_at(*at)) is None:

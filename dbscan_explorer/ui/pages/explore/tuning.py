@@ -4,51 +4,41 @@ from dataclasses import replace
 
 from dbscan_explorer.charts.curves import count_curve, k_distance_curve, waiting_curve
 from dbscan_explorer.charts.sweep import Sweep
-from dbscan_explorer.features.reach import reach_sentence
-from dbscan_explorer.state.actions import Choose, SetView
+from dbscan_explorer.charts.theme import Figure
+from dbscan_explorer.features.methods.method import Control
+from dbscan_explorer.state import stages
+from dbscan_explorer.state.actions import SetView
+from dbscan_explorer.state.analysis import PATIENCE
 from dbscan_explorer.state.dataset import CHARTS
-from dbscan_explorer.tuning.tracks import min_points_track, size_track
-from dbscan_explorer.ui.components.controls import (
-    eps_slider,
-    method_switch,
-    min_points_slider,
-    size_slider,
-)
+from dbscan_explorer.tuning.counts import Counts, counts_along
+from dbscan_explorer.tuning.tracks import EpsTrack
+from dbscan_explorer.ui.components.controls import Controls
+from dbscan_explorer.ui.components.live_results import LiveResults
 from dbscan_explorer.ui.components.suggestions import suggestions_component
 from dbscan_explorer.ui.components.tree import TreeChart
 from dbscan_explorer.ui.live import components as ui
-from dbscan_explorer.ui.pages.tuning_panel import LiveResults
 
-_OWN_EPS = "Each cluster has its own ε: the cut of its branch in the tree."
-_OWN_REDUCED_EPS = "Each cluster has its own ε, which is a distance in the reduced space."
-_SELECTIONS = {"eom": "the most stable clusters", "leaf": "the finest clusters"}
+# Counting at every ε takes hundreds of cuts. Up to this many points the picture waits for them.
+_COUNTED_AT_ONCE = 5_000
 
 
 class TuningSide:
     def __init__(self, live: LiveResults, sweep: Sweep | None) -> None:
-        self.live, self.sweep, self.context, self.dataset = live, sweep, live.context, live.context.dataset
-        self.by_tree, view, shown = self.dataset.method == "hdbscan", self.dataset.view, live.shown
-        self.chosen, self.tree = view.chart or ("tree" if self.by_tree else "counts"), None
-        wanted = self.by_tree or view.colour_by_scores or self.chosen in ("tree", "reachability")
+        self.live, self.sweep, self.context = live, sweep, live.context
+        self.method, self.view, shown = live.context.analysis.method, live.context.dataset.view, live.shown
+        self.chosen, self.tree = self.view.chart or self.method.first_chart, None
+        wanted = (
+            not self.method.has_one_eps
+            or self.view.colour_by_scores
+            or self.chosen in ("tree", "reachability")
+        )
         tree = live.context.analysis.tree(sweep) if wanted else None
         if sweep and tree and live.track and shown and shown.result.recipe.min_points == sweep.min_points:
-            self.tree = TreeChart(live.context, sweep, tree, shown, live.track, live.palette)
+            self.tree = TreeChart(live.context, sweep, tree, shown, live.track)
 
     def component(self) -> ui.Component:
-        dataset, features, view = self.dataset, self.live.features, self.dataset.view
-        most = 4 if len(features.columns) <= 4 else 2  # what fits in two lines
-        reach = (
-            (_OWN_REDUCED_EPS if features.reduction else _OWN_EPS)
-            if self.by_tree
-            else f"Neighbours: {reach_sentence(features, dataset.eps, most)}."
-            if dataset.eps
-            else " "
-        )
-        sizes = size_track(features, self.tree.tree.largest_split if self.tree and self.by_tree else None)
-        size, eps = (
-            size_slider(dataset, sizes if self.by_tree else replace(sizes, low=1)),
-            eps_slider(dataset, self.live.track),
-        )
+        view, controls = self.view, Controls.of(self.context.analysis)
+        reach = self.method.eps_sentence(self.live.features, controls.on_screen.eps)
         more = ui.button(
             "More", SetView(more=not view.more), pressed=view.more, title="Show the method's other settings"
         )
@@ -58,58 +48,56 @@ class TuningSide:
         ]
         hint = "Put this chart back" if view.enlarged else "Enlarge this chart"
         enlarge = ui.button("⤢", SetView(enlarged=not view.enlarged), pressed=view.enlarged, title=hint)
-        others = [eps, self._selection()] if self.by_tree else [size]
+        # A slider that is in use stays in view. Moving it opens "More", or it would vanish at its end.
+        opening = replace(controls, also=SetView(more=True))
+        further = [
+            self._control(opening, c) for c in self.method.controls[2:] if view.more or controls.is_in_use(c)
+        ]
         return ui.column(
             "tuning",
-            ui.row("method-row", method_switch(dataset), ui.buttons("more", more)),
-            ui.column(
-                "sliders",
-                size if self.by_tree else eps,
-                min_points_slider(dataset, min_points_track(features)),
-            ),
-            ui.column("more-settings", *others) if view.more else None,
+            ui.row("method-row", self.live.method_switch(), ui.buttons("more", more)),
+            ui.column("sliders", *(self._control(controls, c) for c in self.method.controls[:2])),
+            ui.column("more-settings", *further) if further else None,
             ui.text("reach", reach, "faint two-lines", title=reach),
-            suggestions_component(self.context, features, self.live.suggestions, self.live.at_rest),
+            suggestions_component(self.live),
             ui.buttons("charts", *tabs, enlarge),
             None if view.enlarged else self.chart(),
         )
 
-    def _selection(self) -> ui.Component:
-        names, chosen = list(_SELECTIONS), self.dataset.parameters.get("selection", "eom")
-        return ui.choice(
-            "selection-method",
-            "Select",
-            list(_SELECTIONS.values()),
-            names.index(chosen),
-            lambda index: Choose(selection=names[index]),
-        )
+    def _control(self, controls: Controls, control: Control) -> ui.Component:
+        largest = self.tree.tree.largest_split if self.tree and not self.method.has_one_eps else None
+        return controls.component(control, self.live.track_of(control, largest))
 
     def chart(self) -> ui.Component:
-        features, track, memo, theme = (
-            self.live.features,
-            self.live.track,
-            self.context.memo,
-            self.context.theme,
-        )
-        if self.tree and self.chosen in ("tree", "reachability"):
-            return (
-                self.tree.component(click=self.tree.select)
-                if self.chosen == "tree"
-                else self.tree.reachability()
-            )
-        if self.sweep and track and self.chosen in ("counts", "k-distance"):
-            figure = memo(
-                count_curve if self.chosen == "counts" else k_distance_curve,
-                features,
-                self.sweep.hierarchy,
-                track,
-                theme,
-            )
-        else:
+        if self.tree and self.chosen == "tree":
+            return self.tree.component(click=self.tree.select)
+        if self.tree and self.chosen == "reachability":
+            return self.tree.reachability()
+        context, sweep, track = self.context, self.sweep, self.live.track
+        if not (figure := self._curve(sweep, track) if sweep and track else None):
             why = (
                 "There is too little memory for this chart"
-                if self.context.analysis.sweep_was_refused
+                if context.analysis.sweep_was_refused
                 else "Preparing…"
             )
-            figure = memo(waiting_curve, track, features.eps_unit, theme, why)
-        return ui.plot(self.chosen, CHARTS[self.chosen], figure, follows=None if self.by_tree else "epsilon")
+            figure = context.memo(waiting_curve, track, self.live.features.eps_unit, context.theme, why)
+        follows = "epsilon" if self.method.has_one_eps else None
+        return ui.plot(self.chosen, CHARTS[self.chosen], figure, follows=follows)
+
+    def _curve(self, sweep: Sweep, track: EpsTrack) -> Figure | None:
+        features, memo, theme = self.live.features, self.context.memo, self.context.theme
+        if self.chosen == "k-distance":
+            return memo(k_distance_curve, features, sweep.hierarchy, track, theme)
+        counts = self._counts(sweep, track) if self.chosen == "counts" else None
+        return memo(count_curve, counts, features.eps_unit, track, theme) if counts else None
+
+    def _counts(self, sweep: Sweep, track: EpsTrack) -> Counts | None:
+        """What DBSCAN would give at each ε, with its own smallest size."""
+        context, size = self.context, self.context.analysis.size_under_dbscan
+        key = sweep.features, sweep.hierarchy, track, size
+        if size <= 1:
+            return context.memo(counts_along, *key)
+        is_quick = len(sweep.features.points) <= _COUNTED_AT_ONCE
+        if is_quick or not context.request.held or context.cache.has(stages.COUNTS, *key):
+            return context.cache.job(stages.COUNTS, *key).result(PATIENCE if is_quick else 0)
+        return None

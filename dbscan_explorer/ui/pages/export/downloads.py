@@ -33,7 +33,7 @@ def file_button(tab: Session, result: Result, file: File, label: str, **look: An
         return
 
     def start() -> None:
-        tab.cache.job(stages.FILE, file, result, tab.state.dataset.names, _shown_colours(tab, result))
+        tab.cache.job(stages.FILE, file, *_contents(tab))
 
     st.button(label, key=_key(file), on_click=start, icon=":material/download:", **look)
 
@@ -63,17 +63,17 @@ def file_in_the_making(tab: Session, result: Result, offered: list[File]) -> Non
 
 def _at_the_click(tab: Session, file: File, label: str, **look: Any) -> None:
     def make() -> bytes:
-        result, names = tab.wait_for_result(), tab.state.dataset.names
-        return _handed_over(tab, file, names, file.write(result, names, _shown_colours(tab, result)))
+        result, names, colours = _contents(tab)
+        return _handed_over(tab, file, names, file.write(result, names, colours))
 
     name = file.name(tab.state.dataset.table)
     download(label, name, FORMATS[file.format_name].mime, make, key=_key(file), **look)
 
 
-def _shown_colours(tab: Session, result: Result) -> bytes:
-    """So that a cluster has the same colour in the report as it had in the live chart."""
-    shown = tab.cache.quick(stages.LATEST_RESULT, result.features).value
-    return shown.colours.tobytes() if shown and shown.result.recipe == result.recipe else b""
+def _contents(tab: Session) -> tuple[Result, RowNames, bytes]:
+    """With the colours, so that a cluster has the same one in the report as in the live chart."""
+    coloured = tab.wait_for(Analysis.final)
+    return coloured.result, tab.state.dataset.names, coloured.colours.tobytes()
 
 
 def _handed_over(tab: Session, file: File, names: RowNames, data: memoryview) -> bytes:

@@ -63,7 +63,7 @@ def rows_section(tab: Session, offered: Offer) -> None:
             look = dict(
                 type="primary" if leads else "secondary", help=_HINTS[name], disabled=name in offered.refusals
             )
-            file_button(tab, result, file, "Download " * leads + FORMATS[name].title, **look)
+            file_button(tab, result, file, ("Download " if leads else "") + FORMATS[name].title, **look)
     with in_the_making:
         file_in_the_making(tab, result, files)
         for name in ROW_WRITERS.keys() & offered.refusals.keys():
@@ -78,8 +78,7 @@ def rows_section(tab: Session, offered: Offer) -> None:
             "rows",
             f"All {counted(len(table.frame), 'row')} are written in order and as they came, with the columns "
             f"{list_of([*added])} added at the end. The preview shows those first. Cluster -1 means noise."
-            + f" The label holds your names for {counted(names.count, 'row')}."
-            * bool(names),
+            + (f" The label holds your names for {counted(names.count, 'row')}." if names else ""),
         )
         if clash := clash_sentence(table, added):
             with st.container(key="notice-clash"):

@@ -7,6 +7,7 @@ import streamlit as st
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import file_name
 from dbscan_explorer.state.actions import Exported
+from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.project import ENDING, save_project
 from dbscan_explorer.ui.pages.export.downloads import download
 from dbscan_explorer.ui.session import Session
@@ -15,11 +16,11 @@ from dbscan_explorer.ui.widgets import small
 
 def project_section(tab: Session) -> None:
     def make() -> bytes:
-        if tab.state.dataset.needs_suggestion:
-            with suppress(InputError):  # the data and the names are worth saving without a result
-                tab.wait_for_result()
+        recipe = None
+        with suppress(InputError):  # the data and the names are worth saving without a recipe
+            recipe = tab.wait_for(Analysis.final_recipe)
         dataset = tab.state.dataset
-        data = save_project(dataset)
+        data = save_project(dataset, recipe)
         if dataset.names:
             tab.dispatch(Exported(dataset.names))
         return data

@@ -23,7 +23,7 @@ _PREVIEW_ROWS, _PREVIEW_PX = 100, 212
 
 def second_file_section(tab: Session, result: Result) -> None:
     st.subheader("New rows", anchor=False)
-    nearest = "row, within that cluster's own ε" if result.clustering.selection else "core point within ε"
+    nearest = result.method.new_rows_join
     small("new-rows", f"Each takes the cluster and name of the nearest {nearest}, or else is noise.")
     file_picker("Label a second file with the same columns", "new-rows", LabelNewRows)
     file, names = tab.state.dataset.second_file, tab.state.dataset.names

@@ -9,6 +9,7 @@ import numpy as np
 from dbscan_core import textbook
 from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.charts.neighbourhood import neighbourhood
+from dbscan_explorer.charts.paint import by_cluster
 from dbscan_explorer.charts.projection import project
 from dbscan_explorer.charts.teaching import (
     by_number,
@@ -18,12 +19,17 @@ from dbscan_explorer.charts.teaching import (
     under_way,
 )
 from dbscan_explorer.charts.theme import Theme
-from dbscan_explorer.defaults import FirstSpace
+from dbscan_explorer.defaults.choices import Choices
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import sample_of
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.methods.registry import method_for
 from dbscan_explorer.lessons.replay import MOST_REPLAYED, PSEUDOCODE, SPEEDS, Moment, Player, Replay
 from dbscan_explorer.names import RowNames
+from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Action, SetCourse
+from dbscan_explorer.state.analysis import PATIENCE
+from dbscan_explorer.state.choosing import KeptChoices
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.history import History
 from dbscan_explorer.ui.components.controls import whole_number
@@ -56,7 +62,9 @@ def animation_scene(context: Context, features: Features) -> SceneParts:
         )
         return SceneParts([ui.text("too-many", words, "told"), ui.buttons("sample", offer)])
     track, replay = lesson_track(context, features), context.analysis.replay(features)
-    if replay is None:
+    is_own = context.state.course.scene.source is None
+    colours = _colours_on_explore(context, features) if is_own else b""
+    if replay is None or colours is None:
         return SceneParts([])
     position = min(player.position, replay.end)
     moment = context.memo(Replay.at, replay, position)
@@ -67,7 +75,7 @@ def animation_scene(context: Context, features: Features) -> SceneParts:
     ]
     return SceneParts(
         [
-            _picture(context, replay, moment),
+            _picture(context, replay, moment, colours),
             ui.text("queue", _queue_line(features.rows[moment.queue] + 1), "line"),
             ui.text("caption", moment.sentence, "told"),
             _controls(replace(player, position=position), replay.end),
@@ -76,26 +84,48 @@ def animation_scene(context: Context, features: Features) -> SceneParts:
         ui.column("pseudocode", *lines),
         None if player.due is None else round(1000 * max(player.due - time.monotonic() - _LEAD_SECONDS, 0)),
         track=track,
+        remark=_difference_from_explore(context) if is_own else "",
+        features=features if is_own else None,
     )
+
+
+def _colours_on_explore(context: Context, features: Features) -> bytes | None:
+    """Each cluster's index in the palette, before any is dropped for its size."""
+    if (recipe := context.analysis.recipe) is None:
+        return None
+    sweep = context.cache.job(stages.SWEEP, features, recipe.min_points).result(PATIENCE)
+    coloured = sweep and context.cache.quick(stages.CUT, sweep, replace(recipe, min_cluster_size=1))
+    return coloured.colours.tobytes() if coloured else None
+
+
+def _difference_from_explore(context: Context) -> str:
+    analysis, on_explore = context.analysis, context.state.explore.present[0].kept
+    method, size = method_for(analysis.space, on_explore.choices.method), analysis.size_under_dbscan
+    if method is not analysis.method:
+        return f"Explore uses {method.title}. These are {Dbscan.title}'s steps, so the clusters may differ."
+    if on_explore != context.dataset.kept:
+        return "You have changed the settings here, so the clusters may differ from those on Explore."
+    if size > 1:
+        return f"Explore then turns clusters smaller than {size:,} to noise. That last step is left out here."
+    return ""
 
 
 def _use_a_sample(context: Context, features: Features) -> Action:
     """A table of its own, for this screen only. It is sparser, so its settings are suggested anew."""
     rows, table = features.rows[sample_of(len(features.rows), MOST_REPLAYED)], features.table
     table = replace(table, frame=table.frame.take(rows).reset_index(drop=True), cells=table.cells.take(rows))
-    first = FirstSpace(replace(features.space, filters=(), inside=None, every=1), [], "")
-    sample = Dataset(
-        context.dataset.source, table, first, RowNames.none(len(rows)), view=context.dataset.view
-    )
+    choices = replace(Choices.of_space(features.space), filters=(), inside=None, every=1, method=Dbscan.name)
+    source, view = context.dataset.source, context.dataset.view
+    sample = Dataset(source, table, RowNames.none(len(rows)), KeptChoices(choices), view)
     return SetCourse(history=History((sample,)), sampled=True)
 
 
 def _layers(
-    canvas: Canvas, replay: Replay, moment: Moment, eps: float, hurried: bool, theme: Theme
+    canvas: Canvas, replay: Replay, moment: Moment, eps: float, colours: bytes, hurried: bool, theme: Theme
 ) -> Layers:
     features, step, queued, line = replay.features, moment.step, moment.queue, None
     overlay = [row_numbers(canvas, features.rows)] if len(features.rows) <= _MOST_NUMBERED else []
-    if step and step.action is not textbook.Action.FINISH:
+    if step and step.action is not textbook.StepKind.FINISH:
         edge = neighbourhood(features, canvas.projection, step.row, eps)
         neighbours = replay.algorithm.get_neighborhood(step.row)
         # Plotly swaps an image far sooner than it redraws a trace, so at speed the circle is in the image.
@@ -103,15 +133,19 @@ def _layers(
             line = edge or spokes(canvas, step.row, neighbours)
         else:
             overlay += reach_marks(canvas, step.row, neighbours, edge, theme)
-        queued = np.append(queued, step.row) if step.action is textbook.Action.TAKE else queued
+        queued = np.append(queued, step.row) if step.action is textbook.StepKind.TAKE else queued
     done, unseen = by_number(moment.labels, moment.is_core, theme), (moment.labels < 0) & ~moment.is_noise
+    if colours:
+        done = by_cluster(moment.labels, moment.is_core, np.frombuffer(colours, np.uint8), theme)
     return Layers(replace(under_way(done, unseen, queued, moment.is_noise, theme), line=line), overlay)
 
 
-def _picture(context: Context, replay: Replay, moment: Moment) -> ui.Component:
+def _picture(context: Context, replay: Replay, moment: Moment, colours: bytes) -> ui.Component:
     features, view, player = replay.features, context.dataset.view, context.state.course.player
     on_columns = view.kind not in ("pca", "umap")
-    projection = context.memo(project, features, "columns" if on_columns else "pca", view.axes)
+    projection = context.memo(
+        project, features, "columns" if on_columns else "pca", view.axes_among(len(features.columns))
+    )
     focus = projection.window_around(slice(None), 0.14 if len(features.rows) <= _MOST_NUMBERED else 0.04)
     scatter = Scatter(
         context,
@@ -122,9 +156,8 @@ def _picture(context: Context, replay: Replay, moment: Moment) -> ui.Component:
         enlargement(context, "scatter"),
     )
     hurried = player.playing and player.speed >= _HURRIED_FROM
-    layers = context.memo(
-        _layers, scatter.canvas, replay, moment, context.dataset.eps or 1, hurried, context.theme
-    )
+    eps = context.analysis.parameters.eps or 1
+    layers = context.memo(_layers, scatter.canvas, replay, moment, eps, colours, hurried, context.theme)
     return enlarged(context, scatter.component("The algorithm at work", layers, moving=player.playing))
 
 

@@ -10,14 +10,14 @@ from dbscan_explorer.lessons.replay import MOST_REPLAYED
 from dbscan_explorer.lessons.syllabus import ALGORITHM, DRAWING, LESSONS, SCREENS
 from dbscan_explorer.state.actions import Action, OpenInExplore, SetCourse, TurnTo
 from dbscan_explorer.state.course import Course
-from dbscan_explorer.tuning.tracks import MinPointsTrack
-from dbscan_explorer.ui.components.controls import (
-    eps_slider,
-    min_points_slider,
-    refusal_component,
-    whole_number,
+from dbscan_explorer.tuning.tracks import MinPointsTrack, min_points_track
+from dbscan_explorer.ui.components.controls import Controls, refusal_component, whole_number
+from dbscan_explorer.ui.components.drawing_pad import (
+    EPS_TRACK,
+    MIN_POINTS_TRACK,
+    pad_components,
+    pad_controls,
 )
-from dbscan_explorer.ui.components.drawing_pad import EPS_TRACK, MIN_POINTS_TRACK, pad_components
 from dbscan_explorer.ui.components.progress import progress_component
 from dbscan_explorer.ui.components.waiting import poll_ms
 from dbscan_explorer.ui.live import components as ui
@@ -31,7 +31,7 @@ from dbscan_explorer.ui.pages.learn.pictures import (
     picture_scene,
 )
 
-_MOST_MIN_POINTS = 20  # on the slider, unless the data comes with more
+_MOST_MIN_POINTS = 20  # on the slider of a scene with its own data
 
 
 _SAMPLED = (
@@ -108,7 +108,7 @@ def _set_k(k: int) -> Action:
 
 def _words(context: Context, parts: SceneParts) -> ui.Component:
     course, dataset, scene, k = context.state.course, context.dataset, context.state.course.scene, None
-    text, task = _SAMPLED if course.sampled else (scene.text, scene.task)
+    text, task = _SAMPLED if course.sampled else (scene.text, parts.remark or scene.task)
     if course.k:
         k = ui.slider(
             "k",
@@ -120,8 +120,12 @@ def _words(context: Context, parts: SceneParts) -> ui.Component:
             lambda typed: _set_k(whole_number(typed, "k")),
             "for K-means",
         )
-    own = (context.state.explore.present[0].min_points or 0) if scene.source is None else 0
-    track = MIN_POINTS_TRACK if course.lesson is DRAWING else MinPointsTrack(max(_MOST_MIN_POINTS, 4 * own))
+    controls: Controls | None = pad_controls(dataset)
+    track = MIN_POINTS_TRACK
+    if course.lesson is not DRAWING:
+        controls = Controls.of(context.analysis) if parts.track else None
+        # The user's own data may need any min_points, and a scene's data only a few.
+        track = min_points_track(parts.features) if parts.features else MinPointsTrack(_MOST_MIN_POINTS)
     shuffle = ui.button("Shuffle the rows", lambda: TurnTo(course.shuffled()))
     return ui.column(
         "side",
@@ -139,7 +143,7 @@ def _words(context: Context, parts: SceneParts) -> ui.Component:
             "sliders",
             refusal_component(context.state),
             k,
-            None if scene.curve else eps_slider(dataset, parts.track),
-            min_points_slider(dataset, track),
+            controls.first(parts.track) if controls and not scene.curve else None,
+            controls.min_points(track) if controls else None,
         ),
     )

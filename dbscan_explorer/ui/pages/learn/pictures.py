@@ -31,8 +31,9 @@ from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.analysis import PATIENCE
+from dbscan_explorer.tuning.counts import counts_along
 from dbscan_explorer.tuning.tracks import EpsTrack, size_track
-from dbscan_explorer.ui.components.controls import eps_slider, size_slider
+from dbscan_explorer.ui.components.controls import Controls
 from dbscan_explorer.ui.components.scatter import Layers, Scatter
 from dbscan_explorer.ui.components.tree import TreeChart
 from dbscan_explorer.ui.live import components as ui
@@ -54,6 +55,8 @@ class SceneParts:
     poll_ms: int | None = None
     tools: ui.Component | None = None
     track: EpsTrack | None = None
+    remark: str = ""  # stands in place of the scene's task
+    features: Features | None = None  # where they are the user's own
 
 
 def enlargement(context: Context, plot: str) -> float:
@@ -78,7 +81,7 @@ def lesson_track(context: Context, features: Features) -> EpsTrack | None:
 
 
 def picture_scene(context: Context, features: Features) -> SceneParts:
-    recipe, track = context.dataset.recipe, lesson_track(context, features)
+    recipe, track = context.analysis.recipe, lesson_track(context, features)
     assert recipe
     sweep = context.cache.job(stages.SWEEP, features, recipe.min_points).result(PATIENCE)
     return _Pictures(context, sweep, recipe, track).parts() if sweep and track else SceneParts([])
@@ -185,7 +188,7 @@ class _Pictures:
         )
 
     def _curve(self) -> ui.Component:
-        context, scene, sweep, dataset = self.context, self.scene, self.sweep, self.context.dataset
+        context, scene, sweep = self.context, self.scene, self.sweep
         if scene.curve == "tree":
             plot = TreeChart(
                 context, sweep, sweep.tree(), self._found(sweep)[0], self.track, smallest=_SMALLEST_BRANCH
@@ -193,11 +196,15 @@ class _Pictures:
             if scene.grows:
                 plot["figure"] = hidden_beyond(plot["figure"], np.log10(self.recipe.eps), context.theme)
         else:
-            curve = count_curve if scene.curve == "counts" else k_distance_curve
-            figure = self.memo(curve, sweep.features, sweep.hierarchy, self.track, context.theme)
+            data = sweep.features, sweep.hierarchy, self.track
+            if scene.curve == "counts":
+                counts = self.memo(counts_along, *data, self.recipe.min_cluster_size)
+                figure = self.memo(count_curve, counts, sweep.features.eps_unit, self.track, context.theme)
+            else:
+                figure = self.memo(k_distance_curve, *data, context.theme)
             plot = ui.plot("curve", scene.label, figure, follows="epsilon")
         sizes = size_track(sweep.features, sweep.tree().largest_split) if scene.min_cluster_size else None
-        slider = size_slider(dataset, sizes) if sizes else eps_slider(dataset, self.track)
+        slider = Controls.of(context.analysis).first(sizes or self.track)
         return ui.column("curve panel", enlarged(self.context, plot), slider)
 
 

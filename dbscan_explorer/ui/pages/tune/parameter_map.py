@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from dbscan_explorer.charts.parameter_map import MARGIN, SCALES, colour_bar, map_figure, map_image, scale_of
-from dbscan_explorer.features.methods import Dbscan, Hdbscan
+from dbscan_explorer.features.methods.method import Method
+from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import Action, Choose, SetView
+from dbscan_explorer.state.actions import Action, SetView, Tune
 from dbscan_explorer.state.analysis import LONG_JOB_SECONDS
 from dbscan_explorer.state.jobs import TooBig
 from dbscan_explorer.tuning.classes import class_columns
 from dbscan_explorer.tuning.map_view import MapView, Spot
 from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.tuning.tracks import EpsTrack
+from dbscan_explorer.ui.components.live_results import LiveResults
 from dbscan_explorer.ui.live import components as ui
-from dbscan_explorer.ui.pages.tuning_panel import LiveResults
 from dbscan_explorer.wording import counted, quoted
 
 _SIZE_UNTIL_KNOWN = (440, 400)
@@ -24,11 +24,9 @@ _MOST_OWN_ROWS = 3
 
 class MapSection:
     def __init__(self, live: LiveResults, marks: tuple[Spot, ...], track: EpsTrack | None) -> None:
-        given = live.context.dataset.parameters
-        by_tree = live.context.dataset.method == "hdbscan"
-        self.hdbscan = (
-            Hdbscan(0, 0, given.get("eps", 0.0), given.get("selection", "eom")) if by_tree else None
-        )
+        recipe = live.context.analysis.recipe
+        # At one fixed place, so that the map stays the same while the user moves about on it.
+        self.method = recipe and method_of(recipe).moved_to(1, 1)
         self.context, self.features, self.marks, self.refusal = live.context, live.features, marks, ""
         view, self.columns = live.context.dataset.view, live.context.memo(class_columns, live.features)
         # Agreement is worked out with the rest, so that choosing it costs no wait.
@@ -37,16 +35,16 @@ class MapSection:
         )
         self.measure = view.measure if self.columns or view.measure != "agreement" else "clusters"
         # Until the picture is up, the map would only take cores from it.
-        self.view = self._view(track, working=live.at_rest) if track else None
+        self.view = self._view(self.method, track, live.at_rest) if track and self.method else None
 
-    def _view(self, track: EpsTrack, working: bool) -> MapView:
+    def _view(self, method: Method, track: EpsTrack, working: bool) -> MapView:
         """The map as it stands. If `working`, a job fills in what it lacks."""
-        source = self.context.cache.quick(stages.MAP, self.features, track, self.class_column, self.hdbscan)
+        source = self.context.cache.quick(stages.MAP, self.features, track, method, self.class_column)
         usual = source.min_points_with([mark.min_points for mark in self.marks if mark.kind == "suggestion"])
         usual |= {mark.min_points for mark in self.marks if mark.kind == "pinned"}
-        current = self.context.dataset.min_points or 1
+        current = self.context.analysis.parameters.min_points or 1
         tried = [value for value in source.rows if value not in (current, *source.usual_min_points)]
-        tried += [current] * (working or current in source.rows)
+        tried += [current] if working or current in source.rows else []
         wanted = sorted(usual.union([value for value in tried if value not in usual][-_MOST_OWN_ROWS:]))
         if working:  # the rows near the current setting first
             self._fill(source, tuple(sorted(wanted, key=lambda value: abs(math.log(value / current)))))
@@ -84,16 +82,12 @@ class MapSection:
 
         def adopt(point: tuple[float, float]) -> Action:
             spot = view.spot_at(*point, self.marks, size)
-            across = {"min_cluster_size": int(spot.across)} if self.hdbscan else {"eps": spot.across}
-            return Choose(**across, min_points=spot.min_points)
+            method = view.source.method.moved_to(spot.across, spot.min_points)
+            return Tune(self.features.space, method.name, method.parameters)
 
         if request.pointer and request.pointer.component == "map":
             spot = view.spot_at(*request.pointer.at, self.marks, size)
-            method = (
-                replace(self.hdbscan, min_cluster_size=int(spot.across), min_points=spot.min_points)
-                if self.hdbscan
-                else Dbscan(spot.across, spot.min_points)
-            )
+            method = view.source.method.moved_to(spot.across, spot.min_points)
             setting = method.describe(self.features.eps_unit, " · ")
             tip = {"text": f"{setting}\n{spot.facts}", "id": request.pointer.id}
         figure, image = memo(map_figure, view, self.marks, self.context.theme), memo(map_image, view)
@@ -130,7 +124,7 @@ class MapSection:
         )
 
     def _caption(self) -> str:
-        across = "the size" if self.hdbscan else "ε"
+        across = "ε" if self.context.analysis.method.has_one_eps else "the size"
         nudge = self.view.source.nudge - 1 if self.view else 0.1
         return {
             "clusters": "The colour is the number of clusters. It is written out where it holds over a "
@@ -152,7 +146,7 @@ class MapSection:
         if not any(row is None or row.sampled for row in view.rows):
             return [ui.text("map-state", f"The map is exact, on all {counted(count, 'row')}.", "faint")]
         estimated = any(row and row.sampled for row in view.rows)
-        marked = f"~ marks estimates from a sample of {source.sample_size or 0:,} rows. " * estimated
+        marked = f"~ marks estimates from a sample of {source.sample_size or 0:,} rows. " if estimated else ""
         sampling = bool(source.sample_size and blank)
         if not self.refusal and (sampling or not self._waits(source, inexact)):
             done = 1 - len(blank if sampling else inexact) / len(rows)

@@ -9,16 +9,17 @@ from dbscan_explorer.charts.paint import by_cluster
 from dbscan_explorer.charts.scatter import cluster_tags
 from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import Theme
+from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import Choose, SetView, Several
+from dbscan_explorer.state.actions import SetView, Several, Tune
 from dbscan_explorer.state.analysis import PATIENCE
 from dbscan_explorer.tuning.comparison import Comparison, matching_colours
+from dbscan_explorer.ui.components.live_results import LiveResults
 from dbscan_explorer.ui.components.scatter import Layers, Scatter, grey_layers
 from dbscan_explorer.ui.components.suggestions import suggestions_component
 from dbscan_explorer.ui.components.view_controls import axes_controls, zoom_key
 from dbscan_explorer.ui.live import components as ui
-from dbscan_explorer.ui.pages.tuning_panel import LiveResults
 from dbscan_explorer.wording import counted, quoted, shortened
 
 # With more points than this, comparing would slow a drag down, and so waits for its end.
@@ -53,10 +54,10 @@ class Pictures:
         self.dataset, self.cache = live.context.dataset, live.context.cache
         self.projection = live.context.analysis.projection(live.features)
         self.pinned = self.comparison = None
-        if self.dataset.pinned is None:
+        if self.live.pinned is None:
             self.cache.stop(stages.PINNED, stages.PINNED_SCORE, stages.COMPARISON)
         elif not live.paused:
-            self.pinned = self.cache.job(stages.PINNED, self.features, self.dataset.pinned).result(PATIENCE)
+            self.pinned = self.cache.job(stages.PINNED, self.features, self.live.pinned).result(PATIENCE)
         too_slow = self.context.request.held and len(self.features.points) > _COMPARED_IN_A_DRAG
         if self.pinned and self.shown and not too_slow:
             pair = self.pinned.result.clustering, self.shown.result.clustering
@@ -64,7 +65,7 @@ class Pictures:
 
     def component(self, classes: str | None) -> ui.Component:
         """`classes` is the column of known classes, if there is one."""
-        live, comparing = self.live, self.dataset.pinned is not None
+        live, comparing = self.live, self.live.pinned is not None
         pinned = self._side("pinned", self.pinned, classes) if comparing else None
         axes = axes_controls(self.dataset.view, self.features, self.projection, flat=True)
         return ui.column(
@@ -72,15 +73,13 @@ class Pictures:
             ui.row("toolbar", *axes) if axes else None,
             ui.row("sides", pinned, self._side("current", self.shown, classes)),
             ui.text("dbcv-help", _DBCV_HELP, "faint"),
-            self._changes()
-            if comparing
-            else suggestions_component(self.context, self.features, live.suggestions, live.at_rest, True),
+            self._changes() if comparing else suggestions_component(live, lettered=True),
         )
 
     def pin_buttons(self) -> ui.Component:
         pin, pinned, lit = (
-            SetView(pinned=self.dataset.recipe),
-            self.dataset.pinned,
+            SetView(pinned=self.context.analysis.recipe),
+            self.live.pinned,
             self.dataset.view.changes_lit,
         )
         if pinned is None:
@@ -93,7 +92,11 @@ class Pictures:
             "pinning",
             ui.button("Light up changes", SetView(changes_lit=not lit), pressed=lit),
             ui.button("Pin current", pin),
-            ui.button("Swap", Several(Choose(**pinned.parameters), pin), title=hint),
+            ui.button(
+                "Swap",
+                Several(Tune(pinned.space, pinned.method, method_of(pinned).parameters), pin),
+                title=hint,
+            ),
             ui.button("Unpin", SetView(pinned=None)),
         )
 
@@ -117,7 +120,7 @@ class Pictures:
         describe = HoverTexts(features, coloured.result.clustering if coloured else None)
         return ui.column(
             side,
-            self._heading(side, coloured) if self.dataset.pinned else None,
+            self._heading(side, coloured) if self.live.pinned else None,
             ui.text(f"{side}-quality", self._quality(side, coloured.result) if coloured else " ", "line"),
             self._agreement(side, coloured, classes) if classes else None,
             scatter.component(f"Scatter of the {side} clusters", layers, describe),
@@ -156,16 +159,15 @@ class Pictures:
 
     def _changes(self) -> ui.Component:
         comparison, lines = self.comparison, []
-        if self.dataset.pinned == self.dataset.recipe:
+        if self.live.pinned == self.context.analysis.recipe:
             lines = ["Now click another setting on the map, or move a slider, to see what changes."]
         elif comparison:
             clusters = comparison.cluster_sentences() or [
                 "No cluster split, merged, fell to noise or is new."
             ]
             lines = [*clusters, comparison.row_sentence()]
-        title = (
-            "These are the changes from pinned to current, by cluster number."
-            + " Unchanged rows are faded." * self._lights
+        title = "These are the changes from pinned to current, by cluster number." + (
+            " Unchanged rows are faded." if self._lights else ""
         )
         return ui.column(
             "comparison",
@@ -185,4 +187,4 @@ def _score(value: float) -> str:
 def _dbcv_text(score: Quality) -> str:
     if score.dbcv is None:
         return "needs larger clusters"
-    return _score(score.dbcv) + " (sampled)" * score.sampled
+    return _score(score.dbcv) + (" (sampled)" if score.sampled else "")

@@ -1,0 +1,58 @@
+"""What the user has chosen, in the app, on the command line or in Python."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from dbscan_explorer.features.methods.registry import method_of
+from dbscan_explorer.recipe import Inside, Parameters, RowFilter, Settings, Space
+
+
+@dataclass(frozen=True)
+class Choices:
+    """None leaves a setting to the app. Fields without a comment are as in `Space` or `Recipe`."""
+
+    columns: tuple[str, ...] | None = None
+    latitude: str | None = None  # which of two columns on the globe it is, whatever their names say
+    scaling: str | None = None
+    metric: str | None = None
+    tolerances: tuple[tuple[str, float], ...] = ()  # by column; under min-max scaling they set ε
+    weights: str | None = None  # "" turns off the weights that a file declares
+    missing_codes: tuple[tuple[str, float], ...] | None = None
+    filters: tuple[RowFilter, ...] = ()
+    inside: Inside | None = None
+    every: int = Space.every
+    within: tuple[tuple[str, float], ...] = ()
+    by: tuple[str, ...] = ()
+    units: tuple[tuple[str, str], ...] = ()
+    reduction: str | None = None
+    reduced_columns: int = Space.reduced_columns
+    skip_origin: bool | None = None
+    common_unit: str | None = None  # "" converts no column
+    method: str | None = None
+    parameters: Parameters = field(default_factory=Parameters)
+    typed_eps: str | None = None  # such as "100m", which becomes a number only once the space is known
+
+    @classmethod
+    def of_space(cls, space: Space) -> Choices:
+        """Choices that leave nothing of this space to the app."""
+        tolerances = (
+            zip(space.columns, space.tolerances, strict=False) if space.scaling == "tolerance" else ()
+        )
+        return replace(
+            cls(**vars(space)),
+            latitude=space.columns[0] if space.distance.on_globe and space.columns else None,
+            tolerances=tuple(tolerances),
+            weights=space.weights or "",
+            common_unit=space.common_unit or "",
+        )
+
+    @classmethod
+    def of(cls, settings: Settings) -> Choices:
+        """Choices that give exactly these settings."""
+        parameters = method_of(settings).parameters
+        return replace(cls.of_space(settings.space), method=settings.method, parameters=parameters)
+
+    @property
+    def constrained_columns(self) -> list[str]:
+        return Space((), within=self.within, by=self.by).constrained_columns

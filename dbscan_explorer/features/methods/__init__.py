@@ -1,0 +1,1 @@
+"""The clustering methods. Every label in the product is made by one of them."""

@@ -1,0 +1,167 @@
+"""What every clustering method tells the rest of the program, so that none of it asks which one is in use."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import MISSING, dataclass, fields, replace
+from typing import Any, ClassVar, NamedTuple, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from dbscan_core import Clustering, Hierarchy
+from dbscan_core.cluster_tree import ClusterTree, Selection
+from dbscan_explorer import limits
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.features.points import Features
+from dbscan_explorer.read_options import ReadOptions
+from dbscan_explorer.recipe import Parameters, Recipe, Settings, Space
+from dbscan_explorer.settings import check_limits, given_in
+from dbscan_explorer.wording import counted
+
+_trees: WeakKeyDictionary[Hierarchy, ClusterTree] = WeakKeyDictionary()
+
+
+def tree_of(hierarchy: Hierarchy) -> ClusterTree:
+    """The cluster tree, which is built on first use and lives as long as the hierarchy."""
+    if hierarchy not in _trees:
+        _trees[hierarchy] = ClusterTree(hierarchy)
+    return _trees[hierarchy]
+
+
+class Control(NamedTuple):
+    """The slider for one parameter, or a list to choose from if it has `options`."""
+
+    parameter: str
+    label: str
+    hint: str = ""
+    least: int | None = None  # where its slider starts; an ε that may be 0 is then off
+    options: tuple[tuple[str, str], ...] = ()  # each value, with its words
+
+
+MIN_POINTS = Control("min_points", "min_points", "within ε, itself included")
+
+
+@dataclass(frozen=True, eq=False)
+class Labels(Clustering):
+    method: Method  # as applied, since another method may stand in for the one that was asked for
+    eps: np.ndarray  # each cluster's own, in the user's units
+    selection: Selection | None = None  # where the clusters are branches of the cluster tree
+
+
+class Method(ABC):
+    """A method with its parameters: a frozen dataclass whose fields are among those of `Parameters`."""
+
+    eps: float
+    min_points: int
+    min_cluster_size: int
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    name: ClassVar[str]  # in recipes and options
+    title: ClassVar[str]
+    purpose: ClassVar[str]
+    # The first two are always on show, and are the axes of the map on Tune. The rest are under "More".
+    controls: ClassVar[tuple[Control, ...]]
+    first_chart: ClassVar[str]
+    new_rows_join: ClassVar[str]  # completes "Each takes the cluster of the nearest …"
+    # Whether the result is one straight cut through the cluster tree, so that charts can follow ε.
+    has_one_eps: ClassVar[bool]
+
+    @classmethod
+    def takes(cls, parameter: str) -> bool:
+        return parameter in cls.__dataclass_fields__
+
+    @classmethod
+    def of(cls, given: Parameters, space: Space) -> Self | None:
+        """The method with these parameters, or None if one that has no default is left open."""
+        own = {name: value for name, value in given_in(given).items() if cls.takes(name)}
+        is_complete = all(part.name in own or part.default is not MISSING for part in fields(cls))
+        return cls(**own) if is_complete else None
+
+    @classmethod
+    def check(cls, given: Parameters, space: Space) -> None:
+        check_limits(Settings, vars(given))
+        limits.check_min_points(given.min_points or 1, space.weights is not None)
+        may_be_off = any(control.parameter == "eps" and control.least == 0 for control in cls.controls)
+        if given.eps is not None and not (0 < given.eps < math.inf or (given.eps == 0 and may_be_off)):
+            raise InputError(f'"eps" must be above 0, not {given.eps:g}.')
+
+    @classmethod
+    @abstractmethod
+    def suggested(cls, features: Features, given: Parameters, quick: bool) -> tuple[Parameters, str]:
+        """Values for what `given` leaves open, and a sentence on why. A `quick` choice uses a sample."""
+
+    @classmethod
+    @abstractmethod
+    def eps_sentence(cls, features: Features, eps: float | None) -> str:
+        """What ε means under this method, to stand under the sliders."""
+
+    @abstractmethod
+    def _label(self, features: Features, hierarchy: Hierarchy | None) -> Labels: ...
+
+    @abstractmethod
+    def headline(self, unit: str) -> str:
+        """The parameters other than min_points, in a few words."""
+
+    @abstractmethod
+    def settings(self, features: Features) -> dict[str, str]:
+        """The parameters in words, by name. Those that are not in use have no words."""
+
+    @abstractmethod
+    def sentences_for_a_paper(self, unit: str) -> str: ...
+
+    @property
+    def is_plain_cut(self) -> bool:
+        """Whether the hierarchy alone gives the counts, without any row being labelled."""
+        return False
+
+    @property
+    def branch_size(self) -> int:
+        """The smallest branch of the cluster tree that is drawn, and that outlier scores go by."""
+        return max(self.min_cluster_size, 2)
+
+    @property
+    def parameters(self) -> Parameters:
+        return Parameters(**vars(self))
+
+    @property
+    def unusual_parameters(self) -> Parameters:
+        """Those that differ from the method's defaults."""
+        own = vars(self)
+        return Parameters(**{p.name: own[p.name] for p in fields(self) if own[p.name] != p.default})
+
+    @property
+    def _neighbourhood(self) -> str:
+        points = counted(self.min_points, "point")
+        return f"a minimum of {points} per neighbourhood (the point itself included)"
+
+    def label(self, features: Features, hierarchy: Hierarchy | None = None) -> Labels:
+        """A hierarchy at the same min_points makes it quicker."""
+        self.check(self.parameters, features.space)
+        with features.refusing(self.min_points):
+            return self._label(features, hierarchy)
+
+    def recipe(self, space: Space, reading: ReadOptions) -> Recipe:
+        return Recipe(space, method=self.name, reading=reading, **vars(self))
+
+    def describe(self, unit: str, joint: str = ", ") -> str:
+        return f"{self.headline(unit)}{joint}min_points {self.min_points:,}"
+
+    @property
+    def on_map(self) -> tuple[float, int]:
+        """The values of the first two controls, which are this setting's place on the map of Tune."""
+        return getattr(self, self.controls[0].parameter), self.min_points
+
+    def moved_to(self, across: float, min_points: int) -> Self:
+        """The setting at another place on that map."""
+        return replace(
+            self,
+            **{self.controls[0].parameter: across if self.has_one_eps else int(across)},
+            min_points=min_points,
+        )
+
+    def thinned(self, share: float) -> Self:
+        """For a share of the rows, where the same density has fewer neighbours besides the point itself."""
+        min_points = 1 + round(share * (self.min_points - 1))
+        return replace(self, min_points=min_points, min_cluster_size=round(share * self.min_cluster_size))

@@ -1,0 +1,198 @@
+"""A table and a Space become points: which rows take part, and how they are scaled."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from dbscan_core import estimate_seconds
+from dbscan_core.metrics import InvalidArgument
+from dbscan_explorer import limits
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.features.columns import width_of, with_numbers
+from dbscan_explorer.features.geography import check_degrees
+from dbscan_explorer.features.groups import constraints_of, find_groups, is_blank, widened
+from dbscan_explorer.features.methods.registry import method_of
+from dbscan_explorer.features.points import NO_FIX, UNUSABLE, Features
+from dbscan_explorer.features.reduction import UMAP_SECONDS_A_ROW, reduce_points
+from dbscan_explorer.features.rows import known_numbers, passes, whole_weights
+from dbscan_explorer.features.scaling import fit_scaler, rounding_of
+from dbscan_explorer.features.second_table import in_units_of
+from dbscan_explorer.features.units import with_units
+from dbscan_explorer.recipe import Inside, RowFilter, Space
+from dbscan_explorer.tables import Table
+from dbscan_explorer.wording import counted, list_of, quoted
+
+_WORTH_A_TRIAL = 30  # seconds; data with clusters is often far quicker than its shape suggests
+# Each change of a setting inside a cluster asks for its rows again, and they may have taken UMAP to find.
+_latest_inside: WeakKeyDictionary[Table, tuple[Inside, np.ndarray]] = WeakKeyDictionary()
+
+
+def prepare(table: Table, space: Space, first: Features | None = None) -> Features:
+    """The table's points. New rows keep the units, scaling, groups and reduction of the `first` table's."""
+    return reduced(unreduced(table, space, first), space, first)
+
+
+def reduced(features: Features, space: Space, first: Features | None = None) -> Features:
+    """The second step of `prepare`, which can take minutes."""
+    if space.reduction == "none":
+        return features
+    with features.refusing(None):
+        if first and first.reduction:
+            points = first.reduction.apply(features.points)
+            reduction = replace(first.reduction, points=points, source=features.points, graph=None)
+        else:
+            reduction = reduce_points(features.points, space.reduction, space.reduced_columns, space.metric)
+    return replace(features, space=space, points=reduction.points, reduction=reduction, rounding=0.0)
+
+
+def unreduced(table: Table, space: Space, first: Features | None = None) -> Features:
+    """The first step of `prepare`: the points as they would be with no reduction."""
+    space.check()
+    space = space.without_reduction
+    if table.frame.empty:
+        raise InputError("There are no points yet.")
+    names = [*space.columns, *dict(space.within), *([] if space.weights is None else [space.weights])]
+    kept = rows_inside(table, space.inside)  # by the units that were stated then, not now
+    table, converted = (
+        in_units_of(first.table, table, space) if first else (with_units(table, space.units), [])
+    )
+    table = with_numbers(table, names)
+    vectors = _vectors(table, space, first)
+    # A vector is whole or all NaN, so its first value tells whether the row is skipped.
+    numbers = {
+        name: vectors[name][:, 0] if name in vectors else known_numbers(table, name, space.missing_codes)
+        for name in names
+    }
+    kept = passing(kept, table, space.filters, space.missing_codes)
+    if space.every > 1:
+        kept &= np.arange(len(kept)) % space.every == 0
+    filtered = len(kept) - np.count_nonzero(kept)
+    skipped: dict[str, int] = {}
+    for name in [*numbers, *space.by]:
+        unusable = kept & (~np.isfinite(numbers[name]) if name in numbers else is_blank(table, name))
+        if unusable.any():
+            skipped[name] = int(np.count_nonzero(unusable))
+            kept &= ~unusable
+    if space.skip_origin:
+        at_origin = np.logical_and.reduce([kept, *(numbers[name] == 0 for name in space.columns)])
+        if at_origin.any():
+            skipped[NO_FIX] = int(np.count_nonzero(at_origin))
+            kept &= ~at_origin
+    rows = np.flatnonzero(kept)
+    if not len(rows):
+        if NO_FIX in skipped:
+            raise InputError(
+                "No row is left to cluster: each lacks a value or lies at (0, 0), a missing fix."
+            )
+        if not skipped:
+            raise InputError(f"No row is left in a sample of one row in {space.every:,}.")
+        blamed = list_of([quoted(name) for name in skipped])
+        raise InputError(f"No row is left to cluster: each lacks a value in one of {blamed}.")
+    if len(rows) < len(kept):
+        numbers = {name: column[rows] for name, column in numbers.items()}
+
+    plain = [name for name in space.columns if name not in vectors]
+    columns = [numbers[name] for name in plain]
+    matrices = [matrix if len(rows) == len(matrix) else matrix[rows] for matrix in vectors.values()]
+    if space.distance.on_globe:
+        check_degrees(space.columns, columns, rows)
+    largest = np.array([max(part.max(), -part.min()) for part in [*columns, *matrices]], float)
+    if largest.max() > limits.MAX_VALUE:
+        name = quoted([*plain, *vectors][largest.argmax()])
+        raise InputError(f"Column {name} has a value of size {largest.max():g}, too large to measure with.")
+    weights = None if space.weights is None else whole_weights(space.weights, numbers[space.weights], rows)
+    largest = largest.repeat([1] * len(plain) + [matrix.shape[1] for matrix in matrices])
+    values = np.concatenate([*(column[:, None] for column in columns), *matrices], axis=1, dtype=float)
+    scaler = first.scaler if first else fit_scaler(table, space, [*columns, *values.T[len(plain) :]])
+    points = scaler.apply(values)
+
+    if (usable := space.distance.usable) and not (directed := usable.test(points)).all():
+        if not directed.any():
+            raise InputError(f"No row is left for this distance: each has {usable.others_have}.")
+        skipped[UNUSABLE] = int(np.count_nonzero(~directed))
+        rows, values, points = rows[directed], values[directed], points[directed]
+        weights = None if weights is None else weights[directed]
+        numbers = {name: numbers[name][directed] for name, _ in space.within}
+    groups = find_groups(table, space.by, rows) if space.by else None
+    codes = (groups.codes_among(first.groups) if first and first.groups else groups.codes) if groups else None
+    sizes = [widened(limit, numbers[name]) for name, limit in space.within]
+    if first and first.constraints:
+        sizes = first.constraints.limits[bool(groups) :].tolist()
+    try:
+        constraints = constraints_of(sizes, [numbers[name] for name, _ in space.within], codes)
+    except InvalidArgument as error:
+        raise InputError(f"The limits cannot be applied: {error}.") from error
+    rounding = rounding_of(largest, scaler, space)
+    return Features(
+        table,
+        space,
+        rows,
+        values,
+        points,
+        weights,
+        skipped,
+        int(filtered),
+        scaler,
+        rounding,
+        groups,
+        constraints,
+        " ".join(converted),
+    )
+
+
+def seconds_needed(features: Features, space: Space) -> float:
+    """About the time from these points to the clusters of `space`, with its reduction if that is to come."""
+    (rows, columns), to_come = features.points.shape, "none" if features.reduction else space.reduction
+    if to_come == "pca":
+        return estimate_seconds(rows, min(columns, space.reduced_columns))
+    seconds = estimate_seconds(rows, columns, features.metric)
+    if seconds > _WORTH_A_TRIAL:
+        seconds = estimate_seconds(rows, columns, features.metric, points=features.points)
+    return seconds + (UMAP_SECONDS_A_ROW * rows if to_come == "umap" else 0)
+
+
+def _vectors(table: Table, space: Space, first: Features | None) -> dict[str, np.ndarray]:
+    vectors = {name: table.vectors[name] for name in space.columns if name in table.vectors}
+    if vectors and (space.scaling == "tolerance" or space.distance.on_globe):
+        what = "the globe" if space.distance.on_globe else "tolerances"
+        raise InputError(f"Column {quoted(next(iter(vectors)))} holds vectors, which cannot go with {what}.")
+    if limited := [name for name in space.constrained_columns if name in table.vectors]:
+        raise InputError(f"Column {quoted(limited[0])} holds vectors, so it can set no limit or groups.")
+    for name in space.columns:
+        if first and (now := width_of(table, [name])) != (before := width_of(first.table, [name])):
+            raise InputError(
+                f"Column {quoted(name)} held {counted(before, 'value')} a row, and the new rows {now:,}. "
+                "Embed both tables with the same model."
+            )
+    return vectors
+
+
+def rows_inside(table: Table, inside: Inside | None) -> np.ndarray:
+    """A mask of the rows that lie in the cluster `inside`."""
+    if inside is None:
+        return np.ones(len(table.frame), dtype=bool)
+    known, kept = _latest_inside.get(table, (None, None))
+    if kept is None or known != inside:
+        outer, kept = prepare(table, inside.space), np.zeros(len(table.frame), dtype=bool)
+        kept[outer.rows] = method_of(inside).label(outer).labels == inside.cluster
+        if not kept.any():
+            raise InputError(f"This table has no cluster {inside.cluster} to go inside.")
+        _latest_inside[table] = inside, kept
+    return kept.copy()
+
+
+def passing(
+    kept: np.ndarray,
+    table: Table,
+    filters: tuple[RowFilter, ...],
+    missing_codes: tuple[tuple[str, float], ...] = (),
+) -> np.ndarray:
+    """The mask `kept`, narrowed in place to the rows that pass every filter."""
+    for row_filter in filters:
+        kept &= passes(table, row_filter, missing_codes)
+        if not kept.any():
+            raise InputError(f"No row is left after the filter on {quoted(row_filter.column)}.")
+    return kept

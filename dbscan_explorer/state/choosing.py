@@ -1,0 +1,89 @@
+"""Everything that the user has chosen for one table, including what is not in force at the moment."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+
+from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.features.methods.registry import method_for
+from dbscan_explorer.limits import MAX_MIN_POINTS
+from dbscan_explorer.metrics import METRICS
+from dbscan_explorer.recipe import Parameters, Space
+from dbscan_explorer.settings import check_limits
+from dbscan_explorer.state.change import Change
+
+# The fields of `Choices` that decide what a distance, and so an ε, means.
+MEASURING = ("columns", "latitude", "scaling", "metric", "reduction", "reduced_columns", "common_unit")
+
+
+def _way_of_measuring(space: Space) -> Hashable:
+    others = space.scaling, space.metric, space.reduction, space.reduced_columns, space.common_unit
+    return frozenset(space.columns), space.inside, *others
+
+
+@dataclass(frozen=True)
+class KeptChoices:
+    """A choice that does not fit the others waits until it does, as tolerances do under standard scaling."""
+
+    choices: Choices = field(default_factory=Choices)  # without parameters, which are kept below
+    by_method: Mapping[str, Parameters] = field(default_factory=dict)  # each method's own, but for ε
+    # By method and way of measuring: the whole setting that was on screen when the user last changed a
+    # parameter. An ε means nothing under another scaling, and the other sliders must not move by themselves.
+    tuned: Mapping[tuple[str, Hashable], Parameters] = field(default_factory=dict)
+
+    @property
+    def for_space(self) -> Choices:
+        """The choices that are in force and shape the space."""
+        choices = replace(self.choices, method=None)
+        if choices.scaling != "tolerance":
+            choices = replace(choices, tolerances=())
+        if not _is_on_globe(choices):
+            return choices
+        if choices.columns is not None and len({*choices.columns} - {*choices.constrained_columns}) != 2:
+            return replace(choices, metric=None)
+        return replace(choices, scaling=None, reduction=None)
+
+    def in_force(self, space: Space, method: str | None = None) -> Choices:
+        """What `resolve` gets, once `for_space` has given this space. Another `method` may be asked about."""
+        name = method_for(space, method or self.choices.method).name
+        parameters = self.tuned.get((name, _way_of_measuring(space)), Parameters())
+        parameters |= self.by_method.get(name, Parameters())
+        if (parameters.min_points or 0) > MAX_MIN_POINTS and space.weights is None:
+            parameters = replace(parameters, min_points=None)
+        return replace(self.for_space, method=name, parameters=parameters)
+
+    def has_eps(self, space: Space) -> bool:
+        return self.in_force(space).parameters.eps is not None
+
+    def choose(self, change: Change[Choices]) -> KeptChoices:
+        check_limits(Space, vars(change.values))
+        new = change.applied_to(self.choices)
+        if "tolerances" in change.names:
+            new = replace(new, tolerances=tuple(dict(self.choices.tolerances + new.tolerances).items()))
+        # The globe takes two columns as they are. Between that and a scaling, the later choice wins.
+        is_scaled_now = "scaling" in change.names and "metric" not in change.names and new.scaling != "none"
+        if is_scaled_now and _is_on_globe(new):
+            new = replace(new, metric=None)
+        return replace(self, choices=new)
+
+    def tune(self, space: Space, method: str, new: Parameters, on_screen: Parameters) -> KeptChoices:
+        """Set a method's parameters, and hold the rest of those `on_screen` still. It becomes the method."""
+        method_for(space, method).check(new, space)
+        key, own = (method, _way_of_measuring(space)), self.by_method.get(method, Parameters())
+        is_in_force = method_for(space, self.choices.method).name == method
+        return KeptChoices(
+            self.choices if is_in_force else replace(self.choices, method=method),
+            {**self.by_method, method: own | replace(new, eps=None)},
+            {**self.tuned, key: on_screen | self.tuned.get(key, Parameters()) | new},
+        )
+
+    def untuned(self, space: Space) -> KeptChoices:
+        """Leave the method and its parameters to the app again."""
+        key = method, _ = method_for(space).name, _way_of_measuring(space)
+        by_method, tuned = {**self.by_method, method: Parameters()}, {**self.tuned, key: Parameters()}
+        return KeptChoices(replace(self.choices, method=None), by_method, tuned)
+
+
+def _is_on_globe(choices: Choices) -> bool:
+    return choices.metric is not None and METRICS[choices.metric].on_globe

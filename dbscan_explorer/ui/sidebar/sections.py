@@ -1,0 +1,39 @@
+"""The sections of the sidebar, in order."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.state.tab import Tab
+from dbscan_explorer.ui.sidebar.earlier_work import earlier_work
+from dbscan_explorer.ui.sidebar.limits_and_groups import limits_and_groups
+from dbscan_explorer.ui.sidebar.reduction import reduction_section
+from dbscan_explorer.ui.sidebar.rows import rows_section
+from dbscan_explorer.ui.sidebar.source import source_section
+from dbscan_explorer.ui.sidebar.space import reasons, space_section, units_section, weights_section
+
+
+def sidebar(tab: Tab) -> None:
+    state, first = tab.state, None
+    with suppress(InputError):  # the chart says what is wrong, and offers Undo
+        state, first = tab.wait_for(lambda analysis: (tab.state, analysis.first) if analysis.first else None)
+    with st.sidebar:
+        # In containers, so that a note which comes or goes does not move the expander, and so close it.
+        with st.container():
+            source_section(state)
+        with st.container():
+            earlier_work(state)
+        if first is None or state.is_drawing:
+            return
+        dataset, space = state.dataset, first.space
+        with st.container():
+            space_section(dataset, first)
+            reduction_section(dataset.table, space)
+        limits_and_groups(dataset.table, space)
+        with st.container():
+            units_section(dataset.table, space)
+        with st.expander("Weights and rows", type="compact"):
+            weights_section(dataset, space)
+            rows_section(dataset.table, space)
+        reasons(first)
