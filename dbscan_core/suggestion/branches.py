@@ -52,8 +52,10 @@ def best_branches(
 
 
 def unsplit_size(tree: SpanningTree) -> int:
-    """A round size at which the tree does not split."""
-    return max(int(rounded(ClusterTree(tree.hierarchy).largest_split + 1, 1, ROUND_CEILING, 2)), 2)
+    """A round size at which no part of the tree splits. Groups and limits may still keep parts apart."""
+    linkage = ClusterTree(tree.hierarchy)._linkage
+    largest_split = int(linkage.size[np.isfinite(linkage.height)].max(initial=0))
+    return max(int(rounded(largest_split + 1, 1, ROUND_CEILING, 2)), 2)
 
 
 def _sizes(tree: ClusterTree, goal: Goal) -> list[int]:

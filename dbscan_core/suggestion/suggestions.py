@@ -263,7 +263,7 @@ class Survey:
         if self._sampled:  # all the rows may split at any size up to half of their weight
             unsplit = self._total // 2 + 1
         condensed, selection = ClusterTree(tree.hierarchy).condense(least or unsplit), selection or "eom"
-        clusters = condensed.select(selection, eps).clustering.n_clusters * condensed.splits(eps)
+        clusters = condensed.select(selection, eps).clustering.n_clusters if condensed.splits(eps) else 0
         setting = size or unsplit, given or self._min_points(tree), selection
         return HdbscanSuggestion(*setting, clusters, reason, self._sampled)
 

@@ -15,11 +15,14 @@ from numpy.typing import ArrayLike
 
 from dbscan_explorer.api.options import Options
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.recipe_file import is_recipe
 from dbscan_explorer.tables import ReadOptions, Table, read_like, read_table, stack_tables, table_from_frame
 from dbscan_explorer.tables.source import PathOrBytes, load
 
 if TYPE_CHECKING:
     from dbscan_explorer.state.project import Project
+
+_START_BYTES = 4096
 
 
 class ArrowFrame(Protocol):
@@ -66,6 +69,8 @@ def read_files(files: Sequence[PathOrBytes], options: Options, first: Table | No
                 raise InputError("A project cannot be joined with other files, or give the new rows.")
             options.adopt_project(project.recipe, project.dataset.names)
             tables.append(project.dataset.table)
+        elif is_recipe(_start_of(file)):
+            raise InputError(f"This is a recipe, not a table. Give it as {options.spelled('recipe')}.")
         elif first:
             tables.append(read_like(file, first, options.reading(ReadOptions())))
         else:
@@ -74,13 +79,19 @@ def read_files(files: Sequence[PathOrBytes], options: Options, first: Table | No
     return tables
 
 
-def _project_in(file: PathOrBytes) -> Project | None:
-    start = file[:2] if isinstance(file, bytes) else b""
+def _start_of(file: PathOrBytes) -> bytes:
+    """Enough to tell a recipe or a zip archive by."""
+    if isinstance(file, bytes):
+        return file[:_START_BYTES]
     with suppress(OSError):  # the reader says what is wrong
-        if not isinstance(file, bytes) and Path(file).is_file():  # a pipe can be read only once
+        if Path(file).is_file():  # a pipe can be read only once
             with Path(file).open("rb") as opened:
-                start = opened.read(2)
-    if start != b"PK":
+                return opened.read(_START_BYTES)
+    return b""
+
+
+def _project_in(file: PathOrBytes) -> Project | None:
+    if not _start_of(file).startswith(b"PK"):
         return None
     from dbscan_explorer.state.project import is_project, open_project  # most files are no zip archives
 

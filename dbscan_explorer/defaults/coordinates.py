@@ -99,7 +99,7 @@ def _go_together(one: str, other: str) -> bool:
 
 
 def _is_filled(sample: np.ndarray) -> bool:
-    return bool(np.isfinite(sample).mean() >= 0.5)
+    return bool(2 * np.isfinite(sample).sum() >= max(len(sample), 1))
 
 
 def _varies(sample: np.ndarray) -> bool:

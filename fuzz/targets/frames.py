@@ -27,7 +27,7 @@ _PANELS = {
     "learn": ("Learn", lesson_view, ""),
     "pad": ("Learn", lesson_view, "lesson=draw"),
 }
-_VALUES = {"choose": 1, "type": "2", "slide": 3, "lasso": [[0, 0], [9, 0], [9, 9]]}
+_VALUES = {"choose": 1, "type": "2", "enter": ["Name", "a"], "slide": 3, "lasso": [[0, 0], [9, 0], [9, 9]]}
 
 
 @cache
@@ -72,5 +72,5 @@ def seeds() -> list[bytes]:
 
 def run(data: bytes) -> None:
     for panel, state in map(_opened, _PANELS):
-        panel.tab.state, panel.tab.resumed, panel.client = state, False, ""
+        panel.tab.state, panel.tab._has_heard, panel.tab.link, panel.client = state, False, None, ""
     socket._reply(data.decode(errors="replace"), {})

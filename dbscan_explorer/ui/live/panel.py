@@ -115,7 +115,7 @@ class Panel:
             tab.request = request if request.sizes else replace(tab.request, dark=request.dark)
             # A message that is sent again after a lost reply repeats its events.
             events = [event for event in message.events if event.id > self.last_event]
-            if done := self.answer(request, events):
+            if done := self.answer(request, events if tab.link is None else ()):
                 self.last_event = events[done - 1].id
             frame, shown = self.frame, {name: part | {"on": None} for name, part in self.components.items()}
             refresh = (
@@ -165,6 +165,7 @@ def panel(key: str, view: Callable[[Context], Frame], height: str = FULL_HEIGHT)
         end.view, end.on_page, end.drawn = view, tab.on_page, None
         tab.panels_on_page.add(key)
     data = {
+        "key": key,
         "token": end.token,
         "session": tab.token,
         "run": time.time(),

@@ -8,7 +8,7 @@
  * @typedef {{press: string, choose: number, type: string, enter: [string, string], slide: number, click: Point, touch: Point,
  *   stroke: Point, brush: Point, lasso: Point[]}} EventValues
  */
-/** @typedef {{component: string, kind: keyof EventValues, value: unknown, id: number, epoch: number}} PanelEvent */
+/** @typedef {{component: string, kind: keyof EventValues, value: unknown, id: number, epoch: number | null}} PanelEvent */
 /** @typedef {{component: string, at: Point, id: number}} Pointer */
 /**
  * @typedef {{held: boolean, dark: boolean, pixel_ratio: number, sizes: Record<string, Point>,
@@ -20,7 +20,7 @@
  * @typedef {{epoch: number, event: number, refresh: boolean, poll: number | null, root: string,
  *   components: Record<string, Partial<Spec> | null>, address: string | null}} Reply
  */
-/** @typedef {{token: string, session: string, run: number, height: string}} Page From each run of the page. */
+/** @typedef {{key: string, token: string, session: string, run: number, height: string}} Page From each run of the page. */
 
 /** @typedef {{name: string, kind: string, style: string}} Spec */
 /** @typedef {Spec & {direction: string, children: string[]}} BoxSpec */

@@ -32,6 +32,7 @@ export class Panel {
   pointer = null;
   lastEvent = 0;
   epoch = 0; // of the last reply
+  /** @type {number | null} */
   drawnEpoch = 0;
   held = false;
   failures = 0;
@@ -101,8 +102,18 @@ export class Panel {
     Object.assign(this, { page, runPage });
     this.element.style.height = page.height;
     if (page.run !== old.run) this.refreshed = -Infinity;
+    if (page.session !== old.session) this.carryOver(this.events);
     if (page.token !== old.token) this.connect();
     else this.ask();
+  }
+
+  /**
+   * After a lost connection, a new session goes on from what was on screen, and counts its own epochs.
+   * @param {PanelEvent[]} events those that were made meanwhile
+   */
+  carryOver(events) {
+    this.drawnEpoch = null;
+    this.events = events.map((event) => ({ ...event, id: ++this.lastEvent, epoch: null }));
   }
 
   connect() {
@@ -239,6 +250,8 @@ export class Panel {
 
 /** @type {WeakMap<HTMLElement, Panel>} */
 const panels = new WeakMap();
+/** @type {Map<string, Panel>} By key, those that closed with events unsent, as when a new session starts. */
+const closed = new Map();
 
 /** @param {{data: Page, parentElement: HTMLElement, setTriggerValue: (name: string, value: boolean) => void}} given */
 export default function mount({ data, parentElement, setTriggerValue }) {
@@ -246,7 +259,10 @@ export default function mount({ data, parentElement, setTriggerValue }) {
   const panel = panels.get(parentElement) ?? new Panel(parentElement, data, runPage);
   panels.set(parentElement, panel);
   panel.update(data, runPage);
+  const earlier = closed.get(data.key);
+  if (earlier && closed.delete(data.key) && earlier.page.session !== data.session) panel.carryOver(earlier.events);
   return () => {
+    if (panel.events.length) closed.set(data.key, panel);
     panel.close();
     panels.delete(parentElement);
   };

@@ -103,7 +103,7 @@ def _difference_from_explore(context: Context) -> str:
     method, size = method_for(analysis.space, on_explore.choices.method), analysis.size_under_dbscan
     if method is not analysis.method:
         return f"Explore uses {method.title}. These are {Dbscan.title}'s steps, so the clusters may differ."
-    if on_explore != context.dataset.kept:
+    if on_explore.in_force(analysis.space, Dbscan.name) != analysis.choices:
         return "You have changed the settings here, so the clusters may differ from those on Explore."
     if size > 1:
         return f"Explore then turns clusters smaller than {size:,} to noise. That last step is left out here."
