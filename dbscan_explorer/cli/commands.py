@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         else:
             from dbscan_explorer.cli.serve import app_parser, serve
 
-            serve(**vars(app_parser().parse_args(arguments)))
+            serve(app_parser().parse_args(arguments))
     except InputError as error:
         say(f"error: {error}")
         return 1

@@ -21,24 +21,17 @@ _TILE_FIELDS = {"{z}", "{x}", "{y}"}
 _LOOPBACK = ["localhost", "127.0.0.1", "::1"]
 
 
-def serve(
-    files: Sequence[Path],
-    port: int | None,
-    host: str | None,
-    browser: bool,
-    max_upload_mb: int | None,
-    share_file: bool,
-    tiles: str | None = None,
-    allowed_hosts: Sequence[str] = (),
-) -> None:
-    options = server_options(port, host, max_upload_mb, allowed_hosts)
-    if files and (is_public(host) or allowed_hosts) and not share_file:
+def serve(arguments: argparse.Namespace) -> None:
+    files, host, allowed_hosts = arguments.files, arguments.host, arguments.allowed_hosts
+    options = server_options(arguments.port, host, arguments.max_upload_mb, allowed_hosts)
+    if files and (is_public(host) or allowed_hosts) and not arguments.share_file:
         option = f"--host {host}" if is_public(host) else "--allow-host"
         raise InputError(
             f"With {option}, every visitor would see {files[0].name}. Add --share-file to allow that."
         )
     budget()  # a bad memory budget is refused now, rather than on every page
-    launch.files, launch.browser, launch.tiles = tuple(map(_name_and_content, files)), browser, tiles
+    launch.files = tuple(map(_name_and_content, files))
+    launch.browser, launch.tiles = arguments.browser, arguments.tiles
     lifecycle.run(options)
 
 

@@ -292,7 +292,7 @@ def test_refusals_are_clear_and_touch_no_file(cluster, arguments, message):
 
 def test_the_apps_options_reach_the_server(monkeypatch):
     calls = []
-    monkeypatch.setattr("dbscan_explorer.cli.serve.serve", lambda **options: calls.append(options))
+    monkeypatch.setattr("dbscan_explorer.cli.serve.serve", lambda options: calls.append(vars(options)))
     assert main(shlex.split("a.csv --port 9000 --no-browser --max-upload 80")) == 0
     expected = {"files": [Path("a.csv")], "port": 9000, "host": None, "browser": False}
     assert len(calls) == 1 and calls[0].items() >= (expected | {"max_upload_mb": 80}).items()

@@ -81,7 +81,7 @@ def test_with_no_network_the_address_is_this_machines_own(adapters, capsys):
 )
 def test_refusals_come_before_the_server_starts(tmp_path, options, message):
     with pytest.raises(InputError, match=message):
-        serve(**vars(app_parser().parse_args([str(tmp_path / "absent.csv"), *options.split()])))
+        serve(app_parser().parse_args([str(tmp_path / "absent.csv"), *options.split()]))
 
 
 @pytest.mark.parametrize("tiles", ["none", "https://{s}.maps.test/{z}/{x}/{y}{r}.png?key=1#© {Maps}"])
