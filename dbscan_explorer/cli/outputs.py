@@ -15,9 +15,9 @@ from dbscan_explorer.tables import write_whole
 
 
 def check_paths(inputs: Sequence[Path], targets: Sequence[Path]) -> None:
-    if list(inputs).count(STANDARD_STREAM) > 1:
+    if inputs.count(STANDARD_STREAM) > 1:
         raise InputError("Standard input can be read only once, but - is named twice.")
-    if list(targets).count(STANDARD_STREAM) > 1:
+    if targets.count(STANDARD_STREAM) > 1:
         raise InputError("Only one output can go to standard output. Name a file for the rows with -o.")
     taken = {_identity(path, sys.stdin) for path in inputs}
     for path in targets:
@@ -35,7 +35,7 @@ def deliver(outputs: Mapping[Path, bytes]) -> None:
         for path in files:
             if len(outputs) > 1:
                 undo.enter_context(_restored_on_failure(path))
-            write_whole(path, outputs[path], ())
+            write_whole(path, outputs[path])
         if STANDARD_STREAM in outputs:  # standard output comes last, because it cannot be taken back
             print_bytes(outputs[STANDARD_STREAM])
     for path in files:

@@ -4,7 +4,6 @@ import io
 import os
 import shutil
 import stat
-from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow as pa
@@ -88,22 +87,19 @@ def to_parquet(table: Table, added: dict[str, pa.Array]) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def write_whole(path: str | os.PathLike[str], data: bytes, inputs: Iterable[Path]) -> None:
-    """Write all of `data` or nothing, and never over one of `inputs`."""
-    target = Path(path)
+def write_whole(path: Path, data: bytes) -> None:
+    """Write all of `data` or nothing."""
     try:
         try:
-            mode = target.stat().st_mode  # `exists` would hide a loop of links
+            mode = path.stat().st_mode  # `exists` would hide a loop of links
         except FileNotFoundError:
-            return _replace(target.resolve(), data)
-        if any(Path(source).exists() and target.samefile(source) for source in inputs):
-            raise InputError(f"{path} is an input. Choose another name for the output.")
+            return _replace(path.resolve(), data)
         if not stat.S_ISREG(mode):
-            target.write_bytes(data)  # a pipe or a device must not be replaced
-        elif not mode & 0o222 or not os.access(target, os.W_OK):
+            path.write_bytes(data)  # a pipe or a device must not be replaced
+        elif not mode & 0o222 or not os.access(path, os.W_OK):
             raise InputError(f"{path} is read-only. Choose another name for the output.")
         else:
-            _replace(target.resolve(), data)
+            _replace(path.resolve(), data)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror}.") from error
 

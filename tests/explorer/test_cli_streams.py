@@ -72,6 +72,12 @@ def test_an_input_is_not_overwritten_through_a_stream(capsys, monkeypatch, strea
     assert "is an input" in capsys.readouterr().err and files() == {"in.csv": TABLE}
 
 
+def test_an_input_is_not_overwritten_through_a_link(capsys):
+    Path("link.csv").symlink_to("in.csv")
+    assert cluster("in.csv -o link.csv") == 1
+    assert "is an input" in capsys.readouterr().err and Path("in.csv").read_bytes() == TABLE
+
+
 @pytest.mark.parametrize("has_links", [True, False])
 def test_when_the_last_output_fails_the_others_are_as_they_were(capsys, monkeypatch, has_links):
     def refuse(*_):

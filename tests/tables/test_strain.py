@@ -195,8 +195,8 @@ def test_outputs_that_must_not_be_replaced(tmp_path):
     loop.symlink_to(loop)
     for path, message in [(locked, "read-only"), (loop, "cannot be written")]:
         with pytest.raises(InputError, match=message):
-            write_whole(path, b"new", [])
+            write_whole(path, b"new")
     with cancelled(), pytest.raises(Cancelled):
-        write_whole(tmp_path / "out.csv", b"new", [])
+        write_whole(tmp_path / "out.csv", b"new")
     assert sorted(tmp_path.iterdir()) == [locked, loop]
     assert locked.read_bytes() == b"mine"

@@ -103,25 +103,15 @@ def test_parquet_keeps_zones():
     assert types == [pa.timestamp("us", "UTC"), pa.string()]
 
 
-def test_a_file_is_never_written_over_an_input(tmp_path):
-    source, link = tmp_path / "in.csv", tmp_path / "link.csv"
-    source.write_bytes(b"mine")
-    link.symlink_to(source)
-    for target in (source, link):
-        with pytest.raises(InputError, match="is an input"):
-            write_whole(target, b"new", [source])
-    assert source.read_bytes() == b"mine"
-
-
 def test_a_file_is_written_whole_or_not_at_all(tmp_path, monkeypatch):
     def fail(*_):
         raise OSError(28, "No space left on device")
 
     target = tmp_path / "out.csv"
-    write_whole(target, b"old", [])
+    write_whole(target, b"old")
     monkeypatch.setattr(Path, "replace", fail)
     with pytest.raises(InputError, match="No space left"):
-        write_whole(target, b"new", [])
+        write_whole(target, b"new")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
 
 
