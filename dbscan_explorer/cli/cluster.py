@@ -5,18 +5,15 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 
 from dbscan_explorer import exports, recipe_file
 from dbscan_explorer.api.choices import result_for
 from dbscan_explorer.api.options import Options
-from dbscan_explorer.cli.outputs import check_paths, deliver
-from dbscan_explorer.cli.steps import options_of, read_aloud, warn_if_slow, working
+from dbscan_explorer.cli.steps import check_paths, deliver, options_of, read_aloud, warn_if_slow, working
 from dbscan_explorer.cli.terminal import STANDARD_STREAM, cleaning_up_first, say
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
-from dbscan_explorer.names import RowNames
 from dbscan_explorer.new_rows import assign_new_rows, new_rows_sentence
 from dbscan_explorer.result import Result
 from dbscan_explorer.snippets import snippet
@@ -25,15 +22,10 @@ from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.tables import Table
 
-_SUMMARIES: dict[str, Callable[[Result, RowNames | None], pd.DataFrame]] = {
-    "clusters": cluster_table,
-    "groups": lambda result, names: group_table(result),
-}  # by the option that names the file
-
 
 def run(arguments: Namespace) -> None:
     target = arguments.output or STANDARD_STREAM
-    summaries = {option: path for option in _SUMMARIES if (path := getattr(arguments, option))}
+    summaries = {option: path for option in ("clusters", "groups") if (path := getattr(arguments, option))}
     options = options_of(arguments)
     _check_outputs(arguments, target, summaries)
     result = _cluster(arguments, options)
@@ -47,9 +39,8 @@ def run(arguments: Namespace) -> None:
         writers[arguments.save_recipe] = recipe_file.to_json(result.recipe).encode
     with working("Describing the clusters"):
         for option, path in summaries.items():
-            writers[path] = partial(
-                exports.export_table, _SUMMARIES[option](result, options.names), format_of(path)
-            )
+            frame = cluster_table(result, options.names) if option == "clusters" else group_table(result)
+            writers[path] = partial(exports.export_table, frame, format_of(path))
     if arguments.code:
         if options.names is not None:
             raise InputError(

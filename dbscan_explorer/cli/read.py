@@ -2,8 +2,7 @@
 
 from argparse import Namespace
 
-from dbscan_explorer.cli.outputs import check_paths
-from dbscan_explorer.cli.steps import options_of, read_aloud
+from dbscan_explorer.cli.steps import check_paths, options_of, read_aloud
 from dbscan_explorer.cli.terminal import STANDARD_STREAM, print_bytes
 from dbscan_explorer.snippets.data import plain_csv
 

@@ -1,17 +1,26 @@
-"""The steps that the commands share, with their progress and their summary on standard error."""
+"""The steps that the commands share, with their progress and their summary on standard error.
 
+Outputs are checked before the work, and then all written or none.
+"""
+
+import os
+import shutil
+import stat
+import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from dbscan_core import estimate_seconds
 from dbscan_core.parallel import Watcher, checkpoint, watching
 from dbscan_explorer.api.inputs import read_files
 from dbscan_explorer.api.options import OPTIONS, Options
-from dbscan_explorer.cli.terminal import STANDARD_STREAM, say, showing_progress, standard_input
+from dbscan_explorer.cli.terminal import STANDARD_STREAM, print_bytes, say, showing_progress, standard_input
+from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
-from dbscan_explorer.tables import Table, stack_tables
+from dbscan_explorer.tables import Table, stack_tables, write_whole
 
 _LONG_SECONDS = 120
 
@@ -50,3 +59,72 @@ def working(stage: str) -> Iterator[None]:
     with watching(watcher), showing_progress(progress):
         checkpoint(stage)
         yield
+
+
+def check_paths(inputs: Sequence[Path], targets: Sequence[Path]) -> None:
+    if inputs.count(STANDARD_STREAM) > 1:
+        raise InputError("Standard input can be read only once, but - is named twice.")
+    if targets.count(STANDARD_STREAM) > 1:
+        raise InputError("Only one output can go to standard output. Name a file for the rows with -o.")
+    taken = {_identity(path, sys.stdin) for path in inputs}
+    for path in targets:
+        name = "The file behind standard output" if path == STANDARD_STREAM else path
+        if (identity := _identity(path, sys.stdout)) and identity in taken:
+            raise InputError(f"{name} is an input, or is named twice. Choose another name for the output.")
+        if path != STANDARD_STREAM and not os.path.isdir(_real(path).parent):  # noqa: PTH112 (it never raises)
+            raise InputError(f"{path} cannot be written: there is no folder {path.parent}.")
+        taken.add(identity)
+
+
+def deliver(outputs: Mapping[Path, bytes]) -> None:
+    files = [path for path in outputs if path != STANDARD_STREAM]
+    with ExitStack() as undo:
+        for path in files:
+            if len(outputs) > 1:
+                undo.enter_context(_restored_on_failure(path))
+            write_whole(path, outputs[path])
+        if STANDARD_STREAM in outputs:  # standard output comes last, because it cannot be taken back
+            print_bytes(outputs[STANDARD_STREAM])
+    for path in files:
+        say(f"Wrote {path}.")
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # `resolve` raises on a loop of links
+
+
+def _identity(path: Path, stream: TextIO | None) -> object:
+    """A value that is equal for all names of one file, "-" included. None for a pipe or device."""
+    try:
+        found = os.fstat(stream.fileno() if stream else -1) if path == STANDARD_STREAM else path.stat()
+    except OSError:
+        return None if path == STANDARD_STREAM else _real(path)
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
+
+
+@contextmanager
+def _restored_on_failure(path: Path) -> Iterator[None]:
+    target = _real(path)
+    earlier = target.parent / f".{os.urandom(8).hex()}.old"
+    is_new, is_kept = not os.path.lexists(target), False
+    try:
+        try:
+            if target.is_file():
+                try:
+                    earlier.hardlink_to(target)
+                except OSError:  # some file systems have no links
+                    shutil.copy2(target, earlier)
+                is_kept = True
+        except OSError as error:
+            raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+        yield
+    except BaseException:
+        with suppress(OSError):
+            if is_kept:
+                earlier.replace(target)
+            elif is_new:
+                target.unlink()
+        raise
+    finally:
+        with suppress(OSError):
+            earlier.unlink()

@@ -6,8 +6,7 @@ from argparse import Namespace
 from dbscan_core import Suggestion
 from dbscan_explorer.api.choices import choices_in, resolve_options
 from dbscan_explorer.api.options import OPTIONS, Options
-from dbscan_explorer.cli.outputs import check_paths
-from dbscan_explorer.cli.steps import options_of, read_aloud, warn_if_slow, working
+from dbscan_explorer.cli.steps import check_paths, options_of, read_aloud, warn_if_slow, working
 from dbscan_explorer.cli.terminal import STANDARD_STREAM, print_bytes, say
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.dbscan import suggestions_at_size
