@@ -1,7 +1,15 @@
 """A result as a file, for the Export page and for `-o` alike."""
 
-from dbscan_explorer.exports.formats import FORMATS, ROW_WRITERS, file_name, format_of
-from dbscan_explorer.exports.writing import clash_sentence, export, export_rows, export_table
+from dbscan_explorer.exports.formats import (
+    FORMATS,
+    ROW_WRITERS,
+    clash_sentence,
+    export,
+    export_rows,
+    export_table,
+    file_name,
+    format_of,
+)
 
 __all__ = [
     "FORMATS",

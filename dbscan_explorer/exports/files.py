@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from dbscan_explorer.exports.formats import ROW_WRITERS, file_name
-from dbscan_explorer.exports.writing import export, export_table
+from dbscan_explorer.exports.formats import ROW_WRITERS, export, export_table, file_name
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table

@@ -1,4 +1,4 @@
-"""The formats that a result can be written in, and the names of the files."""
+"""The formats that a result can be written in, their writers, and the names of the files."""
 
 import re
 from collections.abc import Callable
@@ -6,11 +6,17 @@ from functools import partial
 from pathlib import PurePath
 from typing import NamedTuple
 
+import pandas as pd
 import pyarrow as pa
 
 from dbscan_explorer import tables
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.wording import quoted
+from dbscan_explorer.names import RowNames
+from dbscan_explorer.result import Result
+from dbscan_explorer.summary.clusters import cluster_table
+from dbscan_explorer.summary.describe import counts_sentence, settings_of
+from dbscan_explorer.summary.groups import group_table
+from dbscan_explorer.wording import list_of, quoted
 
 
 class OutputFormat(NamedTuple):
@@ -50,3 +56,109 @@ def format_of(path: PurePath) -> str:
         endings = ", ".join(f".{name}" for name in FORMATS if "." not in name)
         raise InputError(f"The output's name, {quoted(path.name)}, must end in one of {endings}.")
     return name
+
+
+def export(
+    result: Result,
+    format_name: str,
+    names: RowNames | None = None,
+    scores: bool = False,
+    points: bool = False,
+    colours: bytes = b"",
+) -> bytes:
+    """Write a result as a file.
+
+    Parameters
+    ----------
+    result : Result
+    format_name : {"csv", "excel.csv", "xlsx", "parquet", "geojson", "html"}
+        "excel.csv" is CSV with a byte-order mark, which Excel needs to show accents.
+    names : RowNames, optional
+        Names of rows, which become the column "label".
+    scores : bool, default False
+        Add each row's outlier score, its nearest cluster and the distance to that.
+    points : bool, default False
+        In GeoJSON, add every clustered row as a point.
+    colours : bytes, optional
+        In the report, each cluster's place in the palette. The app gives the colours that it shows.
+
+    Returns
+    -------
+    bytes
+
+    Examples
+    --------
+    >>> export(result, "csv").decode().splitlines()[:2]
+    ['x,kind,cluster,point_type', '0,a,0,core']
+    """
+    if format_name not in FORMATS:
+        raise InputError(f"There is no format {quoted(str(format_name))}. There are {', '.join(FORMATS)}.")
+    # SciPy and Plotly load slowly, so only the formats that need them import them.
+    if format_name == "geojson":
+        if not result.recipe.space.distance.on_globe:
+            raise InputError(NOT_ON_A_MAP)
+        from dbscan_explorer.exports.geojson import to_geojson
+
+        return to_geojson(result, names, points=points)
+    if format_name == "html":
+        from dbscan_explorer.exports.report import to_html
+
+        return to_html(result, names, colours)
+    return export_rows(result, format_name, names, result.columns(names, scores))
+
+
+def export_rows(
+    result: Result, format_name: str, names: RowNames | None, added: dict[str, pa.Array]
+) -> bytes:
+    """The result's rows with the `added` columns. A workbook gets further sheets."""
+    if format_name == "xlsx":
+        return tables.to_xlsx(result.features.table, added, _further_sheets(result, names))
+    return ROW_WRITERS[format_name](result.features.table, added)
+
+
+def _further_sheets(result: Result, names: RowNames | None) -> dict[str, tables.Table]:
+    settings = {"file": result.features.table.name, **settings_of(result), "result": counts_sentence(result)}
+    frames = {
+        "Clusters": cluster_table(result, names),
+        **({"Groups": group_table(result)} if result.features.groups else {}),
+        "Settings": pd.DataFrame(settings.items(), columns=["setting", "value"]),
+    }
+    return {title: _as_table(frame) for title, frame in frames.items()}
+
+
+def export_table(frame: pd.DataFrame, format_name: str) -> bytes:
+    """Write a table of results, such as `cluster_table` or `group_table` gives, as a file.
+
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+    format_name : {"csv", "excel.csv", "xlsx", "parquet"}
+
+    Returns
+    -------
+    bytes
+
+    Examples
+    --------
+    >>> from dbscan_explorer.summary import cluster_table
+    >>> export_table(cluster_table(result)[["cluster", "size"]], "csv")
+    b'cluster,size\\n0,3\\n1,2\\n'
+    """
+    if format_name not in ROW_WRITERS:
+        raise InputError("A table is written as .csv, .xlsx or .parquet.")
+    return ROW_WRITERS[format_name](_as_table(frame), {})
+
+
+def _as_table(frame: pd.DataFrame) -> tables.Table:
+    """A Table with only `cells`, so that the writers take the values as they are. It may have no rows."""
+    cells = pa.Table.from_pandas(frame, preserve_index=False)
+    return tables.Table("", pd.DataFrame(), cells, tables.ReadOptions(), "")
+
+
+def clash_sentence(table: tables.Table, added: dict[str, pa.Array]) -> str | None:
+    """A note for the user if an added column is renamed because the table already has its name."""
+    _, renamed = tables.with_columns(table, added)
+    if not renamed:
+        return None
+    theirs, ours = ([quoted(name) for name in side] for side in (renamed, renamed.values()))
+    return f"The table already has {list_of(theirs)}, so the result is in {list_of(ours)}."

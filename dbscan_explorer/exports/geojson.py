@@ -32,10 +32,9 @@ def _clusters(result: Result, names: RowNames | None) -> Iterator[bytes]:
     shapes, centres = outlines(members), np.column_stack(members.centres_on_sphere()[::-1]).round(_DECIMALS)
     facts = cluster_facts(result, members, names).assign(**geometry_columns(members), **time_columns(members))
     corners = np.column_stack([shapes.longitudes, shapes.latitudes]).round(_DECIMALS)
-    for cluster, (start, count, own) in enumerate(
-        zip(shapes.starts, shapes.counts, _records(facts), strict=True)
-    ):
+    for cluster, own in enumerate(_records(facts)):
         checkpoint("Drawing outlines", cluster / len(centres))
+        start, count = shapes.starts[cluster], shapes.counts[cluster]
         yield _feature("outline", _geometry(corners[start : start + count]), own)
         yield _feature("centre", _geometry(centres[[cluster]]), own)
 
@@ -95,16 +94,10 @@ def _pieces(ring: np.ndarray, side: int) -> Iterator[np.ndarray]:
     ring = np.roll(ring, -np.argmin(ring[:, 0] * side), axis=0)  # it now begins on the other side
     ring = np.vstack([ring, ring[:1]])
     changes = np.flatnonzero(np.diff((ring[:, 0] - 180) * side > 0))
-    chains = [
-        np.vstack(
-            [
-                _crossing(*ring[entry : entry + 2]),
-                ring[entry + 1 : leave + 1],
-                _crossing(*ring[leave : leave + 2]),
-            ]
-        )
-        for entry, leave in changes.reshape(-1, 2)
-    ]
+    chains = []
+    for entry, leave in changes.reshape(-1, 2):
+        first, last = _crossing(*ring[entry : entry + 2]), _crossing(*ring[leave : leave + 2])
+        chains.append(np.vstack([first, ring[entry + 1 : leave + 1], last]))
     # Each stretch of the meridian within the polygon joins the end of one chain to the start of another.
     ends, starts = (np.argsort([chain[end, 1] for chain in chains]).tolist() for end in (-1, 0))
     successors = dict(zip(ends, starts, strict=True))

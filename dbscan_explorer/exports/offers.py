@@ -1,13 +1,12 @@
 """The labelled rows that can be downloaded, and the formats that cannot hold them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pyarrow as pa
 
 from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.exports.formats import NOT_ON_A_MAP
-from dbscan_explorer.exports.writing import clash_sentence
+from dbscan_explorer.exports.formats import NOT_ON_A_MAP, clash_sentence
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.new_rows import assign_new_rows
 from dbscan_explorer.result import Result
@@ -21,7 +20,7 @@ class Offer:
     added: dict[str, pa.Array]
     clash: str | None
     refusals: dict[str, str]  # the formats that cannot be written, each with the reason
-    conversion_sentence: str = ""  # says how the units of new rows were converted
+    conversion_sentence: str  # says how the units of new rows were converted
 
     @property
     def nbytes(self) -> int:
@@ -29,13 +28,13 @@ class Offer:
         return own + sum(column.nbytes for column in self.added.values())
 
 
-def _offer(result: Result, table: Table, added: dict[str, pa.Array]) -> Offer:
+def _offer(result: Result, table: Table, added: dict[str, pa.Array], conversions: str = "") -> Offer:
     refusals = {} if result.recipe.space.distance.on_globe else {"geojson": NOT_ON_A_MAP}
     try:
         check_sheet_fit(with_columns(table, added)[0])
     except InputError as error:
         refusals["xlsx"] = str(error)
-    return Offer(result, table, added, clash_sentence(table, added), refusals)
+    return Offer(result, table, added, clash_sentence(table, added), refusals, conversions)
 
 
 def offer(result: Result, names: RowNames) -> Offer:
@@ -44,5 +43,4 @@ def offer(result: Result, names: RowNames) -> Offer:
 
 def new_rows_offer(file: Upload, result: Result, names: RowNames) -> Offer:
     table = read_like(file.data, result.features.table, file.options, file.name)
-    new = assign_new_rows(result, table, names)
-    return replace(_offer(result, table, new.added), conversion_sentence=new.conversion_sentence)
+    return _offer(result, table, *assign_new_rows(result, table, names))
