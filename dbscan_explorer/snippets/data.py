@@ -86,8 +86,8 @@ def named_data(result: Result, language: str, paths: Sequence[str | os.PathLike[
 def offered_data(result: Result, language: str, source: Source) -> tuple[ScriptData, Callable[[], bytes]]:
     """The data file that the Export page offers beside a script, and the function that makes it."""
     table, options = result.features.table, result.features.table.options
-    own = None if table.file_column else _content(source)
-    if own is not None:
+    if isinstance(source, Sample | Upload) and not table.file_column:
+        own = source.path.read_bytes() if isinstance(source, Sample) else source.data
         name = table.name if re.fullmatch(_DOWNLOADABLE, table.name) else file_name(table, "data", "txt")
         if language == "python":
             return ScriptData((name,), "package", options), lambda: own
@@ -100,26 +100,18 @@ def offered_data(result: Result, language: str, source: Source) -> tuple[ScriptD
         name = file_name(table, "data", "parquet")
         return ScriptData((name,), "package", reading), partial(to_parquet, table, {})
     comment = "This file holds the values as the app read them. The Export page offers it beside the script."
-    return ScriptData((file_name(table, "data", "csv"),), "plain", comment=comment), partial(plain_csv, table)
+    return plain_data(table, "data", comment)
 
 
-def points_data(table: Table) -> tuple[ScriptData, Callable[[], bytes]]:
-    comment = "This file holds the points as the app scaled and reduced them. The Export page offers it."
-    return ScriptData((file_name(table, "points", "csv"),), "plain", comment=comment), partial(
-        plain_csv, table
-    )
+def plain_data(table: Table, purpose: str, comment: str) -> tuple[ScriptData, Callable[[], bytes]]:
+    name = file_name(table, purpose, "csv")
+    return ScriptData((name,), "plain", comment=comment), partial(plain_csv, table)
 
 
 def columns_used(space: Space) -> set[str]:
     used = {*space.columns, *space.constrained_columns, *(row_filter.column for row_filter in space.filters)}
     used.update([] if space.weights is None else [space.weights])
     return used | (columns_used(space.inside.space) if space.inside else set())
-
-
-def _content(source: Source) -> bytes | None:
-    if isinstance(source, Sample):
-        return source.path.read_bytes()
-    return source.data if isinstance(source, Upload) else None
 
 
 def _reads_alike(table: Table, space: Space, language: str, name: str) -> bool:

@@ -31,7 +31,7 @@ WRITTEN_OUT = (
     "# with the square of the rows. Labels can differ from the app's where rounding decides a tie."
 )
 STANDS_IN = "The cluster tree never splits at these settings, so DBSCAN stands in for HDBSCAN."
-MOST_ROWS_IN_A_MATRIX = 10_000  # of all distances, which then takes 800 MB
+_MOST_ROWS_IN_A_MATRIX = 10_000  # of all distances, which then takes 800 MB
 # The share of the tree's edges that differ in length: 0.85 on unrounded blobs, and 0.005 on a coarse grid.
 _FEWEST_LENGTHS = 0.4
 _SHORTEST_ROW = 1e-10  # scikit-learn takes a row under 2e-15 for zeros
@@ -88,6 +88,10 @@ class ScriptStep:
         return self.space.distance.by_direction and bool(np.abs(points).max(axis=1).min() < _SHORTEST_ROW)
 
     @property
+    def fits_in_a_matrix(self) -> bool:
+        return len(self.features.rows) <= _MOST_ROWS_IN_A_MATRIX
+
+    @property
     def is_usual_hdbscan(self) -> bool:
         """Whether a library's HDBSCAN can serve.
 
@@ -96,6 +100,9 @@ class ScriptStep:
         """
         is_bare = self.space.weights is None and not self.limits and self.go_inside is None
         return is_bare and not (self.method.eps or self.has_many_ties)
+
+    def codes_in(self, column: str) -> list[float]:
+        return [float(code) for name, code in self.space.missing_codes if name == column]
 
 
 @dataclass(frozen=True)
@@ -136,10 +143,6 @@ def plan_of(result: Result, data: ScriptData) -> Plan:
         steps.insert(0, _step(outer, method_of(inside).label(outer).method, inside.method, inside.cluster))
     _, renamed = with_columns(table, {"cluster": table.cells.column(0)})
     return Plan(table, data, steps, renamed.get("cluster", "cluster"))
-
-
-def codes_in(space: Space, column: str) -> list[float]:
-    return [float(code) for name, code in space.missing_codes if name == column]
 
 
 def _step(features: Features, applied: Method, asked: str, go_inside: int | None) -> ScriptStep:

@@ -1,31 +1,65 @@
-"""A plan for scikit-learn. Text from the file appears only in string literals, never in a comment."""
+"""The Python scripts: a recipe and one call for this package, and a plan for scikit-learn.
+
+Text from the file appears only in string literals, never in a comment.
+"""
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, fields, is_dataclass, replace
 from functools import singledispatch
+
+import numpy as np
 
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.methods.method import Method
-from dbscan_explorer.recipe import RowFilter, Space
+from dbscan_explorer.recipe import Recipe, RowFilter, Space
 from dbscan_explorer.snippets import hdbscan_text
 from dbscan_explorer.snippets import plan as words
 from dbscan_explorer.snippets.data import ScriptData
-from dbscan_explorer.snippets.package import literal_of
-from dbscan_explorer.snippets.plan import (
-    MOST_ROWS_IN_A_MATRIX,
-    Definition,
-    Import,
-    Plan,
-    ScriptStep,
-    codes_in,
-    hoisted,
-)
-from dbscan_explorer.tables import Table
+from dbscan_explorer.snippets.plan import Definition, Import, Plan, ScriptStep, hoisted
 
+_LINE_LENGTH = 100
 _AS_TEXT = "dtype=str, na_filter=False, index_col=False"
+
+
+def package_code(recipe: Recipe, data: ScriptData) -> str:
+    classes: set[str] = set()
+    literal = _literal(replace(recipe, reading=data.options), classes)
+    files = data.files[0] if len(data.files) == 1 else list(data.files)
+    lines = [
+        "from dbscan_explorer import cluster",
+        f"from dbscan_explorer.recipe import {', '.join(sorted(classes))}",
+        "",
+        f"recipe = {literal}",
+        *([f"# {data.comment}"] if data.comment else []),
+        f"result = cluster({files!r}, recipe=recipe)",
+        "table = result.frame  # noise is cluster -1, and a skipped row has no cluster",
+        "print(result)",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _literal(value: object, classes: set[str]) -> str:
+    """Python source for a value, without fields at their default. Adds the classes it names to `classes`."""
+    if is_dataclass(value):
+        classes.add(type(value).__name__)
+        given = [(part.name, getattr(value, part.name), part.default) for part in fields(value)]
+        items = [f"{name}={_literal(item, classes)}" for name, item, default in given if item != default]
+        return type(value).__name__ + _in_brackets(items, "")
+    if isinstance(value, tuple):
+        return _in_brackets([_literal(item, classes) for item in value], "," if len(value) == 1 else "")
+    if isinstance(value, float) and not np.isfinite(value):
+        return f"float('{value}')"
+    return repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def _in_brackets(items: list[str], end: str) -> str:
+    line = f"({', '.join(items)}{end})"
+    if len(line) <= _LINE_LENGTH - 20 and "\n" not in line:  # leaves room for a keyword and its indent
+        return line
+    return "(" + "".join(f"\n{item}," for item in items).replace("\n", "\n    ") + "\n)"
 
 
 def python_code(plan: Plan) -> str:
@@ -53,7 +87,7 @@ def _imports(plan: Plan, for_methods: list[str]) -> Iterator[str]:
         yield "from dbscan_explorer.snippets import plain_csv"
     if plan.data.points_of:
         classes: set[str] = set()
-        literal_of(plan.data.points_of, classes)
+        _literal(plan.data.points_of, classes)
         yield "from dbscan_explorer.features import prepare"
         yield f"from dbscan_explorer.recipe import {', '.join(sorted(classes))}"
         yield "from dbscan_explorer.snippets.points import table_with_points"
@@ -76,7 +110,7 @@ def _read(plan: Plan) -> Iterator[str]:
             yield f"read = tables.stack_tables([read, *(tables.read_like(name, read) for name in {further})])"
         if data.points_of:
             yield "# It also reads any vectors and makes the reduction, which gives the points."
-            yield f"space = {literal_of(data.points_of, set())}"
+            yield f"space = {_literal(data.points_of, set())}"
             yield "read = table_with_points(prepare(read, space))"
         source = "io.BytesIO(plain_csv(read))"
     yield f"table = pd.read_csv({source}, {_AS_TEXT}, skip_blank_lines=False)"
@@ -120,17 +154,17 @@ def _texts(plan: Plan, name: str) -> str:
     return f"table[{name}].fillna('')" + (".str.strip(' ')" if plan.data.reader == "own" else "")
 
 
-def _column(table: Table, space: Space, column: str) -> str:
-    if kind_of(table, column) == "date":
+def _column(step: ScriptStep, column: str) -> str:
+    if kind_of(step.features.table, column) == "date":
         return f"seconds({column!r})"
-    codes = codes_in(space, column)
+    codes = step.codes_in(column)
     return f"numbers({column!r}, missing={codes})" if codes else f"numbers({column!r})"
 
 
-def _condition(plan: Plan, space: Space, row_filter: RowFilter) -> str:
+def _condition(plan: Plan, step: ScriptStep, row_filter: RowFilter) -> str:
     if kind_of(plan.table, row_filter.column) == "text":
         return f"{_texts(plan, repr(row_filter.column))}.isin({plan.listed_texts(row_filter)}).to_numpy()"
-    column = _column(plan.table, space, row_filter.column)
+    column = _column(step, row_filter.column)
     if row_filter.values is not None:
         listed = f"np.isin({column}, {plan.listed_numbers(row_filter)})"
         return f"{listed} | np.isnan({column})" if "" in row_filter.values else listed
@@ -150,21 +184,21 @@ def _matrix(name: str, columns: list[str]) -> list[str]:
 
 def _rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     """Leaves `values` for every row, and `keep`."""
-    table, space = plan.table, step.space
-    yield from (f"keep &= {_condition(plan, space, row_filter)}" for row_filter in space.filters)
+    space = step.space
+    yield from (f"keep &= {_condition(plan, step, row_filter)}" for row_filter in space.filters)
     if space.every > 1:
         yield f"keep &= np.arange(len(keep)) % {space.every} == 0"
-    yield from _matrix("values", [_column(table, space, column) for column in space.columns])
+    yield from _matrix("values", [_column(step, column) for column in space.columns])
     if space.skip_origin:
         yield f"keep &= values.any(axis=1)  # {words.NO_FIX}"
     if space.weights is not None:
-        yield f"weights = {_column(table, space, space.weights)}"
+        yield f"weights = {_column(step, space.weights)}"
         yield "keep &= np.isfinite(weights)"
     if step.limits:
         yield f"\n# {words.LIMITS}"
         yield f"limits = np.array({step.limits})"
         groups = [f"groups({column!r})" for column in space.by]
-        yield from _matrix("limited", groups + [_column(table, space, column) for column, _ in space.within])
+        yield from _matrix("limited", groups + [_column(step, column) for column, _ in space.within])
 
 
 def _points(step: ScriptStep) -> Iterator[str]:
@@ -196,14 +230,14 @@ def _power(step: ScriptStep) -> str:
 
 def _distances(step: ScriptStep) -> Iterator[str]:
     embedding = step.space.distance.python
+    distance = embedding.distance.format("away")
     yield from filter(None, [embedding.points])
     yield "\n\ndef distances(rows, others):"
     yield f"    away = np.linalg.norm(points[rows] - points[others], ord={_power(step)}, axis=1)"
     if step.limits:
         yield "    allowed = (np.abs(limited[rows] - limited[others]) <= limits).all(axis=1)"
-        yield f"    return np.where(allowed, {embedding.distance.format('away')}, np.inf)\n"
-    else:
-        yield f"    return {embedding.distance.format('away')}\n"
+        distance = f"np.where(allowed, {distance}, np.inf)"
+    yield f"    return {distance}\n"
 
 
 def _neighbour_graph(step: ScriptStep) -> Iterator[str]:
@@ -256,7 +290,7 @@ def _dbscan(method: Dbscan, step: ScriptStep) -> Iterator[str]:
 @_clustering.register
 def _hdbscan(method: Hdbscan, step: ScriptStep) -> Iterator[str]:
     needs_matrix = step.space.distance.algorithm == "brute"
-    if not step.is_usual_hdbscan or (needs_matrix and len(step.features.rows) > MOST_ROWS_IN_A_MATRIX):
+    if not step.is_usual_hdbscan or (needs_matrix and not step.fits_in_a_matrix):
         yield Definition("\n" + hdbscan_text.PYTHON.rstrip())
         weights = "np.ones(len(points))" if step.space.weights is None else "weights[keep]"
         yield from _distances(step)

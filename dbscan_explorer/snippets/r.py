@@ -15,15 +15,7 @@ from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.snippets import hdbscan_text
 from dbscan_explorer.snippets import plan as words
 from dbscan_explorer.snippets.data import columns_used
-from dbscan_explorer.snippets.plan import (
-    MOST_ROWS_IN_A_MATRIX,
-    Definition,
-    Plan,
-    ScriptStep,
-    codes_in,
-    hoisted,
-)
-from dbscan_explorer.tables import Table
+from dbscan_explorer.snippets.plan import Definition, Plan, ScriptStep, hoisted
 
 _AS_TEXT = 'colClasses = "character", na.strings = character()'
 _ENCODINGS = {"utf-8": 'encoding = "UTF-8"', "utf-8-sig": 'fileEncoding = "UTF-8-BOM"'}
@@ -71,17 +63,15 @@ def _vector(items: Iterable[object]) -> str:
 def _is_written_out(method: Hdbscan, step: ScriptStep) -> bool:
     """R's own has one number for size and min_points, holds every distance, and is misled by copies."""
     distance = step.space.distance
-    if step.has_dense_copies:
-        return True
     is_euclidean = distance.power == 2 and not distance.r.points
     has_its_settings = method.branch_size == method.min_points and method.selection == "eom"
-    is_small = len(step.features.rows) <= MOST_ROWS_IN_A_MATRIX
-    return not (step.is_usual_hdbscan and is_euclidean and has_its_settings and is_small)
+    suits = step.is_usual_hdbscan and is_euclidean and has_its_settings and step.fits_in_a_matrix
+    return step.has_dense_copies or not suits
 
 
 def _read(plan: Plan) -> Iterator[str]:
     data = plan.data
-    yield from [f"# {data.comment}"] * bool(data.comment)
+    yield from [f"# {data.comment}"] if data.comment else []
     if data.reader == "own":
         yield from _read_own_file(plan)
         return
@@ -143,18 +133,18 @@ def _texts(plan: Plan, name: str) -> str:
     return f"trimws(table[[{name}]])" if plan.data.reader == "own" else f"table[[{name}]]"
 
 
-def _column(table: Table, space: Space, column: str) -> str:
-    if kind_of(table, column) == "date":
+def _column(step: ScriptStep, column: str) -> str:
+    if kind_of(step.features.table, column) == "date":
         return f"seconds({_text(column)})"
-    codes = codes_in(space, column)
+    codes = step.codes_in(column)
     return f"numbers({_text(column)}{f', missing = {_vector(codes)}' if codes else ''})"
 
 
-def _condition(plan: Plan, space: Space, row_filter: RowFilter) -> str:
+def _condition(plan: Plan, step: ScriptStep, row_filter: RowFilter) -> str:
     if kind_of(plan.table, row_filter.column) == "text":
         wanted = _vector(map(_text, plan.listed_texts(row_filter)))
         return f"{_texts(plan, _text(row_filter.column))} %in% {wanted}"
-    column = _column(plan.table, space, row_filter.column)
+    column = _column(step, row_filter.column)
     if row_filter.values is not None:
         blank = ["NA"] if "" in row_filter.values else []
         return f"{column} %in% {_vector([*plan.listed_numbers(row_filter), *blank])}"
@@ -174,21 +164,21 @@ def _matrix(name: str, columns: list[str]) -> list[str]:
 
 def _rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     """Leaves `values` for every row, and `keep`."""
-    table, space = plan.table, step.space
-    yield from (f"keep <- keep & {_condition(plan, space, row_filter)}" for row_filter in space.filters)
+    space = step.space
+    yield from (f"keep <- keep & {_condition(plan, step, row_filter)}" for row_filter in space.filters)
     if space.every > 1:
         yield f"keep <- keep & (seq_along(keep) - 1) %% {space.every} == 0"
-    yield from _matrix("values", [_column(table, space, column) for column in space.columns])
+    yield from _matrix("values", [_column(step, column) for column in space.columns])
     if space.skip_origin:
         yield f"keep <- keep & rowSums(values != 0) > 0  # {words.NO_FIX}"
     if space.weights is not None:
-        yield f"weights <- {_column(table, space, space.weights)}"
+        yield f"weights <- {_column(step, space.weights)}"
         yield "keep <- keep & is.finite(weights)"
     if step.limits:
         yield f"\n# {words.LIMITS}"
         yield f"limits <- {_vector(step.limits)}"
         groups = [f"groups({_text(column)})" for column in space.by]
-        yield from _matrix("limited", groups + [_column(table, space, column) for column, _ in space.within])
+        yield from _matrix("limited", groups + [_column(step, column) for column, _ in space.within])
 
 
 def _points(step: ScriptStep) -> Iterator[str]:

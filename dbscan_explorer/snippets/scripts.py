@@ -7,11 +7,10 @@ from typing import NamedTuple
 from dbscan_explorer.data.sources import Source
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.result import Result
-from dbscan_explorer.snippets.data import ScriptData, named_data, offered_data, points_data
-from dbscan_explorer.snippets.package import package_code
+from dbscan_explorer.snippets.data import ScriptData, named_data, offered_data, plain_data
 from dbscan_explorer.snippets.plan import plan_of
 from dbscan_explorer.snippets.points import needs_points, on_its_points
-from dbscan_explorer.snippets.python import python_code
+from dbscan_explorer.snippets.python import package_code, python_code
 from dbscan_explorer.snippets.r import r_code
 from dbscan_explorer.wording import quoted
 
@@ -62,7 +61,8 @@ def script_with_data(result: Result, language: str, source: Source) -> Script:
     """A script and the one file that it reads: the user's own if it can read that, or else a new one."""
     if language != "python" and needs_points(result.features.table, result.recipe.space):
         result = on_its_points(result)
-        data, make = points_data(result.features.table)
+        comment = "This file holds the points as the app scaled and reduced them. The Export page offers it."
+        data, make = plain_data(result.features.table, "points", comment)
     else:
         data, make = offered_data(result, language, source)
     return Script(_code(result, language, data), data.files[0], make)
