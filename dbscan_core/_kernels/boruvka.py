@@ -13,7 +13,7 @@ from dbscan_core._kernels.kd_tree import Tree, for_leaves, padded, span
 from dbscan_core._kernels.product_search import ProductSearch
 from dbscan_core._kernels.pruning import Pruning, build_pruning
 from dbscan_core._kernels.simd import below, differ, larger, least, load, store, swap_if, take_lane, where
-from dbscan_core._kernels.traversal import Walk, new_walk, next_leaf, point_rdists, start_at_home
+from dbscan_core._kernels.traversal import Walk, next_leaf, point_rdists, start_at_home, walking
 from dbscan_core.metrics import Floats, Indices, Ints
 from dbscan_core.parallel import checkpoint, run_chunks, take
 
@@ -59,13 +59,9 @@ def span_groups(
         resting = Counter(root[:: 1 + size // 64].tolist()).most_common(1)[0][0]
         if products:
             _search_by_products(products, search, core, group, resting)
-            return resting
-        pruning = build_pruning(tree, core, group)
-
-        def job(leaves: Indices) -> None:
-            _search(tree, leaves, search, pruning, resting, new_walk(tree))
-
-        for_leaves(tree, job, 0, None)
+        else:
+            job = walking(_search, tree, search, build_pruning(tree, core, group), resting)
+            for_leaves(tree, job, 0, None)
         return resting
 
     while len(roots) > 1:

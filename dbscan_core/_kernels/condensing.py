@@ -87,12 +87,10 @@ def _merge(
     done = count = 0
     for edge in range(len(eps)):
         for row in a[min(edge + _PREFETCHED, len(eps) - 1)], b[min(edge + _PREFETCHED, len(eps) - 1)]:
-            (
-                prefetch(root, row),
-                prefetch(core, row),
-                prefetch(sizes, row),
-                prefetch(parts, row * parts.shape[1]),
-            )
+            prefetch(root, row)
+            prefetch(core, row)
+            prefetch(sizes, row)
+            prefetch(parts, row * parts.shape[1])
         one, other, height = find(root, signed(a[edge])), find(root, signed(b[edge])), eps[edge]
         if one != other:
             swap = _size_below(one, height, core, sizes) < _size_below(other, height, core, sizes)

@@ -5,7 +5,8 @@ can find anything in a node, and another compares one of them with a whole leaf.
 so the distance to a box, summed in the same order, never exceeds the distance to a point inside it.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,6 +41,11 @@ class Walk(NamedTuple):
 
 def new_walk(tree: Tree) -> Walk:
     return Walk(np.empty(len(tree.leaves) + 1, np.int32), *np.zeros((3, WIDTH)))
+
+
+def walking(search: Any, tree: Tree, *arguments: Any) -> Callable[[Indices], object]:
+    """A job for `for_leaves` that runs the kernel `search`, with a walk of its own for each chunk."""
+    return lambda leaves: search(tree, leaves, *arguments, new_walk(tree))
 
 
 @inlined

@@ -7,7 +7,7 @@ from dbscan_core._kernels.disjoint_set import flatten, unite
 from dbscan_core._kernels.kd_tree import START, Tree, for_leaves, padded, span
 from dbscan_core._kernels.pruning import Pruning, build_pruning
 from dbscan_core._kernels.simd import below, count_bits, differ, larger, least, load, store, take_lane, where
-from dbscan_core._kernels.traversal import Walk, new_walk, next_leaf, point_rdists, start_at_home
+from dbscan_core._kernels.traversal import Walk, new_walk, next_leaf, point_rdists, start_at_home, walking
 from dbscan_core.clustering import UNLABELLED, Clustering, in_row_order, number_clusters
 from dbscan_core.metrics import Flags, Floats, Indices, Ints
 from dbscan_core.parallel import run_chunks
@@ -19,11 +19,7 @@ def fit_on_tree(tree: Tree, bound: float, min_points: int, weights: Ints | None,
     """Neighbours are the pairs whose reduced distance is under `bound`. No point needs more than `most`."""
     size = len(tree.rows)
     counts = np.zeros(size, np.int64)
-    loads = _loads(tree, weights)
-
-    def count(leaves: Indices) -> None:
-        _count(tree, leaves, loads, min_points, bound, counts, new_walk(tree))
-
+    count = walking(_count, tree, _loads(tree, weights), min_points, bound, counts)
     for_leaves(tree, count, most, "Finding core points")
     is_core = counts >= min_points
     core = padded(tree, np.inf)  # for pruning, a point is core at any limit or at none
@@ -31,11 +27,7 @@ def fit_on_tree(tree: Tree, bound: float, min_points: int, weights: Ints | None,
     labels = number_clusters(tree.rows, _link_cores(tree, core, bound), is_core)
     found = padded(tree, UNLABELLED)
     found[:size] = labels
-    pruning = build_pruning(tree, core, found)
-
-    def label(leaves: Indices) -> None:
-        _label_borders(tree, leaves, pruning, bound, labels, new_walk(tree))
-
+    label = walking(_label_borders, tree, build_pruning(tree, core, found), bound, labels)
     for_leaves(tree, label, most, "Finding borders")
     return in_row_order(tree.rows, labels, is_core)
 
@@ -65,20 +57,13 @@ def _link_cores(tree: Tree, core: Floats, bound: float) -> Indices:
         flatten(root, start, stop)
         group[start:stop] = root[start:stop]
 
-    def link_round(pruning: Pruning, leaves: Indices) -> None:
-        hint = group.copy()
-
-        def job(leaves: Indices) -> None:
-            _link(tree, leaves, pruning, bound, root, hint, pending, new_walk(tree))
-
-        for_leaves(tree._replace(leaves=leaves), job, 0, "Linking clusters")
-
     while True:
         run_chunks(regroup, size, 65_536)
         leaves = tree.leaves[pending[tree.leaves]]
         if not len(leaves):
             return root
-        link_round(build_pruning(tree, core, group), leaves)
+        link = walking(_link, tree, build_pruning(tree, core, group), bound, root, group.copy(), pending)
+        for_leaves(tree._replace(leaves=leaves), link, 0, "Linking clusters")
 
 
 @lean_kernel
