@@ -14,9 +14,9 @@ import tempfile
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from typing import Any, TypeVar
 
 import psutil
@@ -57,16 +57,11 @@ def run_in_child(function: Callable[..., T], *arguments: Any, seconds: float) ->
     """
     if seconds < LONG_SECONDS or not has_visitors.is_set():
         return function(*arguments)
-    with _turn(), closing(Child()) as child:
-        return child.call(_in_background, limits.allowed_memory(), function, arguments)
-
-
-@contextmanager
-def _turn() -> Iterator[None]:
     while not _turns.acquire(timeout=_POLL_SECONDS):
         checkpoint("Waiting for other visitors' work")
     try:
-        yield
+        with closing(Child()) as child:
+            return child.call(_in_background, limits.allowed_memory(), function, arguments)
     finally:
         _turns.release()
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -37,10 +38,7 @@ def read_columns(grid: RawGrid, earlier_mark: str | None = None) -> tuple[list[C
 
     `earlier_mark` is that of another file, and serves where nothing in this one proves a mark.
     """
-
-    def read(index: int) -> Column:
-        return _read_column(grid, index, grid.options.decimal)
-
+    read = partial(_read_column, grid, decimal=grid.options.decimal)
     columns = map_on_threads(read, range(len(grid.columns)), len(grid.lines), "Reading the columns")
     if grid.options.decimal:
         return columns, grid.options.decimal

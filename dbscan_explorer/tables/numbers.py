@@ -58,16 +58,14 @@ def find_mark(text: pa.Array) -> Mark:
 
 def read_numbers(text: pa.Array, mark: str) -> tuple[pa.Array, str]:
     """The cells as int64 or float64, null where one is no number, and the unit that they carry."""
-    unit = ""
-    values = cast_plain(text, mark)
-    if values is None:
-        text, unit = _undress(text)
-        text = blanked(text, ~matches(text, _BARE[mark]))
-        text = pc.replace_substring(text, "," if mark == "." else ".", "")
-        if flags(pc.match_substring_regex(text, f"[{_GROUPERS}]")).any():
-            text = pc.replace_substring_regex(text, f"[{_GROUPERS}]", "")
-        values = cast_plain(text, mark)
-    return values, unit
+    if (values := cast_plain(text, mark)) is not None:
+        return values, ""
+    text, unit = _undress(text)
+    text = blanked(text, ~matches(text, _BARE[mark]))
+    text = pc.replace_substring(text, "," if mark == "." else ".", "")
+    if flags(pc.match_substring_regex(text, f"[{_GROUPERS}]")).any():
+        text = pc.replace_substring_regex(text, f"[{_GROUPERS}]", "")
+    return cast_plain(text, mark), unit
 
 
 def unit_in_name(name: str) -> str:

@@ -44,11 +44,11 @@ class RaggedError(InputError):
         )
 
 
-def offset_of_line(text: bytes, line: int, start: int = 0) -> int:
-    """Where a line starts, if line 1 starts at `start`."""
+def offset_of_line(text: bytes, line: int) -> int:
+    """Where a line starts. Lines count from 1."""
     if line <= 1:
-        return start
-    end = next(islice(LINE_END.finditer(text, start), line - 2, None), None)
+        return 0
+    end = next(islice(LINE_END.finditer(text), line - 2, None), None)
     return end.end() if end else len(text)
 
 
