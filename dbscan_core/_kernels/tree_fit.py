@@ -64,6 +64,7 @@ def _link_cores(tree: Tree, core: Floats, bound: float) -> Indices:
             return root
         link = walking(_link, tree, build_pruning(tree, core, group), bound, root, group.copy(), pending)
         for_leaves(tree._replace(leaves=leaves), link, 0, "Linking clusters")
+        del link  # frees this round's arrays before the next round makes its own
 
 
 @lean_kernel
