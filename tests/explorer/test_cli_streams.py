@@ -75,7 +75,7 @@ def test_an_input_is_not_overwritten_through_a_stream(capsys, monkeypatch, strea
 def test_an_input_is_not_overwritten_through_a_link(capsys):
     Path("link.csv").symlink_to("in.csv")
     assert cluster("in.csv -o link.csv") == 1
-    assert "is an input" in capsys.readouterr().err and Path("in.csv").read_bytes() == TABLE
+    assert "is an input" in capsys.readouterr().err and Path("in.csv").read_text() == TABLE
 
 
 @pytest.mark.parametrize("has_links", [True, False])
