@@ -77,12 +77,13 @@ def base_map(canvas: Canvas, theme: Theme, streets: Provider | None = None) -> B
     """None unless the canvas shows the globe."""
     if not canvas.is_map:
         return None
-    credit = note(streets.credit if streets else _CREDIT, 1, 0, "right", theme, size=10)
+    credit = streets.credit if streets else _CREDIT
+    look = {"bgcolor": theme.background, "font": {"size": 10}, "opacity": 0.85}
     left, right, bottom, top = canvas.window
     ground = {
         # Plotly draws only one of two images in exactly the same position, and the points are another.
         "land": layout_image(_land(canvas, theme), (left, right + (right - left) * 1e-5, bottom, top)),
-        "credit": credit | {"yanchor": "bottom", "opacity": 0.85},
+        "credit": note(credit, 1, 0, "right", "bottom", **look),
         "tiles": tiles(canvas, streets) if streets else [],
     }
     return BaseMap(canvas, theme, ground, *_towns_in_view(canvas))

@@ -68,6 +68,10 @@ class Canvas:
     def includes(self, points: np.ndarray | slice) -> np.ndarray | bool:
         return self.subset is None or self.subset.mask[points]
 
+    def positions(self, points: np.ndarray | slice | list[int] | int) -> tuple[np.ndarray, np.ndarray]:
+        x, y = self.projection.coordinates[:2]
+        return x[points], y[points]
+
     def _fitted(self, window: Window | None) -> Window:
         if not (window and np.isfinite(window).all() and window[0] < window[1] and window[2] < window[3]):
             window = self.projection.window_around(self.subset.mask) if self.subset else self.projection.home
@@ -90,7 +94,7 @@ class Canvas:
         reach = _REACH_PX * self.fineness
         band = (self.pixels >= (row - reach) * self.shape[1]) & (self.pixels < (row + reach) * self.shape[1])
         near = self.points[band]
-        columns, rows = self._pixels(*(positions[near] for positions in self.projection.coordinates[:2]))
+        columns, rows = self._pixels(*self.positions(near))
         gaps = np.hypot(columns - column, rows - row)
         return int(near[gaps.argmin()]) if len(near) and gaps.min() <= reach else None
 

@@ -11,8 +11,9 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.units import format_eps
 from dbscan_explorer.tuning.counts import Counts
 from dbscan_explorer.tuning.tracks import EpsTrack
+from dbscan_explorer.wording import counted
 
-# Left and right are the slider's insets in panel.css.
+# The left and right margins equal the slider's insets in panel.css, so that the two line up.
 MARGIN = {"l": 38, "r": 38, "t": 20, "b": 20}
 _SHARE_AXIS: dict[str, Any] = {
     "range": [-0.02, 1.03],
@@ -35,6 +36,12 @@ def eps_axis(track: EpsTrack, unit: str, theme: Theme) -> dict[str, Any]:
     return axis_layout(theme, type="log", range=[float(low), float(high)], fixedrange=True, **labels)
 
 
+def log_eps_axis(track: EpsTrack, unit: str, theme: Theme) -> dict[str, Any]:
+    """An axis that is linear in log10(ε), since an image and the pointer use those coordinates."""
+    axis = eps_axis(track, unit, theme)
+    return axis | {"type": "linear", "tickvals": np.log10(axis["tickvals"]).tolist()}
+
+
 def curve_figure(data: list[Any], title: str, xaxis: dict[str, Any], theme: Theme, **axes: Any) -> Figure:
     heading = {"text": title, "x": 0, "y": 1, "xanchor": "left", "yanchor": "top", "font": {"size": 13}}
     heading["pad"] = {"t": 3}
@@ -48,41 +55,28 @@ def waiting_curve(track: EpsTrack | None, unit: str, theme: Theme, title: str) -
 
 def count_curve(profile: Counts, unit: str, track: EpsTrack, theme: Theme) -> Figure:
     colour = theme.clusters[0]
-    # Logarithmic, or hundreds of specks at a small ε would flatten the counts that matter.
+    # The counts are on a log scale, or hundreds of specks at a small ε would flatten the curve.
     top = max(int(profile.clusters.max()), 3)
-    counts = [
-        count
-        for count in ([0, 1, 2, 3 if top < 5 else 5, 10, 20] if top < 30 else [0, 2, *10 ** np.arange(1, 8)])
-        if count <= top
-    ]
-    labels: dict[str, Any] = {
-        "tickvals": np.log1p(counts).tolist(),
-        "ticktext": [f"{c // 1000}k" if c > 999 else str(c) for c in counts],
-    }
+    steps = [0, 1, 2, 3 if top < 5 else 5, 10, 20] if top < 30 else [0, 2, *10 ** np.arange(1, 8)]
+    counts = [count for count in steps if count <= top]
+    left = axis_layout(theme, range=[-0.04, float(np.log1p(top)) * 1.05], fixedrange=True, color=colour)
+    left["tickvals"] = np.log1p(counts).tolist()
+    left["ticktext"] = [f"{count // 1000}k" if count > 999 else str(count) for count in counts]
+    right = axis_layout(theme, overlaying="y", side="right", showgrid=False, color=theme.noise, **_SHARE_AXIS)
     noise = trace(track.values, profile.noise_share, mode="lines", line={"color": theme.noise, "width": 1.5})
     clusters = trace(
         track.values, np.log1p(profile.clusters), mode="lines", line={"color": colour, "shape": "hv"}
     )
-    return curve_figure(
-        [noise | {"yaxis": "y2"}, clusters],
-        f'<b style="color:{colour}">Clusters</b> and <b style="color:{theme.noise}">noise</b> at every ε',
-        eps_axis(track, unit, theme),
-        theme,
-        yaxis=axis_layout(
-            theme, range=[-0.04, float(np.log1p(top)) * 1.05], fixedrange=True, color=colour, **labels
-        ),
-        yaxis2=axis_layout(
-            theme, overlaying="y", side="right", showgrid=False, color=theme.noise, **_SHARE_AXIS
-        ),
-    )
+    title = f'<b style="color:{colour}">Clusters</b> and <b style="color:{theme.noise}">noise</b> at every ε'
+    data = [noise | {"yaxis": "y2"}, clusters]
+    return curve_figure(data, title, eps_axis(track, unit, theme), theme, yaxis=left, yaxis2=right)
 
 
 def k_distance_curve(features: Features, hierarchy: Hierarchy, track: EpsTrack, theme: Theme) -> Figure:
     """On its side, so that ε runs as on the slider: the sorted distances across, their rank up."""
     distances, min_points = hierarchy.k_distances, hierarchy.min_points
     shares = np.searchsorted(distances, features.radius(track.values), side="right") / len(distances)
-    others = f"{min_points - 1:,} other{'' if min_points == 2 else 's'}"
-    needed = others if features.weights is None else f"a weight of {min_points:,}"
+    needed = counted(min_points - 1, "other") if features.weights is None else f"a weight of {min_points:,}"
     return curve_figure(
         [trace(track.values, shares, mode="lines", line={"color": theme.clusters[2]})],
         f"<b>k-distance</b>: rows with {needed} within ε",

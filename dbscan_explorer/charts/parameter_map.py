@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from dbscan_explorer.charts.canvas import layout_image
-from dbscan_explorer.charts.curves import eps_axis
-from dbscan_explorer.charts.scatter import Trace, legend_layout, trace
+from dbscan_explorer.charts.curves import log_eps_axis
+from dbscan_explorer.charts.scatter import Trace, legend_layout, note, trace
 from dbscan_explorer.charts.theme import SEQUENTIAL, Figure, Theme, axis_layout, base_layout
 from dbscan_explorer.tuning.map_view import MapView, Spot
 
@@ -20,7 +20,7 @@ _CELL_PX = (12, 48)  # in the image, large enough that the browser's smoothing l
 _GREYS = ("#8a909c30", "#8a909c70")  # see-through, to suit both themes
 _LABELLED_RUN = 4
 _LOW_AGREEMENTS = (0.16, 0.4)
-# By kind, from the bottom up: name, symbol, size, fill.
+# For each kind of mark: its name, symbol, size and fill. Later kinds are drawn on top.
 _MARKS = {
     "knee": ("knee", "diamond", 7, "#ffffff"),
     "best": ("best", "triangle-up", 13, "#ff9d4d"),
@@ -89,9 +89,8 @@ def map_image(view: MapView) -> dict[str, object]:
 
 def map_figure(view: MapView, marks: Sequence[Spot], theme: Theme) -> Figure:
     by_size = view.source.track.whole
-    xaxis = eps_axis(view.source.track, "" if by_size else view.source.features.eps_unit, theme)
-    # Linear in log10(ε), which is what the image and the pointer's positions are given in.
-    xaxis |= {"type": "linear", "tickvals": np.log10(xaxis["tickvals"]).tolist(), "showgrid": False}
+    unit, font = "" if by_size else view.source.features.eps_unit, {"size": 13, "weight": 600}
+    xaxis = log_eps_axis(view.source.track, unit, theme) | {"showgrid": False}
     names = [
         ("~" if row and row.sampled else "") + _compact(value)
         for value, row in zip(view.min_points, view.rows, strict=True)
@@ -99,8 +98,8 @@ def map_figure(view: MapView, marks: Sequence[Spot], theme: Theme) -> Figure:
     ticks: dict[str, Any] = {"tickvals": list(range(len(names))), "ticktext": names, "showgrid": False}
     yaxis = axis_layout(theme, range=[-0.5, len(names) - 0.5], fixedrange=True, **ticks)
     titles = [
-        _axis_title("min_points", 0, 1, -MARGIN["l"], "bottom"),
-        _axis_title("size" if by_size else "ε", 1, 0, 10 if by_size else 22, "top"),
+        note("min_points", 0, 1, yanchor="bottom", xshift=-MARGIN["l"], font=font),
+        note("size" if by_size else "ε", 1, 0, xshift=10 if by_size else 22, font=font),
     ]
     layout = base_layout(theme, MARGIN, xaxis=xaxis, yaxis=yaxis, annotations=titles, **legend_layout())
     layout["legend"] |= {"xref": "container", "traceorder": "reversed"}
@@ -121,19 +120,8 @@ def colour_bar(scale: Scale, theme: Theme) -> Figure:
     return {"data": [bars], "layout": base_layout(theme, margin, xaxis=xaxis, yaxis=yaxis, dragmode=False)}
 
 
-def _axis_title(text: str, x: float, y: float, shift: int, anchor: str) -> dict[str, Any]:
-    position = {"x": x, "y": y, "xref": "paper", "yref": "paper", "xanchor": "left", "yanchor": anchor}
-    return {
-        "text": text,
-        "showarrow": False,
-        "xshift": shift,
-        "font": {"size": 13, "weight": 600},
-        **position,
-    }
-
-
 def _compact(count: int) -> str:
-    """Short enough for the margin."""
+    """A count such as 1.5k, short enough for the margin."""
     for size, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
         if count >= size:
             return f"{count / size:.3g}{suffix}"

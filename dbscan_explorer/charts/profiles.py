@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
-from dbscan_explorer.charts.scatter import ON_PAPER
+from dbscan_explorer.charts.scatter import note
 from dbscan_explorer.charts.theme import DARK, Figure, Theme, axis_layout, base_layout, plain
 from dbscan_explorer.summary.profiles import ClusterProfile, Distribution
 from dbscan_explorer.wording import shortened
@@ -78,19 +78,11 @@ def heat_map(
         "xgap": 2,
         "ygap": 2,
     }
-    layout = base_layout(
-        theme,
-        {"l": left, "r": 2, "t": 48, "b": 2},
-        xaxis=_labelled(
-            theme,
-            dict(enumerate([*headings, "<b>All rows</b>"])),
-            side="top",
-            tickangle=0,
-            ticklabelstandoff=6,
-        ),
-        yaxis=_labelled(theme, dict(enumerate(map(plain, titles))), autorange="reversed"),
-        height=50 + _LINE_PX * max(len(titles), 1),
-    )
+    columns = dict(enumerate([*headings, "<b>All rows</b>"]))
+    height = 50 + _LINE_PX * max(len(titles), 1)
+    layout = base_layout(theme, {"l": left, "r": 2, "t": 48, "b": 2}, height=height)
+    layout["xaxis"] = _labelled(theme, columns, side="top", tickangle=0, ticklabelstandoff=6)
+    layout["yaxis"] = _labelled(theme, dict(enumerate(map(plain, titles))), autorange="reversed")
     return {"data": [trace], "layout": layout}
 
 
@@ -103,32 +95,20 @@ def distribution_figure(
     """
     across = max(min(width // _NARROWEST_PLOT_PX, len(found)), 1)
     down, letters = math.ceil(len(found) / across), int(width / across / _LETTER_PX) - 4
-    layout = base_layout(
-        theme,
-        {"l": 4, "r": 4, "t": 0, "b": 0},
-        height=_PLOT_PX * max(down, 1),
-        bargap=0.08,
-        barmode="overlay",
-    )
+    margin = {"l": 4, "r": 4, "t": 0, "b": 0}
+    layout = base_layout(theme, margin, height=_PLOT_PX * max(down, 1), bargap=0.08, barmode="overlay")
     data, layout["annotations"] = [], []
     titles = distinct_labels([one.title for one in found], letters)
     for index, (one, title) in enumerate(zip(found, titles, strict=True)):
         row, column = divmod(index, across)
         left, top, suffix = column / across, 1 - row / down, str(index + 1) if index else ""
         domain = [left + 0.05 / across, left + 0.95 / across]
-        layout[f"xaxis{suffix}"] = _labelled(
-            theme,
-            _ticks(one, letters),
-            domain=domain,
-            anchor=f"y{suffix}",
-            tickangle=0,
-            tickfont={"size": 10},
-        ) | {"showline": True, "linecolor": theme.solid_grid}
-        layout[f"yaxis{suffix}"] = _labelled(
-            theme, {}, domain=[top - 0.8 / down, top - 0.17 / down], anchor=f"x{suffix}"
-        )
-        position = {"x": domain[0], "y": top, **ON_PAPER, "xanchor": "left", "yanchor": "top"}
-        layout["annotations"].append({"text": f"<b>{plain(title)}</b>", "showarrow": False, **position})
+        heights = [top - 0.8 / down, top - 0.17 / down]
+        xaxis = _labelled(theme, _ticks(one, letters), domain=domain, anchor=f"y{suffix}", tickangle=0)
+        xaxis |= {"tickfont": {"size": 10}, "showline": True, "linecolor": theme.solid_grid}
+        layout[f"xaxis{suffix}"] = xaxis
+        layout[f"yaxis{suffix}"] = _labelled(theme, {}, domain=heights, anchor=f"x{suffix}")
+        layout["annotations"].append(note(f"<b>{plain(title)}</b>", domain[0], top))
         axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
         sides = [
             ("Other rows", one.outside, theme.noise, 0.45),
@@ -155,11 +135,5 @@ def _ticks(one: Distribution, letters: int) -> dict[int, str]:
 
 
 def _labelled(theme: Theme, ticks: dict[int, str], **settings: Any) -> dict[str, Any]:
-    look: dict[str, Any] = {
-        "showgrid": False,
-        "fixedrange": True,
-        "ticks": "",
-        "tickmode": "array",
-        "showticklabels": bool(ticks),
-    }
-    return axis_layout(theme, tickvals=list(ticks), ticktext=list(ticks.values()), **look, **settings)
+    axis = axis_layout(theme, showgrid=False, fixedrange=True, ticks="", tickmode="array", **settings)
+    return axis | {"tickvals": list(ticks), "ticktext": list(ticks.values()), "showticklabels": bool(ticks)}

@@ -46,10 +46,8 @@ class Projection:
         return ends[0], ends[1], ends[2], ends[3]
 
 
-def plane(points: np.ndarray, titles: tuple[str, str] = ("x", "y"), equal: bool = True) -> Projection:
-    return Projection(
-        (Axis(titles[0]), Axis(titles[1])), (points[:, 0].copy(), points[:, 1].copy()), (0, 1), equal
-    )
+def plane(points: np.ndarray) -> Projection:
+    return Projection((Axis("x"), Axis("y")), (points[:, 0].copy(), points[:, 1].copy()), (0, 1), equal=True)
 
 
 def kinds_of_view(features: Features) -> list[str]:

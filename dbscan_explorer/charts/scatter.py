@@ -16,7 +16,7 @@ from dbscan_explorer.metrics import EARTH_RADIUS
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.wording import counted, shortened
 
-ON_PAPER = {"xref": "paper", "yref": "paper"}  # x and y run from 0 to 1 across the plotting area
+_ON_PAPER: dict[str, Any] = {"xref": "paper", "yref": "paper"}
 MOST_MARKERS = 5000
 _MOST_TAGS = 50
 _MOST_WITH_EPS = 12  # with more clusters in view, their tags have no room for each one's ε
@@ -50,9 +50,11 @@ def scatter(
     An `image` of the points that is already drawn is used as it is.
     """
     markers = markers and canvas.count <= MOST_MARKERS
-    data = [*legend_traces(paint, "scatter"), *(_marker_traces(canvas, paint, describe) if markers else ())]
-    figure = {"data": [*underlay, *data, *overlay], "layout": _layout(canvas, theme)}
-    return figure, None if markers else image or canvas.image(paint)
+    data = _marker_traces(canvas, paint, describe) if markers else []
+    traces = [*underlay, *legend_traces(paint.legend, "scatter"), *data, *overlay]
+    return {"data": traces, "layout": _layout(canvas, theme)}, None if markers else image or canvas.image(
+        paint
+    )
 
 
 def hover_texts(texts: Sequence[str]) -> list[str]:
@@ -65,17 +67,11 @@ def _marker(style: Style, diameter: float) -> dict[str, Any]:
     return {**look, "size": diameter - stroke, "line": {"width": stroke}}
 
 
-def legend_traces(paint: Paint, kind: str) -> list[Trace]:
+def legend_traces(legend: Sequence[tuple[str, Style]], kind: str) -> list[Trace]:
     nowhere = {axis: [None] for axis in ("xyz" if kind == "scatter3d" else "xy")}
     return [
-        {
-            "type": kind,
-            "mode": "markers",
-            **nowhere,
-            "name": plain(name[:_LEGEND_LETTERS]),
-            "marker": _marker(style, 8),
-        }
-        for name, style in paint.legend
+        dict(nowhere, type=kind, mode="markers", name=plain(name[:_LEGEND_LETTERS]), marker=_marker(style, 8))
+        for name, style in legend
     ]
 
 
@@ -86,7 +82,7 @@ def legend_layout() -> dict[str, Any]:
 
 
 def _marker_traces(canvas: Canvas, paint: Paint, describe: Describe | None) -> list[Trace]:
-    x, y = (positions[canvas.visible] for positions in canvas.projection.coordinates[:2])
+    x, y = canvas.positions(canvas.visible)
     codes = paint.codes[canvas.visible]
     texts = np.array(hover_texts(describe(canvas.points)), dtype=object) if describe else None
     traces = []
@@ -102,29 +98,21 @@ def _marker_traces(canvas: Canvas, paint: Paint, describe: Describe | None) -> l
 
 def trace(x: np.ndarray, y: np.ndarray, **settings: Any) -> Trace:
     """A trace that stays out of the legend and of hovering."""
-    return {
-        "type": "scatter",
-        "x": packed(x),
-        "y": packed(y),
-        "showlegend": False,
-        "hoverinfo": "skip",
-        **settings,
-    }
+    return dict(type="scatter", x=packed(x), y=packed(y), showlegend=False, hoverinfo="skip") | settings
 
 
-def spot(canvas: Canvas, points: np.ndarray, theme: Theme) -> Trace:
-    """Markers that highlight these points. They are filled, so that none is taken for an ε circle."""
-    x, y = (positions[points] for positions in canvas.projection.coordinates[:2])
-    look = {
-        "size": max(canvas.diameter, 6) + 3,
-        "color": theme.text,
-        "line": {"width": 1.5, "color": theme.background},
-    }
-    return trace(x, y, mode="markers", marker=look)
+def solid_marker(size: float, rim: float, theme: Theme) -> dict[str, Any]:
+    return {"size": size, "color": theme.text, "line": {"width": rim, "color": theme.background}}
 
 
-def outline(x: np.ndarray, y: np.ndarray, theme: Theme) -> Trace:
-    return trace(x, y, mode="lines", line={"color": theme.text, "width": 1.5, "simplify": False})
+def spot(canvas: Canvas, point: int, theme: Theme) -> Trace:
+    """A marker that highlights the point. It is filled, so that it is not taken for an ε circle."""
+    marker = solid_marker(max(canvas.diameter, 6) + 3, 1.5, theme)
+    return trace(*canvas.positions([point]), mode="markers", marker=marker)
+
+
+def outline(x: np.ndarray, y: np.ndarray, theme: Theme, width: float = 1.5, **look: Any) -> Trace:
+    return trace(x, y, mode="lines", line={"color": theme.text, "width": width, "simplify": False}, **look)
 
 
 def _core_points(canvas: Canvas, clustering: Clustering) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -132,7 +120,7 @@ def _core_points(canvas: Canvas, clustering: Clustering) -> tuple[np.ndarray, np
     points = canvas.points[:: canvas.count // 20_000 + 1]
     points = points[clustering.is_core[points]]
     left, right, bottom, top = canvas.window
-    positions = np.column_stack([positions[points] for positions in canvas.projection.coordinates[:2]])
+    positions = np.column_stack(canvas.positions(points))
     return points, positions, positions * [canvas.width / (right - left), canvas.height / (top - bottom)]
 
 
@@ -226,9 +214,9 @@ def _layout(canvas: Canvas, theme: Theme) -> dict[str, Any]:
     return layout
 
 
-def note(text: str, x: float, y: float, side: str, theme: Theme, **font: Any) -> dict[str, Any]:
-    position = {"x": x, "y": y, **ON_PAPER, "xanchor": side, "yanchor": "top"}
-    return {"text": text, "showarrow": False, "bgcolor": theme.background, "font": font, **position}
+def note(text: str, x: float, y: float, xanchor: str = "left", yanchor: str = "top", **look: Any) -> Trace:
+    """An annotation. `x` and `y` run from 0 to 1 across the plotting area."""
+    return dict(_ON_PAPER, text=text, x=x, y=y, xanchor=xanchor, yanchor=yanchor, showarrow=False, **look)
 
 
 def _add_scale_bar(layout: dict[str, Any], canvas: Canvas, theme: Theme) -> None:
@@ -236,8 +224,9 @@ def _add_scale_bar(layout: dict[str, Any], canvas: Canvas, theme: Theme) -> None
     latitude = float(canvas.projection.axes[1].read(np.array([(bottom + top) / 2]))[0])
     across = np.radians(right - left) * np.cos(np.radians(latitude)) * EARTH_RADIUS
     length, height = round_below(across / 4), _SCALE_BAR_PX / canvas.height
-    ends = {"x0": 0.02, "x1": 0.02 + length / across, "y0": height, "y1": height, **ON_PAPER}
+    ends = {"x0": 0.02, "x1": 0.02 + length / across, "y0": height, "y1": height, **_ON_PAPER}
     layout["shapes"] = [{"type": "line", "line": {"color": theme.text, "width": 3}, **ends}]
     # The scale changes with latitude, which shows only on a tall view.
     where = f" at {latitude:.0f}°" if top - bottom > 5 else ""
-    layout["annotations"].append(note(format_eps(length, "m") + where, 0.02, 0.85 * height, "left", theme))
+    words = format_eps(length, "m") + where
+    layout["annotations"] = [note(words, 0.02, 0.85 * height, bgcolor=theme.background)]

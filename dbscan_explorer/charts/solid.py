@@ -1,7 +1,5 @@
 """The rotatable view of three columns."""
 
-from typing import Any
-
 import numpy as np
 
 from dbscan_explorer.charts.paint import BORDER, CORE, NOISE, Paint
@@ -32,8 +30,7 @@ def solid(projection: Projection, paint: Paint, theme: Theme, describe: Describe
     count = len(paint.codes)
     points = np.arange(count) if count <= MOST_SOLID_MARKERS else _topmost_in_each_voxel(projection, paint)
     size = 5 if count <= 1000 else 3 if count <= 20_000 else 2
-    legend = tuple((name, style) for name, style in paint.legend if style.symbol != NOISE)
-    data = legend_traces(Paint(paint.codes, (), legend), "scatter3d")
+    data = legend_traces([entry for entry in paint.legend if entry[1].symbol != NOISE], "scatter3d")
     for code in np.unique(paint.codes[points]):
         own, style = points[paint.codes[points] == code], paint.styles[code]
         symbol, shrink = _SYMBOLS[style.symbol]
@@ -45,23 +42,13 @@ def solid(projection: Projection, paint: Paint, theme: Theme, describe: Describe
         named = {"name": "noise", "showlegend": style.symbol == NOISE and style.opacity == 1}
         hover = {"text": texts, "hoverinfo": "text" if texts else "x+y+z"}
         data.append({"type": "scatter3d", "mode": "markers", "marker": marker, **positions, **named, **hover})
-    # The grid is opaque here, since WebGL has no see-through lines.
-    walls: dict[str, Any] = {"gridcolor": theme.solid_grid, "nticks": 6}
     scene = {
-        f"{name}axis": axis_layout(
-            theme,
-            shortened(axis.title, _TITLE_LETTERS),
-            **walls,
-            **axis.ticks(positions.min(), positions.max()),
-        )
-        for name, axis, positions in zip("xyz", projection.axes, projection.coordinates, strict=True)
-    }
-    shape = {
         "aspectmode": "data" if projection.equal else "cube",
         "camera": {"eye": {"x": 1.5, "y": 1.5, "z": 0.9}, "center": {"z": -0.2}},
     }
-    margin = {"l": 0, "r": 0, "t": 26, "b": 0}
-    return {
-        "data": data,
-        "layout": base_layout(theme, margin, scene=scene | shape, uirevision=1, **legend_layout()),
-    }
+    for name, axis, values in zip("xyz", projection.axes, projection.coordinates, strict=True):
+        title, ticks = shortened(axis.title, _TITLE_LETTERS), axis.ticks(values.min(), values.max())
+        # The grid is opaque here, since WebGL has no see-through lines.
+        scene[f"{name}axis"] = axis_layout(theme, title, gridcolor=theme.solid_grid, nticks=6, **ticks)
+    layout = base_layout(theme, {"l": 0, "r": 0, "t": 26, "b": 0}, scene=scene, uirevision=1)
+    return {"data": data, "layout": layout | legend_layout()}

@@ -1,12 +1,10 @@
 """Marks for the lessons, made to be read from the back of a room."""
 
-from typing import Any
-
 import numpy as np
 
 from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.charts.paint import BORDER, CORE, NOISE, Paint, Style, by_cluster
-from dbscan_explorer.charts.scatter import Trace, trace
+from dbscan_explorer.charts.scatter import Trace, outline, solid_marker, trace
 from dbscan_explorer.charts.theme import PALETTE_SIZE, Figure, Theme
 
 ENLARGEMENT = 1.5  # of the markers
@@ -22,7 +20,7 @@ def for_a_projector(figure: Figure) -> Figure:
         layout[name] = layout[name] | {"title": title, "tickfont": {"size": _TICK_PX}}
     if "title" not in layout:
         return figure | {"layout": layout | {"legend": layout["legend"] | {"itemsizing": "constant"}}}
-    # A curve.
+    # Only a curve has a title.
     layout["title"] = layout["title"] | {"font": {"size": _FONT_PX}}
     layout["margin"] = layout["margin"] | {"t": 32, "b": 26}
     return {
@@ -37,13 +35,8 @@ def hidden_beyond(figure: Figure, x: float, theme: Theme) -> Figure:
     return figure | {"layout": figure["layout"] | {"shapes": [cover]}}
 
 
-def _positions(canvas: Canvas, points: Any) -> tuple[np.ndarray, np.ndarray]:
-    x, y = canvas.projection.coordinates[:2]
-    return x[points], y[points]
-
-
 def spokes(canvas: Canvas, point: int, neighbours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return _positions(canvas, np.column_stack([np.full_like(neighbours, point), neighbours]).ravel())
+    return canvas.positions(np.column_stack([np.full_like(neighbours, point), neighbours]).ravel())
 
 
 def reach_marks(
@@ -54,39 +47,30 @@ def reach_marks(
     theme: Theme,
 ) -> list[Trace]:
     """A point's neighbourhood, with a spoke to each neighbour so that a class can count them."""
-    # No outline, which could be taken for the neighbourhood's own.
+    # The halo has no outline, since that could be taken for the edge of the neighbourhood.
     halo = {"size": canvas.diameter + 16, "color": theme.text, "opacity": 0.22, "line": {"width": 0}}
-    marks = [trace(*_positions(canvas, [point]), mode="markers", marker=halo)]
+    marks = [trace(*canvas.positions([point]), mode="markers", marker=halo)]
     if edge:
-        line = {"color": theme.text, "width": 2.5, "simplify": False}
-        marks.append(trace(*edge, mode="lines", line=line, fill="toself", fillcolor=theme.grid))
+        marks.append(outline(*edge, theme, 2.5, fill="toself", fillcolor=theme.grid))
     if len(neighbours) <= _MOST_SPOKES or not edge:
-        line = {"color": theme.text, "width": 1, "simplify": False}
-        marks.append(trace(*spokes(canvas, point, neighbours), mode="lines", line=line, opacity=0.55))
+        marks.append(outline(*spokes(canvas, point, neighbours), theme, 1, opacity=0.55))
     return marks
 
 
 def tolerance_box(canvas: Canvas, point: int, tolerances: tuple[float, float], theme: Theme) -> Trace:
-    corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) * tolerances + _positions(
-        canvas, point
-    )
+    corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1], [-1, -1]]) * tolerances + canvas.positions(point)
     return trace(*corners.T, mode="lines", line={"color": theme.clusters[5], "width": 3, "dash": "dash"})
 
 
 def row_numbers(canvas: Canvas, rows: np.ndarray) -> Trace:
     texts = [str(row + 1) for row in rows]
     marker = {"size": canvas.diameter / 2, "opacity": 0}  # keeps the text clear of the point
-    look: dict[str, Any] = {"text": texts, "textposition": "top right", "marker": marker}
-    return trace(*_positions(canvas, slice(None)), mode="markers+text", **look)
+    x, y = canvas.positions(slice(None))
+    return trace(x, y, mode="markers+text", text=texts, textposition="top right", marker=marker)
 
 
 def k_means_layers(centres: np.ndarray, labels: np.ndarray, theme: Theme) -> tuple[Paint, list[Trace]]:
-    marker = {
-        "symbol": "star",
-        "size": 24,
-        "color": theme.text,
-        "line": {"width": 2, "color": theme.background},
-    }
+    marker = solid_marker(24, 2, theme) | {"symbol": "star"}
     stars = trace(*centres.T, mode="markers", marker=marker, name="centre", showlegend=True)
     return Paint(labels.astype(np.uint8), tuple(map(Style, theme.clusters))), [stars]
 

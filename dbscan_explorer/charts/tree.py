@@ -8,7 +8,7 @@ from PIL import Image, ImageColor, ImageDraw
 
 from dbscan_core.cluster_tree import ClusterTree, CondensedTree, Selection
 from dbscan_explorer.charts.canvas import layout_image
-from dbscan_explorer.charts.curves import MARGIN, curve_figure, eps_axis
+from dbscan_explorer.charts.curves import MARGIN, curve_figure, log_eps_axis
 from dbscan_explorer.charts.scatter import own_eps_text, trace
 from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import PALETTE_SIZE, Figure, Theme, halo
@@ -161,14 +161,9 @@ def selected_colours(layout: TreeLayout, shown: Coloured) -> bytes:
     return np.append(shown.colours, PALETTE_SIZE).astype(np.uint8)[labels].tobytes()
 
 
-def _log_axis(features: Features, track: EpsTrack, theme: Theme) -> dict[str, Any]:
-    """An axis that is linear in log10(ε), since the image and the pointer use those coordinates."""
-    axis = eps_axis(track, features.eps_unit, theme)
-    return axis | {"type": "linear", "tickvals": np.log10(axis["tickvals"]).tolist()}
-
-
 def tree_figure(features: Features, track: EpsTrack, title: str, theme: Theme) -> Figure:
-    return curve_figure([], title, _log_axis(features, track, theme), theme, yaxis=_HIDDEN, dragmode=False)
+    xaxis = log_eps_axis(track, features.eps_unit, theme)
+    return curve_figure([], title, xaxis, theme, yaxis=_HIDDEN, dragmode=False)
 
 
 def tree_title(layout: TreeLayout) -> str:
@@ -220,9 +215,8 @@ def reachability_bars(
     (width, height), ends = _image_size(size, fineness), (np.log10(track.low), np.log10(track.high))
     starts = np.arange(width) * len(tree.order) // width
     tops = features.eps_of(np.maximum.reduceat(tree.reachability, starts))
-    return Bars(
-        np.geomspace(track.high, track.low, height)[:, None] <= tops, tree.order[starts], ends, fineness
-    )
+    filled = np.geomspace(track.high, track.low, height)[:, None] <= tops
+    return Bars(filled, tree.order[starts], ends, fineness)
 
 
 def reachability_image(bars: Bars, shown: Coloured, theme: Theme) -> dict[str, Any]:
@@ -238,4 +232,5 @@ def reachability_image(bars: Bars, shown: Coloured, theme: Theme) -> dict[str, A
 
 def reachability_figure(features: Features, track: EpsTrack, theme: Theme) -> Figure:
     title = "<b>Reachability</b>: clusters are valleys under ε"
-    return curve_figure([], title, _HIDDEN, theme, yaxis=_log_axis(features, track, theme), dragmode=False)
+    yaxis = log_eps_axis(track, features.eps_unit, theme)
+    return curve_figure([], title, _HIDDEN, theme, yaxis=yaxis, dragmode=False)

@@ -1,5 +1,6 @@
 import base64
 import io
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -228,7 +229,8 @@ def test_min_points_runs_in_ones_and_then_in_round_steps():
 
 
 def test_a_long_axis_title_keeps_both_its_ends():
-    canvas = Canvas(plane(np.eye(2), ("Question " + "x" * 200 + " (0-100)", "y")), None, SIZE)
+    axes = Axis("Question " + "x" * 200 + " (0-100)"), Axis("y")
+    canvas = Canvas(replace(plane(np.eye(2)), axes=axes), None, SIZE)
     figure, _ = scatter(canvas, by_column(pd.Series([1, 2]), LIGHT), LIGHT, markers=True)
     title = figure["layout"]["xaxis"]["title"]["text"]
     assert len(title) == 66 and title.startswith("Question") and title.endswith("(0-100)")

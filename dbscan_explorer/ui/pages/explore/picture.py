@@ -76,7 +76,7 @@ def _layers(
     result, features = shown.result, shown.result.features
     overlay = outlines.traces(canvas, shown.colours, theme) if outlines else []
     if explained:
-        overlay.append(spot(canvas, np.array([explained.point]), theme))
+        overlay.append(spot(canvas, explained.point, theme))
         if edge := neighbourhood(features, canvas.projection, explained.point, explained.eps):
             overlay.append(outline(*edge, theme))
     if tagged:
