@@ -16,7 +16,7 @@ from dbscan_explorer.charts.thumbnail import sample_codes, thumbnail
 from dbscan_explorer.state.actions import Open
 from dbscan_explorer.state.examples import EXAMPLES
 from dbscan_explorer.state.tab import Tab
-from dbscan_explorer.ui.sidebar.gallery import PICTURES
+from dbscan_explorer.ui.sidebar.source import PICTURES
 from tests.browser.driver import Visitor, chromium, running_app
 
 DOCS = Path(__file__).parent

@@ -1,16 +1,37 @@
 """How each point is marked. Markers and images are both drawn from a Paint, so they look alike."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dbscan_explorer.charts.deferred import DeferredArray
 from dbscan_explorer.charts.theme import DARK, PALETTE_SIZE, SEQUENTIAL, Theme
 from dbscan_explorer.names import RowNames
 
 CORE, BORDER, NOISE = "circle", "circle-open", "x-thin-open"
 _FADED = 0.35
+
+
+class DeferredArray:
+    """A field of a dataclass that takes an array, or a function that makes it on first use.
+
+    While ε is dragged, most of a picture's arrays are never read, and so are never made.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __set__(self, instance: Any, value: np.ndarray | Callable[[], np.ndarray]) -> None:
+        vars(instance)[self.name] = value
+
+    def __get__(self, instance: Any, owner: type) -> np.ndarray:
+        if instance is None:  # raising here tells the dataclass that the field has no default
+            raise AttributeError(self.name)
+        if callable(value := vars(instance)[self.name]):
+            value = vars(instance)[self.name] = value()
+        return value
 
 
 @dataclass(frozen=True)

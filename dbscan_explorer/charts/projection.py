@@ -120,3 +120,24 @@ def _umap(features: Features) -> Projection:
         points = layout.points
     x, y = points[:, 0].copy(), points[:, -1].copy()
     return Projection((Axis("UMAP 1"), Axis("UMAP 2")), (x, y), kind="umap", layout=layout)
+
+
+def neighbourhood(
+    features: Features, projection: Projection, point: int, eps: float
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The edge of a point's ε neighbourhood. None if the view hides a clustered column: it would mislead."""
+    points, metric, radius = features.points, features.space.distance, features.radius(eps)
+    hides_a_column = features.reduction or len(set(projection.columns)) < points.shape[1]
+    if hides_a_column or len(projection.axes) > 2 or not metric.outline:
+        return None
+    if points.shape[1] == 1:
+        ends = projection.axes[0].position(features.scaler.undo(points[point] + [[-radius], [radius]])[:, 0])
+        box = ends[[0, 0, 1, 1, 0]], np.array([-0.2, 1.2, 1.2, -0.2, -0.2])
+        return None if metric.by_direction else box
+    if (edge := metric.outline(points, point, radius)) is None:
+        return None
+    values = features.scaler.undo(edge)
+    x, y = (axis.position(values[:, c]) for axis, c in zip(projection.axes, projection.columns, strict=True))
+    if metric.on_globe:  # the edge may leave one side of the map and come back on the other
+        x[1:][np.abs(np.diff(x)) > 170] = np.nan
+    return x, y

@@ -8,8 +8,7 @@ import numpy as np
 from dbscan_core import Hierarchy
 from dbscan_core.cluster_tree import ClusterTree
 from dbscan_explorer.charts.colours import Lineages, lone_colours, trace_lineages
-from dbscan_explorer.charts.deferred import DeferredArray
-from dbscan_explorer.charts.paint import Paint, by_cluster, cluster_codes, cluster_styles
+from dbscan_explorer.charts.paint import DeferredArray, Paint, by_cluster, cluster_codes, cluster_styles
 from dbscan_explorer.charts.preview import PreviewPaint, Thresholds
 from dbscan_explorer.charts.theme import Theme
 from dbscan_explorer.features import Features

@@ -10,6 +10,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from dbscan_explorer import limits
 from dbscan_explorer.defaults import column_choice
@@ -17,7 +19,6 @@ from dbscan_explorer.defaults.missing_codes import find_missing_codes
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of, numbers_of, sample_of, usable_columns
 from dbscan_explorer.features.units import format_value, name_without_unit
-from dbscan_explorer.summary.words import words_in
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR
 from dbscan_explorer.wording import shortened
@@ -38,6 +39,9 @@ _SAY_NOTHING = (
     column_choice.EMPTY,
 )
 _DAY = 86_400
+_LETTERS_READ = 1_000  # only this much of a text is read, since its beginning tells its topic
+# Japanese writes its grammar in hiragana, which therefore separates words as a space does.
+_BETWEEN_WORDS = r"(?:[^\pL\pM\pN]|\p{Hiragana})+"
 
 
 def remembered(function: Callable[[Owner], T]) -> Callable[[Owner], T]:
@@ -165,3 +169,24 @@ def rough_values(features: Features, column: str, values: np.ndarray) -> list[st
 def percent(share: float) -> str:
     """A share as a percentage, which is never rounded to 0% or 100%."""
     return "under 1%" if 0 < share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def words_in(texts: pd.Series) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+    """For every word in turn, the index of its text and its index in the vocabulary; and the vocabulary.
+
+    Words are in lower case, and start with a letter. Chinese has no spaces, and is cut into character pairs.
+    """
+    # A column without any value keeps Arrow's type null, whichever type is asked for.
+    cells = pa.chunked_array([pa.array(texts)]).cast(pa.large_string()).combine_chunks().fill_null("")
+    cells = pc.utf8_lower(pc.utf8_slice_codeunits(cells, 0, _LETTERS_READ))
+    # Splitting at spaces is many times quicker than by a pattern, which then sees each piece only once.
+    pieces = pc.utf8_split_whitespace(cells)
+    distinct = pieces.flatten().dictionary_encode()
+    spaced = pc.replace_substring_regex(distinct.dictionary, r"https?://.*|\S+@\S+\.\S+", "")
+    spaced = pc.replace_substring_regex(spaced, r"(\p{Han}{2})", r" \1 ")
+    parts = pc.split_pattern_regex(spaced, _BETWEEN_WORDS).take(distinct.indices)
+    owners = pc.list_parent_indices(pieces).to_numpy()[pc.list_parent_indices(parts).to_numpy()]
+    words = parts.flatten().dictionary_encode()
+    codes = words.indices.to_numpy()
+    is_word = pc.match_substring_regex(words.dictionary, r"^\pL.").to_numpy(zero_copy_only=False)[codes]
+    return owners[is_word], codes[is_word], words.dictionary

@@ -10,8 +10,7 @@ import pyarrow as pa
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.classes import cross_table
-from dbscan_explorer.summary.clusters import cluster_table
+from dbscan_explorer.summary.clusters import cluster_table, cross_table
 from dbscan_explorer.summary.groups import NO_GROUPS, group_table
 from dbscan_explorer.summary.profiles import totals
 from dbscan_explorer.summary.rows import noise_rows, typical_rows

@@ -11,10 +11,9 @@ from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.columns import remembered, telling_columns
+from dbscan_explorer.summary.columns import remembered, telling_columns, words_in
 from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import typical_points
-from dbscan_explorer.summary.words import words_in
 
 _MOST_TEXTS, _MOST_KEYWORDS, _CENTRAL_TEXTS, _MOST_TERMS = 20_000, 5, 200, 20
 # A keyword is in this share of a cluster's texts or more, and this many times as common as elsewhere.

@@ -8,8 +8,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from dbscan_explorer.state.actions import SetScreen, Visit
 from dbscan_explorer.state.jobs import Cache
-from dbscan_explorer.ui.components.progress import progress_component
-from dbscan_explorer.ui.components.waiting import POLL_MS
+from dbscan_explorer.ui.components.waiting import POLL_MS, progress_component
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.panel import panel, shown_by_the_page
 from dbscan_explorer.ui.live.view import Context, Frame

@@ -10,8 +10,7 @@ from dbscan_explorer.ui.pages.export.files import (
     report_section,
     rows_section,
 )
-from dbscan_explorer.ui.pages.export.project import project_section
-from dbscan_explorer.ui.pages.export.recipes import recipe_section
+from dbscan_explorer.ui.pages.export.project import project_section, recipe_section
 from dbscan_explorer.ui.pages.export.second_file import second_file_section
 from dbscan_explorer.ui.pages.export.waiting import when_ready
 from dbscan_explorer.ui.session import current_tab

@@ -12,9 +12,8 @@ from dbscan_core.neighbours import distances_from
 from dbscan_explorer.charts.axes import Axis, longitude_axis
 from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.charts.colours import lone_colours
-from dbscan_explorer.charts.neighbourhood import neighbourhood
 from dbscan_explorer.charts.paint import by_cluster, by_column
-from dbscan_explorer.charts.projection import plane, project
+from dbscan_explorer.charts.projection import neighbourhood, plane, project
 from dbscan_explorer.charts.scatter import scatter
 from dbscan_explorer.charts.solid import solid
 from dbscan_explorer.charts.sweep import Sweep

@@ -9,8 +9,7 @@ from scipy.optimize import linprog
 from dbscan_core import knee
 from dbscan_core.neighbours import neighbours_of
 from dbscan_core.textbook import StepKind
-from dbscan_explorer.charts.neighbourhood import neighbourhood
-from dbscan_explorer.charts.projection import project
+from dbscan_explorer.charts.projection import neighbourhood, project
 from dbscan_explorer.data.drawing import stroke
 from dbscan_explorer.data.sources import Drawn, Sample
 from dbscan_explorer.features import prepare

@@ -8,7 +8,8 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.method import MIN_POINTS, Control, Method
 from dbscan_explorer.features.methods.registry import METHODS
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import Action, Choose, SetView, Several
+from dbscan_explorer.state.actions import Action, Choose, ComeBack, SetView, Several
+from dbscan_explorer.summary.describe import row_conditions
 from dbscan_explorer.tuning.tracks import EpsTrack, MinPointsTrack, min_points_track, size_track
 from dbscan_explorer.ui.components.controls import counts_line, refusal_component
 from dbscan_explorer.ui.components.waiting import long_job_offer, poll_ms
@@ -76,3 +77,19 @@ class LiveResults:
         cache = self.context.cache
         poll = poll_ms(cache, finished or self.paused or self.context.request.held)
         return Frame(root, poll, refresh_page, preparing=self.track is None and not self.paused)
+
+
+def rows_notice(features: Features) -> ui.Component | None:
+    """Says that only some of the rows are clustered, and offers the way back out of a cluster."""
+    table, space = features.table, features.space
+    conditions = row_conditions(table, space)
+    if not conditions:
+        return None
+    total = len(table.frame)
+    words = f"{total - features.filtered:,} of {total:,} rows: {' › '.join(conditions)}"
+    back = ui.button("← Back out", ComeBack(), title="Return to the rows and settings from before")
+    return ui.row(
+        "rows_notice",
+        ui.buttons("come-back", back) if space.inside else None,
+        ui.text("rows-kept", words, "lit line", title=words),
+    )

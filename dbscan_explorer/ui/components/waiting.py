@@ -1,7 +1,9 @@
 """What a panel shows while it has no result: progress, the offer before a job of minutes, or a problem."""
 
 from collections.abc import Hashable
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from numba.core import event
 
 from dbscan_core import estimate_seconds
 from dbscan_explorer.features import Features
@@ -9,7 +11,6 @@ from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Choose, SetView
 from dbscan_explorer.state.dataset import View
 from dbscan_explorer.state.jobs import Cache, Stage
-from dbscan_explorer.ui.components.progress import progress_component
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame, undo_component
 
@@ -19,6 +20,34 @@ CANCEL_AFTER_SECONDS = 3
 _FEW_POINTS, _PATIENCE = 50_000, 0.05
 
 T = TypeVar("T")
+_PROGRESS_AFTER_SECONDS = 0.35
+
+
+class _Compilations(event.Listener):
+    """Counts what Numba is compiling, so that the progress bar can say why a first use is slow."""
+
+    depth = 0
+
+    def on_start(self, event: Any) -> None:
+        self.depth += 1
+
+    def on_end(self, event: Any) -> None:
+        self.depth -= 1
+
+
+_compilations = _Compilations()
+event.register("numba:compile", _compilations)
+
+
+def progress_component(cache: Cache) -> ui.Component | None:
+    """The oldest job that the user is waiting for, once it has taken a moment."""
+    for job in sorted(cache.running(), key=lambda job: job.started):
+        if not job.stage.background and job.seconds > _PROGRESS_AFTER_SECONDS:
+            stage = f": {job.watcher.stage}" if job.watcher.stage else ""
+            first_use = " (compiling for this machine; this happens once)" if _compilations.depth > 0 else ""
+            words = job.stage.title + (first_use or stage)
+            return ui.progress("progress", words, round(job.watcher.fraction, 2))
+    return None
 
 
 def once_at_rest(context: Context, features: Features, stage: Stage[..., T], *key: Hashable) -> T | None:

@@ -8,10 +8,15 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.state.tab import Tab
 from dbscan_explorer.ui.sidebar.earlier_work import earlier_work
 from dbscan_explorer.ui.sidebar.limits_and_groups import limits_and_groups
-from dbscan_explorer.ui.sidebar.reduction import reduction_section
 from dbscan_explorer.ui.sidebar.rows import rows_section
 from dbscan_explorer.ui.sidebar.source import source_section
-from dbscan_explorer.ui.sidebar.space import reasons, space_section, units_section, weights_section
+from dbscan_explorer.ui.sidebar.space import (
+    reasons,
+    reduction_section,
+    space_section,
+    units_section,
+    weights_section,
+)
 
 
 def sidebar(tab: Tab) -> None:

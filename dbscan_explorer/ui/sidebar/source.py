@@ -1,7 +1,9 @@
 """The sidebar's choice of data."""
 
+import base64
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 
 import streamlit as st
 
@@ -9,13 +11,34 @@ from dbscan_explorer.data.generators import FEWEST_POINTS, MOST_POINTS, SHAPES
 from dbscan_explorer.data.sources import SAMPLES, Drawn, Generated, Sample, Upload
 from dbscan_explorer.state.actions import Action, Draw, Open, SetScreen
 from dbscan_explorer.state.dataset import Dataset
+from dbscan_explorer.state.examples import EXAMPLES
 from dbscan_explorer.state.reading import Reading, inherited
 from dbscan_explorer.state.state import State
+from dbscan_explorer.ui.server.assets import STATIC
 from dbscan_explorer.ui.server.launch import launch
 from dbscan_explorer.ui.session import current_tab
-from dbscan_explorer.ui.sidebar.gallery import gallery
 from dbscan_explorer.ui.sidebar.upload import table_picker, upload_section
 from dbscan_explorer.ui.widgets import bound, button, small
+
+PICTURES = STATIC / "gallery"  # docs/make_pictures.py draws them
+
+
+@cache
+def _label(name: str) -> str:
+    picture = base64.b64encode((PICTURES / f"{name}.png").read_bytes()).decode()
+    return f"![](data:image/png;base64,{picture}){EXAMPLES[name].title}"
+
+
+def _open(name: str) -> Action:
+    return Open(EXAMPLES[name].open())
+
+
+def gallery(state: State) -> None:
+    small("gallery-title", "Try an example")
+    with st.container(key="gallery"):
+        for name, example in EXAMPLES.items():
+            kind = "primary" if example.source == state.dataset.source else "secondary"
+            button(_label(name), partial(_open, name), key=f"example-{name}", type=kind)
 
 
 def _generator_section(state: State) -> None:

@@ -1,13 +1,21 @@
-"""The sidebar's choice of columns, scaling, distance and weights."""
+"""The sidebar's choice of columns, scaling, distance, reduction and weights."""
 
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
+from dbscan_explorer.defaults.embeddings import numbered_columns
 from dbscan_explorer.defaults.space import FirstSpace, latitude_of
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features.columns import is_moment, kind_of, numeral_columns, title_of, usable_columns
+from dbscan_explorer.features.columns import (
+    is_moment,
+    kind_of,
+    numeral_columns,
+    title_of,
+    usable_columns,
+    width_of,
+)
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.preparing import unreduced
 from dbscan_explorer.features.reach import diagonal_eps
@@ -30,6 +38,8 @@ SCALING_NAMES = {
 }
 _TOLERANCE_SHAPES = {"chebyshev": "Within every tolerance", "euclidean": "Within their ellipse"}
 _MOST_TOLERANCES = 20
+_REDUCTIONS = {"none": "None", "pca": "PCA", "umap": "UMAP"}
+_FEWEST_TO_REDUCE = 4
 
 
 def space_section(dataset: Dataset, first: FirstSpace) -> None:
@@ -197,3 +207,39 @@ def _use_diagonal(table: Table, space: Space) -> Action:
     scaled = replace(space, scaling="minmax", metric="euclidean", tolerances=())
     eps = diagonal_eps(unreduced(table, scaled), space.tolerances)
     return MoveToSpace(space, scaled, Tune(scaled, Dbscan.name, Parameters(eps)))
+
+
+def reduction_section(table: Table, space: Space) -> None:
+    if space.reduction == "none" and (family := numbered_columns(table, space.columns)):
+        button(
+            "Treat as an embedding",
+            Choose(columns=tuple(family), method=None, scaling="none", metric="cosine", reduction="umap"),
+            key="as-embedding",
+            type="tertiary",
+            icon=":material/bubble_chart:",
+            help=f"Take the {len(family):,} numbered columns with the cosine distance, no scaling and UMAP.",
+        )
+    width = width_of(table, space.columns)
+    if width < _FEWEST_TO_REDUCE and space.reduction == "none":
+        return
+    with st.container(horizontal=True, gap="xsmall"):
+        bound(
+            st.selectbox,
+            "Reduction",
+            "reduction",
+            space.reduction,
+            lambda name: Choose(reduction=name),
+            options=list(_REDUCTIONS),
+            format_func=_REDUCTIONS.get,
+            help="UMAP finds the topics in embeddings. On ordinary tables it can invent gaps.",
+        )
+        if space.reduction != "none":
+            bound(
+                st.number_input,
+                "To columns",
+                "reduced-columns",
+                space.reduced_columns,
+                lambda count: Choose(reduced_columns=count),
+                min_value=1,
+                width=90,
+            )

@@ -9,8 +9,7 @@ from dbscan_explorer.ui.components.drawing_pad import (
     pad_components,
     pad_controls,
 )
-from dbscan_explorer.ui.components.progress import progress_component
-from dbscan_explorer.ui.components.waiting import poll_ms
+from dbscan_explorer.ui.components.waiting import poll_ms, progress_component
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame
 

@@ -11,8 +11,7 @@ from dbscan_explorer.state.actions import Action, MoveToSpace, Tune
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.jobs import Job
 from dbscan_explorer.summary.listings import Tables
-from dbscan_explorer.ui.components.live_results import LiveResults
-from dbscan_explorer.ui.components.row_conditions import rows_notice
+from dbscan_explorer.ui.components.live_results import LiveResults, rows_notice
 from dbscan_explorer.ui.components.waiting import preparing_frame, progress_and_cancel
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame

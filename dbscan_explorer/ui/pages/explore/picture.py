@@ -9,10 +9,9 @@ import numpy as np
 from dbscan_core.cluster_tree import CondensedTree
 from dbscan_explorer.charts.canvas import Canvas, Subset
 from dbscan_explorer.charts.hover import HoverTexts
-from dbscan_explorer.charts.neighbourhood import neighbourhood
 from dbscan_explorer.charts.outlines import ClusterOutlines
 from dbscan_explorer.charts.paint import Paint, by_column, by_name, by_score
-from dbscan_explorer.charts.projection import Projection, Window
+from dbscan_explorer.charts.projection import Projection, Window, neighbourhood
 from dbscan_explorer.charts.scatter import cluster_tags, outline, spot
 from dbscan_explorer.charts.solid import MOST_SOLID_MARKERS, VOXELS, solid
 from dbscan_explorer.charts.sweep import Coloured, Sweep

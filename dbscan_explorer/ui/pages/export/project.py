@@ -1,4 +1,4 @@
-"""Saving the data with all the work on it as one file."""
+"""Saving the work: with the data as a project, or only the settings as a recipe."""
 
 from contextlib import suppress
 
@@ -6,11 +6,13 @@ import streamlit as st
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import file_name
+from dbscan_explorer.recipe_file import to_json
 from dbscan_explorer.state.actions import Exported
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.project import ENDING, save_project
 from dbscan_explorer.ui.pages.export.downloads import download
 from dbscan_explorer.ui.session import Session
+from dbscan_explorer.ui.sidebar.upload import recipe_picker
 from dbscan_explorer.ui.widgets import small
 
 
@@ -33,3 +35,25 @@ def project_section(tab: Session) -> None:
             "project",
             "The data, the settings, your names, the pin and the view. Upload it to go on from here.",
         )
+
+
+def recipe_section(tab: Session, can_save: bool) -> None:
+    st.subheader("The recipe", anchor=False)
+    small(
+        "recipe", "A recipe holds every setting and how the file was read, but not your data or your names."
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        name = file_name(tab.state.dataset.table, "recipe", "json")
+        download(
+            "Save the recipe",
+            name,
+            "application/json",
+            lambda: to_json(tab.wait_for_result().recipe),
+            disabled=not can_save,
+            width=160,
+        )
+        small(
+            "replay",
+            "To repeat the analysis on the command line, run:\ndbscan-explorer cluster FILE --recipe RECIPE",
+        )
+    recipe_picker("Load a recipe onto this data", "recipe", tab.state.dataset.source, tab.state.dataset)

@@ -8,8 +8,12 @@ import streamlit as st
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.state.analysis import Analysis
-from dbscan_explorer.ui.components.progress import progress_component
-from dbscan_explorer.ui.components.waiting import POLL_MS, long_job_offer, progress_and_cancel
+from dbscan_explorer.ui.components.waiting import (
+    POLL_MS,
+    long_job_offer,
+    progress_and_cancel,
+    progress_component,
+)
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.panel import panel
 from dbscan_explorer.ui.live.view import Context, Frame

@@ -8,9 +8,8 @@ import numpy as np
 
 from dbscan_core import textbook
 from dbscan_explorer.charts.canvas import Canvas
-from dbscan_explorer.charts.neighbourhood import neighbourhood
 from dbscan_explorer.charts.paint import by_cluster
-from dbscan_explorer.charts.projection import project
+from dbscan_explorer.charts.projection import neighbourhood, project
 from dbscan_explorer.charts.teaching import (
     by_number,
     reach_marks,

@@ -7,9 +7,8 @@ import numpy as np
 
 from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.charts.curves import count_curve, k_distance_curve
-from dbscan_explorer.charts.neighbourhood import neighbourhood
 from dbscan_explorer.charts.paint import by_cluster
-from dbscan_explorer.charts.projection import Projection, project
+from dbscan_explorer.charts.projection import Projection, neighbourhood, project
 from dbscan_explorer.charts.sweep import Coloured, Sweep
 from dbscan_explorer.charts.teaching import (
     ENLARGEMENT,

@@ -3,8 +3,7 @@
 from dbscan_explorer.tuning.map_view import result_mark, suggestion_marks
 from dbscan_explorer.tuning.tracks import min_points_track, size_track
 from dbscan_explorer.ui.components.controls import Controls
-from dbscan_explorer.ui.components.live_results import LiveResults
-from dbscan_explorer.ui.components.row_conditions import rows_notice
+from dbscan_explorer.ui.components.live_results import LiveResults, rows_notice
 from dbscan_explorer.ui.components.waiting import preparing_frame, progress_and_cancel
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame, undo_component
