@@ -13,7 +13,7 @@ from dbscan_explorer.wording import shortened
 
 
 def limits_and_groups(table: Table, space: Space) -> None:
-    """Open where it is in use, or where places have a time or a likely group. Any column can be chosen."""
+    """The section starts open if it is in use, or for places that have a likely time or group."""
     times, groups = likely_times(table), likely_groups(table)
     is_likely = bool(times or groups) and len(space.columns) <= 3
     with st.expander("Limits and groups", is_likely or bool(space.constrained_columns), type="compact"):

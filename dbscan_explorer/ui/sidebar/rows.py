@@ -22,8 +22,8 @@ from dbscan_explorer.ui.widgets import bound, button, small
 def rows_section(table: Table, space: Space) -> None:
     _conditions(table, space)
     columns = list(table.frame.columns)
-    look = {"index": None, "placeholder": "Choose a column"}
-    column = st.selectbox("Keep only some rows, by", columns, key="filter-column", **look)  # type: ignore[call-overload]
+    label = "Keep only some rows, by"
+    column = st.selectbox(label, columns, index=None, key="filter-column", placeholder="Choose a column")
     if column is None:
         return
     key = f"filter-{columns.index(column)}"
@@ -92,9 +92,7 @@ def _range(table: Table, space: Space, present: RowFilter, key: str) -> None:
 
         def set_end(text: str, end: str = end) -> Action:
             value = parse_range_end(table, column, text, end == "high", space)
-            return _change(
-                space, present, replace(present, high=value) if end == "high" else replace(present, low=value)
-            )
+            return _change(space, present, replace(present, **{end: value}))  # type: ignore[arg-type]
 
         shown, hint = _typed(table, column, getattr(present, end)), _typed(table, column, extreme)
         bound(st.text_input, label, f"{key}-{end}", shown, set_end, placeholder=hint)

@@ -24,7 +24,7 @@ def sidebar(tab: Tab) -> None:
     with suppress(InputError):  # the chart says what is wrong, and offers Undo
         state, first = tab.wait_for(lambda analysis: (tab.state, analysis.first) if analysis.first else None)
     with st.sidebar:
-        # In containers, so that a note which comes or goes does not move the expander, and so close it.
+        # Each part has a container. Otherwise a note that appears would move an expander, which closes it.
         with st.container():
             source_section(state)
         with st.container():

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
 import streamlit as st
 
@@ -45,58 +46,29 @@ def _generator_section(state: State) -> None:
     source = state.dataset.source
     assert isinstance(source, Generated)
 
-    def redraw(other: Generated) -> Action:
+    def redraw(**changes: Any) -> Action:
+        other = replace(source, **changes)
         new = Dataset.open(other)
         return Open(inherited(new, current_tab().state.dataset) if other.shape == source.shape else new)
 
     shapes = {"options": list(SHAPES), "format_func": lambda shape: SHAPES[shape][0]}
-    bound(
-        st.selectbox,
-        "Shape",
-        "shape",
-        source.shape,
-        lambda shape: redraw(replace(source, shape=shape)),
-        **shapes,
-    )
+    bound(st.selectbox, "Shape", "shape", source.shape, lambda shape: redraw(shape=shape), **shapes)
     size, noise, seed = st.expander("Size, noise and seed", type="compact").columns([4, 3, 3], gap="xsmall")
     with size:
         limits = {"min_value": FEWEST_POINTS, "max_value": MOST_POINTS, "step": 100}
-        bound(
-            st.number_input, "Size", "size", source.size, lambda n: redraw(replace(source, size=n)), **limits
-        )
+        bound(st.number_input, "Size", "size", source.size, lambda n: redraw(size=n), **limits)
     with noise:
         percent, limits = round(100 * source.noise), {"min_value": 0, "max_value": 100}
-        bound(
-            st.number_input,
-            "Noise %",
-            "noise",
-            percent,
-            lambda n: redraw(replace(source, noise=n / 100)),
-            **limits,
-        )
+        bound(st.number_input, "Noise %", "noise", percent, lambda n: redraw(noise=n / 100), **limits)
     with seed:
-        bound(
-            st.number_input,
-            "Seed",
-            "seed",
-            source.seed,
-            lambda n: redraw(replace(source, seed=n)),
-            min_value=0,
-        )
+        bound(st.number_input, "Seed", "seed", source.seed, lambda n: redraw(seed=n), min_value=0)
 
 
 def _sample_section(state: State) -> None:
     source = state.dataset.source
     assert isinstance(source, Sample)
     samples = {"options": list(SAMPLES), "format_func": lambda name: SAMPLES[name][0]}
-    bound(
-        st.selectbox,
-        "Sample",
-        "sample",
-        source.name,
-        lambda name: Open(Dataset.open(Sample(name))),
-        **samples,
-    )
+    bound(st.selectbox, "Sample", "sample", source.name, lambda n: Open(Dataset.open(Sample(n))), **samples)
     small("credit", f"{len(state.dataset.table.frame):,} rows. {SAMPLES[source.name][1]}")
 
 

@@ -1,11 +1,13 @@
 """The sidebar's choice of columns, scaling, distance, reduction and weights."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from dbscan_explorer.defaults.embeddings import numbered_columns
+from dbscan_explorer.defaults.embeddings import AS_EMBEDDING, numbered_columns
 from dbscan_explorer.defaults.space import FirstSpace, latitude_of
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import (
@@ -40,6 +42,12 @@ _TOLERANCE_SHAPES = {"chebyshev": "Within every tolerance", "euclidean": "Within
 _MOST_TOLERANCES = 20
 _REDUCTIONS = {"none": "None", "pca": "PCA", "umap": "UMAP"}
 _FEWEST_TO_REDUCE = 4
+
+
+def _select(
+    label: str, key: str, value: str, act: Callable[[str], Action], names: dict[str, str], **look: Any
+) -> None:
+    bound(st.selectbox, label, key, value, act, options=list(names), format_func=names.get, **look)
 
 
 def space_section(dataset: Dataset, first: FirstSpace) -> None:
@@ -78,16 +86,7 @@ def space_section(dataset: Dataset, first: FirstSpace) -> None:
             icon=":material/add:",
             help=literal(list_of(others)),
         )
-    scalings = {"options": list(SCALING_NAMES), "format_func": SCALING_NAMES.get}
-    bound(
-        st.selectbox,
-        "Scaling",
-        "scaling",
-        space.scaling,
-        choose_scaling,
-        **scalings,
-        disabled=not space.columns,
-    )
+    _select("Scaling", "scaling", space.scaling, choose_scaling, SCALING_NAMES, disabled=not space.columns)
     names = {
         name: metric.title
         for name, metric in METRICS.items()
@@ -96,16 +95,8 @@ def space_section(dataset: Dataset, first: FirstSpace) -> None:
     if space.scaling == "tolerance":
         _tolerances(table, space)
         names = {space.metric: space.distance.title} | _TOLERANCE_SHAPES
-    bound(
-        st.selectbox,
-        "Distance",
-        "tolerance-shape" if space.scaling == "tolerance" else "metric",
-        space.metric,
-        choose_metric,
-        options=list(names),
-        format_func=names.get,
-        disabled=not space.columns,
-    )
+    key = "tolerance-shape" if space.scaling == "tolerance" else "metric"
+    _select("Distance", key, space.metric, choose_metric, names, disabled=not space.columns)
     if space.distance.on_globe and len(space.columns) == 2:
         latitude, longitude = space.columns
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -213,7 +204,7 @@ def reduction_section(table: Table, space: Space) -> None:
     if space.reduction == "none" and (family := numbered_columns(table, space.columns)):
         button(
             "Treat as an embedding",
-            Choose(columns=tuple(family), method=None, scaling="none", metric="cosine", reduction="umap"),
+            Choose(columns=tuple(family), method=None, **AS_EMBEDDING),
             key="as-embedding",
             type="tertiary",
             icon=":material/bubble_chart:",
@@ -223,15 +214,9 @@ def reduction_section(table: Table, space: Space) -> None:
     if width < _FEWEST_TO_REDUCE and space.reduction == "none":
         return
     with st.container(horizontal=True, gap="xsmall"):
-        bound(
-            st.selectbox,
-            "Reduction",
-            "reduction",
-            space.reduction,
-            lambda name: Choose(reduction=name),
-            options=list(_REDUCTIONS),
-            format_func=_REDUCTIONS.get,
-            help="UMAP finds the topics in embeddings. On ordinary tables it can invent gaps.",
+        hint = "UMAP finds the topics in embeddings. On ordinary tables it can invent gaps."
+        _select(
+            "Reduction", "reduction", space.reduction, lambda r: Choose(reduction=r), _REDUCTIONS, help=hint
         )
         if space.reduction != "none":
             bound(

@@ -23,21 +23,15 @@ _FORMATS = (
     "CSV or other text, Excel, ODS, Parquet, JSON, GeoJSON, GPX, ARFF, .npy, PLY, PCD, .pts (also gzipped), "
     "or a saved project. Files with the same columns become one table."
 )
-_AUTOMATIC = {None: "Automatic"}
-_CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
-    "separator": ("Separator", {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": "Bar"}),
-    "decimal": ("Decimal mark", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}),
-    "date_order": ("Dates", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
-}
+_SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": "Bar"}
 
 
 def table_picker() -> None:
-    look = {"label_visibility": "collapsed", "accept_multiple_files": True}
-    file_picker("Table", "file", _open_files, **look)
+    file_picker("Table", "file", _open_files, label_visibility="collapsed", accept_multiple_files=True)
 
 
 def _open_files(upload: Upload) -> Action:
-    """A recipe among them goes onto the others or, if it comes alone, onto the data on show."""
+    """A recipe among the files is applied to the others or, if it comes alone, to the data on show."""
     files = upload.files()
     recipes = [file for file in files if is_recipe(file[1])]
     if len(recipes) != 1:
@@ -126,41 +120,29 @@ def _reading_options(key: str, source: Upload, before: Dataset | None) -> None:
         bound(widget, label, f"{key}-{field}", shown, read_again, **settings)
 
     def select(field: str, label: str, names: dict[Any, str]) -> None:
-        names = _AUTOMATIC | names
-        values = {name: value for value, name in names.items()}
-        option(
-            st.selectbox,
-            label,
-            field,
-            names.get(getattr(options, field), "Automatic"),
-            values.get,
-            options=list(values),
-        )
+        values = {name: value for value, name in ({None: "Automatic"} | names).items()}
+        shown = names.get(getattr(options, field), "Automatic")
+        option(st.selectbox, label, field, shown, values.get, options=list(values))
 
-    def typed(text: str) -> str | None:
-        return text.strip() or None
+    def text(field: str, label: str) -> None:
+        shown = getattr(options, field) or ""
+        option(st.text_input, label, field, shown, lambda text: text.strip() or None, placeholder="Automatic")
 
     left, right = st.columns(2)
     with left:
         if sheets:
             select("sheet", "Sheet", {sheet: sheet for sheet in sheets})
         elif before is None:
-            option(st.text_input, "Sheet", "sheet", options.sheet or "", typed, placeholder="Automatic")
-        header = {"min_value": 0, "placeholder": "Automatic"}
-        option(
-            st.number_input,
-            "Header row (0: none)",
-            "header_row",
-            options.header_row,
-            lambda row: row,
-            **header,
-        )
-        option(st.text_input, "Encoding", "encoding", options.encoding or "", typed, placeholder="Automatic")
+            text("sheet", "Sheet")
+        label, look = "Header row (0: none)", {"min_value": 0, "placeholder": "Automatic"}
+        option(st.number_input, label, "header_row", options.header_row, lambda row: row, **look)
+        text("encoding", "Encoding")
         codes = "; ".join(options.missing)
         option(st.text_input, "Missing-value codes", "missing", codes, _split_codes, placeholder="-200; 9999")
     with right:
-        for field, (label, names) in _CHOICES.items():
-            select(field, label, names)
+        select("separator", "Separator", _SEPARATORS)
+        select("decimal", "Decimal mark", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"})
+        select("date_order", "Dates", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"})
 
 
 def _split_codes(text: str) -> tuple[str, ...]:
