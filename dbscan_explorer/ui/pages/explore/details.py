@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 import streamlit as st
 
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.exports.files import File
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import SELECT_NOTHING, Action, ScrollTo, SetView, Several
@@ -20,7 +21,7 @@ from dbscan_explorer.ui.live.view import Context, Frame
 from dbscan_explorer.ui.pages.explore.naming_bar import select_cluster
 from dbscan_explorer.ui.pages.explore.picture import Picture
 from dbscan_explorer.ui.pages.explore.tables import SWATCH, current_tables, with_swatches
-from dbscan_explorer.ui.pages.export.downloads import download_result
+from dbscan_explorer.ui.pages.export.downloads import download_file
 from dbscan_explorer.ui.session import Session
 from dbscan_explorer.ui.widgets import Mirror, bound, float_columns, grid, small
 
@@ -31,7 +32,7 @@ _CLOSE_UP_PX, _MEMBERS_PX, _ALONE_PX = 352, 212, 560
 
 
 def tables_for_the_page(tab: Session) -> Tables | None:
-    """The latest that are finished. The chart asks for another run of the page when newer ones are."""
+    """The latest finished tables. When newer ones are ready, the chart asks for another run of the page."""
     with tab.lock, suppress(InputError):  # the chart says what is wrong
         analysis = tab.analysis(patience=0)
         if not tab.state.is_drawing and (features := analysis.features()):
@@ -60,26 +61,18 @@ def _menu(tab: Session, tables: Tables) -> None:
         if kind == shown and column:
             _column_menu(dataset, result, column)
         st.space("stretch")
-        download_result(tab, "csv", "Download the rows with their labels")
+        download_file(tab, File("csv"), "Download the rows with their labels")
 
 
 def _column_menu(dataset: Dataset, result: Result, shown: str) -> None:
     view, look = dataset.view, {"width": 220, "label_visibility": "collapsed"}
     if view.listing == CLASSES:
-        label, options = "Column of known classes", list(dataset.table.frame.columns)
-        bound(
-            st.selectbox,
-            label,
-            "classes",
-            view.classes or shown,
-            lambda c: SetView(classes=c),
-            options=options,
-            **look,
-        )
+        label, field, options = "Column of known classes", "classes", list(dataset.table.frame.columns)
+        chosen = view.classes or shown
     else:
-        label, options = "Column to add up", summable_columns(result)
+        label, field, options = "Column to add up", "summed", summable_columns(result)
         chosen = view.summed if view.summed in options else shown
-        bound(st.selectbox, label, "summed", chosen, lambda c: SetView(summed=c), options=options, **look)
+    bound(st.selectbox, label, field, chosen, lambda new: SetView(**{field: new}), options=options, **look)
 
 
 def _tables(tab: Session, tables: Tables) -> None:
@@ -151,7 +144,7 @@ def _sums_look(rows: pa.Table) -> dict[str, Any]:
 
 
 def _rounding(numbers: pa.ChunkedArray) -> str:
-    """Six digits, and every one before the point."""
+    """A number format with six significant digits, or more if they all stand before the decimal point."""
     return "%.6g" if (pc.max(pc.abs(numbers)).as_py() or 0) < 1e5 else "%.0f"
 
 

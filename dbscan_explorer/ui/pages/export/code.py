@@ -6,9 +6,8 @@ from dbscan_explorer.exports import file_name
 from dbscan_explorer.result import Result
 from dbscan_explorer.snippets import LANGUAGES
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.analysis import PATIENCE
 from dbscan_explorer.ui.pages.export.downloads import download
-from dbscan_explorer.ui.pages.export.waiting import when_ready
+from dbscan_explorer.ui.pages.export.waiting import job_result, when_ready
 from dbscan_explorer.ui.session import Session
 from dbscan_explorer.ui.widgets import small
 from dbscan_explorer.wording import quoted
@@ -25,10 +24,7 @@ def code_section(tab: Session, result: Result) -> None:
         key="language",
         label_visibility="collapsed",
     )
-    source = tab.state.dataset.source
-    if script := when_ready(
-        tab, "code", lambda found: found.cache.job(stages.CODE, result, language, source).result(PATIENCE)
-    ):
+    if script := when_ready(tab, "code", job_result(stages.CODE, result, language, tab.state.dataset.source)):
         is_r = language == "r"
         name = file_name(result.features.table, "script", "R" if is_r else "py")
         with st.container(horizontal=True, gap="xsmall"):

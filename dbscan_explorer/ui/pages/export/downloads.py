@@ -22,14 +22,10 @@ def download(label: str, name: str, mime: str, make: Callable[[], bytes | str], 
     st.download_button(label, make, name, mime, **look)
 
 
-def download_result(tab: Session, format_name: str, label: str, **look: Any) -> None:
-    _at_the_click(tab, File(format_name), label, **look)
-
-
 def file_button(tab: Session, result: Result, file: File, label: str, **look: Any) -> None:
     """If the file takes long, the button starts its job, which `file_in_the_making` then shows."""
     if not file.takes_long(result):
-        _at_the_click(tab, file, label, **look)
+        download_file(tab, file, label, **look)
         return
 
     def start() -> None:
@@ -61,7 +57,7 @@ def file_in_the_making(tab: Session, result: Result, offered: list[File]) -> Non
             )
 
 
-def _at_the_click(tab: Session, file: File, label: str, **look: Any) -> None:
+def download_file(tab: Session, file: File, label: str, **look: Any) -> None:
     def make() -> bytes:
         result, names, colours = _contents(tab)
         return _handed_over(tab, file, names, file.write(result, names, colours))
@@ -71,7 +67,7 @@ def _at_the_click(tab: Session, file: File, label: str, **look: Any) -> None:
 
 
 def _contents(tab: Session) -> tuple[Result, RowNames, bytes]:
-    """With the colours, so that a cluster has the same one in the report as in the live chart."""
+    """The result, its names and its colours. A cluster has one colour in the report and in the live chart."""
     coloured = tab.wait_for(Analysis.final)
     return coloured.result, tab.state.dataset.names, coloured.colours.tobytes()
 

@@ -1,8 +1,5 @@
-"""The result in each format, with what stands in the way of one said beforehand."""
+"""The result in each format. Where a format cannot hold it, the page says why before any click."""
 
-from functools import partial
-
-import pyarrow as pa
 import streamlit as st
 
 from dbscan_explorer.exports import FORMATS, ROW_WRITERS, clash_sentence
@@ -14,7 +11,7 @@ from dbscan_explorer.state.analysis import PATIENCE, Analysis
 from dbscan_explorer.summary.describe import counts_sentence, row_conditions
 from dbscan_explorer.summary.listings import first_rows
 from dbscan_explorer.ui.pages.export.downloads import file_button, file_in_the_making
-from dbscan_explorer.ui.pages.export.waiting import when_ready
+from dbscan_explorer.ui.pages.export.waiting import job_result, when_ready
 from dbscan_explorer.ui.session import Session
 from dbscan_explorer.ui.widgets import grid, small
 from dbscan_explorer.wording import counted, list_of
@@ -29,10 +26,8 @@ _HINTS = {
 
 
 def current_offer(analysis: Analysis) -> Offer | None:
-    result = analysis.result()
-    return (
-        analysis.cache.job(stages.OFFER, result, analysis.dataset.names).result(PATIENCE) if result else None
-    )
+    result, names = analysis.result(), analysis.dataset.names
+    return analysis.cache.job(stages.OFFER, result, names).result(PATIENCE) if result else None
 
 
 def headline(result: Result) -> None:
@@ -40,8 +35,7 @@ def headline(result: Result) -> None:
     setting = result.method.headline(result.features.eps_unit)
     st.container(key="export-headline").text(f"{table.name}: {setting} · {counts_sentence(result)}")
     small("export-remark", result.remark)
-    conditions = " › ".join(row_conditions(table, recipe.space))
-    if conditions:
+    if conditions := " › ".join(row_conditions(table, recipe.space)):
         small("export-rows", f'Clustered: {conditions}. The other rows are written as "skipped".')
 
 
@@ -70,7 +64,7 @@ def rows_section(tab: Session, offered: Offer) -> None:
             small(name, offered.refusals[name])
     added = offered.added
     if scores:
-        added = added | (when_ready(tab, "scores", partial(_scores, result), stops_all=False) or {})
+        added = added | (when_ready(tab, "scores", job_result(stages.SCORES, result), stops_all=False) or {})
     else:
         tab.cache.stop(stages.SCORES)
     with about:
@@ -84,10 +78,6 @@ def rows_section(tab: Session, offered: Offer) -> None:
             with st.container(key="notice-clash"):
                 small("clash", clash)
     grid(first_rows(table, added, _PREVIEW_ROWS), _PREVIEW_PX)
-
-
-def _scores(result: Result, analysis: Analysis) -> dict[str, pa.Array] | None:
-    return analysis.cache.job(stages.SCORES, result).result(PATIENCE)
 
 
 def report_section(tab: Session, result: Result) -> None:

@@ -10,10 +10,9 @@ from dbscan_explorer.new_rows import new_rows_sentence
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import LabelNewRows
-from dbscan_explorer.state.analysis import PATIENCE
 from dbscan_explorer.summary.listings import all_rows
 from dbscan_explorer.ui.pages.export.downloads import download
-from dbscan_explorer.ui.pages.export.waiting import when_ready
+from dbscan_explorer.ui.pages.export.waiting import job_result, when_ready
 from dbscan_explorer.ui.session import Session
 from dbscan_explorer.ui.sidebar.upload import file_picker
 from dbscan_explorer.ui.widgets import grid, small
@@ -27,13 +26,7 @@ def second_file_section(tab: Session, result: Result) -> None:
     small("new-rows", f"Each takes the cluster and name of the nearest {nearest}, or else is noise.")
     file_picker("Label a second file with the same columns", "new-rows", LabelNewRows)
     file, names = tab.state.dataset.second_file, tab.state.dataset.names
-    if file and (
-        labelled := when_ready(
-            tab,
-            "new-rows",
-            lambda found: found.cache.job(stages.NEW_ROWS, file, result, names).result(PATIENCE),
-        )
-    ):
+    if file and (labelled := when_ready(tab, "new-rows", job_result(stages.NEW_ROWS, file, result, names))):
         _offer(labelled)
 
 

@@ -1,13 +1,14 @@
 """What the Export page needs, worked out as jobs, and the panel that it shows while they run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import TypeVar
 
 import streamlit as st
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.state.analysis import Analysis
+from dbscan_explorer.state.analysis import PATIENCE, Analysis
+from dbscan_explorer.state.jobs import Stage
 from dbscan_explorer.ui.components.waiting import (
     POLL_MS,
     long_job_offer,
@@ -41,6 +42,11 @@ def when_ready(
         with st.container():
             panel(f"wait-for-{key}", partial(_waiting, ask, stops_all), "2.4rem")
     return answer
+
+
+def job_result(stage: Stage[..., T], *key: Hashable) -> Callable[[Analysis], T | None]:
+    """Asks for one stage's result, for `when_ready`."""
+    return lambda analysis: analysis.cache.job(stage, *key).result(PATIENCE)
 
 
 def _waiting(ask: Callable[[Analysis], object], stops_all: bool, context: Context) -> Frame:
