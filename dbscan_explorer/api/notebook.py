@@ -55,7 +55,8 @@ def _largest(clusters: pd.DataFrame, colours: np.ndarray) -> str:
         f'<tr><td style="color: {LIGHT.clusters[colours[cluster]]}">●</td>{"".join(map(_cell, row))}</tr>'
         for cluster, row in zip(shown["cluster"], shown.itertuples(index=False), strict=True)
     )
-    more = f"<p>The largest {len(shown)} of {len(clusters):,} clusters.</p>" * (len(shown) < len(clusters))
+    is_cut = len(shown) < len(clusters)
+    more = f"<p>The largest {len(shown)} of {len(clusters):,} clusters.</p>" if is_cut else ""
     return f'{more}<div style="overflow-x: auto"><table><tr><th></th>{head}</tr>{rows}</table></div>'
 
 

@@ -21,7 +21,6 @@ _SPACING = 0.3  # the room between branches, as a share of their rows
 _REACH_PX = 6
 _MOST_NAMED, _PX_A_NAME = 12, 18
 _MOST_DESCRIBED = 6
-_MOST_FINENESS = 3  # the most image pixels to one pixel of the page, in each direction
 _GREY, _INK = PALETTE_SIZE + 1, PALETTE_SIZE + 2  # in an image, 0 is empty and the palette comes next
 _HIDDEN = {"visible": False, "range": [0, 1], "fixedrange": True}
 
@@ -53,10 +52,6 @@ class TreeLayout:
 
     def rows_of(self, branch: int) -> np.ndarray:
         return np.sort(self.tree.tree.order[self.tree.start[branch] : self.tree.stop[branch]])
-
-
-def fineness_for(pixel_ratio: float) -> int:
-    return int(np.clip(np.ceil(pixel_ratio), 1, _MOST_FINENESS))
 
 
 def _image_size(size: tuple[int, int], fineness: int) -> tuple[int, int]:

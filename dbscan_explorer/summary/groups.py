@@ -7,8 +7,6 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.members import Members
 
-NO_GROUPS = "The rows were not clustered in groups. Choose a column to cluster separately by."
-
 
 def group_table(result: Result) -> pd.DataFrame:
     """A row a group: its rows, its clusters, its noise and the median size of its clusters.
@@ -32,7 +30,7 @@ def group_table(result: Result) -> pd.DataFrame:
     """
     groups, members = result.features.groups, Members(result)
     if groups is None:
-        raise InputError(NO_GROUPS)
+        raise InputError("The rows were not clustered in groups. Choose a column to cluster separately by.")
     rows = np.bincount(groups.codes)
     noise = np.bincount(groups.codes[result.clustering.labels < 0], minlength=len(rows))
     owners = groups.codes[members.order[members.starts]]

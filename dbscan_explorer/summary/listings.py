@@ -1,7 +1,7 @@
 """A result's tables as they are shown: captioned, bounded in size, and ready to be sent."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table, cross_table
-from dbscan_explorer.summary.groups import NO_GROUPS, group_table
+from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.profiles import totals
 from dbscan_explorer.summary.rows import noise_rows, typical_rows
 from dbscan_explorer.tables import Table
@@ -27,7 +27,7 @@ _MOST_CELLS = 2_000_000
 @dataclass(frozen=True)
 class Listing:
     caption: str
-    rows: pa.Table
+    rows: pa.Table = field(default_factory=lambda: pa.table({}))
 
     @property
     def nbytes(self) -> int:
@@ -65,15 +65,13 @@ def listing(result: Result, kind: str, column: str | None, names: RowNames) -> L
 def clusters(result: Result, names: RowNames) -> Listing:
     count = result.clustering.n_clusters
     if not count:
-        return Listing("There are no clusters: every row is noise.", pa.table({}))
+        return Listing("There are no clusters: every row is noise.")
     largest = cluster_table(result, names).sort_values("size", ascending=False, kind="stable")[:MOST_ROWS]
     caption = f"{counted(count, 'cluster')}, the largest first{_cut_short(len(largest), count)}."
     return Listing(f"{caption} Click one to see, name or go inside it.", _side_by_side({}, largest))
 
 
 def groups(result: Result) -> Listing:
-    if not result.features.groups:
-        return Listing(NO_GROUPS, pa.table({}))
     table, by = group_table(result), list_of([*map(quoted, result.recipe.space.by)])
     shown = table[:MOST_ROWS].round({"noise share": 3})
     caption = f"{counted(len(table), 'group')} by {by}{_cut_short(len(shown), len(table))}."
@@ -82,7 +80,7 @@ def groups(result: Result) -> Listing:
 
 def sums(result: Result, column: str | None) -> Listing:
     if column is None:
-        return Listing("This table has no column of numbers to add up.", pa.table({}))
+        return Listing("This table has no column of numbers to add up.")
     table = totals(result, column).sort_values("sum", ascending=False, kind="stable")
     shown = table[:MOST_ROWS]
     ours = {"cluster": pa.array(["noise" if cluster < 0 else str(cluster) for cluster in shown.index])}
@@ -100,7 +98,7 @@ def members(result: Result, cluster: int, names: RowNames) -> Listing:
 def noise(result: Result, names: RowNames) -> Listing:
     count = result.clustering.n_noise
     if not count:
-        return Listing("No row is noise.", pa.table({}))
+        return Listing("No row is noise.")
     rows = noise_rows(result, _most_rows(result), by_score=True)
     for position in (0, 1):  # the score and the distance
         rows.isetitem(position, _rounded(rows.iloc[:, position]).to_numpy(zero_copy_only=False))

@@ -18,7 +18,7 @@ from dbscan_explorer.tuning.tracks import EpsTrack, MinPointsTrack
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.wording import quoted
 
-_NAMES = {"eps": "epsilon", "min_cluster_size": "size", "selection": "selection-method"}  # of components
+_NAMES = {"min_cluster_size": "size", "selection": "selection-method"}  # of components
 
 
 def counts_line(result: Result) -> str:
@@ -52,16 +52,14 @@ class Controls:
 
     def component(self, control: Control, track: EpsTrack | MinPointsTrack | None) -> ui.Component:
         """A slider without a `track` is disabled."""
-        name, value = (
-            _NAMES.get(control.parameter, control.parameter),
-            getattr(self.on_screen, control.parameter),
-        )
+        name = _NAMES.get(control.parameter, control.parameter)
+        value = getattr(self.on_screen, control.parameter)
         if control.options:
             values, words = zip(*control.options, strict=True)
             chosen = values.index(value) if value in values else 0
             return ui.choice(name, control.label, words, chosen, lambda at: self._set(control, values[at]))
         if control.parameter == "eps":
-            return self._eps_slider(name, control, track)
+            return self._eps_slider(control, track)
         assert track
         return ui.slider(
             name,
@@ -88,15 +86,12 @@ class Controls:
         new = Parameters(**{control.parameter: value})  # type: ignore[arg-type]
         return Several(Tune(self.space, self.method.name, new, self.on_screen), self.also or Several())
 
-    def _eps_slider(
-        self, name: str, control: Control, track: EpsTrack | MinPointsTrack | None
-    ) -> ui.Component:
+    def _eps_slider(self, control: Control, track: EpsTrack | MinPointsTrack | None) -> ui.Component:
         eps, may_be_off = self.on_screen.eps, control.least == 0
 
         def slid(position: int) -> Action:
-            return self._set(
-                control, track.value(position) if track and (position or not may_be_off) else 0.0
-            )
+            is_off = may_be_off and position == 0
+            return self._set(control, track.value(position) if track and not is_off else 0.0)
 
         def typed(text: str) -> Action:
             is_off = may_be_off and text.strip() in ("", "0")
@@ -106,5 +101,5 @@ class Controls:
         position = None if track is None else track.position(eps) if eps else unset
         text, hint = (format_eps(eps, self.eps_unit), control.hint) if eps else ("", control.hint or "off")
         return ui.slider(
-            name, control.label, EpsTrack.ends, position, text, slid if track else None, typed, hint
+            "epsilon", control.label, EpsTrack.ends, position, text, slid if track else None, typed, hint
         )

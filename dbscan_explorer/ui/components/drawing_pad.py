@@ -55,15 +55,13 @@ def pad_controls(dataset: Dataset) -> Controls:
 def pad_components(
     context: Context, tell: Callable[[Result], str], enlargement: float = 1
 ) -> tuple[ui.Component, ui.Component, ui.Component]:
-    """The line that `tell` words, the tools and the pad."""
+    """The status line, the tools and the pad. `tell` puts a result into words for that line."""
     state, memo, drawn = context.state, context.memo, context.dataset.source
     recipe = pad_method(context.dataset).recipe(PLANE, context.dataset.table.options)
     assert isinstance(drawn, Drawn)
-    result = (
-        context.cache.job(stages.DRAWING, context.dataset.table, recipe).result(PATIENCE)
-        if drawn.points
-        else None
-    )
+    result = None
+    if drawn.points:
+        result = context.cache.job(stages.DRAWING, context.dataset.table, recipe).result(PATIENCE)
     line = tell(result) if result else "Clustering…" if drawn.points else "No points yet"
     tools = [
         ui.button(text, SetScreen(tool=tool), pressed=tool == state.screen.tool)

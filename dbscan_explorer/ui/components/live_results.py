@@ -27,9 +27,8 @@ class LiveResults:
         self.pinned = pinned = context.dataset.view.pinned_in(analysis.space)
         track = None if self.paused else analysis.eps_track(features)
         if track and on_map:  # the slider's scale is the map's too, so it is wide enough for every mark
-            for eps in filter(
-                None, [*(found.eps for found in self.suggestions), pinned.eps if pinned else 0]
-            ):
+            marked = [found.eps for found in self.suggestions] + [pinned.eps if pinned else 0]
+            for eps in filter(None, marked):
                 track = track.including(eps)
         self.track = analysis.on_slider(track, held)
         # While a slow fit runs, the picture before it stays, and so does the line that describes it.

@@ -50,16 +50,10 @@ def _draw(
     preview: Preview | None,
 ) -> tuple[Figure, dict[str, Any] | None]:
     towns = [base.town_names(layers.overlay)] if base else []
-    paint = layers.paint
+    paint, overlay = layers.paint, layers.overlay
+    image = preview.image(paint) if preview and isinstance(paint, PreviewPaint) else None
     return scatter(
-        canvas,
-        paint,
-        theme,
-        markers=markers,
-        describe=describe,
-        underlay=towns,
-        overlay=layers.overlay,
-        image=preview.image(paint) if preview and isinstance(paint, PreviewPaint) else None,
+        canvas, paint, theme, markers=markers, describe=describe, underlay=towns, overlay=overlay, image=image
     )
 
 
@@ -108,12 +102,9 @@ class Scatter:
         preview = memo(Preview, canvas, thresholds) if thresholds else None
         theme, found = self.context.theme, describe.clustering if describe and not moving else None
         figure, image = memo(_draw, canvas, self.base_map, layers, theme, markers, describe, preview)
-        pointer = request.pointer
-        tip = (
-            memo(_tip, canvas, pointer, describe)
-            if describe and pointer and pointer.component == self.name
-            else None
-        )
+        tip, pointer = None, request.pointer
+        if describe and pointer and pointer.component == self.name:
+            tip = memo(_tip, canvas, pointer, describe)
         return ui.plot(
             self.name,
             label,

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from dbscan_core.cluster_tree import ClusterTree
 from dbscan_explorer.charts.sweep import Coloured, Sweep
 from dbscan_explorer.charts.tree import (
     TreeLayout,
-    fineness_for,
     lay_out,
     reachability_bars,
     reachability_figure,
@@ -27,6 +28,7 @@ from dbscan_explorer.ui.live.view import Context
 from dbscan_explorer.wording import counted
 
 _SIZE_UNTIL_KNOWN = (400, 240)
+_MOST_FINENESS = 3  # the most image pixels to one pixel of the page, in each direction
 
 
 def _lineage_colours(layout: TreeLayout, sweep: Sweep) -> bytes:
@@ -50,18 +52,15 @@ class TreeChart:
         """`shown` is a result of this sweep."""
         self.context, self.memo, self.sweep, self.tree, self.shown = context, context.memo, sweep, tree, shown
         self.track, self.smallest = track, smallest
-        self.fineness = fineness_for(context.request.pixel_ratio)
+        self.fineness = int(np.clip(np.ceil(context.request.pixel_ratio), 1, _MOST_FINENESS))
 
     @property
     def layout(self) -> TreeLayout:
         result, size = self.shown.result, self.context.request.sizes.get("tree", _SIZE_UNTIL_KNOWN)
         smallest = max(method_of(result.recipe).branch_size, self.smallest)
-        condensed = (
-            result.condensed if result.clustering.selection else self.memo(self.tree.condense, smallest)
-        )
-        return self.memo(
-            lay_out, condensed, result.features, self.track, size, self.fineness, result.clustering.selection
-        )
+        selection = result.clustering.selection
+        condensed = result.condensed if selection else self.memo(self.tree.condense, smallest)
+        return self.memo(lay_out, condensed, result.features, self.track, size, self.fineness, selection)
 
     def hovered(self) -> SelectedPoints | None:
         """The points of the branch under the pointer."""
@@ -103,8 +102,6 @@ class TreeChart:
         features, theme = self.shown.result.features, self.context.theme
         size = self.context.request.sizes.get("reachability", _SIZE_UNTIL_KNOWN)
         bars = self.memo(reachability_bars, self.tree, features, self.track, size, self.fineness)
-        figure, image = (
-            self.memo(reachability_figure, features, self.track, theme),
-            self.memo(reachability_image, bars, self.shown, theme),
-        )
+        figure = self.memo(reachability_figure, features, self.track, theme)
+        image = self.memo(reachability_image, bars, self.shown, theme)
         return ui.plot("reachability", "The reachability plot", figure, image=image)

@@ -80,28 +80,16 @@ def progress_and_cancel(cache: Cache) -> list[ui.Component | None]:
     return [progress, cancel] if progress else []
 
 
-def _sample_step(features: Features) -> int:
-    """One row in so many makes a quick job. A prime, so as not to keep step with a cycle in the rows."""
-    rows, columns = features.points.shape
-    steps = (11, 23, 53, 101, 211, 503, 1009)
-    return next((step for step in steps if estimate_seconds(rows // step, columns) < 10), steps[-1])
-
-
 def long_job_offer(features: Features, view: View, seconds: float) -> list[ui.Component | None]:
     rows, columns = features.points.shape
-    opening = (
-        "The clustering was stopped."
-        if view.go_ahead is False
-        else f"Clustering {rows:,} rows × {columns:,} columns may take {seconds / 60:,.0f} min."
-    )
-    sample = rows // _sample_step(features)
-    every = Choose(every=features.space.every * _sample_step(features))
+    words = f"Clustering {rows:,} rows × {columns:,} columns may take {seconds / 60:,.0f} min."
+    if view.go_ahead is False:
+        words = "The clustering was stopped."
+    words += " It is quicker with fewer columns, which you choose in the sidebar."
+    # The steps are primes, so that a sample does not keep step with a cycle in the rows.
+    steps = (11, 23, 53, 101, 211, 503, 1009)
+    step = next((step for step in steps if estimate_seconds(rows // step, columns) < 10), steps[-1])
+    sample, every = rows // step, Choose(every=features.space.every * step)
     use_sample = ui.button(f"Use a sample of {sample:,} rows", every) if sample >= 100 else None
-    return [
-        ui.text(
-            "long-job",
-            f"{opening} It is quicker with fewer columns, which you choose in the sidebar.",
-            "advice",
-        ),
-        ui.buttons("action", use_sample, ui.button("Cluster every row", SetView(go_ahead=True))),
-    ]
+    use_all = ui.button("Cluster every row", SetView(go_ahead=True))
+    return [ui.text("long-job", words, "advice"), ui.buttons("action", use_sample, use_all)]

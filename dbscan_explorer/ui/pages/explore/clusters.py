@@ -5,9 +5,9 @@ from functools import partial
 from typing import TypeVar
 
 from dbscan_explorer.charts.profiles import distribution_figure, heat_map
+from dbscan_explorer.charts.scatter import own_eps_text
 from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import Figure, Theme
-from dbscan_explorer.features.units import format_eps
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import SELECT_NOTHING, Action, SetScreen, SetView, Several
 from dbscan_explorer.state.analysis import PATIENCE
@@ -40,7 +40,7 @@ def _distributions(details: ClusterDetails, shown: Coloured, theme: Theme, width
 
 
 class Clusters:
-    """All of it is worked out once the sliders rest. Until then the last description stays, paled."""
+    """The clusters are described once the sliders rest. Until then the last description stays, paled."""
 
     def __init__(self, live: LiveResults) -> None:
         self.live, self.context, self.view = live, live.context, live.context.dataset.view
@@ -51,10 +51,8 @@ class Clusters:
         if self.described and self.view.selected:
             self.selected = self.view.selected.cluster_in(self.described[0].result.clustering)
         self.matches = None
-        if self.view.search:
-            self.matches = self.context.cache.job(stages.MATCHES, live.features, self.view.search).result(
-                PATIENCE
-            )
+        if search := self.view.search:
+            self.matches = self.context.cache.job(stages.MATCHES, live.features, search).result(PATIENCE)
 
     def _latest(self, stage: Stage[..., T], *key: Hashable, ask: bool = True) -> tuple[Coloured, T] | None:
         cache, shown = self.context.cache, self.live.coloured
@@ -89,21 +87,22 @@ class Clusters:
         if self.matches:
             hint = f"The search found {counted(len(self.matches.points), 'row')}."
         export = ui.button("Get the report", SetScreen(next_page="Export"), title="Go to the Export page")
+        onward = "Compare them ↓" if self.selected is None else "Details ↓"
         bar = ui.row(
             "largest-bar",
             ui.text("largest-title", title, "heading"),
             naming_bar(self.context, self.live.shown.result, hint) if self.live.shown else None,
             self._search(),
-            ui.link("to-profile", "Compare them ↓" if self.selected is None else "Details ↓", "profile")
-            if cards
-            else None,
+            ui.link("to-profile", onward, "profile") if cards else None,
             ui.buttons("report", export) if self.live.shown else None,
         )
         return ui.column("largest", bar, ui.cards("cluster-cards", *cards, stale=self.stale))
 
     def _search(self) -> ui.Component | None:
         has_texts = self.described and self.described[1].has_texts
-        if not has_texts or self.view.selected or self.view.picked is not None:  # the name's box is there
+        if (
+            not has_texts or self.view.selected or self.view.picked is not None
+        ):  # the name's box needs the room
             return None
         search = lambda words: Several(SetView(search=words.strip()), SELECT_NOTHING)  # noqa: E731
         return ui.entry("search", "Search the texts", self.view.search, (), search, "Find")
@@ -111,14 +110,12 @@ class Clusters:
     def _card(self, shown: Coloured, overview: Overview, cluster: int, size: int) -> ui.Button:
         found, unit = shown.result.clustering, shown.result.features.eps_unit
         if not found.method.has_one_eps:
-            detail = f"{counted(size, 'row')}, ε {format_eps(float(f'{found.eps[cluster]:.2g}'), unit)}"
+            detail = f"{counted(size, 'row')}, {own_eps_text(found.eps[cluster], unit)}"
         else:
             detail = f"{counted(size, 'row')} ({percent(size / len(found.labels)).replace('under ', '<')})"
         name, phrase = overview.names[cluster], overview.phrases[cluster] or "No single column sets it apart."
-        label, press = (
-            f"{cluster} {name}" if name else f"Cluster {cluster}",
-            partial(self._toggle, shown, cluster),
-        )
+        label = f"{cluster} {name}" if name else f"Cluster {cluster}"
+        press = partial(self._toggle, shown, cluster)
         button = ui.button(label, press, title=f"{label}: {phrase}", pressed=cluster == self.selected)
         return ui.card(button, detail, phrase, self.context.theme.clusters[shown.colours[cluster]])
 
@@ -145,11 +142,9 @@ class Clusters:
         def click(at: tuple[float, float]) -> Action | None:
             return self._toggle(shown, clusters[round(at[0])]) if -0.5 < at[0] < len(clusters) - 0.5 else None
 
+        label = "Heat map of the clusters against the columns"
+        style = f"height: {figure['layout']['height']}px"
         # With a zoom key, a plot tells its size whenever that changes.
-        label, style = (
-            "Heat map of the clusters against the columns",
-            f"height: {figure['layout']['height']}px",
-        )
         plot = ui.plot("heat-map", label, figure, zoom_key="heat-map", style=style, click=click)
         return ui.column("comparing", ui.text("heat-map-key", _KEY, "faint"), plot)
 
@@ -178,15 +173,10 @@ class Clusters:
                 for n, t in enumerate(details.texts)
             ]
         if details.distributions:
-            width, label = (
-                self._width("distributions"),
-                "The cluster's values against those of the other rows",
-            )
+            width = self._width("distributions")
             figure = self.context.memo(_distributions, details, shown, self.context.theme, width)
-            parts.append(
-                ui.text(
-                    "distributions-key", "This cluster is in colour, and the other rows in grey.", "faint"
-                )
-            )
+            key = "This cluster is in colour, and the other rows in grey."
+            label = "The cluster's values against those of the other rows"
+            parts.append(ui.text("distributions-key", key, "faint"))
             parts.append(ui.plot("distributions", label, figure, zoom_key="distributions"))
         return ui.column("one-cluster", *parts)

@@ -46,7 +46,7 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
     side = TuningSide(live, sweep)
     controls = side.component()  # its thumbnails take their turn before the slower cross-check
     check = advice = None
-    # Not before the first picture is up: loading scikit-learn would take a core from the browser.
+    # The checks wait for the first picture, since loading scikit-learn would take a core from the browser.
     if live.coloured and live.at_rest and request.on_screen:
         advice = cache.job(stages.ADVICE, live.coloured.result, sweep, live.suggestions).value
         check = cache.job(stages.CROSS_CHECK, live.coloured.result)
@@ -69,7 +69,7 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
             _badge(check) if live.shown else None,
         ),
         clusters.largest(),
-        # Empty, and so unseen: explore.css pales the tables below while it is there.
+        # While this empty text is on the page, explore.css pales the tables below.
         ui.text("tables-outdated", "") if misleads else None,
     )
     root = ui.column("explore", first_screen, clusters.profile())

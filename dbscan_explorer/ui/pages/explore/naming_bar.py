@@ -85,40 +85,26 @@ def naming_bar(context: Context, result: Result, hint: str = "", close_up: bool 
         said = ui.text("naming-hint", named + hint, "faint line")
         parts = [said, ui.buttons("naming-actions", clear if view.zoomed_to else None)]
     else:
-        actions = (
-            []
-            if target.cluster is None
-            else _cluster_buttons(context, result, target.cluster)[picked is None :]
-        )
+        actions = [] if target.cluster is None else _cluster_buttons(context, result, target.cluster, picked)
         one_by_one, known = target.cluster is None, names.vocabulary[1:][-_MOST_NAMES_OFFERED:]
         # Names that cut across clusters show only in their own colours.
         recolour = SetView(colour_by_names=view.colour_by_names or one_by_one)
         rename = lambda name: Several(Name(target.rows, name, one_by_one), recolour)  # noqa: E731
+        in_lasso = one_by_one and picked is None
         parts = [
             ui.text("target", target.title, "line", title=target.title),
-            ui.entry(
-                "name",
-                f"Name for {target.title}",
-                target.name,
-                known,
-                rename,
-                "Name",
-                eager=one_by_one and picked is None,
-            ),
+            ui.entry("name", f"Name for {target.title}", target.name, known, rename, "Name", eager=in_lasso),
             ui.buttons("naming-actions", *actions, clear),
         ]
-    tools = undo_component(context.state) if close_up else None
-    return ui.row("naming", tools, *parts)
+    return ui.row("naming", undo_component(context.state) if close_up else None, *parts)
 
 
-def _cluster_buttons(context: Context, result: Result, cluster: int) -> list[ui.Button]:
+def _cluster_buttons(context: Context, result: Result, cluster: int, picked: int | None) -> list[ui.Button]:
     # The cluster's rows have passed the filters and the sampling already.
     space = result.recipe.space
     inside = MoveToSpace(space, replace(space, inside=Inside.of(result.recipe, cluster), filters=(), every=1))
     select = partial(select_cluster, context.analysis, result, cluster)
-    return [
-        ui.button("Zoom to it", select, title="Light it up and list its rows below"),
-        ui.button(
-            "Go inside", Several(inside, ScrollTo("explore")), title="Cluster again, on these rows alone"
-        ),
-    ]
+    zoom = ui.button("Zoom to it", select, title="Light it up and list its rows below")
+    hint = "Cluster again, on these rows alone"
+    go = ui.button("Go inside", Several(inside, ScrollTo("explore")), title=hint)
+    return [go] if picked is None else [zoom, go]

@@ -115,9 +115,8 @@ class Picture:
         self.context, self.features, self.shown, self.sweep = context, features, shown, sweep
         self.view, self.memo, self.theme = context.dataset.view, context.memo, context.theme
         self.projection = context.analysis.projection(features)
-        self.describe = HoverTexts(
-            features, shown.result.clustering if shown else None, context.dataset.names
-        )
+        found = shown.result.clustering if shown else None
+        self.describe = HoverTexts(features, found, context.dataset.names)
         self.grey = self.memo(grey_layers, len(features.points), self.theme)
         self.explanation: Explanation | None = None
         self.on_map = features.space.distance.on_globe
@@ -171,12 +170,8 @@ class Picture:
                 colour_by=columns[index], colour_by_names=index == 1, colour_by_scores=index == 2
             ),
         )
-        return ui.row(
-            "toolbar",
-            *axes_controls(view, self.features, self.projection),
-            colour,
-            *self.group.controls(),
-        )
+        axes = axes_controls(view, self.features, self.projection)
+        return ui.row("toolbar", *axes, colour, *self.group.controls())
 
     def _paint(self) -> Paint:
         return self.timeline.faded(self._colours()) if self.timeline else self._colours()
@@ -188,11 +183,9 @@ class Picture:
             colouring = self.memo(_scores, self.tree.layout.tree, self.theme)
         if self.shown is None:
             return colouring or self.grey.paint
-        if self.tree and (hovered := self.tree.hovered()):
-            return self.memo(_paint, self.shown, colouring, None, hovered, self.theme)
-        return self.memo(
-            _paint, self.shown, colouring, self.explanation, view.selected or self.matches, self.theme
-        )
+        hovered = self.tree.hovered() if self.tree else None
+        explanation, lit = None if hovered else self.explanation, hovered or view.selected or self.matches
+        return self.memo(_paint, self.shown, colouring, explanation, lit, self.theme)
 
     def _layers(self, scatter: Scatter) -> Layers:
         if self.shown is None:
@@ -218,21 +211,13 @@ class Picture:
         projection, zoomed_to = self.projection, self.view.zoomed_to
         focus = self.memo(_window_around, projection, zoomed_to) if zoomed_to else None
         key = f"{zoom_key(self.context, self.features, projection)} {self.group.index}"
-        return Scatter(
-            self.context,
-            name,
-            projection,
-            key,
-            focus,
-            subset=self.group.subset,
-            streets=self.streets.provider,
-        )
+        subset, streets = self.group.subset, self.streets.provider
+        return Scatter(self.context, name, projection, key, focus, subset=subset, streets=streets)
 
     def _scatters(self) -> list[ui.Component | None]:
         main, plain = self._scatter("scatter"), None
-        on: dict[str, Any] = (
-            {"lasso": partial(select_in_lasso, main.canvas)} if self.view.lasso else {"click": main.pick}
-        )
+        lasso = partial(select_in_lasso, main.canvas)
+        on: dict[str, Any] = {"lasso": lasso} if self.view.lasso else {"click": main.pick}
         if self.view.beside:
             label = "Scatter of the unclustered data"
             plain = self._scatter("unclustered").component(label, self.grey, HoverTexts(self.features))

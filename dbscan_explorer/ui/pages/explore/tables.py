@@ -1,5 +1,7 @@
 """The tables below the chart, which are worked out while the sliders rest."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pyarrow as pa
 
@@ -10,7 +12,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.state.jobs import Job
+from dbscan_explorer.state.jobs import Stage
 from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, SUMS, Listing, Tables
 from dbscan_explorer.summary.profiles import summable_columns
 from dbscan_explorer.tables.place_names import words_of
@@ -19,7 +21,6 @@ from dbscan_explorer.tuning.classes import class_columns
 SWATCH = "colour"
 # A column with one of these words in its name is the first to be added up.
 _AMOUNTS = {"revenue", "sales", "amount", "total", "paid", "cost", "spend", "profit", "population", "count"}
-_NO_ROWS = pa.table({})
 _FAILED = "This table could not be made. The server's log has the reason."
 
 
@@ -35,28 +36,20 @@ def subject_of(dataset: Dataset, shown: Coloured) -> tuple[Result, str, str | No
 
 
 def current_tables(analysis: Analysis, shown: Coloured, dark: bool, patience: float = 0.0) -> Tables | None:
-    """Those that belong to this result and to the view as it now is, once they are ready."""
+    """The tables for this result and for the view as it now is, once they are ready."""
 
-    def finished(job: Job[Listing]) -> Listing | None:
+    def finished(stage: Stage[..., Listing], *key: Hashable) -> Listing | None:
+        job = analysis.cache.job(stage, *key, analysis.dataset.names)
         job.done.wait(patience)
-        return (
-            Listing(str(job.error) if isinstance(job.error, InputError) else _FAILED, _NO_ROWS)
-            if job.error
-            else job.value
-        )
+        if job.error:
+            return Listing(str(job.error) if isinstance(job.error, InputError) else _FAILED)
+        return job.value
 
-    view, names, subject = analysis.dataset.view, analysis.dataset.names, subject_of(analysis.dataset, shown)
-    cluster = (
-        view.selected.cluster_in(shown.result.clustering)
-        if view.selected and view.listing == CLUSTERS
-        else None
-    )
-    main = finished(analysis.cache.job(stages.LISTING, *subject, names))
-    members = (
-        None
-        if cluster is None
-        else finished(analysis.cache.job(stages.MEMBERS, shown.result, cluster, names))
-    )
+    view, subject = analysis.dataset.view, subject_of(analysis.dataset, shown)
+    selected = view.selected if view.listing == CLUSTERS else None
+    cluster = selected.cluster_in(shown.result.clustering) if selected else None
+    main = finished(stages.LISTING, *subject)
+    members = None if cluster is None else finished(stages.MEMBERS, shown.result, cluster)
     if main is None or (cluster is not None and members is None):
         return None
     return Tables(subject, main, shown.colours.tobytes(), dark, cluster, members)

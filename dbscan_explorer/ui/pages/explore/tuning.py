@@ -27,12 +27,8 @@ class TuningSide:
         self.live, self.sweep, self.context = live, sweep, live.context
         self.method, self.view, shown = live.context.analysis.method, live.context.dataset.view, live.shown
         self.chosen, self.tree = self.view.chart or self.method.first_chart, None
-        wanted = (
-            not self.method.has_one_eps
-            or self.view.colour_by_scores
-            or self.chosen in ("tree", "reachability")
-        )
-        tree = live.context.analysis.tree(sweep) if wanted else None
+        shows_tree = self.view.colour_by_scores or self.chosen in ("tree", "reachability")
+        tree = live.context.analysis.tree(sweep) if shows_tree or not self.method.has_one_eps else None
         if sweep and tree and live.track and shown and shown.result.recipe.min_points == sweep.min_points:
             self.tree = TreeChart(live.context, sweep, tree, shown, live.track)
 
@@ -75,11 +71,8 @@ class TuningSide:
             return self.tree.reachability()
         context, sweep, track = self.context, self.sweep, self.live.track
         if not (figure := self._curve(sweep, track) if sweep and track else None):
-            why = (
-                "There is too little memory for this chart"
-                if context.analysis.sweep_was_refused
-                else "Preparing…"
-            )
+            was_refused = context.analysis.sweep_was_refused
+            why = "There is too little memory for this chart" if was_refused else "Preparing…"
             figure = context.memo(waiting_curve, track, self.live.features.eps_unit, context.theme, why)
         follows = "epsilon" if self.method.has_one_eps else None
         return ui.plot(self.chosen, CHARTS[self.chosen], figure, follows=follows)

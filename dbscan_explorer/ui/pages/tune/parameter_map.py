@@ -25,7 +25,7 @@ _MOST_OWN_ROWS = 3
 class MapSection:
     def __init__(self, live: LiveResults, marks: tuple[Spot, ...], track: EpsTrack | None) -> None:
         recipe = live.context.analysis.recipe
-        # At one fixed place, so that the map stays the same while the user moves about on it.
+        # The map's two parameters are fixed at 1 here, so that moving about on it does not start a new map.
         self.method = recipe and method_of(recipe).moved_to(1, 1)
         self.context, self.features, self.marks, self.refusal = live.context, live.features, marks, ""
         view, self.columns = live.context.dataset.view, live.context.memo(class_columns, live.features)
@@ -80,25 +80,19 @@ class MapSection:
         width, height = request.sizes.get("map", _SIZE_UNTIL_KNOWN)
         size = (width - MARGIN["l"] - MARGIN["r"], height - MARGIN["t"] - MARGIN["b"])
 
-        def adopt(point: tuple[float, float]) -> Action:
+        def method_at(point: tuple[float, float]) -> tuple[Method, str]:
             spot = view.spot_at(*point, self.marks, size)
-            method = view.source.method.moved_to(spot.across, spot.min_points)
+            return view.source.method.moved_to(spot.across, spot.min_points), spot.facts
+
+        def adopt(point: tuple[float, float]) -> Action:
+            method, _ = method_at(point)
             return Tune(self.features.space, method.name, method.parameters)
 
-        if request.pointer and request.pointer.component == "map":
-            spot = view.spot_at(*request.pointer.at, self.marks, size)
-            method = view.source.method.moved_to(spot.across, spot.min_points)
-            setting = method.describe(self.features.eps_unit, " · ")
-            tip = {"text": f"{setting}\n{spot.facts}", "id": request.pointer.id}
+        if (pointer := request.pointer) and pointer.component == "map":
+            method, facts = method_at(pointer.at)
+            tip = {"text": f"{method.describe(self.features.eps_unit, ' · ')}\n{facts}", "id": pointer.id}
         figure, image = memo(map_figure, view, self.marks, self.context.theme), memo(map_image, view)
-        return ui.plot(
-            "map",
-            "Map of epsilon and min_points",
-            figure,
-            image=image,
-            tip=tip,
-            click=adopt,
-        )
+        return ui.plot("map", "Map of epsilon and min_points", figure, image=image, tip=tip, click=adopt)
 
     def _toolbar(self) -> ui.Component:
         lacking = "This needs a column of known classes that is not among the clustered columns"
@@ -108,20 +102,11 @@ class MapSection:
             else ui.button(scale.title, SetView(measure=name), title=lacking, disabled=True)
             for name, scale in SCALES.items()
         ]
-        column = self.class_column if self.measure == "agreement" else None
-        return ui.row(
-            "map-toolbar",
-            ui.buttons("measure", *measures),
-            ui.choice(
-                "classes",
-                "with",
-                self.columns,
-                self.columns.index(column),
-                lambda index: SetView(classes=self.columns[index]),
-            )
-            if column
-            else None,
-        )
+        columns, choice = self.columns, None
+        if self.measure == "agreement" and self.class_column:
+            chosen = columns.index(self.class_column)
+            choice = ui.choice("classes", "with", columns, chosen, lambda at: SetView(classes=columns[at]))
+        return ui.row("map-toolbar", ui.buttons("measure", *measures), choice)
 
     def _caption(self) -> str:
         across = "ε" if self.context.analysis.method.has_one_eps else "the size"

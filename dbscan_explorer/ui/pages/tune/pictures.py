@@ -77,43 +77,28 @@ class Pictures:
         )
 
     def pin_buttons(self) -> ui.Component:
-        pin, pinned, lit = (
-            SetView(pinned=self.context.analysis.recipe),
-            self.live.pinned,
-            self.dataset.view.changes_lit,
-        )
-        if pinned is None:
+        pin = SetView(pinned=self.context.analysis.recipe)
+        if (pinned := self.live.pinned) is None:
             hint = "Keep this clustering on screen, beside the next settings that you try"
             return ui.buttons(
                 "pinning", ui.button("Pin to compare", pin, title=hint, disabled=not self.shown)
             )
-        hint = "Go back to the pinned setting, and pin the current one"
+        lit = self.dataset.view.changes_lit
+        swap = Several(Tune(pinned.space, pinned.method, method_of(pinned).parameters), pin)
         return ui.buttons(
             "pinning",
             ui.button("Light up changes", SetView(changes_lit=not lit), pressed=lit),
             ui.button("Pin current", pin),
-            ui.button(
-                "Swap",
-                Several(Tune(pinned.space, pinned.method, method_of(pinned).parameters), pin),
-                title=hint,
-            ),
+            ui.button("Swap", swap, title="Go back to the pinned setting, and pin the current one"),
             ui.button("Unpin", SetView(pinned=None)),
         )
 
     def _side(self, side: str, coloured: Coloured | None, classes: str | None) -> ui.Component:
-        context, features, name = (
-            self.context,
-            self.features,
-            "scatter" if side == "current" else "pinned-scatter",
-        )
+        context, features = self.context, self.features
+        name, partner = ("scatter", None) if side == "current" else ("pinned-scatter", self.shown)
         scatter = Scatter(context, name, self.projection, zoom_key(context, features, self.projection))
         if coloured:
-            looks = (
-                self.shown if side == "pinned" else None,
-                self._lights,
-                not context.request.held,
-                context.theme,
-            )
+            looks = partner, self._lights, not context.request.held, context.theme
             layers = context.memo(_layers, scatter.canvas, coloured, self.comparison, *looks)
         else:
             layers = context.memo(grey_layers, len(features.points), context.theme)
@@ -136,13 +121,10 @@ class Pictures:
     def _heading(self, side: str, coloured: Coloured | None) -> ui.Component:
         lines = f"{side.title()}\n "
         if coloured:
-            setting, found = (
-                coloured.result.method.describe(self.features.eps_unit, " · "),
-                coloured.result.clustering,
-            )
-            lines = (
-                f"{side.title()}: {setting}\n{counted(found.n_clusters, 'cluster')} · {found.n_noise:,} noise"
-            )
+            found = coloured.result.clustering
+            setting = coloured.result.method.describe(self.features.eps_unit, " · ")
+            counts = f"{counted(found.n_clusters, 'cluster')} · {found.n_noise:,} noise"
+            lines = f"{side.title()}: {setting}\n{counts}"
         return ui.text(f"{side}-heading", lines, "strong")
 
     def _quality(self, side: str, result: Result) -> str:
@@ -162,13 +144,10 @@ class Pictures:
         if self.live.pinned == self.context.analysis.recipe:
             lines = ["Now click another setting on the map, or move a slider, to see what changes."]
         elif comparison:
-            clusters = comparison.cluster_sentences() or [
-                "No cluster split, merged, fell to noise or is new."
-            ]
-            lines = [*clusters, comparison.row_sentence()]
-        title = "These are the changes from pinned to current, by cluster number." + (
-            " Unchanged rows are faded." if self._lights else ""
-        )
+            unchanged = ["No cluster split, merged, fell to noise or is new."]
+            lines = [*(comparison.cluster_sentences() or unchanged), comparison.row_sentence()]
+        title = "These are the changes from pinned to current, by cluster number."
+        title += " Unchanged rows are faded." if self._lights else ""
         return ui.column(
             "comparison",
             ui.text("changes-title", title, "faint"),
