@@ -83,7 +83,7 @@ class _Case:
         return self.result.clustering.n_noise / len(self.features.points)
 
     def is_among(self, suggestions: Sequence[Suggestion]) -> bool:
-        """Whether the setting is one of these suggestions, whose reason has then said all there is to say."""
+        """Whether the setting is one of these suggestions. Those explain themselves, and need no advice."""
         eps, min_points = self.method.eps, self.method.min_points
         return any(
             s.min_points == min_points and s.eps_range[0] <= eps <= s.eps_range[1] for s in suggestions
@@ -91,7 +91,7 @@ class _Case:
 
     @property
     def has_suggested_noise(self) -> bool:
-        """Clumps in a field are rightly mostly noise, so long as half of their rows are in clusters."""
+        """Whether a suggestion is mostly noise too, and the result clusters at least half as many rows."""
         clustered = 1 - self.noise_share
         return any(
             s.noise_share > _FIELD and 0 < 1 - s.noise_share <= 2 * clustered for s in self.suggestions
@@ -155,9 +155,8 @@ def _too_many_columns(case: _Case) -> Advice | None:
     space, points, groups = case.features.space, case.features.points, case.features.groups
     if case.features.reduction or len(points) < _FEWEST_COMPARED or not case.suggestions:
         return None
-    if max(case.result.clustering.n_clusters, case.suggestions[0].clusters) > (
-        len(groups.keys) if groups else 1
-    ):
+    clusters = max(case.result.clustering.n_clusters, case.suggestions[0].clusters)
+    if clusters > (len(groups.keys) if groups else 1):
         return None
     if case.features.columns != space.columns:
         text = "Among long vectors, one ε finds near-copies but seldom topics."
@@ -213,7 +212,7 @@ def _unequal_density(case: _Case) -> Advice | None:
 
 
 def _swallowed(case: _Case) -> Advice | None:
-    """One big cluster is no fault unless the first suggestion parts it."""
+    """Warns of one cluster that holds nearly all rows, but only if the first suggestion splits it."""
     if not case.suggestions or case.is_among(case.suggestions):
         return None
     first, count, space = case.suggestions[0], case.result.clustering.n_clusters, case.features.space
@@ -238,7 +237,7 @@ def _swallowed(case: _Case) -> Advice | None:
 
 
 def _fragile(case: _Case) -> Advice | None:
-    """Tolerances say what the user means by near, so then ε is not theirs to move."""
+    """Warns if a small change of ε gives other clusters. Not with tolerances, where the user has fixed ε."""
     if case.hierarchy is None or not case.suggestions or case.is_among(case.suggestions):
         return None
     if case.noise_share == 1 or case.features.space.scaling == "tolerance":

@@ -48,8 +48,6 @@ _POWERS = {"euclidean": 2, "manhattan": 1, "chebyshev": math.inf}
 
 @dataclass(frozen=True, eq=False)
 class CrossCheck:
-    rows_checked: int
-    partial: bool
     differing: np.ndarray  # rows of the table
     sentence: str
 
@@ -97,7 +95,7 @@ def cross_check(result: Result) -> CrossCheck:
 @singledispatch
 def _check(method: Method, result: Result) -> CrossCheck:
     """A method that scikit-learn can check registers its own."""
-    return CrossCheck(0, True, np.empty(0, np.int64), f"scikit-learn cannot check {method.title}")
+    return CrossCheck(np.empty(0, np.int64), f"scikit-learn cannot check {method.title}")
 
 
 @_check.register
@@ -121,12 +119,12 @@ def _check_dbscan(method: Dbscan, result: Result) -> CrossCheck:
         large = np.flatnonzero(np.bincount(ours.labels + 1, problem.weights)[1:] >= method.min_cluster_size)
         expected = np.where(np.isin(ours.labels, large), np.searchsorted(large, ours.labels), -1)
         wrong |= ((shown.labels != expected) | (shown.is_core != ours.is_core & (expected >= 0)))[checked]
-    return _verdict(result.features.rows[checked[wrong]], len(checked), how)
+    return _verdict(result.features.rows[checked[wrong]], how)
 
 
-def _verdict(differing: np.ndarray, checked: int, how: str, agreement: str = "same as") -> CrossCheck:
+def _verdict(differing: np.ndarray, how: str, agreement: str = "same as") -> CrossCheck:
     verdict = f"{counted(len(differing), 'row')} not as in" if len(differing) else agreement
-    return CrossCheck(checked, bool(how), differing, f"{verdict} scikit-learn{how}")
+    return CrossCheck(differing, f"{verdict} scikit-learn{how}")
 
 
 def _problem(result: Result) -> _Problem:
@@ -136,8 +134,8 @@ def _problem(result: Result) -> _Problem:
     if features.distance.on_globe and features.constraints is None:
         points, metric = features.points, features.metric
     elif ruler.metric.embedding:
-        # Its own cosine subtracts from 1, which blurs small distances, and no tree can search by it, nor by
-        # haversine beside other columns. So they are checked where the core applies the Euclidean norm.
+        # scikit-learn's cosine blurs small distances, and its trees take neither cosine nor haversine beside
+        # other columns. So these metrics are checked on the core's embedding, with the Euclidean norm.
         radius = math.sqrt(ruler.limit(radius))
     return _Problem(points, features.weights, metric, radius, result.method.min_points, features.constraints)
 
@@ -166,9 +164,8 @@ def _fit_within_budget(problem: _Problem) -> tuple[np.ndarray, np.ndarray] | Non
     if steps > MOST_STEPS:
         return None
     if problem.constraints:
-        points = _neighbour_graph(
-            problem, problem.constraints, tree.query_radius(search.points, search.radius)
-        )
+        candidates = tree.query_radius(search.points, search.radius)
+        points = _neighbour_graph(problem, problem.constraints, candidates)
         algorithm, metric, radius = "brute", "precomputed", 1
     model = DBSCAN(radius, min_samples=problem.min_points, metric=metric, algorithm=algorithm)
     model.fit(points, sample_weight=problem.weights)
@@ -243,9 +240,8 @@ def _check_single_rows(problem: _Problem, ours: Clustering) -> tuple[np.ndarray,
         near = ruler.pairwise(points[[row]], points)[0] <= problem.radius
         if problem.constraints:
             near &= problem.constraints.allows(row)
-        is_core = (
-            near.sum() if problem.weights is None else problem.weights[near].sum()
-        ) >= problem.min_points
+        weight = near.sum() if problem.weights is None else problem.weights[near].sum()
+        is_core = weight >= problem.min_points
         reached = ours.labels[near & ours.is_core]
         expected = reached.min() if len(reached) else -1
         splits_cores = is_core and (expected < 0 or reached.max() != expected)
@@ -277,7 +273,7 @@ def _check_hdbscan(method: Hdbscan, result: Result) -> CrossCheck:
         chosen = ClusterTree(hierarchy).condense(size).select(method.selection)
         labels = chosen.clustering.labels
     if len(copies) < 2:  # scikit-learn refuses one row
-        return _verdict(features.rows[wrong], len(rows), how)
+        return _verdict(features.rows[wrong], how)
 
     distances = _distances(features, points, ruler, copies, copies)
     core = np.partition(distances, min_points - 1, axis=1)[:, min_points - 1]
@@ -291,7 +287,7 @@ def _check_hdbscan(method: Hdbscan, result: Result) -> CrossCheck:
     share = _agreement(ours, theirs)
     # Rounded down, so that only full agreement reads as such.
     agreement = "same as" if share == 1 else f"{math.floor(1000 * share) / 10}% as in"
-    check = _verdict(features.rows[wrong], len(rows), how, agreement)
+    check = _verdict(features.rows[wrong], how, agreement)
     floor = ", with no floor for ε" if method.eps else ""
     ties = "; it breaks ties in another way" if share < 1 else ""
     return check if len(wrong) else replace(check, sentence=check.sentence + floor + ties)
@@ -322,12 +318,12 @@ def _distances(
 
 
 def _their_hdbscan(distances: np.ndarray, size: int, min_points: int, selection: str) -> np.ndarray:
-    """It overwrites `distances`."""
+    """scikit-learn's labels. This overwrites `distances`."""
     far = 1e6 * (distances.max(where=np.isfinite(distances), initial=0) or 1)  # it takes no infinity
     np.minimum(distances, far, out=distances)
     model = HDBSCAN(size, min_points, metric="precomputed", cluster_selection_method=selection, copy=False)
     labels = model.fit_predict(distances)
-    # It would hang a row that the constraints keep alone on whichever cluster comes first.
+    # A row that the constraints keep alone is noise, though scikit-learn would add it to the first cluster.
     return np.where(model.dbscan_clustering(far / 2, size) < 0, -1, labels)
 
 

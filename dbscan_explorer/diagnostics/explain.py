@@ -22,8 +22,7 @@ class Explanation:
 
 def core_from(features: Features, min_points: int, point: int) -> float:
     """The least radius at which the point is core."""
-    probe = np.array([point])
-    return core_distances(min_points=min_points, rows=probe, **features.for_core)[0]
+    return core_distances(min_points=min_points, rows=np.array([point]), **features.for_core)[0]
 
 
 def explain(result: Result, point: int, core_radius: float) -> Explanation:
@@ -32,11 +31,8 @@ def explain(result: Result, point: int, core_radius: float) -> Explanation:
         return _explain_by_tree(result, point)
     inside = neighbours_of(features.points, point, result.radius, features.metric, features.constraints)
     others = inside[inside != point]
-    amount = (
-        counted(len(inside), "row")
-        if features.weights is None
-        else f"a weight of {features.weights[inside].sum():,}"
-    )
+    weights = features.weights
+    amount = counted(len(inside), "row") if weights is None else f"a weight of {weights[inside].sum():,}"
     has, needed = f"it has {amount} within ε, itself included", f"{recipe.min_points:,}"
     cluster = clustering.labels[point]
     if clustering.is_core[point]:
@@ -59,9 +55,8 @@ def _explain_by_tree(result: Result, point: int) -> Explanation:
     eps, others = float(found.eps[cluster]) if cluster >= 0 else leaves, np.empty(0, np.int64)
     own, lowest = (format_eps(float(f"{value:.3g}"), features.eps_unit) for value in (eps, leaves))
     if 0 < eps < np.inf:
-        inside = neighbours_of(
-            features.points, point, features.radius(eps), features.metric, features.constraints
-        )
+        radius = features.radius(eps)
+        inside = neighbours_of(features.points, point, radius, features.metric, features.constraints)
         others = inside[inside != point]
     if cluster >= 0:
         verdict = (
@@ -72,9 +67,8 @@ def _explain_by_tree(result: Result, point: int) -> Explanation:
     else:
         verdict = f"is noise: it leaves the tree at ε = {lowest}, before the clusters near it have parted"
     score = f"Its outlier score is {tree.outlier_scores[point]:.2f}, on a scale from 0 to 1."
-    return Explanation(
-        point, others, f"Row {features.rows[point] + 1:,} {verdict}. {score}", eps if eps < np.inf else 0.0
-    )
+    sentence = f"Row {features.rows[point] + 1:,} {verdict}. {score}"
+    return Explanation(point, others, sentence, eps if eps < np.inf else 0.0)
 
 
 def _when_core(result: Result, radius: float) -> str:
@@ -82,6 +76,6 @@ def _when_core(result: Result, radius: float) -> str:
         return "It is core at any ε."
     if np.isinf(radius):
         return "No ε makes it core."
-    # Rounded up, so that typing this value does make it core; first, what floats added to a tie is dropped.
+    # ε is rounded up, so that typing it makes the point core. Ten digits first drop the error of floats.
     eps = Context(prec=3, rounding=ROUND_CEILING).create_decimal(f"{result.features.eps_of(radius):.10g}")
     return f"It becomes core at ε = {format_eps(float(eps), result.features.eps_unit)}."

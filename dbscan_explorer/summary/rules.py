@@ -106,7 +106,7 @@ def rule(result: Result, cluster: int) -> Rule | None:
         """The best condition on this column, given those on the others, and its gain beyond its cost."""
         checkpoint()
         found = searches[column](kept := kept_without(column), recall_weight)
-        cost = found.cost + _CONDITION_COST + _UNCLUSTERED_COST * (column not in features.space.columns)
+        cost = found.cost + _CONDITION_COST + (0 if column in features.space.columns else _UNCLUSTERED_COST)
         return found.score - score_of(kept, recall_weight) - cost, found
 
     # By F1 alone, the first condition would cut a small cluster down to its densest slice. So conditions are

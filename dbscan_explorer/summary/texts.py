@@ -59,14 +59,11 @@ def keywords(result: Result) -> list[tuple[str, ...]]:
     found = sample.shares(*np.divmod(pd.unique((texts * span + codes)[meaningful[codes]]), span))
     ratios = found.inside / (found.outside + 1 / (len(sample.rows) + 1))
     kept = (found.parts < count) & (found.counts > 1) & (found.inside >= _LEAST_SHARE)
-    kept &= (found.inside >= _LEAST_RATIO * found.outside) & (
-        columns.is_embedding | (found.z >= _BEYOND_CHANCE)
-    )
+    kept &= found.inside >= _LEAST_RATIO * found.outside
+    kept &= columns.is_embedding | (found.z >= _BEYOND_CHANCE)
     scores = (found.inside * np.log(ratios))[kept]
-    ranked = pd.DataFrame({"cluster": found.parts[kept], "code": found.codes[kept]}).take(
-        np.argsort(-scores, kind="stable")
-    )
-    best = ranked.groupby("cluster").head(2 * _MOST_KEYWORDS)
+    ranked = pd.DataFrame({"cluster": found.parts[kept], "code": found.codes[kept]})
+    best = ranked.take(np.argsort(-scores, kind="stable")).groupby("cluster").head(2 * _MOST_KEYWORDS)
     by_stem: list[dict[str, str]] = [{} for _ in range(count)]
     for cluster, word in zip(best.cluster, vocabulary.take(best.code.to_numpy()).to_pylist(), strict=True):
         by_stem[cluster].setdefault(re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word), word)

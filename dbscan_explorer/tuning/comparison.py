@@ -13,7 +13,7 @@ _MOST_NAMED = 3
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Arrays of clusters are largest first."""
+    """How the clusters differ between two settings. In each array of clusters, the largest come first."""
 
     links: Overlaps  # clusters before and after that share a row which is core in either; largest first
     split: np.ndarray  # clusters before, with several links

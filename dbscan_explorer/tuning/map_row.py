@@ -122,10 +122,8 @@ def _eps_row(
     k_distances: np.ndarray,
     classes: Classes | None,
 ) -> MapRow:
-    row, knee_eps = (
-        _scored(cuts(hierarchy, radius_of(eps), size), eps, classes),
-        float(f"{knee(k_distances):.3g}"),
-    )
+    row = _scored(cuts(hierarchy, radius_of(eps), size), eps, classes)
+    knee_eps = float(f"{knee(k_distances):.3g}")
     if not eps[0] <= knee_eps <= eps[-1]:
         return row
     (found,) = cuts(hierarchy, radius_of(np.array([knee_eps])), size)
@@ -135,11 +133,8 @@ def _eps_row(
 def _scored(columns: Iterator[Clustering | None], across: np.ndarray, classes: Classes | None) -> MapRow:
     """The row, from the clustering of each column in turn. None stands for a tree that does not split."""
     count, nudge = len(across), nudge_of(across)[0]
-    clusters, stability, (noise_share, agreement) = (
-        np.ones(count, int),
-        np.ones(count),
-        np.full((2, count), np.nan),
-    )
+    clusters, stability = np.ones(count, int), np.ones(count)
+    noise_share, agreement = np.full((2, count), np.nan)
     recent: deque[Clustering | None] = deque([None], maxlen=nudge + 1)
     for here, found in enumerate(columns):
         checkpoint()

@@ -41,16 +41,11 @@ def result_mark(result: Result, kind: str) -> Spot:
 
 
 def suggestion_marks(suggestions: Sequence[Suggestion]) -> list[Spot]:
-    return [
-        Spot(
-            found.eps,
-            found.min_points,
-            f"{_counts(found.clusters, found.noise_share, found.estimated)}\nSuggestion {letter}",
-            "suggestion",
-            letter,
-        )
-        for letter, found in zip(ascii_uppercase, suggestions, strict=False)
-    ]
+    marks = []
+    for letter, found in zip(ascii_uppercase, suggestions, strict=False):
+        facts = f"{_counts(found.clusters, found.noise_share, found.estimated)}\nSuggestion {letter}"
+        marks.append(Spot(found.eps, found.min_points, facts, "suggestion", letter))
+    return marks
 
 
 @dataclass(frozen=True)
@@ -76,16 +71,11 @@ class MapView:
     @cached_property
     def marks(self) -> list[Spot]:
         """Each row's knee, and the cell that agrees best with the classes."""
-        marks = [
-            Spot(
-                row.knee.eps,
-                value,
-                f"{_counts(*row.knee[1:], row.sampled)}\nKnee of the k-distance curve",
-                "knee",
-            )
-            for value, row in zip(self.min_points, self.rows, strict=True)
-            if row and row.knee
-        ]
+        marks = []
+        for value, found in zip(self.min_points, self.rows, strict=True):
+            if found and found.knee:
+                facts = f"{_counts(*found.knee[1:], found.sampled)}\nKnee of the k-distance curve"
+                marks.append(Spot(found.knee.eps, value, facts, "knee"))
         if self.measure == "agreement" and (self.values > 0).any():
             row, column = divmod(int(np.nanargmax(self.values)), self.values.shape[1])
             best = self.cell(row, column)

@@ -54,11 +54,8 @@ class ParameterMap:
 
     def min_points_with(self, values: Sequence[int]) -> set[int]:
         """Each of `values` takes the place of a usual one that is much the same."""
-        apart = (
-            usual
-            for usual in self.usual_min_points
-            if all(abs(value / usual - 1) > _SAME_VALUE for value in values)
-        )
+        usual = self.usual_min_points
+        apart = (own for own in usual if all(abs(value / own - 1) > _SAME_VALUE for value in values))
         return {*values, *apart}
 
     @property
@@ -82,25 +79,19 @@ class ParameterMap:
     @cached_property
     def sample_size(self) -> int | None:
         """None where the exact map is quick enough."""
-        if self.seconds(self.usual_min_points) <= _EXACT_AT_ONCE_SECONDS:
+        usual = self.usual_min_points
+        if self.seconds(usual) <= _EXACT_AT_ONCE_SECONDS:
             return None
-        quick = (
-            size for size in _SAMPLE_SIZES if self.seconds(self.usual_min_points, size) <= _SAMPLE_SECONDS
-        )
+        quick = (size for size in _SAMPLE_SIZES if self.seconds(usual, size) <= _SAMPLE_SECONDS)
         size = next(quick, _SAMPLE_SIZES[-1])
         return size if 2 * size <= len(self.features.points) else None
 
     def bytes_needed(self, min_points: Sequence[int], exact: bool = True) -> int:
         count, columns = self.features.points.shape
-        if exact:
-            # A row's scores hold a few labellings at once.
-            return (
-                Hierarchy.bytes_needed(count, columns, _USUAL_MIN_POINTS[-1])
-                + 8 * count * nudge_of(self.columns)[0]
-            )
-        return 2 * self.features.points.nbytes + Hierarchy.bytes_needed(
-            _SAMPLE_SIZES[0], columns, _USUAL_MIN_POINTS[-1]
-        )
+        # An exact row's scores hold a few labellings at once.
+        besides = 8 * count * nudge_of(self.columns)[0] if exact else 2 * self.features.points.nbytes
+        rows = count if exact else _SAMPLE_SIZES[0]
+        return besides + Hierarchy.bytes_needed(rows, columns, _USUAL_MIN_POINTS[-1])
 
     def missing(self, min_points: Sequence[int], exact: bool) -> list[int]:
         rows = self.rows

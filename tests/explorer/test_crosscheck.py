@@ -53,7 +53,7 @@ def test_no_false_alarm_on_ties(budget, metric, weighted):
     features = features_with_ties(metric, weighted)
     check = check_of(features, EPS[metric], 6, Dbscan(EPS[metric], 6).label(features))
     assert not len(check.differing)
-    assert check.partial == (budget != "whole") == (check.rows_checked < 2_999)
+    assert ("rows" in check.sentence) == (budget != "whole")
     assert check.sentence.startswith("same as scikit-learn")
     assert ("neighbours" in check.sentence) == (budget == "single rows")
 
@@ -82,7 +82,7 @@ def test_an_eps_that_spans_many_rows_is_never_handed_to_a_full_fit(monkeypatch):
     monkeypatch.delattr(crosscheck, "DBSCAN")
     monkeypatch.setattr(crosscheck, "MOST_STEPS", 30_000_000)
     check = check_of(features, 100, 5, Dbscan(100, 5).label(features))
-    assert check.sentence == f"same as scikit-learn on the neighbours of {check.rows_checked} of 40,000 rows"
+    assert re.fullmatch(r"same as scikit-learn on the neighbours of \d+ of 40,000 rows", check.sentence)
 
 
 def test_many_columns_are_checked_whole_by_matrix_products(monkeypatch):
@@ -114,7 +114,7 @@ def test_limits_groups_and_a_smallest_size(budget, metric):
     result = Result.of(features, recipe)
     check = cross_check(result)
     assert result.clustering.n_clusters and check.sentence.startswith("same as scikit-learn")
-    assert check.partial == (budget != "whole")
+    assert ("rows" in check.sentence) == (budget != "whole")
     unlimited = Result.of(features_with_ties(metric, True), replace(recipe, min_cluster_size=1))
     assert len(cross_check(replace(unlimited, features=features)).differing)
 
@@ -152,7 +152,7 @@ def is_sampled(request, monkeypatch):
 )
 def test_ties_are_no_error_under_hdbscan(is_sampled, settings):
     check = cross_check(hdbscan_of(**settings))
-    assert not len(check.differing) and check.partial == is_sampled
+    assert not len(check.differing) and ("on a sample" in check.sentence) == is_sampled
     share = re.match(r"(same as|([\d.]+)% as in) scikit-learn", check.sentence)[2]
     assert float(share or 100) > 80 or settings == {"decimals": 0}  # where nearly every edge is tied
 
