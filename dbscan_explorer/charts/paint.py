@@ -45,7 +45,7 @@ class Style:
 class Paint:
     """`codes` gives each point's index in `styles`. Later styles are drawn over earlier ones."""
 
-    codes: DeferredArray = DeferredArray()  # noqa: RUF009
+    codes: DeferredArray = DeferredArray()
     styles: tuple[Style, ...] = ()
     legend: tuple[tuple[str, Style], ...] = ()
     line: tuple[np.ndarray, np.ndarray] | None = None  # drawn only in images, in the last style's colour

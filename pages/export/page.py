@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from dbscan_explorer.ui.pages.export.code import code_section
 from dbscan_explorer.ui.pages.export.files import (
     clusters_section,
     current_offer,
@@ -10,7 +9,7 @@ from dbscan_explorer.ui.pages.export.files import (
     report_section,
     rows_section,
 )
-from dbscan_explorer.ui.pages.export.project import project_section, recipe_section
+from dbscan_explorer.ui.pages.export.project import code_section, project_section, recipe_section
 from dbscan_explorer.ui.pages.export.second_file import second_file_section
 from dbscan_explorer.ui.pages.export.waiting import when_ready
 from dbscan_explorer.ui.session import current_tab

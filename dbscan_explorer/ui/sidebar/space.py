@@ -108,8 +108,7 @@ def space_section(dataset: Dataset, first: FirstSpace) -> None:
 
 def reasons(first: FirstSpace) -> None:
     """What the app chose, and why."""
-    told = list(filter(None, [*first.notes, first.scaling_reason]))
-    if told:
+    if told := list(filter(None, [*first.notes, first.scaling_reason])):
         with st.popover("Why these settings?", type="tertiary", icon=":material/help:", key="reasons"):
             small("reasons", "\n\n".join(told))
 
@@ -202,9 +201,10 @@ def _use_diagonal(table: Table, space: Space) -> Action:
 
 def reduction_section(table: Table, space: Space) -> None:
     if space.reduction == "none" and (family := numbered_columns(table, space.columns)):
+        changes: dict[str, Any] = {"columns": tuple(family), "method": None, **AS_EMBEDDING}
         button(
             "Treat as an embedding",
-            Choose(columns=tuple(family), method=None, **AS_EMBEDDING),
+            Choose(**changes),
             key="as-embedding",
             type="tertiary",
             icon=":material/bubble_chart:",

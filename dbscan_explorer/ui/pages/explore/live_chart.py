@@ -5,18 +5,30 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from dbscan_explorer.data.sources import Drawn
 from dbscan_explorer.diagnostics.advice import Advice
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import Action, MoveToSpace, Tune
+from dbscan_explorer.state.actions import Action, MoveToSpace, SetScreen, Tune
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.jobs import Job
 from dbscan_explorer.summary.listings import Tables
+from dbscan_explorer.ui.components.controls import counts_line, refusal_component
+from dbscan_explorer.ui.components.drawing_pad import (
+    EPS_TRACK,
+    MIN_POINTS_TRACK,
+    pad_components,
+    pad_controls,
+)
 from dbscan_explorer.ui.components.live_results import LiveResults, rows_notice
-from dbscan_explorer.ui.components.waiting import preparing_frame, progress_and_cancel
+from dbscan_explorer.ui.components.waiting import (
+    poll_ms,
+    preparing_frame,
+    progress_and_cancel,
+    progress_component,
+)
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame
 from dbscan_explorer.ui.pages.explore.clusters import Clusters
-from dbscan_explorer.ui.pages.explore.drawing import drawing_view
 from dbscan_explorer.ui.pages.explore.picture import Picture
 from dbscan_explorer.ui.pages.explore.tables import current_tables, subject_of
 from dbscan_explorer.ui.pages.explore.tuning import TuningSide
@@ -29,13 +41,15 @@ _INTRO = (
     "DBSCAN finds the groups in a table, and the rows that fit none.",
     "Drag a slider to regroup them, or drop your own file anywhere on this page.",
 )
+_PAD_HINT = "Click or drag on the pad to add points. They are clustered as you draw."
+_PAD_DONE = "When you are done, you get suggestions, a choice of scaling and distance, and the tables."
 
 
 def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
     """`on_page` is what the page has drawn below the chart."""
     analysis, dataset, request, cache = context.analysis, context.dataset, context.request, context.cache
     if context.state.is_drawing:
-        return drawing_view(context)
+        return _drawing_view(context)
     if (features := analysis.features()) is None:
         return preparing_frame(context)
     live, sweep = LiveResults(context, features), None
@@ -102,3 +116,24 @@ def _badge(job: Job[CrossCheck] | None) -> ui.Component:
     words = f"Cross-check: {check.sentence}."
     title = f"{words} This tests the arithmetic. It does not say that the clusters are good."
     return ui.text("cross-check", words, "bad strong" if len(check.differing) else "faint line", title=title)
+
+
+def _drawing_view(context: Context) -> Frame:
+    """What stands in place of the chart while the drawing pad is open."""
+    dataset, controls = context.dataset, pad_controls(context.dataset)
+    status, tools, pad = pad_components(context, counts_line)
+    done = ui.button("Done drawing", SetScreen(pad_is_open=False), disabled=dataset.source == Drawn())
+    side = ui.column(
+        "settings",
+        controls.first(EPS_TRACK),
+        controls.min_points(MIN_POINTS_TRACK),
+        refusal_component(context.state),
+        ui.text("hint", _PAD_HINT),
+        ui.buttons("done", done),
+        ui.text("after", _PAD_DONE, "faint"),
+        progress_component(context.cache),
+    )
+    middle = ui.row("middle", ui.column("picture", tools, pad), side)
+    return Frame(
+        ui.column("drawing", ui.row("headline", status), middle), poll_ms(context.cache, finished=True)
+    )

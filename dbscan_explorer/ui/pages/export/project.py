@@ -1,4 +1,4 @@
-"""Saving the work: with the data as a project, or only the settings as a recipe."""
+"""Saving the work: as a project with the data, as a recipe of the settings, or as code that repeats it."""
 
 from contextlib import suppress
 
@@ -7,13 +7,18 @@ import streamlit as st
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import file_name
 from dbscan_explorer.recipe_file import to_json
+from dbscan_explorer.result import Result
+from dbscan_explorer.snippets import LANGUAGES
+from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Exported
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.project import ENDING, save_project
 from dbscan_explorer.ui.pages.export.downloads import download
+from dbscan_explorer.ui.pages.export.waiting import job_result, when_ready
 from dbscan_explorer.ui.session import Session
 from dbscan_explorer.ui.sidebar.upload import recipe_picker
 from dbscan_explorer.ui.widgets import small
+from dbscan_explorer.wording import quoted
 
 
 def project_section(tab: Session) -> None:
@@ -57,3 +62,24 @@ def recipe_section(tab: Session, can_save: bool) -> None:
             "To repeat the analysis on the command line, run:\ndbscan-explorer cluster FILE --recipe RECIPE",
         )
     recipe_picker("Load a recipe onto this data", "recipe", tab.state.dataset.source, tab.state.dataset)
+
+
+def code_section(tab: Session, result: Result) -> None:
+    st.subheader("The code", anchor=False)
+    language = st.segmented_control(
+        "Language",
+        list(LANGUAGES),
+        default="python",
+        required=True,
+        format_func=LANGUAGES.__getitem__,
+        key="language",
+        label_visibility="collapsed",
+    )
+    if script := when_ready(tab, "code", job_result(stages.CODE, result, language, tab.state.dataset.source)):
+        is_r = language == "r"
+        name = file_name(result.features.table, "script", "R" if is_r else "py")
+        with st.container(horizontal=True, gap="xsmall"):
+            download("The script", name, "text/plain", lambda: script.code)
+            download("Its data", script.file, "application/octet-stream", script.data)
+        small("code-data", f"Run the script in a folder that holds its data as {quoted(script.file)}.")
+        st.code(script.code, "r" if is_r else "python")
