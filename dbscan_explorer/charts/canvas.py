@@ -113,12 +113,11 @@ class Canvas:
             pen, ends = ImageDraw.Draw(picture), np.hstack([path[:-1], path[1:]])
             for piece in ends[~np.isnan(ends).any(axis=1)].tolist():
                 pen.line(piece, len(paint.styles), 2 * self.fineness)
-        palette = [0, 0, 0, 0]
+        colours = []
         for style in paint.styles:
             pale = self.diameter < _SHAPES_FROM and style.symbol != CORE
-            palette += [*ImageColor.getrgb(style.colour), round(style.opacity * (140 if pale else 255))]
-        picture.putpalette(palette, "RGBA")
-        return layout_image(picture, self.window)
+            colours.append((style.colour, round(style.opacity * (140 if pale else 255))))
+        return layout_image(with_palette(picture, colours), self.window)
 
     def grid(self, paint: Paint, pixels: np.ndarray | None = None) -> np.ndarray:
         """For each pixel, 1 + the code of the topmost style on it, or 0."""
@@ -143,6 +142,13 @@ class Canvas:
 
 def _wide_enough(low: float, high: float) -> tuple[float, float]:
     return (low, high) if high - low >= _NARROWEST else (low - _NARROWEST, high + _NARROWEST)
+
+
+def with_palette(picture: Image.Image, colours: Sequence[tuple[str, int]]) -> Image.Image:
+    """Makes the code 0 clear, and gives the next codes these colours, each with its opacity out of 255."""
+    parts = [part for colour, opacity in colours for part in (*ImageColor.getrgb(colour), opacity)]
+    picture.putpalette([0, 0, 0, 0, *parts], "RGBA")
+    return picture
 
 
 def data_url(picture: Image.Image) -> str:

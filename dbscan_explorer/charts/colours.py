@@ -54,7 +54,7 @@ class Lineages:
         ranks = np.zeros(len(tree.tree.order) + 1, np.int32)
         ranks[self.founders] = np.arange(len(self.founders))
         ranks[:-1] = ranks[tree.tree.order]
-        order = np.argsort(tree.start[branches])  # or the stretches between the branches would be long
+        order = np.argsort(tree.start[branches])  # unsorted, reduceat would scan long gaps between branches
         ends = np.column_stack([tree.start[branches], tree.stop[branches]])[order].ravel()
         return self.colours[np.maximum.reduceat(ranks, ends)[::2]][np.argsort(order)]
 

@@ -78,12 +78,12 @@ class Sweep:
     hierarchy: Hierarchy
     lineages: Lineages
     thresholds: Thresholds | None
-    least_radius: float  # the core may refuse a smaller one, and that must not wait for the labels
+    least_radius: float  # the core may refuse a smaller radius, so such a result is labelled at once
 
     @classmethod
     def build(cls, features: Features, min_points: int) -> "Sweep":
         hierarchy = features.hierarchy(min_points)
-        # The curves need these; computed here, they cannot hold up a picture.
+        # The curves need the hierarchy's profile. It is computed here, where it cannot hold up a picture.
         hierarchy.profile(hierarchy.k_distances[:1].clip(1e-9, 1))
         lineages, thresholds = trace_lineages(features.points, hierarchy), None
         if len(features.points) >= PREVIEW_FROM:

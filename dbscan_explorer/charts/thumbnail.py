@@ -3,9 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image, ImageColor
+from PIL import Image
 
 from dbscan_core import estimate_seconds
+from dbscan_explorer.charts.canvas import with_palette
 from dbscan_explorer.charts.colours import matching_palette
 from dbscan_explorer.charts.projection import Projection
 from dbscan_explorer.charts.sweep import Coloured, Sweep, single_fit
@@ -17,7 +18,7 @@ from dbscan_explorer.recipe import Recipe
 _WIDTH, _HEIGHT, _RIM = 128, 88, 4  # twice the size on screen
 _MOST_POINTS = 4_000
 _NOISE_OPACITY = 130
-# A hierarchy gives the colours that a click will bring, but is worth only this long for each picture.
+# With a hierarchy, a thumbnail has the colours that a click will bring. One is built only if this quick.
 _HIERARCHY_SECONDS = 0.5
 
 
@@ -58,9 +59,5 @@ def thumbnail(projection: Projection, codes: bytes, theme: Theme) -> Image.Image
         # Noise gets smaller dots, so that a small cluster shows among it.
         inked = own if max(down, across) < 2 else own * (own > 1)
         np.maximum.at(grid, (rows + down - 1, columns + across - 1), inked)
-    palette = [0, 0, 0, 0, *ImageColor.getrgb(theme.noise), _NOISE_OPACITY]
-    for colour in theme.clusters:
-        palette += [*ImageColor.getrgb(colour), 255]
-    picture = Image.fromarray(grid)
-    picture.putpalette(palette, "RGBA")
-    return picture
+    colours = [(theme.noise, _NOISE_OPACITY), *((colour, 255) for colour in theme.clusters)]
+    return with_palette(Image.fromarray(grid), colours)

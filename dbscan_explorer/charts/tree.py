@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageDraw
 
 from dbscan_core.cluster_tree import ClusterTree, CondensedTree, Selection
-from dbscan_explorer.charts.canvas import layout_image
+from dbscan_explorer.charts.canvas import layout_image, with_palette
 from dbscan_explorer.charts.curves import MARGIN, curve_figure, log_eps_axis
 from dbscan_explorer.charts.scatter import own_eps_text, trace
 from dbscan_explorer.charts.sweep import Coloured
@@ -137,10 +137,8 @@ def lay_out(
 
 
 def _image(codes: np.ndarray, window: tuple[float, float, float, float], theme: Theme) -> dict[str, Any]:
-    picture, colours = Image.fromarray(codes), (*theme.clusters, theme.noise, theme.text)
-    parts = [(*ImageColor.getrgb(colour), 150 if colour == theme.noise else 255) for colour in colours]
-    picture.putpalette([0, 0, 0, 0, *np.ravel(parts).tolist()], "RGBA")
-    return layout_image(picture, window)
+    colours = [*((colour, 255) for colour in theme.clusters), (theme.noise, 150), (theme.text, 255)]
+    return layout_image(with_palette(Image.fromarray(codes), colours), window)
 
 
 def tree_image(layout: TreeLayout, colours: bytes, theme: Theme) -> dict[str, Any]:

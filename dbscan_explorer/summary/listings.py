@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 
 from dbscan_explorer.names import RowNames
-from dbscan_explorer.recipe import Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table, cross_table
 from dbscan_explorer.summary.groups import group_table
@@ -44,10 +43,6 @@ class Tables:
     dark: bool
     cluster: int | None
     members: Listing | None
-
-
-def kinds_for(space: Space) -> list[str]:
-    return [kind for kind in KINDS if kind != GROUPS or space.by]
 
 
 def listing(result: Result, kind: str, column: str | None, names: RowNames) -> Listing:

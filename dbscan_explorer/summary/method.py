@@ -1,10 +1,9 @@
 """How a result was made, in a paragraph that could go into a paper."""
 
-from dbscan_explorer.features.units import format_span
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.describe import row_conditions, settings_of
 from dbscan_explorer.summary.stability import KEPT_SHARE, SAME_CLUSTER
-from dbscan_explorer.wording import counted, list_of
+from dbscan_explorer.wording import counted
 
 _SCALINGS = {
     "none": "The values were used without scaling.",
@@ -21,7 +20,6 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
     features, method, found, told = result.features, result.method, result.clustering, settings_of(result)
     table, space = features.table, features.space
     conditions = row_conditions(table, space)
-    limits = [f"{format_span(table, column, limit)} in {column}" for column, limit in space.within]
     rows, total = len(features.rows), len(table.frame)
     which = f"{rows:,} of the" if rows < total else "The"
     is_proper_name = not (space.distance.on_globe or space.distance.by_direction)
@@ -36,7 +34,7 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         space.weights and f"Each row was weighted by {space.weights}.",
         f"The {space.metric.title() if is_proper_name else space.metric} distance was used"
         + (" before the reduction, and the Euclidean distance after it." if features.reduction else "."),
-        limits and f"Neighbours also had to lie within {list_of(limits)}.",
+        space.within and f"Neighbours also had to lie within {told['within']}.",
         space.by and f"Rows were clustered separately by {told['by']}.",
         result.remark and "HDBSCAN's cluster tree did not split, so DBSCAN was used instead.",
         method.sentences_for_a_paper(features.eps_unit),

@@ -58,11 +58,6 @@ class ParameterMap:
         apart = (own for own in usual if all(abs(value / own - 1) > _SAME_VALUE for value in values))
         return {*values, *apart}
 
-    @property
-    def nudge(self) -> float:
-        """The factor on ε across which stability is measured."""
-        return nudge_of(self.columns)[1]
-
     def seconds(self, min_points: Sequence[int], count: int | None = None) -> float:
         """A pessimistic time for these rows of the map, on `count` points or on all."""
         points = self.features.points

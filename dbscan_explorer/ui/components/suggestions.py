@@ -94,9 +94,8 @@ def suggestions_component(live: LiveResults, lettered: bool = False) -> ui.Compo
             is_untouched = analysis.choices.parameters == Parameters()
             title, pressed = offer.reason, is_untouched and analysis.method is method_for(analysis.space)
             action = Untune(analysis.space)
-        cards.append(
-            ui.button(offer.label, partial(live.keeping_colours, action), title=title, pressed=pressed)
-        )
+        press = partial(live.keeping_colours, action)
+        cards.append(ui.button(offer.label, press, title=title, pressed=pressed))
         reason = offer.reason if pressed else reason
     pictures = _pictures(context, features, offers, live.at_rest and context.request.on_screen)
     return ui.column(

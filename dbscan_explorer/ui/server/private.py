@@ -34,7 +34,7 @@ def start(data: Upload, secret: str) -> int:
         "server.port": 0,
         "server.address": "127.0.0.1",
         "server.baseUrlPath": secret,
-        # The secret does the work of both. A hub's name is not known here, and a frame may get no cookie.
+        # The secret path replaces these two checks: a hub's name is unknown, and a frame may get no cookie.
         "server.allowedHosts": "*",
         "server.enableXsrfProtection": "false",
     }

@@ -21,7 +21,7 @@ _importing = threading.Lock()
 
 @cache
 def _import_the_app() -> None:
-    # Imports make many objects and no garbage.
+    # The garbage collector is paused, since imports make many objects and no garbage.
     gc.disable()
     try:
         for module in ("sidebar.sections", "pages.explore.live_chart", "pages.explore.details"):

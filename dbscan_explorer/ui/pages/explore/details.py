@@ -13,7 +13,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import SELECT_NOTHING, Action, ScrollTo, SetView, Several
 from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, SUMS, Tables, kinds_for
+from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, GROUPS, KINDS, SUMS, Tables
 from dbscan_explorer.summary.profiles import summable_columns
 from dbscan_explorer.ui.components.waiting import preparing_frame
 from dbscan_explorer.ui.live.panel import panel
@@ -27,6 +27,7 @@ from dbscan_explorer.ui.widgets import Mirror, bound, float_columns, grid, small
 
 # A short wait saves another run of the page.
 _PATIENCE = 0.1
+_NO_LABEL = {"label_visibility": "collapsed"}
 _APART = "set apart by"
 _CLOSE_UP_PX, _MEMBERS_PX, _ALONE_PX = 352, 212, 560
 
@@ -51,13 +52,12 @@ def details(tab: Session, tables: Tables) -> None:
 
 def _menu(tab: Session, tables: Tables) -> None:
     dataset, (result, shown, column) = tab.state.dataset, tables.subject
-    kind, bare = dataset.view.listing, {"label_visibility": "collapsed"}
+    kind = dataset.view.listing
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Tables", anchor=False, width="content")
-        kinds = {"options": list(dict.fromkeys([*kinds_for(result.recipe.space), kind])), "required": True}
-        bound(
-            st.segmented_control, "Table", "listing", kind, lambda new: SetView(listing=new), **kinds, **bare
-        )
+        kinds = [each for each in KINDS if each != GROUPS or result.recipe.space.by]
+        look = {"options": list(dict.fromkeys([*kinds, kind])), "required": True, **_NO_LABEL}
+        bound(st.segmented_control, "Table", "listing", kind, lambda new: SetView(listing=new), **look)
         if kind == shown and column:
             _column_menu(dataset, result, column)
         st.space("stretch")
@@ -65,7 +65,7 @@ def _menu(tab: Session, tables: Tables) -> None:
 
 
 def _column_menu(dataset: Dataset, result: Result, shown: str) -> None:
-    view, look = dataset.view, {"width": 220, "label_visibility": "collapsed"}
+    view, look = dataset.view, {"width": 220, **_NO_LABEL}
     if view.listing == CLASSES:
         label, field, options = "Column of known classes", "classes", list(dataset.table.frame.columns)
         chosen = view.classes or shown

@@ -20,7 +20,6 @@ from dbscan_explorer.state.actions import (
     Several,
 )
 from dbscan_explorer.state.analysis import Analysis
-from dbscan_explorer.state.dataset import View
 from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.summary.listings import CLUSTERS
 from dbscan_explorer.ui.live import components as ui
@@ -68,11 +67,6 @@ def _target(
         return _Target(f"cluster {cluster} ({size}){mix}", *names.cluster_name(rows), cluster)
     title = f"the {size} selected" if picked is None else f"row {rows[0] + 1:,}"
     return _Target(title, "" if mix else next(iter(shares), ""), rows)
-
-
-def lasso_button(view: View, flat: bool) -> ui.Button:
-    hint, pressed = "Draw round points to name them", view.lasso and flat
-    return ui.button("Lasso", SetView(lasso=not view.lasso), pressed=pressed, disabled=not flat, title=hint)
 
 
 def naming_bar(context: Context, result: Result, hint: str = "", close_up: bool = False) -> ui.Component:

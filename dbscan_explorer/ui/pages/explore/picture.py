@@ -30,7 +30,7 @@ from dbscan_explorer.ui.components.waiting import once_at_rest
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, undo_component
 from dbscan_explorer.ui.pages.explore.groups import GroupStepper
-from dbscan_explorer.ui.pages.explore.naming_bar import lasso_button, naming_bar, select_in_lasso
+from dbscan_explorer.ui.pages.explore.naming_bar import naming_bar, select_in_lasso
 from dbscan_explorer.ui.pages.explore.streets import Streets
 from dbscan_explorer.ui.pages.explore.timeline import TimelineView
 
@@ -115,6 +115,7 @@ class Picture:
         self.context, self.features, self.shown, self.sweep = context, features, shown, sweep
         self.view, self.memo, self.theme = context.dataset.view, context.memo, context.theme
         self.projection = context.analysis.projection(features)
+        self.is_flat = len(self.projection.axes) == 2
         found = shown.result.clustering if shown else None
         self.describe = HoverTexts(features, found, context.dataset.names)
         self.grey = self.memo(grey_layers, len(features.points), self.theme)
@@ -125,8 +126,7 @@ class Picture:
         self.timeline = TimelineView(context, times, self.group.index) if times else None
 
     def component(self, status: ui.Component, chart: ui.Component | None = None) -> ui.Component:
-        flat = len(self.projection.axes) == 2
-        self.explanation = self._explain() if flat else None
+        self.explanation = self._explain() if self.is_flat else None
         hint = "Show the same points without their clusters, side by side"
         beside = ui.button(
             "Unclustered", SetView(beside=not self.view.beside), pressed=self.view.beside, title=hint
@@ -136,12 +136,15 @@ class Picture:
             ui.row("headline", status, ui.buttons("beside", beside, self.streets.switch())),
             self._toolbar(),
             self.streets.question(),
-            ui.row("plots", *(self._scatters() if flat else self._solids()), chart),
+            ui.row("plots", *(self._scatters() if self.is_flat else self._solids()), chart),
             self.timeline.component(self.shown) if self.timeline else None,
         )
 
     def tools(self) -> ui.Component:
-        lasso = lasso_button(self.view, flat=len(self.projection.axes) == 2)
+        is_on, flat, hint = self.view.lasso, self.is_flat, "Draw round points to name them"
+        lasso = ui.button(
+            "Lasso", SetView(lasso=not is_on), pressed=is_on and flat, disabled=not flat, title=hint
+        )
         return undo_component(self.context.state, lasso)
 
     def note(self, hint: bool) -> ui.Component | None:
@@ -254,7 +257,7 @@ class Picture:
         hint = f"Click a point to see why it is in a cluster or is noise. {zoom}"
         if self.view.lasso:
             hint = "Draw round points, then type their name. Press Lasso again to zoom or click."
-        if len(self.projection.axes) == 3:
+        if not self.is_flat:
             crowded = len(self.features.points) > MOST_SOLID_MARKERS
             merged = f" Points within 1/{VOXELS} of each axis share one marker."
             hint = "Drag to rotate." + (merged if crowded else "")

@@ -2,7 +2,7 @@
 
 import weakref
 
-from dbscan_explorer.charts.streets import Provider, provider_of
+from dbscan_explorer.charts.streets import provider_of
 from dbscan_explorer.state.actions import SetScreen
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context
@@ -14,10 +14,7 @@ class Streets:
         self.offered = provider_of(launch.tiles) if on_map else None
         self.screen, self.table = context.state.screen, context.dataset.table
         self.is_on = self.screen.streets_for is not None and self.screen.streets_for() is self.table
-
-    @property
-    def provider(self) -> Provider | None:
-        return self.offered if self.is_on else None
+        self.provider = self.offered if self.is_on else None
 
     def switch(self) -> ui.Button | None:
         if self.offered is None:

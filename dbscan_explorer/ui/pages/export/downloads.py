@@ -18,8 +18,7 @@ from dbscan_explorer.ui.widgets import small
 
 
 def download(label: str, name: str, mime: str, make: Callable[[], bytes | str], **look: Any) -> None:
-    look = {"on_click": "ignore", "icon": ":material/download:"} | look
-    st.download_button(label, make, name, mime, **look)
+    st.download_button(label, make, name, mime, on_click="ignore", icon=":material/download:", **look)
 
 
 def file_button(tab: Session, result: Result, file: File, label: str, **look: Any) -> None:

@@ -11,6 +11,7 @@ from dbscan_explorer.state.actions import Action, SetView, Tune
 from dbscan_explorer.state.analysis import LONG_JOB_SECONDS
 from dbscan_explorer.state.jobs import TooBig
 from dbscan_explorer.tuning.classes import class_columns
+from dbscan_explorer.tuning.map_row import nudge_of
 from dbscan_explorer.tuning.map_view import MapView, Spot
 from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.tuning.tracks import EpsTrack
@@ -110,7 +111,7 @@ class MapSection:
 
     def _caption(self) -> str:
         across = "ε" if self.context.analysis.method.has_one_eps else "the size"
-        nudge = self.view.source.nudge - 1 if self.view else 0.1
+        nudge = nudge_of(self.view.source.columns)[1] - 1 if self.view else 0.1
         return {
             "clusters": "The colour is the number of clusters. It is written out where it holds over a "
             f"range of {across}. Click a spot to try its setting.",
