@@ -125,7 +125,10 @@ def _umap(features: Features) -> Projection:
 def neighbourhood(
     features: Features, projection: Projection, point: int, eps: float
 ) -> tuple[np.ndarray, np.ndarray] | None:
-    """The edge of a point's ε neighbourhood. None if the view hides a clustered column: it would mislead."""
+    """The edge of a point's ε neighbourhood, in the metric's true shape and the axes' coordinates.
+
+    None if the view hides a clustered column, since the edge would then mislead.
+    """
     points, metric, radius = features.points, features.space.distance, features.radius(eps)
     hides_a_column = features.reduction or len(set(projection.columns)) < points.shape[1]
     if hides_a_column or len(projection.axes) > 2 or not metric.outline:

@@ -41,7 +41,6 @@ def scatter(
     *,
     markers: bool,
     describe: Describe | None = None,
-    underlay: Sequence[Trace] = (),
     overlay: Sequence[Trace] = (),
     image: dict[str, Any] | None = None,
 ) -> tuple[Figure, dict[str, Any] | None]:
@@ -51,10 +50,9 @@ def scatter(
     """
     markers = markers and canvas.count <= MOST_MARKERS
     data = _marker_traces(canvas, paint, describe) if markers else []
-    traces = [*underlay, *legend_traces(paint.legend, "scatter"), *data, *overlay]
-    return {"data": traces, "layout": _layout(canvas, theme)}, None if markers else image or canvas.image(
-        paint
-    )
+    legend = legend_traces(paint.legend, "scatter")
+    figure = {"data": [*legend, *data, *overlay], "layout": _layout(canvas, theme)}
+    return figure, None if markers else image or canvas.image(paint)
 
 
 def hover_texts(texts: Sequence[str]) -> list[str]:

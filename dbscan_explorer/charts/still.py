@@ -26,17 +26,12 @@ def still_figure(result: Result, names: RowNames | None = None, colours: np.ndar
     base = base_map(canvas, LIGHT)
     overlay = ClusterOutlines.of(result).traces(canvas, colours, LIGHT) if base else []
     overlay.append(cluster_tags(canvas, clustering, LIGHT, names.of(features.rows) if names else None))
-    figure, image = scatter(
-        canvas,
-        by_cluster(clustering.labels, clustering.is_core, colours, LIGHT),
-        LIGHT,
-        markers=True,
-        describe=HoverTexts(features, clustering, names),
-        underlay=[base.town_names(overlay)] if base else [],
-        overlay=overlay,
-    )
+    paint = by_cluster(clustering.labels, clustering.is_core, colours, LIGHT)
+    describe = HoverTexts(features, clustering, names)
+    figure, image = scatter(canvas, paint, LIGHT, markers=True, describe=describe, overlay=overlay)
     figure["layout"] |= {"width": _SIZE[0], "height": _SIZE[1], "images": [image] if image else []}
     if base:
+        figure["data"].insert(0, base.town_names(overlay))
         figure["layout"]["images"].insert(0, base.ground["land"])
         figure["layout"]["annotations"].append(base.ground["credit"])
     return figure

@@ -49,12 +49,14 @@ def _draw(
     describe: HoverTexts | None,
     preview: Preview | None,
 ) -> tuple[Figure, dict[str, Any] | None]:
-    towns = [base.town_names(layers.overlay)] if base else []
     paint, overlay = layers.paint, layers.overlay
     image = preview.image(paint) if preview and isinstance(paint, PreviewPaint) else None
-    return scatter(
-        canvas, paint, theme, markers=markers, describe=describe, underlay=towns, overlay=overlay, image=image
+    figure, image = scatter(
+        canvas, paint, theme, markers=markers, describe=describe, overlay=overlay, image=image
     )
+    if base:
+        figure["data"].insert(0, base.town_names(overlay))
+    return figure, image
 
 
 def _tip(canvas: Canvas, pointer: Pointer, describe: HoverTexts) -> dict[str, Any] | None:

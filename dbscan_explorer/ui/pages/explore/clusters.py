@@ -100,9 +100,7 @@ class Clusters:
 
     def _search(self) -> ui.Component | None:
         has_texts = self.described and self.described[1].has_texts
-        if (
-            not has_texts or self.view.selected or self.view.picked is not None
-        ):  # the name's box needs the room
+        if not has_texts or self.view.selected or self.view.picked is not None:  # naming takes this place
             return None
         search = lambda words: Several(SetView(search=words.strip()), SELECT_NOTHING)  # noqa: E731
         return ui.entry("search", "Search the texts", self.view.search, (), search, "Find")

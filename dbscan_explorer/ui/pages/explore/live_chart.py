@@ -79,7 +79,7 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
             "footer",
             picture.tools(),
             *message,
-            picture.note(hint=not message),
+            picture.note(has_room=not message),
             _badge(check) if live.shown else None,
         ),
         clusters.largest(),

@@ -147,11 +147,24 @@ class Picture:
         )
         return undo_component(self.context.state, lasso)
 
-    def note(self, hint: bool) -> ui.Component | None:
-        """Explains a clicked point. Without one, and with room for a `hint`, it says what to do."""
-        if not (self.explanation or hint):
+    def note(self, has_room: bool) -> ui.Component | None:
+        """Explains a clicked point. Without one, and if the footer has room, it says what to do."""
+        if self.explanation:
+            hidden = self.features.reduction or len(self.projection.columns) < self.features.values.shape[1]
+            lit = " Its neighbours are lit, since this view cannot show ε as a circle."
+            return ui.text("note", self.explanation.sentence + (lit if hidden else ""))
+        if not has_room:
             return None
-        return ui.text("note", self._note(), "" if self.explanation else "faint")
+        zoom = "Scroll or pinch to zoom." if self.on_map else "Drag to zoom, and double-click to zoom out."
+        hint = f"Click a point to see why it is in a cluster or is noise. {zoom}"
+        if self.view.lasso:
+            hint = "Draw round points, then type their name. Press Lasso again to zoom or click."
+        if not self.is_flat:
+            crowded = len(self.features.points) > MOST_SOLID_MARKERS
+            merged = f" Points within 1/{VOXELS} of each axis share one marker."
+            hint = "Drag to rotate." + (merged if crowded else "")
+        sentences = [self.features.skipped_sentence, hint, self.timeline.note() if self.timeline else ""]
+        return ui.text("note", " ".join(filter(None, sentences)), "faint")
 
     def close_up(self) -> ui.Component:
         """The selection once more, to stand beside the table of clusters."""
@@ -247,19 +260,3 @@ class Picture:
             plot("unclustered solid", self.grey.paint) if self.view.beside else None,
             plot("solid", self._paint()),
         ]
-
-    def _note(self) -> str:
-        if self.explanation:
-            hidden = self.features.reduction or len(self.projection.columns) < self.features.values.shape[1]
-            lit = " Its neighbours are lit, since this view cannot show ε as a circle."
-            return self.explanation.sentence + (lit if hidden else "")
-        zoom = "Scroll or pinch to zoom." if self.on_map else "Drag to zoom, and double-click to zoom out."
-        hint = f"Click a point to see why it is in a cluster or is noise. {zoom}"
-        if self.view.lasso:
-            hint = "Draw round points, then type their name. Press Lasso again to zoom or click."
-        if not self.is_flat:
-            crowded = len(self.features.points) > MOST_SOLID_MARKERS
-            merged = f" Points within 1/{VOXELS} of each axis share one marker."
-            hint = "Drag to rotate." + (merged if crowded else "")
-        sentences = [self.features.skipped_sentence, hint, self.timeline.note() if self.timeline else ""]
-        return " ".join(filter(None, sentences))
