@@ -8,8 +8,7 @@ import numpy as np
 from dbscan_core import Hierarchy
 from dbscan_core.cluster_tree import ClusterTree
 from dbscan_explorer.charts.colours import Lineages, lone_colours, trace_lineages
-from dbscan_explorer.charts.deferred import DeferredArray
-from dbscan_explorer.charts.paint import Paint, by_cluster, cluster_codes, cluster_styles
+from dbscan_explorer.charts.paint import DeferredArray, Paint, by_cluster, cluster_codes, cluster_styles
 from dbscan_explorer.charts.preview import PreviewPaint, Thresholds
 from dbscan_explorer.charts.theme import Theme
 from dbscan_explorer.features import Features
@@ -79,12 +78,12 @@ class Sweep:
     hierarchy: Hierarchy
     lineages: Lineages
     thresholds: Thresholds | None
-    least_radius: float  # the core may refuse a smaller one, and that must not wait for the labels
+    least_radius: float  # the core may refuse a smaller radius, so such a result is labelled at once
 
     @classmethod
     def build(cls, features: Features, min_points: int) -> "Sweep":
         hierarchy = features.hierarchy(min_points)
-        # The curves need these; computed here, they cannot hold up a picture.
+        # The curves need the hierarchy's profile. It is computed here, where it cannot hold up a picture.
         hierarchy.profile(hierarchy.k_distances[:1].clip(1e-9, 1))
         lineages, thresholds = trace_lineages(features.points, hierarchy), None
         if len(features.points) >= PREVIEW_FROM:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageDraw
 
 from dbscan_core.cluster_tree import ClusterTree, CondensedTree, Selection
-from dbscan_explorer.charts.canvas import layout_image
-from dbscan_explorer.charts.curves import MARGIN, curve_figure, eps_axis
+from dbscan_explorer.charts.canvas import layout_image, with_palette
+from dbscan_explorer.charts.curves import MARGIN, curve_figure, log_eps_axis
 from dbscan_explorer.charts.scatter import own_eps_text, trace
 from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import PALETTE_SIZE, Figure, Theme, halo
@@ -21,7 +21,6 @@ _SPACING = 0.3  # the room between branches, as a share of their rows
 _REACH_PX = 6
 _MOST_NAMED, _PX_A_NAME = 12, 18
 _MOST_DESCRIBED = 6
-_MOST_FINENESS = 3  # the most image pixels to one pixel of the page, in each direction
 _GREY, _INK = PALETTE_SIZE + 1, PALETTE_SIZE + 2  # in an image, 0 is empty and the palette comes next
 _HIDDEN = {"visible": False, "range": [0, 1], "fixedrange": True}
 
@@ -53,10 +52,6 @@ class TreeLayout:
 
     def rows_of(self, branch: int) -> np.ndarray:
         return np.sort(self.tree.tree.order[self.tree.start[branch] : self.tree.stop[branch]])
-
-
-def fineness_for(pixel_ratio: float) -> int:
-    return int(np.clip(np.ceil(pixel_ratio), 1, _MOST_FINENESS))
 
 
 def _image_size(size: tuple[int, int], fineness: int) -> tuple[int, int]:
@@ -142,10 +137,8 @@ def lay_out(
 
 
 def _image(codes: np.ndarray, window: tuple[float, float, float, float], theme: Theme) -> dict[str, Any]:
-    picture, colours = Image.fromarray(codes), (*theme.clusters, theme.noise, theme.text)
-    parts = [(*ImageColor.getrgb(colour), 150 if colour == theme.noise else 255) for colour in colours]
-    picture.putpalette([0, 0, 0, 0, *np.ravel(parts).tolist()], "RGBA")
-    return layout_image(picture, window)
+    colours = [*((colour, 255) for colour in theme.clusters), (theme.noise, 150), (theme.text, 255)]
+    return layout_image(with_palette(Image.fromarray(codes), colours), window)
 
 
 def tree_image(layout: TreeLayout, colours: bytes, theme: Theme) -> dict[str, Any]:
@@ -161,14 +154,9 @@ def selected_colours(layout: TreeLayout, shown: Coloured) -> bytes:
     return np.append(shown.colours, PALETTE_SIZE).astype(np.uint8)[labels].tobytes()
 
 
-def _log_axis(features: Features, track: EpsTrack, theme: Theme) -> dict[str, Any]:
-    """An axis that is linear in log10(ε), since the image and the pointer use those coordinates."""
-    axis = eps_axis(track, features.eps_unit, theme)
-    return axis | {"type": "linear", "tickvals": np.log10(axis["tickvals"]).tolist()}
-
-
 def tree_figure(features: Features, track: EpsTrack, title: str, theme: Theme) -> Figure:
-    return curve_figure([], title, _log_axis(features, track, theme), theme, yaxis=_HIDDEN, dragmode=False)
+    xaxis = log_eps_axis(track, features.eps_unit, theme)
+    return curve_figure([], title, xaxis, theme, yaxis=_HIDDEN, dragmode=False)
 
 
 def tree_title(layout: TreeLayout) -> str:
@@ -220,9 +208,8 @@ def reachability_bars(
     (width, height), ends = _image_size(size, fineness), (np.log10(track.low), np.log10(track.high))
     starts = np.arange(width) * len(tree.order) // width
     tops = features.eps_of(np.maximum.reduceat(tree.reachability, starts))
-    return Bars(
-        np.geomspace(track.high, track.low, height)[:, None] <= tops, tree.order[starts], ends, fineness
-    )
+    filled = np.geomspace(track.high, track.low, height)[:, None] <= tops
+    return Bars(filled, tree.order[starts], ends, fineness)
 
 
 def reachability_image(bars: Bars, shown: Coloured, theme: Theme) -> dict[str, Any]:
@@ -238,4 +225,5 @@ def reachability_image(bars: Bars, shown: Coloured, theme: Theme) -> dict[str, A
 
 def reachability_figure(features: Features, track: EpsTrack, theme: Theme) -> Figure:
     title = "<b>Reachability</b>: clusters are valleys under ε"
-    return curve_figure([], title, _HIDDEN, theme, yaxis=_log_axis(features, track, theme), dragmode=False)
+    yaxis = log_eps_axis(track, features.eps_unit, theme)
+    return curve_figure([], title, _HIDDEN, theme, yaxis=yaxis, dragmode=False)

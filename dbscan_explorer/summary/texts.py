@@ -11,10 +11,9 @@ from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.columns import remembered, telling_columns
+from dbscan_explorer.summary.columns import remembered, telling_columns, words_in
 from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import typical_points
-from dbscan_explorer.summary.words import words_in
 
 _MOST_TEXTS, _MOST_KEYWORDS, _CENTRAL_TEXTS, _MOST_TERMS = 20_000, 5, 200, 20
 # A keyword is in this share of a cluster's texts or more, and this many times as common as elsewhere.
@@ -60,14 +59,11 @@ def keywords(result: Result) -> list[tuple[str, ...]]:
     found = sample.shares(*np.divmod(pd.unique((texts * span + codes)[meaningful[codes]]), span))
     ratios = found.inside / (found.outside + 1 / (len(sample.rows) + 1))
     kept = (found.parts < count) & (found.counts > 1) & (found.inside >= _LEAST_SHARE)
-    kept &= (found.inside >= _LEAST_RATIO * found.outside) & (
-        columns.is_embedding | (found.z >= _BEYOND_CHANCE)
-    )
+    kept &= found.inside >= _LEAST_RATIO * found.outside
+    kept &= columns.is_embedding | (found.z >= _BEYOND_CHANCE)
     scores = (found.inside * np.log(ratios))[kept]
-    ranked = pd.DataFrame({"cluster": found.parts[kept], "code": found.codes[kept]}).take(
-        np.argsort(-scores, kind="stable")
-    )
-    best = ranked.groupby("cluster").head(2 * _MOST_KEYWORDS)
+    ranked = pd.DataFrame({"cluster": found.parts[kept], "code": found.codes[kept]})
+    best = ranked.take(np.argsort(-scores, kind="stable")).groupby("cluster").head(2 * _MOST_KEYWORDS)
     by_stem: list[dict[str, str]] = [{} for _ in range(count)]
     for cluster, word in zip(best.cluster, vocabulary.take(best.code.to_numpy()).to_pylist(), strict=True):
         by_stem[cluster].setdefault(re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word), word)

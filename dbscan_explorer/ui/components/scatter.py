@@ -49,18 +49,14 @@ def _draw(
     describe: HoverTexts | None,
     preview: Preview | None,
 ) -> tuple[Figure, dict[str, Any] | None]:
-    towns = [base.town_names(layers.overlay)] if base else []
-    paint = layers.paint
-    return scatter(
-        canvas,
-        paint,
-        theme,
-        markers=markers,
-        describe=describe,
-        underlay=towns,
-        overlay=layers.overlay,
-        image=preview.image(paint) if preview and isinstance(paint, PreviewPaint) else None,
+    paint, overlay = layers.paint, layers.overlay
+    image = preview.image(paint) if preview and isinstance(paint, PreviewPaint) else None
+    figure, image = scatter(
+        canvas, paint, theme, markers=markers, describe=describe, overlay=overlay, image=image
     )
+    if base:
+        figure["data"].insert(0, base.town_names(overlay))
+    return figure, image
 
 
 def _tip(canvas: Canvas, pointer: Pointer, describe: HoverTexts) -> dict[str, Any] | None:
@@ -108,12 +104,9 @@ class Scatter:
         preview = memo(Preview, canvas, thresholds) if thresholds else None
         theme, found = self.context.theme, describe.clustering if describe and not moving else None
         figure, image = memo(_draw, canvas, self.base_map, layers, theme, markers, describe, preview)
-        pointer = request.pointer
-        tip = (
-            memo(_tip, canvas, pointer, describe)
-            if describe and pointer and pointer.component == self.name
-            else None
-        )
+        tip, pointer = None, request.pointer
+        if describe and pointer and pointer.component == self.name:
+            tip = memo(_tip, canvas, pointer, describe)
         return ui.plot(
             self.name,
             label,

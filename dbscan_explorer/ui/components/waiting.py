@@ -1,7 +1,9 @@
 """What a panel shows while it has no result: progress, the offer before a job of minutes, or a problem."""
 
 from collections.abc import Hashable
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from numba.core import event
 
 from dbscan_core import estimate_seconds
 from dbscan_explorer.features import Features
@@ -9,7 +11,6 @@ from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Choose, SetView
 from dbscan_explorer.state.dataset import View
 from dbscan_explorer.state.jobs import Cache, Stage
-from dbscan_explorer.ui.components.progress import progress_component
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame, undo_component
 
@@ -19,6 +20,34 @@ CANCEL_AFTER_SECONDS = 3
 _FEW_POINTS, _PATIENCE = 50_000, 0.05
 
 T = TypeVar("T")
+_PROGRESS_AFTER_SECONDS = 0.35
+
+
+class _Compilations(event.Listener):
+    """Counts what Numba is compiling, so that the progress bar can say why a first use is slow."""
+
+    depth = 0
+
+    def on_start(self, event: Any) -> None:
+        self.depth += 1
+
+    def on_end(self, event: Any) -> None:
+        self.depth -= 1
+
+
+_compilations = _Compilations()
+event.register("numba:compile", _compilations)
+
+
+def progress_component(cache: Cache) -> ui.Component | None:
+    """The oldest job that the user is waiting for, once it has taken a moment."""
+    for job in sorted(cache.running(), key=lambda job: job.started):
+        if not job.stage.background and job.seconds > _PROGRESS_AFTER_SECONDS:
+            stage = f": {job.watcher.stage}" if job.watcher.stage else ""
+            first_use = " (compiling for this machine; this happens once)" if _compilations.depth > 0 else ""
+            words = job.stage.title + (first_use or stage)
+            return ui.progress("progress", words, round(job.watcher.fraction, 2))
+    return None
 
 
 def once_at_rest(context: Context, features: Features, stage: Stage[..., T], *key: Hashable) -> T | None:
@@ -51,28 +80,16 @@ def progress_and_cancel(cache: Cache) -> list[ui.Component | None]:
     return [progress, cancel] if progress else []
 
 
-def _sample_step(features: Features) -> int:
-    """One row in so many makes a quick job. A prime, so as not to keep step with a cycle in the rows."""
-    rows, columns = features.points.shape
-    steps = (11, 23, 53, 101, 211, 503, 1009)
-    return next((step for step in steps if estimate_seconds(rows // step, columns) < 10), steps[-1])
-
-
 def long_job_offer(features: Features, view: View, seconds: float) -> list[ui.Component | None]:
     rows, columns = features.points.shape
-    opening = (
-        "The clustering was stopped."
-        if view.go_ahead is False
-        else f"Clustering {rows:,} rows × {columns:,} columns may take {seconds / 60:,.0f} min."
-    )
-    sample = rows // _sample_step(features)
-    every = Choose(every=features.space.every * _sample_step(features))
+    words = f"Clustering {rows:,} rows × {columns:,} columns may take {seconds / 60:,.0f} min."
+    if view.go_ahead is False:
+        words = "The clustering was stopped."
+    words += " It is quicker with fewer columns, which you choose in the sidebar."
+    # The steps are primes, so that a sample does not keep step with a cycle in the rows.
+    steps = (11, 23, 53, 101, 211, 503, 1009)
+    step = next((step for step in steps if estimate_seconds(rows // step, columns) < 10), steps[-1])
+    sample, every = rows // step, Choose(every=features.space.every * step)
     use_sample = ui.button(f"Use a sample of {sample:,} rows", every) if sample >= 100 else None
-    return [
-        ui.text(
-            "long-job",
-            f"{opening} It is quicker with fewer columns, which you choose in the sidebar.",
-            "advice",
-        ),
-        ui.buttons("action", use_sample, ui.button("Cluster every row", SetView(go_ahead=True))),
-    ]
+    use_all = ui.button("Cluster every row", SetView(go_ahead=True))
+    return [ui.text("long-job", words, "advice"), ui.buttons("action", use_sample, use_all)]

@@ -1,7 +1,10 @@
 """The sidebar's choice of data."""
 
+import base64
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
+from typing import Any
 
 import streamlit as st
 
@@ -9,71 +12,63 @@ from dbscan_explorer.data.generators import FEWEST_POINTS, MOST_POINTS, SHAPES
 from dbscan_explorer.data.sources import SAMPLES, Drawn, Generated, Sample, Upload
 from dbscan_explorer.state.actions import Action, Draw, Open, SetScreen
 from dbscan_explorer.state.dataset import Dataset
+from dbscan_explorer.state.examples import EXAMPLES
 from dbscan_explorer.state.reading import Reading, inherited
 from dbscan_explorer.state.state import State
+from dbscan_explorer.ui.server.assets import STATIC
 from dbscan_explorer.ui.server.launch import launch
 from dbscan_explorer.ui.session import current_tab
-from dbscan_explorer.ui.sidebar.gallery import gallery
 from dbscan_explorer.ui.sidebar.upload import table_picker, upload_section
 from dbscan_explorer.ui.widgets import bound, button, small
+
+PICTURES = STATIC / "gallery"  # docs/make_pictures.py draws them
+
+
+@cache
+def _label(name: str) -> str:
+    picture = base64.b64encode((PICTURES / f"{name}.png").read_bytes()).decode()
+    return f"![](data:image/png;base64,{picture}){EXAMPLES[name].title}"
+
+
+def _open(name: str) -> Action:
+    return Open(EXAMPLES[name].open())
+
+
+def gallery(state: State) -> None:
+    small("gallery-title", "Try an example")
+    with st.container(key="gallery"):
+        for name, example in EXAMPLES.items():
+            kind = "primary" if example.source == state.dataset.source else "secondary"
+            button(_label(name), partial(_open, name), key=f"example-{name}", type=kind)
 
 
 def _generator_section(state: State) -> None:
     source = state.dataset.source
     assert isinstance(source, Generated)
 
-    def redraw(other: Generated) -> Action:
+    def redraw(**changes: Any) -> Action:
+        other = replace(source, **changes)
         new = Dataset.open(other)
         return Open(inherited(new, current_tab().state.dataset) if other.shape == source.shape else new)
 
     shapes = {"options": list(SHAPES), "format_func": lambda shape: SHAPES[shape][0]}
-    bound(
-        st.selectbox,
-        "Shape",
-        "shape",
-        source.shape,
-        lambda shape: redraw(replace(source, shape=shape)),
-        **shapes,
-    )
+    bound(st.selectbox, "Shape", "shape", source.shape, lambda shape: redraw(shape=shape), **shapes)
     size, noise, seed = st.expander("Size, noise and seed", type="compact").columns([4, 3, 3], gap="xsmall")
     with size:
         limits = {"min_value": FEWEST_POINTS, "max_value": MOST_POINTS, "step": 100}
-        bound(
-            st.number_input, "Size", "size", source.size, lambda n: redraw(replace(source, size=n)), **limits
-        )
+        bound(st.number_input, "Size", "size", source.size, lambda n: redraw(size=n), **limits)
     with noise:
         percent, limits = round(100 * source.noise), {"min_value": 0, "max_value": 100}
-        bound(
-            st.number_input,
-            "Noise %",
-            "noise",
-            percent,
-            lambda n: redraw(replace(source, noise=n / 100)),
-            **limits,
-        )
+        bound(st.number_input, "Noise %", "noise", percent, lambda n: redraw(noise=n / 100), **limits)
     with seed:
-        bound(
-            st.number_input,
-            "Seed",
-            "seed",
-            source.seed,
-            lambda n: redraw(replace(source, seed=n)),
-            min_value=0,
-        )
+        bound(st.number_input, "Seed", "seed", source.seed, lambda n: redraw(seed=n), min_value=0)
 
 
 def _sample_section(state: State) -> None:
     source = state.dataset.source
     assert isinstance(source, Sample)
     samples = {"options": list(SAMPLES), "format_func": lambda name: SAMPLES[name][0]}
-    bound(
-        st.selectbox,
-        "Sample",
-        "sample",
-        source.name,
-        lambda name: Open(Dataset.open(Sample(name))),
-        **samples,
-    )
+    bound(st.selectbox, "Sample", "sample", source.name, lambda n: Open(Dataset.open(Sample(n))), **samples)
     small("credit", f"{len(state.dataset.table.frame):,} rows. {SAMPLES[source.name][1]}")
 
 

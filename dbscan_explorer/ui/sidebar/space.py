@@ -1,13 +1,23 @@
-"""The sidebar's choice of columns, scaling, distance and weights."""
+"""The sidebar's choice of columns, scaling, distance, reduction and weights."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
+from dbscan_explorer.defaults.embeddings import AS_EMBEDDING, numbered_columns
 from dbscan_explorer.defaults.space import FirstSpace, latitude_of
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features.columns import is_moment, kind_of, numeral_columns, title_of, usable_columns
+from dbscan_explorer.features.columns import (
+    is_moment,
+    kind_of,
+    numeral_columns,
+    title_of,
+    usable_columns,
+    width_of,
+)
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.preparing import unreduced
 from dbscan_explorer.features.reach import diagonal_eps
@@ -30,6 +40,14 @@ SCALING_NAMES = {
 }
 _TOLERANCE_SHAPES = {"chebyshev": "Within every tolerance", "euclidean": "Within their ellipse"}
 _MOST_TOLERANCES = 20
+_REDUCTIONS = {"none": "None", "pca": "PCA", "umap": "UMAP"}
+_FEWEST_TO_REDUCE = 4
+
+
+def _select(
+    label: str, key: str, value: str, act: Callable[[str], Action], names: dict[str, str], **look: Any
+) -> None:
+    bound(st.selectbox, label, key, value, act, options=list(names), format_func=names.get, **look)
 
 
 def space_section(dataset: Dataset, first: FirstSpace) -> None:
@@ -68,16 +86,7 @@ def space_section(dataset: Dataset, first: FirstSpace) -> None:
             icon=":material/add:",
             help=literal(list_of(others)),
         )
-    scalings = {"options": list(SCALING_NAMES), "format_func": SCALING_NAMES.get}
-    bound(
-        st.selectbox,
-        "Scaling",
-        "scaling",
-        space.scaling,
-        choose_scaling,
-        **scalings,
-        disabled=not space.columns,
-    )
+    _select("Scaling", "scaling", space.scaling, choose_scaling, SCALING_NAMES, disabled=not space.columns)
     names = {
         name: metric.title
         for name, metric in METRICS.items()
@@ -86,16 +95,8 @@ def space_section(dataset: Dataset, first: FirstSpace) -> None:
     if space.scaling == "tolerance":
         _tolerances(table, space)
         names = {space.metric: space.distance.title} | _TOLERANCE_SHAPES
-    bound(
-        st.selectbox,
-        "Distance",
-        "tolerance-shape" if space.scaling == "tolerance" else "metric",
-        space.metric,
-        choose_metric,
-        options=list(names),
-        format_func=names.get,
-        disabled=not space.columns,
-    )
+    key = "tolerance-shape" if space.scaling == "tolerance" else "metric"
+    _select("Distance", key, space.metric, choose_metric, names, disabled=not space.columns)
     if space.distance.on_globe and len(space.columns) == 2:
         latitude, longitude = space.columns
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -107,8 +108,7 @@ def space_section(dataset: Dataset, first: FirstSpace) -> None:
 
 def reasons(first: FirstSpace) -> None:
     """What the app chose, and why."""
-    told = list(filter(None, [*first.notes, first.scaling_reason]))
-    if told:
+    if told := list(filter(None, [*first.notes, first.scaling_reason])):
         with st.popover("Why these settings?", type="tertiary", icon=":material/help:", key="reasons"):
             small("reasons", "\n\n".join(told))
 
@@ -197,3 +197,34 @@ def _use_diagonal(table: Table, space: Space) -> Action:
     scaled = replace(space, scaling="minmax", metric="euclidean", tolerances=())
     eps = diagonal_eps(unreduced(table, scaled), space.tolerances)
     return MoveToSpace(space, scaled, Tune(scaled, Dbscan.name, Parameters(eps)))
+
+
+def reduction_section(table: Table, space: Space) -> None:
+    if space.reduction == "none" and (family := numbered_columns(table, space.columns)):
+        changes: dict[str, Any] = {"columns": tuple(family), "method": None, **AS_EMBEDDING}
+        button(
+            "Treat as an embedding",
+            Choose(**changes),
+            key="as-embedding",
+            type="tertiary",
+            icon=":material/bubble_chart:",
+            help=f"Take the {len(family):,} numbered columns with the cosine distance, no scaling and UMAP.",
+        )
+    width = width_of(table, space.columns)
+    if width < _FEWEST_TO_REDUCE and space.reduction == "none":
+        return
+    with st.container(horizontal=True, gap="xsmall"):
+        hint = "UMAP finds the topics in embeddings. On ordinary tables it can invent gaps."
+        _select(
+            "Reduction", "reduction", space.reduction, lambda r: Choose(reduction=r), _REDUCTIONS, help=hint
+        )
+        if space.reduction != "none":
+            bound(
+                st.number_input,
+                "To columns",
+                "reduced-columns",
+                space.reduced_columns,
+                lambda count: Choose(reduced_columns=count),
+                min_value=1,
+                width=90,
+            )

@@ -9,10 +9,9 @@ import numpy as np
 from dbscan_core.cluster_tree import CondensedTree
 from dbscan_explorer.charts.canvas import Canvas, Subset
 from dbscan_explorer.charts.hover import HoverTexts
-from dbscan_explorer.charts.neighbourhood import neighbourhood
 from dbscan_explorer.charts.outlines import ClusterOutlines
 from dbscan_explorer.charts.paint import Paint, by_column, by_name, by_score
-from dbscan_explorer.charts.projection import Projection, Window
+from dbscan_explorer.charts.projection import Projection, Window, neighbourhood
 from dbscan_explorer.charts.scatter import cluster_tags, outline, spot
 from dbscan_explorer.charts.solid import MOST_SOLID_MARKERS, VOXELS, solid
 from dbscan_explorer.charts.sweep import Coloured, Sweep
@@ -31,7 +30,7 @@ from dbscan_explorer.ui.components.waiting import once_at_rest
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, undo_component
 from dbscan_explorer.ui.pages.explore.groups import GroupStepper
-from dbscan_explorer.ui.pages.explore.naming_bar import lasso_button, naming_bar, select_in_lasso
+from dbscan_explorer.ui.pages.explore.naming_bar import naming_bar, select_in_lasso
 from dbscan_explorer.ui.pages.explore.streets import Streets
 from dbscan_explorer.ui.pages.explore.timeline import TimelineView
 
@@ -76,7 +75,7 @@ def _layers(
     result, features = shown.result, shown.result.features
     overlay = outlines.traces(canvas, shown.colours, theme) if outlines else []
     if explained:
-        overlay.append(spot(canvas, np.array([explained.point]), theme))
+        overlay.append(spot(canvas, explained.point, theme))
         if edge := neighbourhood(features, canvas.projection, explained.point, explained.eps):
             overlay.append(outline(*edge, theme))
     if tagged:
@@ -116,9 +115,9 @@ class Picture:
         self.context, self.features, self.shown, self.sweep = context, features, shown, sweep
         self.view, self.memo, self.theme = context.dataset.view, context.memo, context.theme
         self.projection = context.analysis.projection(features)
-        self.describe = HoverTexts(
-            features, shown.result.clustering if shown else None, context.dataset.names
-        )
+        self.is_flat = len(self.projection.axes) == 2
+        found = shown.result.clustering if shown else None
+        self.describe = HoverTexts(features, found, context.dataset.names)
         self.grey = self.memo(grey_layers, len(features.points), self.theme)
         self.explanation: Explanation | None = None
         self.on_map = features.space.distance.on_globe
@@ -127,8 +126,7 @@ class Picture:
         self.timeline = TimelineView(context, times, self.group.index) if times else None
 
     def component(self, status: ui.Component, chart: ui.Component | None = None) -> ui.Component:
-        flat = len(self.projection.axes) == 2
-        self.explanation = self._explain() if flat else None
+        self.explanation = self._explain() if self.is_flat else None
         hint = "Show the same points without their clusters, side by side"
         beside = ui.button(
             "Unclustered", SetView(beside=not self.view.beside), pressed=self.view.beside, title=hint
@@ -138,19 +136,35 @@ class Picture:
             ui.row("headline", status, ui.buttons("beside", beside, self.streets.switch())),
             self._toolbar(),
             self.streets.question(),
-            ui.row("plots", *(self._scatters() if flat else self._solids()), chart),
+            ui.row("plots", *(self._scatters() if self.is_flat else self._solids()), chart),
             self.timeline.component(self.shown) if self.timeline else None,
         )
 
     def tools(self) -> ui.Component:
-        lasso = lasso_button(self.view, flat=len(self.projection.axes) == 2)
+        is_on, flat, hint = self.view.lasso, self.is_flat, "Draw round points to name them"
+        lasso = ui.button(
+            "Lasso", SetView(lasso=not is_on), pressed=is_on and flat, disabled=not flat, title=hint
+        )
         return undo_component(self.context.state, lasso)
 
-    def note(self, hint: bool) -> ui.Component | None:
-        """Explains a clicked point. Without one, and with room for a `hint`, it says what to do."""
-        if not (self.explanation or hint):
+    def note(self, has_room: bool) -> ui.Component | None:
+        """Explains a clicked point. Without one, and if the footer has room, it says what to do."""
+        if self.explanation:
+            hidden = self.features.reduction or len(self.projection.columns) < self.features.values.shape[1]
+            lit = " Its neighbours are lit, since this view cannot show ε as a circle."
+            return ui.text("note", self.explanation.sentence + (lit if hidden else ""))
+        if not has_room:
             return None
-        return ui.text("note", self._note(), "" if self.explanation else "faint")
+        zoom = "Scroll or pinch to zoom." if self.on_map else "Drag to zoom, and double-click to zoom out."
+        hint = f"Click a point to see why it is in a cluster or is noise. {zoom}"
+        if self.view.lasso:
+            hint = "Draw round points, then type their name. Press Lasso again to zoom or click."
+        if not self.is_flat:
+            crowded = len(self.features.points) > MOST_SOLID_MARKERS
+            merged = f" Points within 1/{VOXELS} of each axis share one marker."
+            hint = "Drag to rotate." + (merged if crowded else "")
+        sentences = [self.features.skipped_sentence, hint, self.timeline.note() if self.timeline else ""]
+        return ui.text("note", " ".join(filter(None, sentences)), "faint")
 
     def close_up(self) -> ui.Component:
         """The selection once more, to stand beside the table of clusters."""
@@ -172,12 +186,8 @@ class Picture:
                 colour_by=columns[index], colour_by_names=index == 1, colour_by_scores=index == 2
             ),
         )
-        return ui.row(
-            "toolbar",
-            *axes_controls(view, self.features, self.projection),
-            colour,
-            *self.group.controls(),
-        )
+        axes = axes_controls(view, self.features, self.projection)
+        return ui.row("toolbar", *axes, colour, *self.group.controls())
 
     def _paint(self) -> Paint:
         return self.timeline.faded(self._colours()) if self.timeline else self._colours()
@@ -189,11 +199,9 @@ class Picture:
             colouring = self.memo(_scores, self.tree.layout.tree, self.theme)
         if self.shown is None:
             return colouring or self.grey.paint
-        if self.tree and (hovered := self.tree.hovered()):
-            return self.memo(_paint, self.shown, colouring, None, hovered, self.theme)
-        return self.memo(
-            _paint, self.shown, colouring, self.explanation, view.selected or self.matches, self.theme
-        )
+        hovered = self.tree.hovered() if self.tree else None
+        explanation, lit = None if hovered else self.explanation, hovered or view.selected or self.matches
+        return self.memo(_paint, self.shown, colouring, explanation, lit, self.theme)
 
     def _layers(self, scatter: Scatter) -> Layers:
         if self.shown is None:
@@ -219,21 +227,13 @@ class Picture:
         projection, zoomed_to = self.projection, self.view.zoomed_to
         focus = self.memo(_window_around, projection, zoomed_to) if zoomed_to else None
         key = f"{zoom_key(self.context, self.features, projection)} {self.group.index}"
-        return Scatter(
-            self.context,
-            name,
-            projection,
-            key,
-            focus,
-            subset=self.group.subset,
-            streets=self.streets.provider,
-        )
+        subset, streets = self.group.subset, self.streets.provider
+        return Scatter(self.context, name, projection, key, focus, subset=subset, streets=streets)
 
     def _scatters(self) -> list[ui.Component | None]:
         main, plain = self._scatter("scatter"), None
-        on: dict[str, Any] = (
-            {"lasso": partial(select_in_lasso, main.canvas)} if self.view.lasso else {"click": main.pick}
-        )
+        lasso = partial(select_in_lasso, main.canvas)
+        on: dict[str, Any] = {"lasso": lasso} if self.view.lasso else {"click": main.pick}
         if self.view.beside:
             label = "Scatter of the unclustered data"
             plain = self._scatter("unclustered").component(label, self.grey, HoverTexts(self.features))
@@ -260,19 +260,3 @@ class Picture:
             plot("unclustered solid", self.grey.paint) if self.view.beside else None,
             plot("solid", self._paint()),
         ]
-
-    def _note(self) -> str:
-        if self.explanation:
-            hidden = self.features.reduction or len(self.projection.columns) < self.features.values.shape[1]
-            lit = " Its neighbours are lit, since this view cannot show ε as a circle."
-            return self.explanation.sentence + (lit if hidden else "")
-        zoom = "Scroll or pinch to zoom." if self.on_map else "Drag to zoom, and double-click to zoom out."
-        hint = f"Click a point to see why it is in a cluster or is noise. {zoom}"
-        if self.view.lasso:
-            hint = "Draw round points, then type their name. Press Lasso again to zoom or click."
-        if len(self.projection.axes) == 3:
-            crowded = len(self.features.points) > MOST_SOLID_MARKERS
-            merged = f" Points within 1/{VOXELS} of each axis share one marker."
-            hint = "Drag to rotate." + (merged if crowded else "")
-        sentences = [self.features.skipped_sentence, hint, self.timeline.note() if self.timeline else ""]
-        return " ".join(filter(None, sentences))
