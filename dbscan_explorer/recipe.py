@@ -146,6 +146,11 @@ class Settings:
     selection: str = setting(
         {"--selection NAME": "HDBSCAN's most stable clusters, or its finest"}, "eom", choices=("eom", "leaf")
     )
+    assign: str = setting(
+        {"--assign NAME": "which noise rows join the nearest cluster; fringe leaves out real outliers"},
+        "none",
+        choices=("none", "fringe", "all"),
+    )
 
     # Whether the smallest size holds where DBSCAN stands in for HDBSCAN. In recipes of 0.2.0 it did not.
     stand_in_keeps_size: bool = True
@@ -164,6 +169,7 @@ class Parameters:
     min_cluster_size: int | None = None
     selection: str | None = None
     stand_in_keeps_size: bool | None = None
+    assign: str | None = None
 
     def __or__(self, later: Parameters) -> Parameters:
         """These, with the `later` ones in their place. A new size holds under an old recipe too."""
@@ -200,6 +206,8 @@ class Recipe(Settings):
         Smaller clusters become noise. HDBSCAN takes it as at least 2.
     selection : {"eom", "leaf"}, default "eom"
         Which branches of the cluster tree HDBSCAN takes: the most stable, or the finest.
+    assign : {"none", "fringe", "all"}, default "none"
+        Which noise rows take the cluster of the nearest clustered row. "fringe" leaves out real outliers.
     stand_in_keeps_size : bool, default True
         Whether `min_cluster_size` holds where the tree does not split, so that DBSCAN stands in.
 

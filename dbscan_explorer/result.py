@@ -19,8 +19,8 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.tables import Table
 
-POINT_TYPES = ("core", "border", "noise", "skipped")
-CORE, BORDER, NOISE, SKIPPED = range(4)
+POINT_TYPES = ("core", "border", "noise", "skipped", "assigned")
+CORE, BORDER, NOISE, SKIPPED, ASSIGNED = range(5)
 
 
 @dataclass(frozen=True)
@@ -121,6 +121,7 @@ class Result:
         labels = self.clustering.labels
         types = np.where(labels < 0, NOISE, BORDER).astype(np.int8)
         types[self.clustering.is_core] = CORE
+        types[self.clustering.assigned] = ASSIGNED
         added = label_columns(self.features.table, self.features.rows, labels, types)
         return added | ({"label": names.column()} if names else {}) | (self.scores() if scores else {})
 

@@ -24,6 +24,7 @@ def cluster(
     method: Literal["dbscan", "hdbscan"] | None = None,
     min_cluster_size: int | None = None,
     selection: Literal["eom", "leaf"] | None = None,
+    assign: Literal["none", "fringe", "all"] | None = None,
     columns: Hashable | Iterable[Hashable] | None = None,
     scale: Literal["none", "minmax", "standard", "robust", "log", "tolerance"] | None = None,
     metric: Literal["euclidean", "manhattan", "chebyshev", "cosine", "haversine"] | None = None,
@@ -66,6 +67,8 @@ def cluster(
         Smaller clusters become noise.
     selection : {"eom", "leaf"}, optional
         HDBSCAN's most stable clusters, or its finest.
+    assign : {"none", "fringe", "all"}, optional
+        Which noise rows take the cluster of the nearest clustered row. "fringe" leaves out real outliers.
     columns : list, optional
         The columns to cluster by. Those of an array go by their index.
     scale : {"none", "minmax", "standard", "robust", "log"}, optional

@@ -104,7 +104,7 @@ class Sweep:
             colours = partial(self.lineages.cluster_colours, cut, radius)
             return Coloured(Result(self.features, recipe, cut, self.hierarchy), colours, self.thresholds)
         result = Result.of(self.features, recipe, self.hierarchy)
-        if (found := result.clustering).selection:
+        if (found := result.clustering.unassigned).selection:
             return Coloured(result, self.lineages.own_colours(found.labels, found.n_clusters))
         return Coloured(result, self.lineages.cluster_colours(found, result.radius))
 

@@ -89,7 +89,10 @@ class _Problem(NamedTuple):
 
 
 def cross_check(result: Result) -> CrossCheck:
-    return _check(result.method, result)
+    """The clusters are checked as they were found, before any noise was assigned to them."""
+    found = result.clustering
+    check = _check(result.method, replace(result, clustering=found.unassigned))
+    return replace(check, sentence=f"{check.sentence}, before assigning noise") if found.before else check
 
 
 @singledispatch
@@ -104,7 +107,9 @@ def _check_dbscan(method: Dbscan, result: Result) -> CrossCheck:
     # scikit-learn has no smallest size, so the clusters are checked first, and then their sizes.
     ours = shown
     if method.min_cluster_size > 1:
-        ours = replace(method, min_cluster_size=1).label(result.features, result.known_hierarchy)
+        ours = replace(method, min_cluster_size=1, assign="none").label(
+            result.features, result.known_hierarchy
+        )
     if theirs := _fit_within_budget(problem):
         labels, is_core = theirs
         checked, how = np.arange(total), ""

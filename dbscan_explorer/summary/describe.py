@@ -16,6 +16,7 @@ def counts_sentence(result: Result) -> str:
         f"{found.n_noise:,} noise ({found.n_noise / len(features.rows):.1%})",
         f"{found.n_core:,} core",
         f"{found.n_border:,} border",
+        *([f"{len(found.assigned):,} assigned"] if found.before else []),
     ]
     unused = {"skipped": sum(features.skipped.values()), "left out": features.filtered}
     return " · ".join([*parts, *(f"{count:,} {why}" for why, count in unused.items() if count)])

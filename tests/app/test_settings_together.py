@@ -53,6 +53,7 @@ SETTINGS = {
     "eps": ({"eps": 0.6, "scale": "standard"}, {"scaling": "standard", "eps": 0.6}),
     "min_points": ({"min_points": 7}, {"min_points": 7}),
     "size": ({"min_cluster_size": 30}, {"min_cluster_size": 30}),
+    "fringe": ({"assign": "fringe"}, {"assign": "fringe"}),
     "hdbscan": ({"method": "hdbscan"}, {"method": "hdbscan"}),
     "leaf": ({"method": "hdbscan", "selection": "leaf"}, {"method": "hdbscan", "selection": "leaf"}),
 }

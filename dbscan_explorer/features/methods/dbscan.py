@@ -20,6 +20,7 @@ class Dbscan(Method):
     eps: float
     min_points: int
     min_cluster_size: int = 1
+    assign: str = "none"
 
     name, title, purpose = "dbscan", "DBSCAN", "One ε for all clusters"
     controls = (
@@ -48,7 +49,7 @@ class Dbscan(Method):
 
     @property
     def is_plain_cut(self) -> bool:
-        return self.min_cluster_size <= 1
+        return self.min_cluster_size <= 1 and self.assign == "none"
 
     @property
     def branch_size(self) -> int:
@@ -61,12 +62,12 @@ class Dbscan(Method):
         return Labels(found.labels, found.is_core, self, np.full(found.n_clusters, self.eps))
 
     def headline(self, unit: str) -> str:
-        smallest = "" if self.is_plain_cut else f", size from {self.min_cluster_size:,}"
+        smallest = "" if self.min_cluster_size <= 1 else f", size from {self.min_cluster_size:,}"
         return f"ε {format_eps(self.eps, unit)}{smallest}"
 
     def settings(self, features: Features) -> dict[str, str]:
         return {
-            "min_cluster_size": "" if self.is_plain_cut else str(self.min_cluster_size),
+            "min_cluster_size": "" if self.min_cluster_size <= 1 else str(self.min_cluster_size),
             "min_points": str(self.min_points),
             "eps": eps_in_words(features, self.eps),
         }
@@ -74,7 +75,7 @@ class Dbscan(Method):
     def sentences_for_a_paper(self, unit: str) -> str:
         run = f"DBSCAN (Ester et al., 1996) was run with ε = {format_eps(self.eps, unit)}"
         small = f" Clusters smaller than {self.min_cluster_size:,} were counted as noise."
-        return f"{run} and {self._neighbourhood}.{'' if self.is_plain_cut else small}"
+        return f"{run} and {self._neighbourhood}.{'' if self.min_cluster_size <= 1 else small}"
 
 
 def eps_in_words(features: Features, eps: float) -> str:

@@ -20,6 +20,7 @@ class Hdbscan(Method):
     eps: float = 0.0  # nothing splits below it
     selection: str = "eom"
     stand_in_keeps_size: bool = True
+    assign: str = "none"
 
     name, title, purpose = "hdbscan", "HDBSCAN", "DBSCAN with its own ε for each cluster"
     controls = (
@@ -58,7 +59,7 @@ class Hdbscan(Method):
         if not condensed.splits(radius):  # one group and its outliers, rather than nothing but noise
             eps = max(features.suggestions(self.min_points)[0].eps, self.eps)
             size = self.branch_size if self.stand_in_keeps_size else 1
-            return Dbscan(eps, self.min_points, size).label(features, hierarchy)
+            return Dbscan(eps, self.min_points, size, self.assign)._label(features, hierarchy)
         chosen = condensed.select(self.selection, radius)
         found = chosen.clustering
         return Labels(found.labels, found.is_core, self, features.eps_of(chosen.eps), chosen)

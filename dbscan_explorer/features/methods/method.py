@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from dataclasses import MISSING, dataclass, fields, replace
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
@@ -14,6 +15,7 @@ from dbscan_core import Clustering, Hierarchy
 from dbscan_core.cluster_tree import ClusterTree, Selection
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.features.methods.assigning import assign_noise
 from dbscan_explorer.features.points import Features
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Parameters, Recipe, Settings, Space
@@ -48,6 +50,21 @@ class Labels(Clustering):
     method: Method  # as applied, since another method may stand in for the one that was asked for
     eps: np.ndarray  # each cluster's own, in the user's units
     selection: Selection | None = None  # where the clusters are branches of the cluster tree
+    before: Labels | None = None  # where noise was assigned, the clusters as they were found
+    limits: np.ndarray | None = None  # and for each, the radius within which it took rows in
+
+    @property
+    def unassigned(self) -> Labels:
+        return self.before or self
+
+    @cached_property
+    def assigned(self) -> np.ndarray:
+        """The points that were noise, and were then given a cluster."""
+        return np.flatnonzero(self.labels != self.before.labels) if self.before else np.empty(0, np.int64)
+
+    @property
+    def n_border(self) -> int:
+        return super().n_border - len(self.assigned)
 
 
 class Method(ABC):
@@ -56,6 +73,7 @@ class Method(ABC):
     eps: float
     min_points: int
     min_cluster_size: int
+    assign: str = "none"
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
     name: ClassVar[str]  # in recipes and options
@@ -140,7 +158,11 @@ class Method(ABC):
         """A hierarchy at the same min_points makes it quicker."""
         self.check(self.parameters, features.space)
         with features.refusing(self.min_points):
-            return self._label(features, hierarchy)
+            found = self._label(features, hierarchy)
+        if self.assign == "none" or not found.n_clusters:
+            return found
+        labels, radii = assign_noise(features, found.labels, found.eps, self.assign)
+        return replace(found, labels=labels, before=found, limits=radii)
 
     def recipe(self, space: Space, reading: ReadOptions) -> Recipe:
         return Recipe(space, method=self.name, reading=reading, **vars(self))

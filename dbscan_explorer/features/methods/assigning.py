@@ -1,0 +1,53 @@
+"""Gives noise rows the cluster of the nearest clustered row, once a method has found its clusters."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dbscan_core.neighbours import nearest
+from dbscan_explorer.features.points import Features
+
+# A fringe ends at three times the cluster's ε, or three times the distance from a cluster within which nine
+# rows in ten lie, if that is more. So wide fringes count whole, and a few strays cannot widen the limit.
+FRINGE_FACTOR, _USUAL_SHARE = 3, 0.9
+
+
+class Assignment(NamedTuple):
+    labels: np.ndarray
+    limits: np.ndarray  # for each cluster, the radius within which it takes rows in
+
+
+def nearest_among(
+    features: Features, known: np.ndarray, other: Features, points: np.ndarray, radius: float = np.inf
+) -> tuple[np.ndarray, np.ndarray]:
+    """For these of the other's points, the nearest `known` point and its distance; or -1 and infinity.
+
+    Limits and groups apply, and the distance is in the core's units.
+    """
+    if not len(known) or not len(points):
+        return np.full(len(points), -1), np.full(len(points), np.inf)
+    with features.refusing(None):
+        found, distances = nearest(
+            features.points[known],
+            other.points[points],
+            features.metric,
+            radius,
+            features.constraints and features.constraints.take(known),
+            other.constraints and other.constraints.take(points),
+        )
+    return np.where(found >= 0, known[found], -1), distances
+
+
+def assign_noise(features: Features, labels: np.ndarray, eps: np.ndarray, assign: str) -> Assignment:
+    """`eps` is each cluster's own, and `assign` is "fringe" or "all". There must be a cluster."""
+    noise, members = np.flatnonzero(labels < 0), np.flatnonzero(labels >= 0)
+    found, distances = nearest_among(features, members, features, noise)
+    limits = np.full(len(eps), np.inf)
+    if assign == "fringe":
+        of_all_rows = np.append(np.zeros(len(members)), distances[found >= 0])
+        usual = np.quantile(of_all_rows, _USUAL_SHARE, method="lower")
+        limits = features.radius(FRINGE_FACTOR * np.maximum(eps, features.eps_of(usual)))
+    joins = (found >= 0) & (distances <= limits[labels[found]])
+    assigned = labels.copy()
+    assigned[noise[joins]] = labels[found[joins]]
+    return Assignment(assigned, limits)
