@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from dbscan_core.neighbours import nearest
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features import Features, prepare
+from dbscan_explorer.features import prepare
 from dbscan_explorer.features.columns import kind_of
+from dbscan_explorer.features.methods.assigning import nearest_among
 from dbscan_explorer.features.second_table import matching_column
 from dbscan_explorer.names import RowNames
-from dbscan_explorer.result import BORDER, CORE, NOISE, Result, label_columns
+from dbscan_explorer.result import ASSIGNED, BORDER, NOISE, Result, core_type, label_columns
 from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import counted, quoted
 
@@ -27,8 +27,8 @@ def label_new_rows(result: Result, table: Table, names: RowNames | None = None) 
 
     Under the first table's scaling, a row within ε of a core point is a border point of the nearest one's
     cluster, and takes its name. Under HDBSCAN it joins the cluster of its nearest row, if that lies within
-    the cluster's own ε. The other rows are noise. The first table's limits and groups apply, and its
-    filters do not.
+    the cluster's own ε. The other rows are noise, or are assigned as the first table's noise was. Under
+    K-means a row joins the nearest centre. The first table's limits and groups apply, and its filters do not.
 
     Parameters
     ----------
@@ -61,35 +61,21 @@ def assign_new_rows(result: Result, table: Table, names: RowNames | None = None)
         if column in measured and kinds[0] != kinds[1] and kinds[1] != "text":
             raise InputError(f"Column {quoted(column)} held {kinds[0]}s, but the new rows have {kinds[1]}s.")
     new = prepare(table, replace(first.space, weights=None, filters=(), inside=None, every=1), first)
-    sources = _sources(result, new)
+    found, method = result.clustering, result.method
+    sources = method.sources(first, found, new)
+    types = np.where(sources < 0, NOISE, BORDER if method.has_one_eps else core_type(method))
+    if found.limits is not None:
+        left, members = np.flatnonzero(sources < 0), np.flatnonzero(found.unassigned.labels >= 0)
+        near, distances = nearest_among(first, members, new, left)
+        joins = (near >= 0) & (distances <= found.limits[found.labels[near]])
+        sources[left[joins]], types[left[joins]] = near[joins], ASSIGNED
     reached = sources >= 0
-    labels = np.where(reached, result.clustering.labels[sources], -1)
-    member = CORE if result.clustering.selection else BORDER  # a branch of the tree has no border points
-    added = label_columns(table, new.rows, labels, np.where(reached, member, NOISE))
+    added = label_columns(table, new.rows, np.where(reached, found.labels[sources], -1), types)
     if names:
         codes = np.zeros(len(table.frame), dtype=names.codes.dtype)
         codes[new.rows[reached]] = names.codes[first.rows[sources[reached]]]
         added["label"] = replace(names, codes=codes).column()
     return NewRows(added, new.conversion_sentence)
-
-
-def _sources(result: Result, new: Features) -> np.ndarray:
-    """For each new point, the first table's point whose cluster it joins, or -1."""
-    first, selection = result.features, result.clustering.selection
-    known = np.arange(len(first.rows)) if selection else np.flatnonzero(result.clustering.is_core)
-    if not len(known):
-        return np.full(len(new.rows), -1)
-    with first.refusing(None):
-        found, distances = nearest(
-            first.points[known],
-            new.points,
-            first.metric,
-            np.inf if selection else result.radius,
-            first.constraints and first.constraints.take(known),
-            new.constraints,
-        )
-    joins = (selection.label_new_rows(found, distances) if selection else found) >= 0
-    return np.where(joins, known[found], -1)
 
 
 def new_rows_sentence(added: dict[str, pa.Array]) -> str:

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from dbscan_core import Hierarchy
 from dbscan_core.cluster_tree import CondensedTree
-from dbscan_core.neighbours import nearest
 from dbscan_explorer.features import Features, prepare
+from dbscan_explorer.features.methods.assigning import nearest_among
 from dbscan_explorer.features.methods.method import Labels, Method, tree_of
 from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.tables import Table
 
-POINT_TYPES = ("core", "border", "noise", "skipped", "assigned")
-CORE, BORDER, NOISE, SKIPPED, ASSIGNED = range(5)
+POINT_TYPES = ("core", "border", "noise", "skipped", "assigned", "member")
+CORE, BORDER, NOISE, SKIPPED, ASSIGNED, MEMBER = range(6)
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Result:
     @classmethod
     def of(cls, features: Features, recipe: Recipe, hierarchy: Hierarchy | None = None) -> Result:
         method = method_of(recipe)
-        if hierarchy is None and not method.has_one_eps:  # it needs one anyway
+        if hierarchy is None and method.selects_branches:  # it needs one anyway
             hierarchy = features.hierarchy(recipe.min_points)
         return cls(features, recipe, method.label(features, hierarchy), hierarchy)
 
@@ -61,6 +60,10 @@ class Result:
     def method(self) -> Method:
         """As it was applied. That is DBSCAN where HDBSCAN was asked for and the tree does not split."""
         return self.clustering.method
+
+    @property
+    def noun(self) -> str:
+        return self.method.noun
 
     @property
     def remark(self) -> str:
@@ -85,16 +88,10 @@ class Result:
 
     def nearest_core_points(self, other: Features, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For these of the other's points, the nearest core point and its distance; or -1 and infinity."""
-        features, core = self.features, np.flatnonzero(self.clustering.is_core)
-        if not len(core) or not len(points):
-            return np.full(len(points), -1), np.full(len(points), np.inf)
-        limits: dict[str, Any] = {
-            "constraints": features.constraints and features.constraints.take(core),
-            "query_constraints": other.constraints and other.constraints.take(points),
-        }
-        with features.refusing(None):
-            found, distances = nearest(features.points[core], other.points[points], features.metric, **limits)
-        return np.where(found >= 0, core[found], -1), features.eps_of(distances)
+        found, distances = nearest_among(
+            self.features, np.flatnonzero(self.clustering.is_core), other, points
+        )
+        return found, self.features.eps_of(distances)
 
     def scores(self) -> dict[str, pa.Array]:
         """For every row: its outlier score (GLOSH), its nearest cluster and the distance to that."""
@@ -118,11 +115,8 @@ class Result:
 
     def columns(self, names: RowNames | None = None, scores: bool = False) -> dict[str, pa.Array]:
         """For every row: cluster, point_type, label once there are names, and `scores` if asked."""
-        labels = self.clustering.labels
-        types = np.where(labels < 0, NOISE, BORDER).astype(np.int8)
-        types[self.clustering.is_core] = CORE
-        types[self.clustering.assigned] = ASSIGNED
-        added = label_columns(self.features.table, self.features.rows, labels, types)
+        found = self.clustering
+        added = label_columns(self.features.table, self.features.rows, found.labels, point_types(found))
         return added | ({"label": names.column()} if names else {}) | (self.scores() if scores else {})
 
 
@@ -146,6 +140,17 @@ def run(table: Table, recipe: Recipe) -> Result:
     [0, 0, -1]
     """
     return Result.of(prepare(table, recipe.space), recipe)
+
+
+def core_type(method: Method) -> int:
+    return CORE if method.by_density else MEMBER
+
+
+def point_types(found: Labels) -> np.ndarray:
+    """For each point, an index into `POINT_TYPES`."""
+    types = np.where(found.labels < 0, NOISE, BORDER).astype(np.int8)
+    types[found.is_core], types[found.assigned] = core_type(found.method), ASSIGNED
+    return types
 
 
 def label_columns(

@@ -170,7 +170,9 @@ def cluster_tags(
         largest = np.argsort(-sizes, kind="stable")[: _TAGS_A_MAP_KEEPS if canvas.is_map else 0]
         sizes = np.bincount(np.append(named, own_labels[np.isin(own_labels, largest)]))
     middles = dict(zip(*_middles(own_labels, pixels), strict=True))
-    own_eps = clustering.eps if isinstance(clustering, Labels) and not clustering.method.has_one_eps else None
+    own_eps = (
+        clustering.eps if isinstance(clustering, Labels) and clustering.method.selects_branches else None
+    )
     tagged: list[int] = []
     texts, corners = [], []
     for cluster in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_TAGS)]:

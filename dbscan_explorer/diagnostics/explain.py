@@ -27,7 +27,7 @@ def core_from(features: Features, min_points: int, point: int) -> float:
 
 def explain(result: Result, point: int, core_radius: float) -> Explanation:
     features, recipe, clustering = result.features, result.method, result.clustering
-    if clustering.selection:
+    if recipe.selects_branches:
         return _explain_by_tree(result, point)
     inside = neighbours_of(features.points, point, result.radius, features.metric, features.constraints)
     others = inside[inside != point]

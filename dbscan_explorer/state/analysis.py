@@ -170,6 +170,8 @@ class Analysis:
 
     def sweep(self, features: Features, min_points: int, held: bool = False) -> Sweep | None:
         """None too where it would not fit in memory: the slider then runs on single fits."""
+        if not self.method.by_density:
+            return None
         quick = _is_quick(features, min_points)
         if held and not quick and not self.cache.has(stages.SWEEP, features, min_points):
             self.cache.stop(stages.SWEEP)
@@ -184,8 +186,10 @@ class Analysis:
         """The clustering at the current settings."""
         if (recipe := self.recipe) is None:
             return None
-        if not self.method.has_one_eps:
+        if self.method.selects_branches:
             return self._from_the_tree(features, recipe)
+        if not self.method.by_density:
+            return self.cache.job(stages.FIT, features, recipe).result(self.patience)
         # Until a single fit has put a picture up, the hierarchy would only take cores from it.
         if sweep := self.sweep(features, recipe.min_points, held=True):
             self.cache.stop(stages.FIT)

@@ -217,7 +217,7 @@ def _passes(space: Space) -> float:
     space.inside.check()
     outer = space.inside.space
     tree = min(space.inside.min_points, MAX_MIN_POINTS) / _NEIGHBOURS_A_PASS
-    clustering = 1 if method_for(outer, space.inside.method).has_one_eps else 1 + tree
+    clustering = 1 + tree if method_for(outer, space.inside.method).selects_branches else 1
     return simple / 10 + clustering + (_PASSES_A_LAYOUT if outer.reduction == "umap" else 0) + _passes(outer)
 
 

@@ -33,7 +33,7 @@ def cluster_facts(result: Result, members: Members, names: RowNames | None = Non
     facts["core"] = members.sums(result.clustering.is_core[members.order].astype(np.int64))
     if features.weights is not None:
         facts["weight"] = members.sums(features.weights[members.order])
-    if result.clustering.selection:
+    if result.method.selects_branches:
         facts["eps"] = result.clustering.eps
     return pd.DataFrame(facts)
 

@@ -56,7 +56,7 @@ def map_row(
     features: Features, across: np.ndarray, method: Method, classes: Classes | None, sample: MapSample | None
 ) -> MapRow:
     """The `method` at each value of its first control. With a `sample`, the `classes` are those of it."""
-    if not method.has_one_eps:
+    if method.selects_branches:
         return _size_row(features, across, method, classes, sample)
     if sample:
         return _sampled_row(features, across, method, classes, sample)

@@ -17,7 +17,9 @@ def test_a_far_row_is_assigned_only_on_request(assign, far):
     assert f"2 core · 4 border · {2 + (far > 0)} assigned" in repr(found)
 
 
-@pytest.mark.parametrize("method", [{"eps": 0.3}, {"method": "hdbscan", "min_cluster_size": 15, "selection": "leaf"}])
+@pytest.mark.parametrize(
+    "method", [{"eps": 0.3}, {"method": "hdbscan", "min_cluster_size": 15, "selection": "leaf"}]
+)
 def test_a_row_joins_the_nearest_clustered_row_that_its_limits_and_groups_allow(method):
     random = np.random.default_rng(0)
     points = random.normal(size=(400, 2)) + random.integers(2, size=(400, 1)) * 3

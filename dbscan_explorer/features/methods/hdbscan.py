@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from dbscan_core import HdbscanSuggestion, Hierarchy
+from dbscan_explorer.features.methods.assigning import nearest_among
 from dbscan_explorer.features.methods.dbscan import Dbscan, eps_in_words
 from dbscan_explorer.features.methods.method import MIN_POINTS, Control, Labels, Method, tree_of
 from dbscan_explorer.features.points import Features
@@ -30,6 +33,7 @@ class Hdbscan(Method):
         Control("selection", "Select", options=tuple(_SELECTIONS.items())),
     )
     first_chart, new_rows_join, has_one_eps = "tree", "row, within that cluster's own ε", False
+    selects_branches = True
 
     @classmethod
     def from_suggestion(cls, found: HdbscanSuggestion) -> "Hdbscan":
@@ -63,6 +67,11 @@ class Hdbscan(Method):
         chosen = condensed.select(self.selection, radius)
         found = chosen.clustering
         return Labels(found.labels, found.is_core, self, features.eps_of(chosen.eps), chosen)
+
+    def sources(self, features: Features, found: Labels, new: Features) -> np.ndarray:
+        assert found.selection
+        near = nearest_among(features, np.arange(len(features.points)), new, np.arange(len(new.points)))
+        return np.where(found.selection.label_new_rows(*near) >= 0, near[0], -1)
 
     def headline(self, unit: str) -> str:
         floor = f", ε from {format_eps(self.eps, unit)}" if self.eps else ""

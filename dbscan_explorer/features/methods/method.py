@@ -15,7 +15,7 @@ from dbscan_core import Clustering, Hierarchy
 from dbscan_core.cluster_tree import ClusterTree, Selection
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features.methods.assigning import assign_noise
+from dbscan_explorer.features.methods.assigning import assign_noise, nearest_among
 from dbscan_explorer.features.points import Features
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Parameters, Recipe, Settings, Space
@@ -85,6 +85,9 @@ class Method(ABC):
     new_rows_join: ClassVar[str]  # completes "Each takes the cluster of the nearest …"
     # Whether the result is one straight cut through the cluster tree, so that charts can follow ε.
     has_one_eps: ClassVar[bool]
+    selects_branches: ClassVar[bool] = False  # whether each cluster is a branch of that tree, with its own ε
+    by_density: ClassVar[bool] = True  # whether there are an ε, core points, noise and a tree at all
+    noun: ClassVar[str] = "cluster"  # what users read for the rows that share a label
 
     @classmethod
     def takes(cls, parameter: str) -> bool:
@@ -164,8 +167,17 @@ class Method(ABC):
         labels, radii = assign_noise(features, found.labels, found.eps, self.assign)
         return replace(found, labels=labels, before=found, limits=radii)
 
+    def sources(self, features: Features, found: Labels, new: Features) -> np.ndarray:
+        """For each new point, the clustered point whose cluster it joins, or -1."""
+        core, radius = np.flatnonzero(found.is_core), float(features.radius(self.eps))
+        return nearest_among(features, core, new, np.arange(len(new.points)), radius)[0]
+
     def recipe(self, space: Space, reading: ReadOptions) -> Recipe:
-        return Recipe(space, method=self.name, reading=reading, **vars(self))
+        needed: dict[str, Any] = {
+            "min_points": self.min_points,
+            "eps": self.eps,
+        }  # also where they are not set
+        return Recipe(space, method=self.name, reading=reading, **needed | vars(self))
 
     def describe(self, unit: str, joint: str = ", ") -> str:
         return f"{self.headline(unit)}{joint}min_points {self.min_points:,}"

@@ -107,7 +107,7 @@ class Clusters:
 
     def _card(self, shown: Coloured, overview: Overview, cluster: int, size: int) -> ui.Button:
         found, unit = shown.result.clustering, shown.result.features.eps_unit
-        if not found.method.has_one_eps:
+        if found.method.selects_branches:
             detail = f"{counted(size, 'row')}, {own_eps_text(found.eps[cluster], unit)}"
         else:
             detail = f"{counted(size, 'row')} ({percent(size / len(found.labels)).replace('under ', '<')})"

@@ -28,7 +28,7 @@ class TuningSide:
         self.method, self.view, shown = live.context.analysis.method, live.context.dataset.view, live.shown
         self.chosen, self.tree = self.view.chart or self.method.first_chart, None
         shows_tree = self.view.colour_by_scores or self.chosen in ("tree", "reachability")
-        tree = live.context.analysis.tree(sweep) if shows_tree or not self.method.has_one_eps else None
+        tree = live.context.analysis.tree(sweep) if shows_tree or self.method.selects_branches else None
         if sweep and tree and live.track and shown and shown.result.recipe.min_points == sweep.min_points:
             self.tree = TreeChart(live.context, sweep, tree, shown, live.track)
 
@@ -61,7 +61,7 @@ class TuningSide:
         )
 
     def _control(self, controls: Controls, control: Control) -> ui.Component:
-        largest = self.tree.tree.largest_split if self.tree and not self.method.has_one_eps else None
+        largest = self.tree.tree.largest_split if self.tree and self.method.selects_branches else None
         return controls.component(control, self.live.track_of(control, largest))
 
     def chart(self) -> ui.Component:

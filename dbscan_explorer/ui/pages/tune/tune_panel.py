@@ -22,7 +22,7 @@ def tune_view(context: Context) -> Frame:
     live = LiveResults(context, features, on_map=True)
     pictures, controls = Pictures(live), Controls.of(context.analysis)
     method, track = controls.method, live.track
-    if not method.has_one_eps:
+    if method.selects_branches:
         track = size_track(features).including(controls.on_screen.min_cluster_size or 2)
     marks = suggestion_marks(live.suggestions) if method.has_one_eps else []
     for kind, coloured in [("pinned", pictures.pinned), ("current", live.shown)]:
