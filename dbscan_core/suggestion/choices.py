@@ -35,6 +35,7 @@ class Choice(NamedTuple):
     eps: float
     reason: str
     goal: Goal | None = None  # what it was chosen for
+    clear: bool = False
 
 
 def goal_of(rows: Rows, groupings: list[Grouping], clump: list[Grouping]) -> Goal | None:
@@ -66,7 +67,9 @@ def choose(
         tree, eps = best_setting([nearest_tree(trees, grouping.valleys.tree.neighbours)], goal, unit)
         result = tree.hierarchy.cut(eps)
         if 0 < result.n_clusters <= 2 * grouping.count and goal.agreement(result.labels) >= POOR:
-            yield Choice(tree, eps, _other_reason(grouping, result.n_clusters > shown), goal)
+            yield Choice(
+                tree, eps, _other_reason(grouping, result.n_clusters > shown), goal, grouping.is_firm
+            )
     if first:
         yield Choice(*_one_group(trees, unit), f"The coarsest view: {_whole(rows)}.")
 
@@ -79,7 +82,7 @@ def _first_choice(rows: Rows, goal: Goal, trees: list[SpanningTree], unit: float
     if agreement < _MAP_AGREEMENT and (likeliest.valleys.strengths > 1).sum() >= MANY_GROUPS:
         busiest = _busiest_scale(rows, likeliest.valleys, nearest_tree(trees), unit)
         if noise_share(rows, *busiest) < _MAP_NOISE:
-            return Choice(*busiest, EVERY_SCALE)
+            return Choice(*busiest, EVERY_SCALE, clear=True)
     has_specks = likeliest.is_doubtful and clusters > 2 * likeliest.count
     if agreement < POOR or has_specks or (clusters <= 1 and noise <= _MOST_OUTLIERS):
         return None
@@ -93,7 +96,7 @@ def _first_choice(rows: Rows, goal: Goal, trees: list[SpanningTree], unit: float
         reason = "Keeps the dense groups whole, and apart from each other."
     else:
         reason = "The groups touch or vary in density, so this trims their edges to keep them apart."
-    return Choice(tree, eps, reason, goal)
+    return Choice(tree, eps, reason, goal, not likeliest.is_doubtful)
 
 
 def _other_reason(grouping: Grouping, is_finer: bool) -> str:
@@ -127,7 +130,9 @@ def _without_groups(rows: Rows, trees: list[SpanningTree], unit: float) -> Choic
         if len(lengths) and lengths[0] > 0:
             tree = rows.tree(rows.fixed or int(rows.weights.min().clip(2, USUAL_NEIGHBOURS)))
             eps = next(short_decimals(lengths[0] / 2, unit, lengths))
-            return Choice(tree, eps, "Only a few different rows, each repeated: each is a cluster.")
+            return Choice(
+                tree, eps, "Only a few different rows, each repeated: each is a cluster.", clear=True
+            )
     reason = "No clear clusters at this min_points" if rows.fixed else "No clear clusters"
     if count <= _FEW_ROWS:
         reason = "Too few different rows to tell clusters from chance"

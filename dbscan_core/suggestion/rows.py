@@ -24,9 +24,8 @@ _COMPARED_VALUES = 4e9  # rows × rows × columns, where the k-d tree no longer 
 _MOST_ROWS = 5_000_000  # the hierarchies take about 500 MB for each million rows
 _SEARCH_GROWTH = 1.75  # each further column multiplies the cost of a search by about this
 _TYPICAL_SHARE = 0.95  # of the rows; the heavier rest would decide a mean weight alone
-_GRID_SLACK = 1.5  # values lie on a grid if the median step between them is no more than this times the least
-_PILED = 1.1  # from this mean weight, a grid is coarse enough to make valleys of its own
-_FEWEST_STEPS = 4  # a column with fewer holds classes, which are really apart
+_UNEVEN_STEPS = 1.8  # the steps between log 1, log 2 and log 3 differ by 1.71, and a missing value makes 2
+_STEPPED = 0.02  # the share of rows, with a step as wide as their neighbourhood, from which steps make gaps
 _MOST_SPREAD_ROWS = 20_000  # enough to show the shape of counts on a grid
 _EVER_CORE = 0.25  # of the rows that have a neighbour; with fewer, constraints put a min_points out of reach
 _BLOCK_LIMITS = 20  # a block is so many limits long, so that few of its rows lose neighbours at its ends
@@ -98,23 +97,44 @@ class Rows:
     def round_min_points(self, wanted: float) -> int:
         return int(min(float(f"{wanted:.2g}"), self.most_min_points))
 
-    def unrounded(self) -> "Rows":
-        """Rows piled on a grid, spread over their grid squares again; other data is returned as it is.
+    def unrounded(self, tree: SpanningTree) -> "Rows":
+        """The rows with each count or rounded value spread over its step, so that the steps make no gaps.
 
-        On a grid, distances come in too few sizes to show how density varies. These rows come first.
+        Where the steps are far shorter than the core distances of `tree`, the rows are returned as they are.
+        Otherwise they come first, and some of their copies follow.
         """
-        if self.weights.mean() < _PILED or METRIC_RECORDS[self.metric].embedding:
+        if METRIC_RECORDS[self.metric].embedding:
             return self
-        steps = [np.diff(np.unique(column)) for column in self.points.T]
-        if any(len(step) and np.median(step) > _GRID_SLACK * step.min() for step in steps):
+        cells = np.array([_cell(column) for column in self.points.T]).T
+        below, above = cells[:, 0], cells[:, 1]
+        is_coarse = _UNEVEN_STEPS * (below + above).max(axis=1) > tree.hierarchy.core_distances
+        if np.average(is_coarse, weights=self.copies) < _STEPPED:
             return self
-        share = min(1, max(_MOST_SPREAD_ROWS, 2 * len(self.points)) / self.weights.sum())
+        share = min(1, max(_MOST_SPREAD_ROWS, 2 * len(self.points)) / max(self.weights.sum(), 1))
         extra = np.ceil(share * self.weights).astype(np.int64).clip(1) - 1
         taken = np.append(np.arange(len(extra)), np.repeat(np.arange(len(extra)), extra))
-        points, constraints = self.points[taken], self.constraints and self.constraints.take(taken)
-        offsets = np.random.default_rng(0).uniform(-0.5, 0.5, points.shape)
-        points += offsets * [step.min() if len(step) >= _FEWEST_STEPS else 0.0 for step in steps]
+        points = self.points[taken] + np.random.default_rng(0).uniform(-below[taken], above[taken])
+        constraints = self.constraints and self.constraints.take(taken)
         return replace(self, points=points, weights=np.ones(len(points), np.int64), constraints=constraints)
+
+
+def _cell(column: Floats) -> Floats:
+    """How far below and above itself each value may have lain before it was rounded.
+
+    That is zero unless most steps between values are like the next, as they still are after a logarithm.
+    A column with two values holds two classes, which are really apart.
+    """
+    values = np.unique(column)
+    steps = np.diff(values)
+    if len(steps) < 2:
+        return np.zeros((2, len(column)))
+    at, padded = values.searchsorted(column), np.pad(steps, 1, "reflect")
+    widest = _UNEVEN_STEPS * np.minimum(padded[:-2], padded[2:])  # a wider step is a real gap
+    is_even = np.maximum(padded[:-1], padded[1:]) < _UNEVEN_STEPS * np.minimum(padded[:-1], padded[1:])
+    if is_even[at].mean() < 1 / 2:
+        return np.zeros((2, len(column)))
+    halves = np.pad(np.minimum(steps, widest), 1, "edge") / 2
+    return np.array([halves[at], halves[at + 1]])
 
 
 def nearest_tree(trees: list[SpanningTree], neighbours: float = USUAL_NEIGHBOURS) -> SpanningTree:

@@ -16,7 +16,7 @@ from dbscan_core.suggestion.branches import BranchSetting, best_branches, unspli
 from dbscan_core.suggestion.choices import EVERY_SCALE, POOR, Choice, choose, goal_of
 from dbscan_core.suggestion.groupings import likely_groupings, lone_clump
 from dbscan_core.suggestion.ranges import holding_range, noise_share, rounded
-from dbscan_core.suggestion.rows import Rows, SpanningTree, distinct_rows, most_rows
+from dbscan_core.suggestion.rows import Rows, SpanningTree, distinct_rows, most_rows, nearest_tree
 from dbscan_core.suggestion.search import Goal
 from dbscan_core.suggestion.valleys import find_valleys
 
@@ -86,8 +86,10 @@ class Suggestion:
         The counts are the sample's too. Only `quick` suggestions can be.
     hdbscan : HdbscanSuggestion or None
         On the first suggestion, a setting of HDBSCAN that finds the groups clearly better, if there is one.
+    clear : bool
+        False where there are no clear clusters, too few rows to tell, or gaps not much deeper than chance.
     uneven : bool
-        Whether there is one.
+        Whether `hdbscan` holds a setting.
 
     Examples
     --------
@@ -108,6 +110,7 @@ class Suggestion:
     sampled: bool = False
     estimated: bool = False
     hdbscan: HdbscanSuggestion | None = None
+    clear: bool = False
 
     @property
     def uneven(self) -> bool:
@@ -189,7 +192,8 @@ class Survey:
         checkpoint("Choosing ε and min_points")
         most = min(_QUICK_ROWS, int(_QUICK_SHARE * most_rows(columns))) if quick else most_rows(columns)
         self._rows = rows = distinct_rows(self._points, metric, self._weights, constraints, most)
-        self._sampled, self._trees, smooth = count > most, rows.trees(), rows.unrounded()
+        self._sampled, self._trees = count > most, rows.trees()
+        smooth = rows.unrounded(nearest_tree(self._trees, 4)) if self._trees else rows
         valleys = find_valleys(smooth, self._trees if smooth is rows else smooth.trees())
         self._dimension = valleys[-1].density.dimension if valleys else 1.0
         groupings, clump = likely_groupings(valleys), lone_clump(valleys)
@@ -225,7 +229,7 @@ class Survey:
             if not (found or given) and (better := self._clearly_better(labels)):
                 reason = choice.reason if choice.reason == EVERY_SCALE else _UNEVEN
                 reason += " HDBSCAN finds the groups better."
-                suggestion = replace(suggestion, hdbscan=better, reason=reason)
+                suggestion = replace(suggestion, hdbscan=better, reason=reason, clear=True)
             shown.append(Reference(labels))
             found.setdefault(suggestion.clusters, suggestion)
         return list(found.values())
@@ -249,7 +253,7 @@ class Survey:
         if goal and best and best.agreement >= POOR and not goal.groupings[0].is_doubtful:
             return self._for_all_rows(best, goal, size, given)
         # HDBSCAN can match groups that are mere chance, so DBSCAN's search must find clusters too.
-        tree, _, verdict, aim = next(
+        tree, _, verdict, aim, _ = next(
             choose(self._rows.at_min_points(given), self._goal, [], trees, self._unit)
         )
         reason = "No split of the cluster tree stands out from chance."
@@ -341,7 +345,7 @@ class Survey:
 
 
 def _exact(rows: Rows, choice: Choice, unit: float) -> Suggestion:
-    tree, eps, reason, _ = choice
+    tree, eps, reason, *_ = choice
     clusters, _, largest = (value.item() for value in tree.hierarchy.profile([eps]))
     counts = int(clusters), noise_share(rows, tree, eps), holding_range(rows, tree, eps, unit)
-    return Suggestion(eps, tree.hierarchy.min_points, *counts, reason, largest)
+    return Suggestion(eps, tree.hierarchy.min_points, *counts, reason, largest, clear=choice.clear)

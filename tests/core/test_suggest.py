@@ -100,6 +100,22 @@ def test_whole_numbers_with_no_gap_between_the_groups(centres):
     assert_true_of(points.round(), suggest(points.round()))
 
 
+@pytest.mark.parametrize("scaling", [lambda values: values, np.log])
+def test_the_steps_of_a_count_are_no_gaps(scaling):
+    rng = np.random.default_rng(0)
+    orders = scaling(np.c_[rng.geometric(0.4, 3000), rng.gamma(9, size=3000)])
+    first = suggest(orders / orders.std(axis=0))[0]
+    assert (first.clusters, first.clear) == (1, False)
+
+
+def test_a_column_with_two_values_is_two_groups():
+    rng = np.random.default_rng(0)
+    classes = rng.integers(0, 2, (500, 1))
+    for points in classes, np.c_[classes, rng.normal(0, 0.5, 500)]:
+        first = suggest(points)[0]
+        assert (first.clusters, first.clear) == (2, True)
+
+
 def test_the_list_runs_from_fine_to_coarse_in_short_decimals():
     found = suggest(blobs(1200)[0])
     counts = [suggestion.clusters for suggestion in found]
@@ -137,7 +153,7 @@ def test_the_order_of_rows_does_not_matter():
 def test_a_single_cloud_opens_on_one_group_and_its_outliers(shape):
     first = suggest(np.random.default_rng(0).standard_t(5, shape))[0]
     assert first.reason.startswith("No clear clusters")
-    assert first.clusters == 1
+    assert (first.clusters, first.clear) == (1, False)
     assert 0 < first.noise_share < 0.1
 
 
