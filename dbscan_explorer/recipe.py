@@ -76,6 +76,9 @@ class Space:
     skip_origin: bool = False
     # Under the scaling "none", the unit that every column is converted to. Without one, none is converted.
     common_unit: str | None = None
+    # The columns that the outlier score standardises and looks at. Without any, it takes the clustered ones
+    # as they are scaled and measured.
+    scored: tuple[str, ...] = ()
 
     @property
     def distance(self) -> Metric:

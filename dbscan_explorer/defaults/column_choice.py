@@ -89,6 +89,14 @@ def reason_against(table: Table, column: str, sample: np.ndarray) -> str | None:
     return CODE if much_repeated and (len(distinct) <= _MOST_CODES or is_calendar) else None
 
 
+def is_scored(table: Table, column: str, sample: np.ndarray) -> bool:
+    """Whether a row can be odd by this column. It can by a code or a flag, but not by an id or a time."""
+    known = sample[np.isfinite(sample)]
+    if column in table.not_features or not len(known):
+        return False
+    return reason_against(table, column, known) not in (ROW_NUMBER, IDENTIFIER, TIME)
+
+
 def _numbers_the_rows(table: Table, column: str, words: list[str], values: np.ndarray) -> str | None:
     """Tells row numbers and ids from a measurement, all being whole numbers that never repeat."""
     whole_column = table.frame[column]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dbscan_explorer.defaults.choices import Choices
-from dbscan_explorer.defaults.column_choice import choose_columns, reason_against
+from dbscan_explorer.defaults.column_choice import choose_columns, is_scored, reason_against
 from dbscan_explorer.defaults.coordinates import (
     coordinates_among,
     has_missing_fixes,
@@ -38,7 +38,7 @@ _MOST_STRAY_DEGREES = 0.01  # a few typing errors or missing-value codes do not 
 _EMBEDDINGS = {"pc", "pca", "umap", "tsne", "dim", "component", "emb", "embedding"}
 # The fields of `Choices` that the app has a rule for.
 _OPEN_TO_THE_APP = ["missing_codes", "skip_origin", "common_unit", "weights", "latitude"]
-_OPEN_TO_THE_APP += ["reduction", "metric", "scaling", "columns"]
+_OPEN_TO_THE_APP += ["reduction", "metric", "scaling", "columns", "scored"]
 _NO_COLUMN_LEFT = "The limits, groups and weights would leave no column to cluster by."
 _FLAT_SKY = (
     "The sky is taken as flat, which suits a small field away from the poles and from 0h. "
@@ -142,8 +142,11 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         notes.append(
             f"The columns are lengths in different units, so distances are measured in {common_unit}."
         )
+    # Tolerances, the globe and directions say themselves what is far.
+    has_own_ruler = scaling == "tolerance" or METRICS[metric].on_globe or METRICS[metric].by_direction
+    scored = () if is_embedding or has_own_ruler else _scored(table, choices, columns, taken, sample)
     if missing_codes is None:
-        used = dict.fromkeys([*columns, *taken, *(row_filter.column for row_filter in choices.filters)])
+        used = dict.fromkeys([*columns, *scored, *taken, *(each.column for each in choices.filters)])
         missing_codes = tuple((name, code) for name in used if name in codes for code in codes[name])
     for code in dict.fromkeys(code for _, code in missing_codes):
         where = list_of([quoted(name) for name, its_code in missing_codes if its_code == code])
@@ -166,6 +169,7 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         choices.reduced_columns,
         skip_origin,
         common_unit or None,
+        scored=scored,
     )
     return FirstSpace(space, notes, reason, others)
 
@@ -212,6 +216,29 @@ def _columns(
         raise InputError(_NO_COLUMN_LEFT)
     measurements, others, notes = _first_columns(table, samples, on_globe)
     return measurements, False, others, notes
+
+
+def _scored(
+    table: Table,
+    choices: Choices,
+    columns: Sequence[str],
+    taken: list[str | None],
+    sample: Callable[[str], np.ndarray],
+) -> tuple[str, ...]:
+    """`Space.scored`, for the `columns` that the table opens with before any search."""
+    if choices.scored is not None:
+        return tuple(column for column in choices.scored if column in columns or column not in taken)
+    if table.vectors.keys() & columns:
+        return ()
+    samples = {column: sample(column) for column in columns}
+    if set(columns) <= {*coordinates_among(table, samples, ()), *sky_among(samples)}:
+        return ()
+    if _are_coordinates(table, samples):
+        return ()
+    if choices.columns is not None:
+        return tuple(columns)
+    free = [column for column in usable_columns(table) if column not in taken]
+    return tuple(column for column in free if column in columns or is_scored(table, column, sample(column)))
 
 
 def _latitude_first(table: Table, columns: Sequence[str], choices: Choices) -> tuple[str, str]:

@@ -117,7 +117,7 @@ class MoveToSpace(Edit):
 
     def edit(self, dataset: Dataset) -> Dataset:
         change = Change.between(Choices.of_space(self.old), Choices.of_space(self.new))
-        moved = dataset.choose(replace(change, names=(*change.names, *MEASURING)))
+        moved = dataset.choose(replace(change, names=(*change.names, *MEASURING, "scored")))
         return self.then.edit(moved) if self.then else moved
 
 

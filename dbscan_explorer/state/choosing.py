@@ -59,6 +59,8 @@ class KeptChoices:
     def choose(self, change: Change[Choices]) -> KeptChoices:
         check_limits(Space, vars(change.values))
         new = change.applied_to(self.choices)
+        if "columns" in change.names and "scored" not in change.names:
+            new = replace(new, scored=None)
         if "tolerances" in change.names:
             new = replace(new, tolerances=tuple(dict(self.choices.tolerances + new.tolerances).items()))
         # The globe takes two columns as they are. Between that and a scaling, the later choice wins.
