@@ -23,6 +23,8 @@ class ReadOptions:
         Further cell values that mean "missing".
     date_order : {"dmy", "mdy", "ymd"}, optional
         For dates such as 01/02/2024.
+    time_zone : str, optional
+        Such as "Asia/Tokyo". Times that have a zone, as Unix time has, are shown and filtered in this one.
 
     Examples
     --------
@@ -40,3 +42,4 @@ class ReadOptions:
     date_order: str | None = setting(
         {"--date-order ORDER": "how to read 01/02/2024"}, None, choices=("dmy", "mdy", "ymd")
     )
+    time_zone: str | None = setting({"--time-zone NAME": "show times in this zone, such as Asia/Tokyo"}, None)

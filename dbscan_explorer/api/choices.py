@@ -49,17 +49,15 @@ def choices_in(table: Table, options: Options) -> Choices:
 
 def _choices_of_space(table: Table, options: Options) -> Choices:
     units, scale, has_eps = values.units(table, options), options["scale"], options["eps"] is not None
-    tolerances = {
-        column: parse_tolerance(table, column, values.as_text(span), units)
-        for column, span in values.pairs(table, options, "tolerance")
-    }
+    typed, units = values.differences(table, options, "tolerance", units)
+    tolerances = {column: parse_tolerance(table, column, text, units) for column, text in typed.items()}
     columns = None if options["columns"] is None else values.columns(table, options["columns"])
     if tolerances:
         _check_tolerances(options)
         columns, scale = list(tolerated_columns(columns, tolerances)), scale or "tolerance"
     if (weights := options["weights"]) is not None and str(weights):  # "" turns off a file's own weights
         weights = values.column(table, weights)
-    spans = dict(values.pairs(table, options, "within"))
+    spans, units = values.differences(table, options, "within", units)
     return Choices(
         columns=None if columns is None else tuple(columns),
         # An ε given alone is one ε in the data's own units, which a scaling or a reduction would not keep.
@@ -73,7 +71,7 @@ def _choices_of_space(table: Table, options: Options) -> Choices:
         missing_codes=() if options["keep_codes"] else None,
         filters=tuple(values.row_filters(table, options)),
         every=options["every"] or Choices.every,
-        within=tuple((name, parse_span(table, units, name, values.as_text(s))) for name, s in spans.items()),
+        within=tuple((name, parse_span(table, units, name, text)) for name, text in spans.items()),
         by=tuple(dict.fromkeys(name for by in listed(options["by"]) for name in values.columns(table, by))),
         units=units,
     )

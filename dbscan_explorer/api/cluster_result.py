@@ -160,9 +160,10 @@ def _on_index(columns: dict[str, pa.Array], source: pd.DataFrame | None) -> pd.D
 def _own_columns(table: Table) -> pd.DataFrame:
     """The columns as they came, except that a file's text has become numbers and dates."""
     cells = zip(table.cells.column_names, table.cells.columns, strict=True)
+    frame = table.local_rows()
     return pd.DataFrame(
         {
-            name: table.frame[name]
+            name: frame[name]
             if has_plain_values(table, name, column) and name not in table.vectors
             else column.to_pandas()
             for name, column in cells

@@ -18,6 +18,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.recipe_file import is_recipe
 from dbscan_explorer.tables import ReadOptions, Table, read_like, read_table, stack_tables, table_from_frame
 from dbscan_explorer.tables.source import PathOrBytes, load
+from dbscan_explorer.tables.times import in_zone
 
 if TYPE_CHECKING:
     from dbscan_explorer.state.project import Project
@@ -36,9 +37,14 @@ def table_of(data: Data, options: Options, first: Table | None = None) -> Table:
     """The data as a table. A file of new rows is read as the `first` table was."""
     if (files := files_in(data)) is not None:
         return stack_tables(read_files(files, options, first))
-    is_list = isinstance(data, list | tuple)
-    if given := options.given_for(ReadOptions):
+    if given := [name for name in options.given_for(ReadOptions) if name != "time_zone"]:
         raise InputError(f"{options.spelled(given[0])} says how to read a file, and this data is in memory.")
+    saved = options.recipe.reading if options.recipe else ReadOptions()
+    return in_zone(_in_memory(data), options.reading(saved).time_zone)
+
+
+def _in_memory(data: Data) -> Table:
+    is_list = isinstance(data, list | tuple)
     if (frame := frame_in(data)) is not None:
         return _with_index(frame)
     if hasattr(data, "__arrow_c_stream__") or not (is_list or hasattr(data, "__array__")):

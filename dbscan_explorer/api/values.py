@@ -13,7 +13,7 @@ import pandas as pd
 from dbscan_explorer.api.options import OPTIONS, Options, listed
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import column_of, kind_of
-from dbscan_explorer.features.units import parse_range_end
+from dbscan_explorer.features.units import Units, filtered_as, kept_value, measured_as, parse_range_end
 from dbscan_explorer.recipe import RowFilter
 from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import quoted
@@ -78,13 +78,22 @@ def units(table: Table, options: Options) -> tuple[tuple[str, str], ...]:
     return tuple({name: str(unit) for name, unit in pairs(table, options, "unit")}.items())
 
 
+def differences(table: Table, options: Options, keyword: str, stated: Units) -> tuple[dict[str, str], Units]:
+    """The typed limits or tolerances by the column that each applies to, and the units that then hold."""
+    texts = {}
+    for name, span in pairs(table, options, keyword):
+        name, stated = measured_as(table, stated, name, as_text(span))
+        texts[name] = as_text(span)
+    return texts, stated
+
+
 def row_filters(table: Table, options: Options) -> list[RowFilter]:
     filters, stated = [], units(table, options)
     for name, kept in pairs(table, options, "keep"):
         # In a dict a text is one value, unless it can only be the command line's list.
         is_one = isinstance(options["keep"], Mapping) and _holds(table, name, kept)
         items = _items(kept) if isinstance(kept, str) and not is_one else listed(kept) or [None]
-        filters.append(RowFilter(name, tuple(map(as_text, items))))
+        filters.append(RowFilter(name, tuple(kept_value(table, name, as_text(item)) for item in items)))
     for name, span in pairs(table, options, "range"):
         ends = span.split("..", 1) if isinstance(span, str) else listed(span)
         if len(ends) != 2:
@@ -92,10 +101,9 @@ def row_filters(table: Table, options: Options) -> list[RowFilter]:
             raise InputError(
                 f"{options.spelled('range')} takes {form}, with either end optional, not {quoted(str(span))}."
             )
-        low, high = (
-            parse_range_end(table, name, "" if end in (-np.inf, np.inf) else as_text(end), is_upper, stated)
-            for end, is_upper in zip(ends, (False, True), strict=True)
-        )
+        texts = ["" if end in (-np.inf, np.inf) else as_text(end) for end in ends]
+        name = filtered_as(table, name, texts)
+        low, high = (parse_range_end(table, name, text, bool(end), stated) for end, text in enumerate(texts))
         filters.append(RowFilter(name, None, low, high))
     return filters
 

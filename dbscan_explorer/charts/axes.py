@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dbscan_explorer.features.scaling import signed_log
+from dbscan_explorer.tables.zones import Zone
 
 _MOST_TICKS = 7
 _MERCATOR_LIMIT = 89.9
@@ -31,6 +32,7 @@ class Axis:
     title: str
     kind: str = "linear"  # or log, date, time, latitude, longitude, hidden
     seam: float = -180.0  # the longitude at which the map is cut open
+    zone: Zone | None = None  # of dates
 
     def position(self, values: np.ndarray) -> np.ndarray:
         """Original units to the axis's coordinates."""
@@ -59,7 +61,11 @@ class Axis:
         if self.kind == "hidden":
             return {"visible": False}
         low, high = self.read(np.array([low, high]))
-        if self.kind in ("date", "time"):
+        if self.zone:
+            local = np.array([low, high]) + self.zone.offsets_at(np.array([low, high]))
+            values, texts = _time_ticks(local.min(), local.max(), False, most_times)
+            values = self.zone.instants_of(values)
+        elif self.kind in ("date", "time"):
             values, texts = _time_ticks(low, high, self.kind == "time", most_times)
         elif self.kind == "log":
             values = _log_ticks(low, high)

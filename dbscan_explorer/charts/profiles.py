@@ -1,6 +1,8 @@
 """What the clusters are: a heat map of clusters against columns, and one cluster against the other rows."""
 
 import math
+import re
+from calendar import month_abbr
 from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
@@ -33,6 +35,22 @@ def distinct_labels(names: Sequence[str], most: int) -> list[str]:
     return [f"{label} ({n})" if uses_left[label] > 1 else label for n, label in enumerate(labels, 1)]
 
 
+def _in_cells(texts: list[str], letters: int) -> list[str]:
+    """A row's texts. Dates lose what they all share, and take two lines, so that they fit their cells."""
+    found = [re.match(r"(\d{4})-(\d\d-\d\d)(?: (\d\d:\d\d))?", text) for text in texts]
+    if not (dates := [date for date in found if date]):
+        return [*map(plain, texts)]
+    is_one_year = len({date[1] for date in dates}) == 1
+    is_one_day = is_one_year and len({date[2] for date in dates}) == 1
+
+    def brief(year: str, day: str, clock: str) -> str:
+        day = f"{int(day[3:])} {month_abbr[int(day[:2])]}"
+        parts = [clock or day] if is_one_day else [day, clock if is_one_year else year]
+        return (" " if letters > 10 else "<br>").join(filter(None, parts))
+
+    return [brief(*date.groups("")) if date else "" for date in found]
+
+
 def heat_map(
     profile: ClusterProfile,
     theme: Theme,
@@ -63,7 +81,7 @@ def heat_map(
     trace = {
         "type": "heatmap",
         "z": [[*row[:count], 0] for row in profile.contrasts.round(3).tolist()],
-        "text": [[plain(text) for text in row] for row in texts],
+        "text": [_in_cells(row, letters) for row in texts],
         "texttemplate": "%{text}",
         "textfont": {"color": theme.text, "size": 12 if letters > 10 else 10},
         "hovertext": [

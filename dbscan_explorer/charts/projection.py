@@ -84,8 +84,10 @@ def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] =
 
 def _column_axis(features: Features, column: str) -> Axis:
     kind, unit = kind_of(features.table, column), features.table.units.get(column, "")
+    zone = features.table.zones.get(column)
+    unit = zone.name if zone else unit
     title = column if unit in column else f"{column} ({unit})"
-    return Axis(title, kind if kind != "number" else "log" if features.scaler.log else "linear")
+    return Axis(title, kind if kind != "number" else "log" if features.scaler.log else "linear", zone=zone)
 
 
 def _principal_components(features: Features) -> Projection:

@@ -2,24 +2,29 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from dbscan_explorer.charts.axes import Axis
-from dbscan_explorer.charts.canvas import MARGIN
+from dbscan_explorer.charts.canvas import MARGIN, layout_image, with_palette
 from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, packed, plain
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.rows import known_numbers
-from dbscan_explorer.features.units import format_value
+from dbscan_explorer.features.units import format_span
 from dbscan_explorer.summary.geometry import place_names
 from dbscan_explorer.summary.members import Members
-from dbscan_explorer.summary.times import time_column
+from dbscan_explorer.summary.times import first_and_last, period, time_column
 from dbscan_explorer.wording import counted, shortened
 
-_MOST_BARS = 500  # the largest clusters; Plotly draws each bar as an element of the page
+Span = tuple[float, float]
+
+_MOST_BARS = 200  # Plotly draws each bar as an element of the page, so more become an image
+_GROUP_BAR = 0.78  # as a share of the height of a group's row
 _OWN_ROWS = 3
 _MARGIN = MARGIN | {"t": 2, "b": 32}
 _ROW_PX, _GROUP_PX, _TALLEST_PX = 25, 18, 126
@@ -27,7 +32,6 @@ _BAR_OFFSET, _BAR_HEIGHT = 0.3, 0.28  # as shares of the height of a row that al
 _GROUP_LETTERS, _DIGIT_PX = 10, 7
 _NARROW_PX, _TICK_PX = 560, 90
 _STEPS = 60  # the bars of the largest clusters are shaded in steps, this many across the axis
-_DAY = 86_400
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +45,9 @@ class Times:
 
     @classmethod
     def of(cls, features: Features) -> "Times | None":
-        """None without a time column. Except on a map, that column must also limit the neighbours."""
+        """None without a time column, or where the picture has the time on an axis already."""
         space, column = features.space, time_column(features)
-        if column is None or not (space.distance.on_globe or column in dict(space.within)):
+        if column is None or any(column in (name, features.table.dated.get(name)) for name in space.columns):
             return None
         values = known_numbers(features.table, column, space.missing_codes)[features.rows]
         if not len(known := values[np.isfinite(values)]):
@@ -54,15 +58,8 @@ class Times:
     def between(self, start: float, end: float) -> np.ndarray:
         return np.flatnonzero((self.values >= start) & (self.values <= end))
 
-    def period(self, start: float, end: float, brief: bool = False) -> str:
-        """Such as "2025-03-04 07:00 to 07:25". If `brief`, a period of several days shows no hours."""
-        table = self.features.table
-        first, last = (format_value(table, self.column, value) for value in (start, end))
-        if kind_of(table, self.column) == "date":
-            letters = 19 if end - start < 120 else 10 if brief and end - start > 2 * _DAY else 16
-            first, last = first[:letters], last[:letters]
-            last = last[11:] if first[:11] == last[:11] and first != last else last
-        return first if first == last else f"{first} to {last}"
+    def period(self, start: float, end: float) -> str:
+        return period(self.features.table, self.column, (start, end))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,71 +69,121 @@ class Timeline:
     times: Times
     coloured: Coloured
     clusters: np.ndarray
-    starts: np.ndarray
-    ends: np.ndarray
+    sizes: np.ndarray
+    first_and_last: np.ndarray  # the cluster's earliest and latest point
     rows: np.ndarray
-    names: list[str]  # such as "3 · 412 points · 2 km from Lyon, FR"
+    centres: np.ndarray | None  # latitude and longitude
     groups: list[str]  # one for each row, if the rows are groups
-    left_out: int
     activity: list[np.ndarray]  # for each bar with its own row: its points in each of some equal steps
 
     @classmethod
     def of(cls, times: Times, coloured: Coloured, group: int | None = None) -> "Timeline":
         """The timeline of one group, or of all if `group` is None."""
         features, members = times.features, Members(coloured.result)
-        starts, ends = (
-            end.reduceat(times.values[members.order], members.starts) for end in (np.fmin, np.fmax)
-        )
+        points = members.order[np.column_stack(first_and_last(members, times.values[members.order]))]
         groups = features.groups
-        codes = groups.codes[members.order[members.starts]] if groups else np.zeros(len(starts), int)
-        wanted = np.flatnonzero(np.isfinite(ends - starts) & (group is None or codes == group))
-        clusters = wanted[np.argsort(-members.sizes[wanted], kind="stable")[:_MOST_BARS]]
-        names = [f"{cluster} · {counted(members.sizes[cluster], 'point')}" for cluster in clusters]
-        if features.space.distance.on_globe:
-            places = place_names(*(degrees[clusters] for degrees in members.centres_on_sphere()))
-            names = [f"{name} · {place}" for name, place in zip(names, places, strict=True)]
+        codes = groups.codes[points[:, 0]] if groups else np.zeros(len(points), int)
+        wanted = np.flatnonzero(np.isfinite(times.values[points[:, 0]]) & (group is None or codes == group))
+        clusters = wanted[np.argsort(-members.sizes[wanted], kind="stable")]
+        on_globe = features.space.distance.on_globe
+        centres = np.column_stack(members.centres_on_sphere())[clusters] if on_globe else None
         if groups is None:
             rows, titles = np.arange(len(clusters)).clip(max=_OWN_ROWS), []
         elif group is None:
             rows, titles = codes[clusters], groups.names
         else:
             rows, titles = np.zeros_like(clusters), [groups.names[group]]
-        starts, ends, left_out = starts[clusters], ends[clusters], len(wanted) - len(clusters)
         labels = coloured.result.clustering.labels
         activity = [
-            _activity(times.values[labels == cluster], start, end, times.ends)
-            for cluster, start, end in zip(clusters[: 0 if groups else _OWN_ROWS], starts, ends, strict=False)
+            _activity(times.values[labels == cluster], times.values[points[cluster]], times.ends)
+            for cluster in clusters[: 0 if groups else _OWN_ROWS]
         ]
-        return cls(times, coloured, clusters, starts, ends, rows, names, titles, left_out, activity)
+        sizes = members.sizes[clusters]
+        return cls(times, coloured, clusters, sizes, points[clusters], rows, centres, titles, activity)
 
-    def cluster_at(self, time: float, row: float) -> int | None:
-        """The cluster of the shortest bar under a click, since that bar is on top."""
-        slack = (self.times.ends[1] - self.times.ends[0]) / 200
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return self.times.values[self.first_and_last[:, 0]]
+
+    @cached_property
+    def ends(self) -> np.ndarray:
+        return self.times.values[self.first_and_last[:, 1]]
+
+    def facts(self, bars: np.ndarray, brief: bool = False) -> list[list[str]]:
+        """For each of these bars its number, size, place on a map, period and, unless `brief`, duration."""
+        features, column, facts = self.times.features, self.times.column, []
+        places = [""] * len(bars) if self.centres is None else place_names(*self.centres[bars].T)
+        for bar, place in zip(bars, places, strict=True):
+            ends, rows = (self.starts[bar], self.ends[bar]), features.rows[self.first_and_last[bar]].tolist()
+            when = period(features.table, column, ends, rows, brief)
+            when += "" if brief else f" ({format_span(features.table, column, ends[1] - ends[0])})"
+            facts.append(
+                [*filter(None, [str(self.clusters[bar]), counted(self.sizes[bar], "point"), place, when])]
+            )
+        return facts
+
+    def bar_at(self, time: float, row: float, window: Span | None = None) -> int | None:
+        """The shortest bar under the pointer, since that bar is on top, or else one that is very near."""
+        gaps = np.maximum(self.starts - time, time - self.ends).clip(min=0)
         is_near = np.abs(self.rows - row) <= max(0.5, len(self.groups) / 50)
-        hits = np.flatnonzero(is_near & (self.starts - slack <= time) & (time <= self.ends + slack))
-        return int(self.clusters[hits[(self.ends - self.starts)[hits].argmin()]]) if len(hits) else None
+        hits = np.flatnonzero(is_near & (gaps <= np.ptp(window or self.times.ends) / 200))
+        return int(hits[np.lexsort(((self.ends - self.starts)[hits], gaps[hits]))[0]]) if len(hits) else None
 
-    def figure(self, theme: Theme, width: int, span: tuple[float, float] | None = None) -> Figure:
-        """The times outside `span` are faded."""
-        times, count = self.times, len(self.groups) or _OWN_ROWS + 1
-        kind = kind_of(times.features.table, times.column)
-        axis = Axis(times.column, "linear" if kind == "number" else kind)
-        ticks = axis.ticks(*times.ends, most_times=max(width // _TICK_PX, 5))
+    def drawn(
+        self, theme: Theme, width: int, span: Span | None = None, window: Span | None = None
+    ) -> tuple[Figure, dict[str, Any] | None]:
+        """The figure of `window`, and an image if its bars are many. Times outside `span` are faded."""
+        times, count, window = self.times, len(self.groups) or _OWN_ROWS + 1, window or self.times.ends
+        table, margin = times.features.table, _MARGIN if self.groups else _MARGIN | {"l": 8}
+        kind, zone = kind_of(table, times.column), table.zones.get(times.column)
+        axis = Axis(times.column, "linear" if kind == "number" else kind, zone=zone)
+        ticks = axis.ticks(*window, most_times=max(width // _TICK_PX, 5))
+        if zone and zone.tz and (texts := ticks["ticktext"]):
+            texts[len(texts) // 2] = f"{texts[len(texts) // 2].partition('<br>')[0]}<br>{plain(zone.name)}"
         labelled = range(0, len(self.groups), -(-count * _GROUP_PX // _TALLEST_PX))
         titles = [plain(shortened(self.groups[row], _GROUP_LETTERS)) for row in labelled]
         rows: dict[str, Any] = {"tickvals": list(labelled), "ticktext": titles, "showgrid": False}
         layout = base_layout(
             theme,
-            _MARGIN if self.groups else _MARGIN | {"l": 8},
-            xaxis=axis_layout(theme, range=list(times.ends), fixedrange=True, **ticks),
+            margin,
+            xaxis=axis_layout(theme, range=list(times.ends), **ticks),
             yaxis=axis_layout(theme, range=[count - 0.5, -0.5], fixedrange=True, **rows),
             annotations=[] if self.groups else self._captions(width),
             shapes=_veils(span, times.ends, theme) if span else [],
             hoverlabel={"bgcolor": theme.background, "font": {"color": theme.text}, "align": "left"},
             barmode="overlay",
             hovermode="closest",
+            dragmode=False,
         )
-        return {"data": [self._bars(theme, width), *self._shading(theme)], "layout": layout}
+        bars = np.flatnonzero((self.ends >= window[0]) & (self.starts <= window[1]))
+        bars = bars[np.argsort((self.starts - self.ends)[bars], kind="stable")]  # short bars lie on long ones
+        image, across = None, max(width - margin["l"] - margin["r"], 1)
+        if len(bars) > _MOST_BARS:
+            has_own_row = bars < len(self.activity)
+            image, bars = self._image(bars[~has_own_row], theme, across, window), bars[has_own_row]
+        trace = self._bars(bars, theme, across / np.ptp(window)) | ({"hoverinfo": "skip"} if image else {})
+        return {"data": [trace, *self._shading(theme)], "layout": layout}, image
+
+    def _image(self, bars: np.ndarray, theme: Theme, across: int, window: Span) -> dict[str, Any]:
+        """Every bar is at least a pixel wide and high, so that none is lost."""
+        count = len(self.groups) or _OWN_ROWS + 1
+        strips = np.zeros((min(count, _TALLEST_PX), across), np.uint8)
+        left, right = (
+            np.interp(end[bars], window, (0, across - 1)).round().astype(int)
+            for end in (self.starts, self.ends)
+        )
+        codes = self.coloured.colours[self.clusters[bars]] + 1
+        for strip, start, end, code in zip(
+            self.rows[bars] * len(strips) // count, left, right, codes, strict=True
+        ):
+            strips[strip, start : end + 1] = code
+        # Each strip becomes some lines of pixels, of which those beside the bars are cleared.
+        lines = _TALLEST_PX // len(strips)
+        middle, height = (0, _GROUP_BAR) if self.groups else (_BAR_OFFSET, _BAR_HEIGHT)
+        is_bar = np.abs((np.arange(lines) + 0.5) / lines - 0.5 - middle) <= height / 2
+        picture = Image.fromarray((strips[:, None] * is_bar[:, None]).reshape(-1, across).repeat(2, axis=1))
+        picture = with_palette(picture, [(colour, 255) for colour in theme.clusters])
+        return layout_image(picture, (*window, count - 0.5, -0.5)) | {"sizey": count}
 
     def _shading(self, theme: Theme) -> Iterator[dict[str, Any]]:
         """Fades a large cluster's bar where it has few points, which shows when it was most active."""
@@ -154,11 +201,9 @@ class Timeline:
                 "hoverinfo": "skip",
             }
 
-    def _bars(self, theme: Theme, width: int) -> dict[str, Any]:
-        order = np.argsort(self.starts - self.ends, kind="stable")  # short bars lie on long ones
+    def _bars(self, order: np.ndarray, theme: Theme, pixels_a_unit: float) -> dict[str, Any]:
         colours = [theme.clusters[colour] for colour in self.coloured.colours[self.clusters[order]]]
-        periods = map(self.times.period, self.starts[order], self.ends[order])
-        pixels = (self.ends - self.starts) / np.ptp(self.times.ends) * (width - _MARGIN["l"])
+        pixels = (self.ends - self.starts) * pixels_a_unit
         digits = pixels // _DIGIT_PX * (0 < len(self.groups) * _GROUP_PX <= _TALLEST_PX)
         numbers = {
             "text": [text if len(text := str(self.clusters[bar])) <= digits[bar] else "" for bar in order],
@@ -174,25 +219,22 @@ class Timeline:
             "base": self.starts[order].tolist(),
             "x": packed((self.ends - self.starts)[order]),
             "y": packed(self.rows[order] + (0 if self.groups else _BAR_OFFSET)),
-            "width": 0.78 if self.groups else _BAR_HEIGHT,
+            "width": _GROUP_BAR if self.groups else _BAR_HEIGHT,
             # The outline keeps a bar visible even if its cluster has no duration.
             "marker": {"color": colours, "line": {"color": colours, "width": 1.5}},
             "hoverinfo": "text",
-            "hovertext": [f"{plain(self.names[bar])}<br>{plain(next(periods))}" for bar in order],
+            "hovertext": [f"{plain(' · '.join(what))}<br>{plain(when)}" for *what, when in self.facts(order)],
             **numbers,
         }
 
     def _captions(self, width: int) -> list[dict[str, Any]]:
         texts = []
-        for name, start, end in zip(self.names[:_OWN_ROWS], self.starts, self.ends, strict=False):
-            number, *facts = name.split(" · ")
-            facts.append(self.times.period(start, end, brief=True))
+        for number, *facts in self.facts(np.arange(len(self.activity)), brief=True):
             texts.append(
                 f"<b>{number}</b> · " + plain(" · ".join(facts[-2:] if width < _NARROW_PX else facts))
             )
         if (others := len(self.clusters) - _OWN_ROWS) > 0:
-            unseen = f", and {self.left_out:,} smaller ones not drawn" if self.left_out else ""
-            texts.append(counted(others, "other cluster") + unseen)
+            texts.append(counted(others, "other cluster"))
         look = {"xref": "paper", "x": 0, "xanchor": "left", "showarrow": False, "borderpad": 0}
         font = {"size": 11 if width < _NARROW_PX else 12}
         return [{"text": text, "y": row - 0.17, "font": font, **look} for row, text in enumerate(texts)]
@@ -204,13 +246,14 @@ def timeline_height(groups: int) -> int:
     return rows + _MARGIN["t"] + _MARGIN["b"]
 
 
-def _activity(times: np.ndarray, start: float, end: float, ends: tuple[float, float]) -> np.ndarray:
+def _activity(times: np.ndarray, own: np.ndarray, ends: Span) -> np.ndarray:
+    start, end = own
     steps = max(round(_STEPS * (end - start) / (ends[1] - ends[0])), 1)
     shares = (times[np.isfinite(times)] - start) / (end - start or 1)
     return np.bincount((shares * steps).astype(int).clip(max=steps - 1), minlength=steps)
 
 
-def _veils(span: tuple[float, float], ends: tuple[float, float], theme: Theme) -> list[dict[str, Any]]:
+def _veils(span: Span, ends: Span, theme: Theme) -> list[dict[str, Any]]:
     tall = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1}
     veil = {**tall, "fillcolor": theme.background, "opacity": 0.6, "line": {"width": 0}}
     frame = {**tall, "x0": span[0], "x1": span[1], "line": {"color": theme.text, "width": 1}}

@@ -20,6 +20,7 @@ from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables import Table, read_like, read_table, stack_tables, table_from_frame
 from dbscan_explorer.tables.formats.parquet import read_parquet
 from dbscan_explorer.tables.source import valid_utf8
+from dbscan_explorer.tables.times import in_zone
 from dbscan_explorer.tables.typed import is_number, is_text
 from dbscan_explorer.wording import quoted
 
@@ -93,7 +94,7 @@ class Upload:
             raise InputError(
                 f"A column has a type that the app cannot take. Leave it out. {error}"
             ) from error
-        return cls(table.name, packed.getvalue().to_pybytes(), is_frame=True)
+        return cls(table.name, packed.getvalue().to_pybytes(), table.options, is_frame=True)
 
     def files(self) -> list[tuple[str, bytes]]:
         parts = self.parts or ((self.name, len(self.data)),)
@@ -104,7 +105,8 @@ class Upload:
         if self.is_frame:
             grid = read_parquet(self.data, ReadOptions())
             table = table_from_frame(pa.table(grid.columns, names=grid.names), self.name)
-            return replace(table, not_features=table.not_features | {*grid.not_features})
+            table = replace(table, not_features=table.not_features | {*grid.not_features})
+            return in_zone(table, self.options.time_zone)
         if not self.parts:
             return read_table(self.data, self.options, self.name)
         tables: list[Table] = []

@@ -16,6 +16,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
+from dbscan_explorer.tables.zones import with_offsets_spelled
 from dbscan_explorer.wording import list_of, quoted
 
 
@@ -151,7 +152,9 @@ def export_table(frame: pd.DataFrame, format_name: str) -> bytes:
 
 def _as_table(frame: pd.DataFrame) -> tables.Table:
     """A Table with only `cells`, so that the writers take the values as they are. It may have no rows."""
-    cells = pa.Table.from_pandas(frame, preserve_index=False)
+    cells = pa.table(
+        [pa.array(with_offsets_spelled(column)) for _, column in frame.items()], names=[*map(str, frame)]
+    )
     return tables.Table("", pd.DataFrame(), cells, tables.ReadOptions(), "")
 
 

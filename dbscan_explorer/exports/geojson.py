@@ -16,6 +16,7 @@ from dbscan_explorer.summary.geometry import geometry_columns, outlines
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.times import time_columns
 from dbscan_explorer.tables.grid import free_name
+from dbscan_explorer.tables.zones import is_zoned
 
 _DECIMALS = 10  # enough to give a longitude back unchanged after adding and subtracting 360
 _ROWS_AT_A_TIME = 50_000
@@ -41,7 +42,7 @@ def _clusters(result: Result, names: RowNames | None) -> Iterator[bytes]:
 
 def _points(result: Result, names: RowNames | None) -> Iterator[bytes]:
     features = result.features
-    frame = features.table.frame.copy(deep=False)
+    frame = features.table.local_rows()
     frame = frame.rename(columns={"kind": free_name("kind", {*frame.columns})})
     for name, column in result.columns(names).items():
         frame[free_name(name, {*frame.columns})] = pd.arrays.ArrowExtensionArray(column)
@@ -55,6 +56,10 @@ def _points(result: Result, names: RowNames | None) -> Iterator[bytes]:
 
 def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows as JSON values: dates and durations in ISO 8601, and null for what is missing or infinite."""
+    zoned = [name for name, column in frame.items() if is_zoned(column)]  # pandas would write them in UTC
+    frame = frame.assign(
+        **{name: frame[name].map(pd.Timestamp.isoformat, na_action="ignore") for name in zoned}
+    )
     return json.loads(frame.to_json(orient="records", date_format="iso", double_precision=_DECIMALS))
 
 

@@ -30,6 +30,7 @@ from dbscan_explorer.summary.rows import noise_rows
 from dbscan_explorer.summary.rules import rule
 from dbscan_explorer.summary.stability import has_quick_tree, stability
 from dbscan_explorer.summary.texts import typical_texts
+from dbscan_explorer.summary.times import with_time
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.wording import counted, list_of, shortened
 
@@ -62,7 +63,7 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
                 "colour": LIGHT.clusters[colours[cluster]],
                 "size": int(table["size"][cluster]),
                 "share": table["size"][cluster] / len(found.labels),
-                "phrase": told[cluster],
+                "phrase": with_time(result, cluster, told[cluster]),
                 "lines": trait_lines(result, cluster),
                 "rule": rule(result, cluster),
                 "verdict": sure.verdict(cluster),

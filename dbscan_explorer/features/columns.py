@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables import Table
+from dbscan_explorer.tables.zones import seconds_of
 from dbscan_explorer.wording import list_of, quoted
 
 Kind = Literal["number", "date", "time", "text"]
@@ -92,12 +93,28 @@ def numeral_columns(table: Table) -> list[str]:
     return [c for c in texts if head[c].dropna().astype(str).str.fullmatch(r"-?\d+(\.\d+)?").mean() == 1]
 
 
-def in_own_type(table: Table, column: str, numbers: np.ndarray) -> np.ndarray:
-    """The reverse of `numbers_of`: dates and times again, to the millisecond."""
-    kind = kind_of(table, column)
+def in_own_type(table: Table, column: str, numbers: np.ndarray, rows: np.ndarray | None = None) -> pd.Series:
+    """The reverse of `numbers_of`: dates and times again, to the millisecond, in the zone of these rows."""
+    kind, zone = kind_of(table, column), table.zones.get(column)
     if kind == "number":
-        return numbers
-    return np.round(numbers * 1000).astype("datetime64[ms]" if kind == "date" else "timedelta64[ms]")
+        return pd.Series(numbers)
+    moments = pd.Series(
+        np.round(numbers * 1000).astype(f"{'datetime' if kind == 'date' else 'timedelta'}64[ms]")
+    )
+    return zone.stamps(moments, rows) if zone else moments
+
+
+def on_own_clock(table: Table, column: str, rows: np.ndarray) -> pd.Series:
+    """These rows of a column, with dates as their zone's clock shows them."""
+    values, zone = table.frame[column].iloc[rows], table.zones.get(column)
+    return values + zone.offsets_at(seconds_of(values), rows).astype("timedelta64[s]") if zone else values
+
+
+def local_seconds(table: Table, column: str, instant: float, row: int | None = None) -> float:
+    """A value of `numbers_of` as the column's own clock shows it."""
+    if (zone := table.zones.get(column)) is None:
+        return instant
+    return instant + float(zone.offsets_at(np.array([instant]), None if row is None else np.array([row]))[0])
 
 
 def _first_word(table: Table, column: str) -> str:

@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features.columns import column_of, is_moment, kind_of
+from dbscan_explorer.features.columns import column_of, is_moment, kind_of, local_seconds, numbers_of
 from dbscan_explorer.features.conversion import Conversion, conversion, is_length, symbol_of
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.numbers import unit_in_name
+from dbscan_explorer.tables.times import epoch_unit, with_epoch
 from dbscan_explorer.wording import quoted
 
+Units = tuple[tuple[str, str], ...]
 Stated = Space | Mapping[str, str] | Iterable[tuple[str, str]]  # the units that the user gave, by column
 
 _SECONDS = {"year": 31_557_600, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
@@ -29,6 +31,7 @@ _SUFFIX = re.compile(
     r"|db|px|kcal|mmhg"
 )
 _QUANTITY = re.compile(r"\s*([$€£]?)\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*([^\d\s,.].*?)?\s*")
+_has_zone = re.compile(r"(?:UTC|:\d\d(?:\.\d+)? ?(?:Z|[-+][\d:]+))$").search
 _HOW_TO_STATE = 'with --unit COLUMN=UNIT or under "Units" in the sidebar'
 
 
@@ -66,7 +69,9 @@ def with_units(table: Table, stated: Sequence[tuple[str, str]]) -> Table:
         column_of(table, column)
         if not symbol_of(unit):
             raise InputError(f"The unit of {quoted(column)} must be one such as m or kg, not {quoted(unit)}.")
-    return replace(table, units=table.units | dict(stated)) if stated else table
+        table = replace(table, units=table.units | {column: unit})
+        table = with_epoch(table, column) if kind_of(table, column) == "number" else table
+    return table
 
 
 def common_length_unit(table: Table, columns: Sequence[str]) -> str | None:
@@ -170,6 +175,32 @@ def parse_span(table: Table, stated: Stated, column: str, text: str) -> float:
     return _converted(number, unit, measured_in(table, column, stated), what)
 
 
+def measured_as(table: Table, units: Units, column: str, text: str) -> tuple[str, Units]:
+    """The column that a typed difference applies to, and the stated units with any that it implies.
+
+    With "5min", numbers can turn out to be Unix time. A part of a date stands for the whole date, except
+    that bare numbers keep their own unit, and that whole days are counted between days.
+    """
+    number, unit = _quantity(text, f"The difference in {quoted(column)}", table.options.decimal)
+    kind, whole = kind_of(table, column), table.dated.get(column, column)
+    if kind == "number" and (not unit or unit_of(table, column, units)):
+        return column, units
+    seconds = conversion(unit or "s", "s") if kind == "number" or whole != column else None
+    if kind == "date" and seconds and number * seconds.factor % _SECONDS["day"] == 0:
+        return column, units
+    if kind == "number" and whole == column and seconds and (found := epoch_unit(table, column)):
+        return column, (*units, (column, found))
+    if kind_of(table, whole) == "text" and whole not in table.vectors:
+        numbers_of(table, whole)  # its refusal says why the column is text
+    return whole, units
+
+
+def filtered_as(table: Table, column: str, texts: Iterable[str]) -> str:
+    """The column that a filter applies to. A typed date goes to the whole date that the column is part of."""
+    is_date = any(re.match(r"\s*\d{4}-\d\d", text) for text in texts)
+    return table.dated.get(column, column) if is_date and kind_of(table, column) != "date" else column
+
+
 def parse_value(table: Table, column: str, text: str, stated: Stated = ()) -> float:
     """A typed value of a column, as `numbers_of` would give it. Dates are written year first."""
     kind, what = kind_of(table, column), f"The filter on {quoted(column)}"
@@ -187,7 +218,7 @@ def parse_value(table: Table, column: str, text: str, stated: Stated = ()) -> fl
 def _seconds(text: str, kind: str) -> float:
     try:
         if kind == "date":
-            return pd.to_datetime(text, format="ISO8601", utc=True).timestamp()
+            return pd.to_datetime(text.removesuffix(" UTC"), format="ISO8601", utc=True).timestamp()
         return pd.Timedelta(f"{text}:00" if text.count(":") == 1 else text).total_seconds()
     except (ValueError, OverflowError):
         return math.nan
@@ -200,12 +231,28 @@ def parse_range_end(
     if not (text := text.strip()):
         return None
     value = parse_value(table, column, text, stated)
-    period = re.fullmatch(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?))?)?", text)
-    if not (is_upper and period and kind_of(table, column) == "date"):
+    if kind_of(table, column) != "date" or _has_zone(text):
         return value
+    period = re.fullmatch(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?))?)?", text)
+    if not (is_upper and period):
+        return _instant(table, column, value)
     unit: Literal["D", "M", "Y"] = "D" if period[3] else "M" if period[2] else "Y"
     following = np.datetime64(int(value), "s").astype(f"datetime64[{unit}]") + np.timedelta64(1, unit)
-    return float(following.astype("datetime64[s]").astype(np.int64)) - 1e-6
+    return _instant(table, column, float(following.astype("datetime64[s]").astype(np.int64))) - 1e-6
+
+
+def _instant(table: Table, column: str, local: float) -> float:
+    zone = table.zones.get(column)
+    return float(zone.instants_of(np.array([local]))[0]) if zone else local
+
+
+def kept_value(table: Table, column: str, text: str) -> str:
+    """A typed value as a filter stores it, where a time without an offset would be in UTC."""
+    if not text or column not in table.zones:
+        return text
+    return (
+        pd.Timestamp(parse_range_end(table, column, text, False), unit="s", tz="UTC").round("us").isoformat()
+    )
 
 
 def _rounded(number: float, digits: int) -> str:
@@ -228,13 +275,17 @@ def format_eps(eps: float, unit: str) -> str:
     return f"{format_number(eps / size).replace(',', '')} {shown}".strip()
 
 
-def format_value(table: Table, column: str, value: float) -> str:
-    """One of a column's values, with its unit."""
+def format_value(table: Table, column: str, value: float, row: int | None = None) -> str:
+    """One of a column's values, with its unit. A date is in the zone of its `row`, if that is known."""
     kind = kind_of(table, column)
     if not math.isfinite(value):
         return ""
     if kind == "date":
-        return str(np.datetime64(math.floor(value), "s")).replace("T", " ").removesuffix(" 00:00:00")
+        local, zone = local_seconds(table, column, value, row), table.zones.get(column)
+        text = str(np.datetime64(math.floor(local), "s")).replace("T", " ")
+        # A day alone stays unmarked, so that "up to" it still includes all of it when it is typed back.
+        mark = " UTC" if zone and zone.name == "UTC" else ""
+        return text[:10] if text.endswith(" 00:00:00") else text + mark
     if kind == "time":
         return str(pd.Timedelta(seconds=round(value))).removeprefix("0 days ")
     number = format_number(value, 7)
@@ -243,7 +294,9 @@ def format_value(table: Table, column: str, value: float) -> str:
 
 def format_span(table: Table, column: str, span: float) -> str:
     """A difference between two of a column's values, such as "10.0 cm" or "15 minutes"."""
-    if not is_moment(table, column):
+    if column in table.dated and (epoch := conversion(table.units.get(column, ""), "s")):
+        span *= epoch.factor
+    elif not is_moment(table, column):
         return f"{_rounded(span, 3)} {unit_of(table, column)}".strip()
     unit = _time_unit(span)
     number = format_number(span / _SECONDS[unit], 3)

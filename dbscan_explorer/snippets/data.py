@@ -20,6 +20,7 @@ from dbscan_explorer.recipe import Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.tables import Table, to_csv, to_parquet
 from dbscan_explorer.tables.typed import is_text
+from dbscan_explorer.tables.zones import with_offsets_spelled
 
 _NUMBER = r"^ *[-+]?(\d+[{0}]?\d*|[{0}]\d+)([eE][-+]?\d+)? *$"
 _ISO_DATE = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d:\d\d(\.\d+)?Z?)?$"
@@ -69,13 +70,15 @@ def _values(table: Table, column: str) -> pa.Array:
         return pa.FixedSizeListArray.from_arrays(pa.array(matrix.ravel()), matrix.shape[1], mask=is_blank)
     if kind_of(table, column) == "time":
         return pa.array(numbers_of(table, column), from_pandas=True)
+    if zone := table.zones.get(column):
+        return pa.array(with_offsets_spelled(zone.stamps(table.frame[column], np.arange(len(table.frame)))))
     return table.values(column)
 
 
 def named_data(result: Result, language: str, paths: Sequence[str | os.PathLike[str]]) -> ScriptData:
     """How a script reads the user's own files, when no data file is offered beside it."""
     table, files = result.features.table, tuple(os.fspath(path) for path in paths)
-    if table.options == ReadOptions() or (table.file_column and not files):
+    if replace(table.options, time_zone=None) == ReadOptions() or (table.file_column and not files):
         comment = "The data came from no single file: export it as CSV, under the name below."
         return ScriptData(files or ("data.csv",), "plain", comment=comment)
     files = files or (table.name,)
@@ -96,7 +99,7 @@ def offered_data(result: Result, language: str, source: Source) -> tuple[ScriptD
         if is_named_truly and _reads_alike(table, result.recipe.space, language, name):
             return ScriptData((name,), "own", options), lambda: own
     if language == "python":  # Parquet keeps units and types
-        reading = ReadOptions(decimal=options.decimal, missing=options.missing, date_order=options.date_order)
+        reading = replace(options, sheet=None, header_row=None, separator=None, encoding=None)
         name = file_name(table, "data", "parquet")
         return ScriptData((name,), "package", reading), partial(to_parquet, table, {})
     comment = "This file holds the values as the app read them. The Export page offers it beside the script."
@@ -142,6 +145,8 @@ def _has_its_own_name(table: Table, column: str) -> bool:
 
 def _is_written_plainly(table: Table, column: str) -> bool:
     kind = kind_of(table, column)
+    if column not in table.cells.column_names:
+        return False
     if kind == "text":
         return bool((_trimmed(table, column) == table.frame[column].fillna("")).all())
     pattern = _ISO_DATE if kind == "date" else _NUMBER.format(table.options.decimal)

@@ -123,7 +123,9 @@ def _functions(plan: Plan) -> Iterator[str]:
     if plan.has_dates:
         yield "seconds <- function(name) {"
         yield '  dates <- paste(chartr("T", " ", table[[name]]), "00:00:00")'
-        yield '  as.numeric(as.POSIXct(dates, tz = "UTC", format = "%Y-%m-%d %H:%M:%OS"))'
+        yield '  read <- function(text, format) as.numeric(as.POSIXct(text, tz = "UTC", format = format))'
+        yield '  zoned <- read(sub("([-+]..):(..) ", "\\\\1\\\\2 ", dates), "%Y-%m-%d %H:%M:%OS%z")'
+        yield '  ifelse(is.na(zoned), read(dates, "%Y-%m-%d %H:%M:%OS"), zoned)'
         yield "}"
     if any(step.space.by for step in plan.steps):
         yield f'groups <- function(name) as.integer(factor({_texts(plan, "name")}, exclude = ""))'

@@ -17,7 +17,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.defaults import column_choice
 from dbscan_explorer.defaults.missing_codes import find_missing_codes
 from dbscan_explorer.features import Features
-from dbscan_explorer.features.columns import kind_of, numbers_of, sample_of, usable_columns
+from dbscan_explorer.features.columns import kind_of, local_seconds, numbers_of, sample_of, usable_columns
 from dbscan_explorer.features.units import format_value, name_without_unit
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR
@@ -79,9 +79,11 @@ def telling_columns(features: Features) -> Columns:
     samples = {column: numbers_of(table, column, rows) for column in usable_columns(table)}
     reasons = {column: column_choice.reason_against(table, column, samples[column]) for column in samples}
     numbers, categories, wordiness = [], [], {}
+    # A date says more than the digits that it was read from.
+    unused = table.not_features - {*table.dated.values()} | {*filter(table.is_coded_date, table.dated)}
     for column in table.frame.columns:
         reason = reasons.get(column)
-        if column in table.vectors or column in space.columns or column in table.not_features:
+        if column in table.vectors or column in space.columns or column in unused:
             continue
         if column in samples:
             values = np.unique(samples[column][np.isfinite(samples[column])])
@@ -161,7 +163,7 @@ def rough_values(features: Features, column: str, values: np.ndarray) -> list[st
         if kind_of(table, column) == "number":
             return round(value, 1 - math.floor(math.log10(np.clip(abs(value), spread / 10, spread)))) + 0.0
         step = _DAY if spread > 10 * _DAY else 60 if spread > 600 else 1
-        return value // step * step
+        return value - local_seconds(table, column, value) % step
 
     return [format_value(table, column, rough(value)) for value in values.tolist()]
 

@@ -15,6 +15,7 @@ from dbscan_explorer.summary.profiles import totals
 from dbscan_explorer.summary.rows import noise_rows, typical_rows
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.grid import unique_names
+from dbscan_explorer.tables.zones import with_offsets_spelled
 from dbscan_explorer.wording import counted, list_of, quoted
 
 KINDS = ("Clusters", "Groups", "Sums", "Noise", "Known classes", "All rows")
@@ -115,7 +116,9 @@ def classes(result: Result, column: str) -> Listing:
 
 def all_rows(table: Table, added: dict[str, pa.Array]) -> Listing:
     ours = {"row": pa.array(np.arange(1, len(table.frame) + 1)), **added}
-    return Listing(f"All {counted(len(table.frame), 'row')}, in order.", _side_by_side(ours, table.frame))
+    return Listing(
+        f"All {counted(len(table.frame), 'row')}, in order.", _side_by_side(ours, table.local_rows())
+    )
 
 
 def first_rows(table: Table, added: dict[str, pa.Array], count: int) -> pa.Table:
@@ -123,7 +126,7 @@ def first_rows(table: Table, added: dict[str, pa.Array], count: int) -> pa.Table
     ours |= {
         name: _rounded(column.to_pandas()) for name, column in ours.items() if column.type == pa.float64()
     }
-    return _side_by_side(ours, table.frame[:count])
+    return _side_by_side(ours, table.local_rows(np.arange(min(count, len(table.frame)))))
 
 
 def _rounded(numbers: pd.Series) -> pa.Array:
@@ -153,7 +156,7 @@ def _side_by_side(ours: dict[str, pa.Array], frame: pd.DataFrame) -> pa.Table:
 
 
 def _readable(column: pd.Series) -> pa.Array:
-    values = pa.array(column)
+    values = pa.array(with_offsets_spelled(column))
     if pa.types.is_dictionary(values.type):
         values = values.cast(values.type.value_type)
     if not pa.types.is_duration(values.type):

@@ -10,6 +10,7 @@ from dbscan_explorer.summary.phrases import phrases
 from dbscan_explorer.summary.profiles import ClusterProfile, Distribution, distributions, profile
 from dbscan_explorer.summary.rules import Rule, rule
 from dbscan_explorer.summary.texts import keywords, typical_texts
+from dbscan_explorer.summary.times import with_time
 
 _MOST_DISTRIBUTIONS = 4
 
@@ -31,6 +32,7 @@ def overview(result: Result, names: RowNames) -> Overview:
     for cluster in largest.clusters:
         members = members_of(result, cluster)
         named[cluster] = " + ".join(names.shares(result.features.rows[members])) if names else ""
+        told[cluster] = with_time(result, cluster, told[cluster])
         if groups and (group := groups.names[groups.codes[members.argmax()]]) not in told[cluster]:
             told[cluster] = "; ".join(filter(None, [group, told[cluster]]))
     has_texts = telling_columns(result.features).text is not None

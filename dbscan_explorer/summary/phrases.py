@@ -83,6 +83,7 @@ def _traits(result: Result) -> Iterator[pd.DataFrame]:
     columns = telling_columns(features)
     # These columns are left out, since a cluster's group, times and place already describe them.
     passed_over = {*space.constrained_columns, *(space.columns if space.distance.on_globe else ())}
+    passed_over |= {features.table.dated.get(column, column) for column in passed_over}
     compared = [column for column in (*columns.numbers, *columns.categories) if column not in passed_over]
     for done, column in enumerate(compared):
         checkpoint("Comparing the clusters", done / len(compared))

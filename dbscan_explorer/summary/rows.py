@@ -86,7 +86,7 @@ def _odd_by(features: Features, points: np.ndarray, others: np.ndarray) -> np.nd
 
 
 def _with_cells(result: Result, points: np.ndarray, added: dict[str, np.ndarray]) -> pd.DataFrame:
-    rows = result.features.table.frame.take(result.features.rows[points])
+    rows = result.features.table.local_rows(result.features.rows[points])
     for position, (name, values) in enumerate(added.items()):
         while name in rows.columns:
             name += "_"

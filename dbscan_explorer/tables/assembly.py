@@ -14,6 +14,7 @@ from dbscan_explorer.tables.grid import RawGrid, unique_names
 from dbscan_explorer.tables.numbers import unit_in_name
 from dbscan_explorer.tables.places import with_places
 from dbscan_explorer.tables.table import Place, Table, frame_of, summary_of
+from dbscan_explorer.tables.times import with_times, zone_remarks
 from dbscan_explorer.tables.typed import is_number, is_text
 from dbscan_explorer.tables.vectors import with_vectors
 from dbscan_explorer.wording import list_of, quoted
@@ -46,12 +47,16 @@ def assembled(name: str, found: RawGrid, first: Table | None = None, carried: Se
         weights=grid.weights,
     )
     table = replace(table, coordinates=grid.coordinates or _coordinates(table, found))
-    table = with_vectors(with_places(table, grid.geometries, first))
+    table = with_times(with_vectors(with_places(table, grid.geometries, first)))
 
     remarks = grid.described()
     if decimal != ".":
         remarks.append("decimal commas" if decimal else "decimal commas in some columns")
     remarks += [f"dates with the {DATE_ORDERS[order]}" for order in orders]
+    remarks += [
+        f"dates put together in {quoted(name)}" for name in table.frame if name in table.dated.values()
+    ]
+    remarks += zone_remarks(table)
     if grid.options.missing:
         remarks.append(f"{' and '.join(map(quoted, grid.options.missing))} as missing")
     if grid.weights:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.arrays import blanked, flags, map_on_threads, matches, sample, trimmed, try_cast
-from dbscan_explorer.tables.dates import from_day_numbers, is_moment, read_moments
+from dbscan_explorer.tables.dates import are_spans, from_day_numbers, is_moment, read_moments
 from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.kinds import MISSING_WORDS
 from dbscan_explorer.tables.numbers import NUMBER, Mark, find_mark, read_numbers
@@ -19,6 +19,7 @@ from dbscan_explorer.wording import counted, quoted
 
 _MOST_STRAYS = 0.1  # the share of other cells that a column of numbers or dates may hold
 _DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datetime|timestamp|datum|fecha)(?![a-z])")
+OPEN_ORDER = "could have the day or the month first. Set the date order to use it."
 _MISSING = pa.array(sorted(MISSING_WORDS))
 
 
@@ -92,8 +93,8 @@ def _read_column(grid: RawGrid, index: int, decimal: str | None) -> Column:
         return Column(text)
     if try_cast(probe, pa.float64()) is not None or 2 * matches(probe, NUMBER).sum() >= len(probe):
         found = _as_numbers(grid, index, cells, decimal)
-    elif _are_mostly_moments(probe):
-        found = _as_moments(grid, cells)
+    elif are_mostly_moments(probe):
+        found = _as_moments(grid, cells, grid.names[index])
     if found is None:
         return Column(text, note=_totals_note(grid, text))
     return found if found.values is not cells else replace(found, values=text)
@@ -113,9 +114,11 @@ def _totals_note(grid: RawGrid, text: pa.Array) -> str:
     return f"has {quoted(text[rows[0]].as_py())} in {grid.place(rows[0])}, and that row is kept as data."
 
 
-def _are_mostly_moments(probe: pa.Array) -> bool:
+def are_mostly_moments(probe: pa.Array) -> bool:
     cells = probe.to_pylist()[:: len(probe) // 20 + 1]
-    return 2 * sum(len(cell) < 64 and is_moment(cell) for cell in cells) >= len(cells)
+    return 2 * sum(len(cell) < 64 and is_moment(cell) for cell in cells) >= len(cells) and not are_spans(
+        probe
+    )
 
 
 def _as_numbers(grid: RawGrid, index: int, cells: pa.Array, decimal: str | None) -> Column | None:
@@ -162,16 +165,13 @@ def without_codes(values: pa.Array, codes: tuple[str, ...]) -> pa.Array:
     return blanked(values, np.isin(values.to_numpy(zero_copy_only=False), known))
 
 
-def _as_moments(grid: RawGrid, cells: pa.Array) -> Column:
-    moments = read_moments(cells, grid.options.date_order)
+def _as_moments(grid: RawGrid, cells: pa.Array, name: str) -> Column:
+    moments = read_moments(cells, grid.options.date_order, name)
     column = _judged(grid, cells, moments.values, "date or time")
     if column.values is cells:
         return column
     if (row := moments.doubtful_row) is not None:
-        note = (
-            f"is kept as text: {quoted(cells[row].as_py())} in {grid.place(row)} could have the day or the "
-            "month first. Set the date order to use it."
-        )
+        note = f"is kept as text: {quoted(cells[row].as_py())} in {grid.place(row)} {OPEN_ORDER}"
         return Column(cells, note=note, is_date_doubtful=True)
     return replace(column, date_order=moments.order)
 

@@ -44,7 +44,9 @@ _CLOCK = re.compile(
 )
 _DAY_AND_CLOCK = r"^(?P<day>.*?)(?:[T ,:_]+(?P<clock>\d\d?(?::\d\d|\.\d\d\.\d\d$).*))?$"
 _EPOCH = date(1970, 1, 1).toordinal()
-_EPOCH_IN_SHEETS = 25_569
+EPOCH_IN_SHEETS, SHEET_DAYS = 25_569, (20_000, 60_000)  # the days are from about 1955 to 2063
+_SPAN = r"(?:^|[ ,])(?P<start>\d\d?:\d\d) ?- ?(?P<end>\d\d?:\d\d)$"
+_BIRTH, _DUE = re.compile(r"(?i)birth|born|dob|geb|naiss|nacim"), re.compile(r"(?i)expir|matur|due|until")
 _MICROSECONDS = 10**6
 _STAMP = pa.timestamp("us")
 
@@ -61,32 +63,46 @@ def is_moment(cell: str) -> bool:
     return is_day or _time_of_day(cell) is not None
 
 
-def read_moments(text: pa.Array, order: str | None) -> Moments:
-    """The cells as dates or as times of day, whichever reads more of them. `order` breaks a tie."""
+def read_moments(text: pa.Array, order: str | None, name: str = "") -> Moments:
+    """The cells of the column `name` as dates or times of day, whichever reads more. `order` breaks a tie."""
     for kind in (_STAMP, pa.timestamp("us", "UTC")):
         if (iso := try_cast(text, kind)) is not None:
             return Moments(iso.cast(_STAMP))
-    dates = _read_dates(text, order)
+    dates = _read_dates(text, order, _last_year(name))
     if dates.values.null_count == text.null_count:
         return dates
     times = Moments(_each_distinct(text.dictionary_encode(), _time_of_day).cast(pa.duration("us")))
     return min(dates, times, key=lambda moments: moments.values.null_count)
 
 
+def are_spans(text: pa.Array) -> bool:
+    """Whether the cells end as 09:00-10:00 does, where the second time is later and so is no offset."""
+    found = [match for cell in text.to_pylist() if (match := re.search(_SPAN, cell))]
+    return sum(match["start"].zfill(5) < match["end"].zfill(5) for match in found) > 0.9 * len(text)
+
+
+def _last_year(name: str) -> int:
+    """The latest year that two digits stand for. Most dates are in the past, and births always are."""
+    return date.today().year if _BIRTH.search(name) else 2068 if _DUE.search(name) else 2039
+
+
 def from_day_numbers(numbers: pa.Array) -> pa.Array | None:
-    """Dates from the numbers that a spreadsheet keeps for them, if all lie from about 1955 to 2063."""
+    """Dates from the numbers that a spreadsheet keeps for them, if all lie within `SHEET_DAYS`."""
     low, high = pc.min_max(numbers).as_py().values()
-    if low is None or not 20_000 <= low <= high <= 60_000:
+    if low is None or not SHEET_DAYS[0] <= low <= high <= SHEET_DAYS[1]:
         return None
-    seconds = pc.round(pc.multiply(pc.subtract(numbers, _EPOCH_IN_SHEETS), 86_400))
+    seconds = pc.round(pc.multiply(pc.subtract(numbers, EPOCH_IN_SHEETS), 86_400))
     return seconds.cast(pa.int64()).cast(pa.timestamp("s")).cast(_STAMP)
 
 
-def _read_dates(text: pa.Array, preferred: str | None) -> Moments:
+def _read_dates(text: pa.Array, preferred: str | None, last_year: int) -> Moments:
     day_text, clock_text = (
         part.dictionary_encode() for part in pc.extract_regex(text, _DAY_AND_CLOCK).flatten()
     )
-    readings = {order: _each_distinct(day_text, partial(_day, order=order)) for order in DATE_ORDERS}
+    readings = {
+        order: _each_distinct(day_text, partial(_day, order=order, last_year=last_year))
+        for order in DATE_ORDERS
+    }
     fewest_unread = min(days.null_count for days in readings.values())
     best = [order for order, days in readings.items() if days.null_count == fewest_unread]
     order = preferred if preferred in best else best[0]
@@ -107,7 +123,7 @@ def _each_distinct(cells: pa.DictionaryArray, parse: Callable[[str], int | None]
     return pa.array(map(parse, cells.dictionary.to_pylist()), pa.int64()).take(cells.indices)
 
 
-def _day(text: str, order: str) -> int | None:
+def _day(text: str, order: str, last_year: int = 2068) -> int | None:
     """Microseconds since 1970. `order` counts only where the spelling leaves it open."""
     match = _DAY.fullmatch(text.lower())
     if match is None:
@@ -133,7 +149,7 @@ def _day(text: str, order: str) -> int | None:
     try:
         year = int(fields["y"])
         if len(fields["y"]) == 2:
-            year += 2000 if year < 69 else 1900
+            year = last_year - (last_year - year) % 100
         day = date(year, _MONTHS.get(fields["m"]) or int(fields["m"]), int(fields["d"]))
     except ValueError:
         return None

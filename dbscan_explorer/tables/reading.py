@@ -74,7 +74,9 @@ def read_like(
     """
     _check(options)
     codes = tuple(code for code in first.options.missing if code not in options.missing)
-    options = replace(options, missing=(*options.missing, *codes))
+    options = replace(
+        options, missing=(*options.missing, *codes), time_zone=options.time_zone or first.options.time_zone
+    )
     grid, carried = _closest_grid(load(source), first, options)
     if codes:
         carried.append("missing-value codes")
@@ -125,9 +127,11 @@ def _check(options: ReadOptions) -> None:
         raise InputError(
             f"The separator must be one plain character such as ; or a tab, not {quoted(separator)}."
         )
-    texts = "".join([options.sheet or "", options.encoding or "", *options.missing])
+    texts = "".join([options.sheet or "", options.encoding or "", options.time_zone or "", *options.missing])
     if valid_utf8(texts) != texts:
-        raise InputError("The sheet, the encoding and the missing-value codes must be valid UTF-8 text.")
+        raise InputError(
+            "The sheet, the encoding, the time zone and the missing-value codes must be valid UTF-8 text."
+        )
     if options.decimal not in (None, ".", ","):
         raise InputError("The decimal mark must be a point or a comma.")
     if options.date_order not in (None, *DATE_ORDERS):

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.grid import free_name, unique_names
 from dbscan_explorer.tables.table import Table, frame_of, summary_of
+from dbscan_explorer.tables.times import zone_remarks
 from dbscan_explorer.tables.typed import as_text, decoded, is_text
+from dbscan_explorer.tables.zones import Zone, seconds_of
 from dbscan_explorer.wording import counted, list_of, quoted
 
 
@@ -81,8 +85,21 @@ def stack_tables(tables: Sequence[Table]) -> Table:
         coordinates=first.coordinates if values.keys() >= set(first.coordinates) else (),
         vectors=_stacked_vectors(tables),
         file_column=file_column,
+        dated={source: name for source, name in first.dated.items() if name in values},
     )
-    return replace(table, summary=summary_of(table, [remark]))
+    dates = [name for name, dtype in table.frame.dtypes.items() if dtype.kind == "M"]
+    zoned = [name for name in dates if any(name in each.zones for each in tables)]
+    table = replace(table, zones={name: _shared_zone(tables, table.frame[name]) for name in zoned})
+    return replace(table, summary=summary_of(table, [remark, *zone_remarks(table)]))
+
+
+def _shared_zone(tables: Sequence[Table], moments: pd.Series) -> Zone:
+    zones = [table.zones.get(str(moments.name), Zone(UTC)) for table in tables]
+    if zones[0].tz and all(zone.tz == zones[0].tz for zone in zones):
+        return zones[0]
+    parts = np.split(seconds_of(moments), np.cumsum([len(table.frame) for table in tables[:-1]]))
+    offsets = [zone.offsets_at(part, np.arange(len(part))) for zone, part in zip(zones, parts, strict=True)]
+    return Zone.of_offsets(moments, np.concatenate(offsets))
 
 
 def _check_columns(first: Table, table: Table) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from dbscan_explorer.read_options import ReadOptions
+from dbscan_explorer.tables.zones import Zone
 from dbscan_explorer.wording import counted, quoted
 
 _NOTES_IN_SUMMARY = 3
@@ -27,7 +28,7 @@ class Place(NamedTuple):
 class Table:
     """Values to compute with in `frame`, and the same rows as they came in `cells`.
 
-    In `frame`, numbers are int64 or float64, dates are naive datetime64 (UTC where the file gave a zone),
+    In `frame`, numbers are int64 or float64, dates are naive datetime64 (UTC for those in `zones`),
     times of day are ordered categories of timedelta64, and the rest is text. It has the columns of `cells`,
     and after them those that were worked out from them, such as a point's latitude. Exports use `cells`.
     """
@@ -53,10 +54,28 @@ class Table:
     vectors: dict[str, np.ndarray] = field(default_factory=dict)
     weights: str | None = None  # the column of row weights that the format declares
     file_column: str | None = None  # in stacked tables, the column that names each row's file
+    zones: dict[str, Zone] = field(default_factory=dict)  # of the columns of dates that have one
+    # Column -> the column of whole dates that it is part of, as with Unix time or a time of day.
+    dated: dict[str, str] = field(default_factory=dict)
+
+    def is_coded_date(self, name: str) -> bool:
+        """Whether the column holds whole dates in another form, such as Unix time."""
+        return self.dated.get(name, "").startswith(f"{name} as date")
+
+    def local_rows(self, rows: np.ndarray | None = None) -> pd.DataFrame:
+        """These rows of `frame`, or all, with the dates in their zones."""
+        frame = self.frame.copy(deep=False) if rows is None else self.frame.take(rows)
+        for name, zone in self.zones.items():
+            frame[name] = zone.stamps(frame[name], frame.index.to_numpy())
+        return frame
 
     def cells_of(self, name: str) -> pa.ChunkedArray:
         """What to show of a column of `frame`: its cells, unless it has none or they are long vectors."""
-        if name in self.vectors or self.derived.get(name, name) != name:
+        if name in self.zones and name not in self.cells.column_names:
+            return pa.chunked_array(
+                [self.values(name).cast(pa.timestamp("us", self.zones[name].tz or "UTC"))]
+            )
+        if name in (*self.vectors, *self.dated.values()) or self.derived.get(name, name) != name:
             return pa.chunked_array([self.values(name)])
         return self.cells[name]
 

@@ -138,11 +138,11 @@ def test_the_timeline_of_the_vans_shows_their_true_stops():
         assert pd.to_datetime(found[order], unit="s").tolist() == known[column].tolist()
     assert sorted(timeline_of(result, 1).clusters) == [*range(9, 18)]
     start = known["start"][10].timestamp()
-    assert [timeline.cluster_at(start + lag, 1) for lag in (60, -300)] == [10, None]
+    assert timeline.clusters[timeline.bar_at(start + 60, 1)] == 10 and timeline.bar_at(start - 300, 1) is None
 
 
 def test_without_groups_the_largest_clusters_are_captioned_with_place_and_time():
-    captions = timeline_of(vans()).figure(LIGHT, 700)["layout"]["annotations"]
+    captions = timeline_of(vans()).drawn(LIGHT, 700)[0]["layout"]["annotations"]
     assert captions[0]["text"] == "<b>0</b> · 302 points · 1 km from Lyon 08, FR · 2025-03-04 07:00 to 12:11"
     assert captions[3]["text"] == "23 other clusters"  # 24 customers, the depot and the market
 
@@ -150,7 +150,7 @@ def test_without_groups_the_largest_clusters_are_captioned_with_place_and_time()
 @pytest.mark.parametrize("eps", [1, 500_000])
 def test_a_timeline_needs_neither_clusters_nor_every_time(eps):
     result = on_globe([0, 1, 40, 41], [0] * 4, eps, time=pd.to_datetime(["2025-01-01", None, None, None]))
-    assert len(timeline_of(result).figure(LIGHT, 390)["data"][0]["base"]) == (eps > 1)
+    assert len(timeline_of(result).drawn(LIGHT, 390)[0]["data"][0]["base"]) == (eps > 1)
     assert Times.of(on_globe([0, 1], [0, 0]).features) is None
 
 

@@ -134,7 +134,7 @@ def test_clusters_have_their_group_and_times():
     assert table[["group", "size"]].to_numpy().tolist() == [["a", 3], ["a", 2]]
     assert table.start.dt.hour.tolist() == [8, 18] and table.end.dt.minute.tolist() == [30, 10]
     assert table.duration.dt.total_seconds().tolist() == [1800, 600]
-    assert cluster_table(vans(within=())).start.tolist() == [pd.Timestamp("2020")]
+    assert "start" not in cluster_table(vans(within=()))  # no time took part, and it is no map
     assert ",2024-03-01 08:30:00,0:30:00," in export_table(table, "csv").decode()
 
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from dbscan_explorer.defaults.offers import likely_groups, likely_times
 from dbscan_explorer.features.columns import usable_columns
-from dbscan_explorer.features.units import parse_span, typed_span
+from dbscan_explorer.features.units import measured_as, parse_span, typed_span
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.state.actions import Action, Choose
 from dbscan_explorer.tables import Table
@@ -26,6 +26,8 @@ def limits_and_groups(table: Table, space: Space) -> None:
             placeholder=_placeholder(times),
             help="Neighbours must also be this close in another column, such as 30 minutes in time.",
         )
+        if column and table.dated.get(column) in dict(space.within):
+            column = None  # its limit has gone to the whole date
         for name in dict.fromkeys([*dict(space.within), *filter(None, [column])]):
             _limit(table, space, name)
         bound(
@@ -50,7 +52,11 @@ def _limit(table: Table, space: Space, column: str) -> None:
     def set_limit(text: str) -> Action:
         if not text.strip():
             return Choose(within=tuple(pair for pair in space.within if pair[0] != column))
-        return Choose(within=tuple((limits | {column: parse_span(table, space, column, text)}).items()))
+        name, units = measured_as(table, space.units, column, text)
+        others = {other: limit for other, limit in limits.items() if other != column or name == column}
+        return Choose(
+            within=tuple((others | {name: parse_span(table, units, name, text)}).items()), units=units
+        )
 
     bound(
         st.text_input,

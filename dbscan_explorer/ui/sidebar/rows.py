@@ -26,6 +26,11 @@ def rows_section(table: Table, space: Space) -> None:
     column = st.selectbox(label, columns, index=None, key="filter-column", placeholder="Choose a column")
     if column is None:
         return
+    column = (
+        table.dated[column]
+        if table.is_coded_date(column) and not any(f.column == column for f in space.filters)
+        else column
+    )
     key = f"filter-{columns.index(column)}"
     present = next((f for f in space.filters if f.column == column), RowFilter(column))
     offered = current_tab().cache.quick(stages.COMMON_VALUES, table, column)

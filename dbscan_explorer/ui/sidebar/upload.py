@@ -16,6 +16,7 @@ from dbscan_explorer.state.actions import Action, SetScreen
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.reading import Reading
 from dbscan_explorer.state.state import State
+from dbscan_explorer.tables.zones import zone_names
 from dbscan_explorer.ui.session import current_tab, session_values
 from dbscan_explorer.ui.widgets import bound, button, problem, small
 
@@ -55,6 +56,26 @@ def upload_section(state: State) -> None:
         if dataset and isinstance(dataset.source, Upload) and not dataset.source.is_frame:
             with st.popover("Read as…"):
                 _reading_options("read", dataset.source, dataset)
+    if dataset and isinstance(dataset.source, Upload) and dataset.table.zones:
+        _time_zone(dataset.source)
+
+
+def _time_zone(source: Upload) -> None:
+    def read_again(name: str | None) -> Action:
+        file = replace(source, options=replace(source.options, time_zone=name))
+        return SetScreen(reading=Reading(file, current_tab().state.latest(Upload)))
+
+    chosen = source.options.time_zone
+    names = sorted({*zone_names().values(), *filter(None, [chosen])})
+    bound(
+        st.selectbox,
+        "Show times in",
+        "zone",
+        chosen,
+        read_again,
+        options=names,
+        placeholder="The file's zone",
+    )
 
 
 def _refused(reading: Reading, why: str) -> None:

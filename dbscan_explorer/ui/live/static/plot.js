@@ -137,7 +137,7 @@ export class Plot extends Component {
   configure() {
     const home = { name: "home", title: "Show everything", icon: this.plotly.Icons.home, click: () => this.zoom(null) };
     const solid = this.isSolid();
-    const tools = solid ? ["resetCameraDefault3d"] : ["zoom2d", "pan2d", "zoomIn2d", "zoomOut2d", home];
+    const tools = solid ? ["resetCameraDefault3d"] : [...(this.isTimeline() ? [] : ["zoom2d", "pan2d"]), "zoomIn2d", "zoomOut2d", home];
     return {
       displaylogo: false,
       showSendToCloud: false,
@@ -164,6 +164,10 @@ export class Plot extends Component {
     return Boolean(this.spec.base_map);
   }
 
+  isTimeline() {
+    return this.spec.gesture === "brush";
+  }
+
   canZoom() {
     return Boolean(this.spec.zoom_key) && !this.spec.figure.layout.xaxis?.fixedrange;
   }
@@ -188,6 +192,7 @@ export class Plot extends Component {
     }
     /** @type {Zoom | null | undefined} */
     this.magnified = magnified(window, factor, share(from), share(to), this.isMap());
+    if (yaxis.fixedrange) this.magnified.splice(2, 2, ...window.slice(2));
   }
 
   /** @param {number} factor */

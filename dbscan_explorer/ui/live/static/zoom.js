@@ -1,4 +1,4 @@
-// Zooming a scatter by a pinch, and a map by the wheel too.
+// Zooming a scatter by a pinch, and a map or a timeline by the wheel too.
 /** @import { Point, Zoom } from "./messages.js" */
 /** @import { Plot } from "./plot.js" */
 
@@ -22,11 +22,12 @@ export function magnified([left, right, bottom, top], factor, from, to, isMap) {
 /** @param {Plot} plot */
 export function zoomByWheelAndPinch(plot) {
   const wheel = (/** @type {WheelEvent} */ event) => {
-    const at = plot.isMap() && plot.pixel(event);
+    const at = (plot.isMap() || plot.isTimeline()) && plot.pixel(event);
     if (!at) return;
     event.preventDefault();
     const turn = event.deltaY * (event.deltaMode ? LINE_PX : 1) * (event.ctrlKey ? TRACKPAD_GAIN : 1);
-    plot.magnify(2 ** (-turn / WHEEL_PX_TO_DOUBLE), at, at);
+    const sideways = plot.isTimeline() ? event.deltaX : 0;
+    plot.magnify(2 ** (-turn / WHEEL_PX_TO_DOUBLE), at, [at[0] - sideways, at[1]]);
   };
   plot.element.addEventListener("wheel", wheel, { passive: false });
 

@@ -18,6 +18,7 @@ from dbscan_explorer.charts.sweep import Coloured, Sweep
 from dbscan_explorer.charts.theme import Figure, Theme
 from dbscan_explorer.diagnostics.explain import Explanation, core_from, explain
 from dbscan_explorer.features import Features
+from dbscan_explorer.features.columns import on_own_clock
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import SetView
@@ -40,7 +41,7 @@ _AROUND_A_CLUSTER = 0.2  # of its extent, on each side
 def _colouring(features: Features, names: RowNames | None, column: str | None, theme: Theme) -> Paint | None:
     if names is not None:
         return by_name(names, features.rows, theme)
-    return None if column is None else by_column(features.table.frame[column].iloc[features.rows], theme)
+    return None if column is None else by_column(on_own_clock(features.table, column, features.rows), theme)
 
 
 def _scores(tree: CondensedTree, theme: Theme) -> Paint:

@@ -1,14 +1,17 @@
 """The timeline under the picture. A drag on it fades the points outside a span; a click finds a cluster."""
 
+from typing import Any
+
 import numpy as np
 
 from dbscan_explorer.charts.paint import Paint
 from dbscan_explorer.charts.sweep import Coloured
-from dbscan_explorer.charts.timeline import Timeline, Times, timeline_height
+from dbscan_explorer.charts.timeline import Span, Timeline, Times, timeline_height
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Action, SetView
 from dbscan_explorer.ui.components.waiting import once_at_rest
 from dbscan_explorer.ui.live import components as ui
+from dbscan_explorer.ui.live.messages import Pointer
 from dbscan_explorer.ui.live.view import Context
 from dbscan_explorer.ui.pages.explore.naming_bar import select_cluster
 
@@ -20,11 +23,21 @@ def _faded(paint: Paint, times: Times, span: tuple[float, float]) -> Paint:
     return paint.lighting(times.between(*span), _FADED)
 
 
+def _tip(timeline: Timeline, pointer: Pointer, window: Span | None) -> dict[str, Any] | None:
+    if (bar := timeline.bar_at(*pointer.at, window)) is None:
+        return None
+    *what, when = timeline.facts(np.array([bar]))[0]
+    return {"text": f"{' · '.join(what)}\n{when}", "id": pointer.id}
+
+
 class TimelineView:
     def __init__(self, context: Context, times: Times, group: int | None) -> None:
         self.context, self.times, self.group = context, times, group
         brushed = context.dataset.view.span
         self.span = brushed[1:] if brushed and brushed[0] == times.column else None
+        self.zoom_key = f"timeline {times.ends}"
+        zoom = context.request.zooms.get(self.zoom_key)
+        self.window = (zoom[0], zoom[1]) if zoom else None
 
     def faded(self, paint: Paint) -> Paint:
         return self.context.memo(_faded, paint, self.times, self.span) if self.span else paint
@@ -40,10 +53,16 @@ class TimelineView:
         if timeline is None:
             return ui.column("timeline-room", style=style)
         width = context.request.sizes.get("timeline", (_WIDTH_UNTIL_KNOWN,))[0]
+        figure, image = context.memo(Timeline.drawn, timeline, context.theme, width, self.span, self.window)
+        pointer = context.request.pointer
+        is_pointed_at = image and pointer and pointer.component == "timeline"
         return ui.plot(
             "timeline",
             f"Timeline of the clusters, by {self.times.column}",
-            context.memo(Timeline.figure, timeline, context.theme, width, self.span),
+            figure,
+            image=image,
+            tip=context.memo(_tip, timeline, pointer, self.window) if is_pointed_at and pointer else None,
+            zoom_key=self.zoom_key,
             style=style + ("" if current else "; opacity: 0.35; transition: opacity 0.15s 0.25s"),
             brush=self._brush,
             click=lambda at: self._click(current, at),
@@ -51,7 +70,7 @@ class TimelineView:
 
     def note(self) -> str:
         if self.span is None:
-            return "Drag along the timeline to see one period."
+            return "Drag along the timeline to see one period, and scroll or pinch on it to zoom."
         return f"Points outside {self.times.period(*self.span)} are faded. Click the timeline to show all."
 
     def _brush(self, ends: tuple[float, float]) -> Action:
@@ -59,6 +78,6 @@ class TimelineView:
         return SetView(span=(self.times.column, start, end))
 
     def _click(self, timeline: Timeline | None, at: tuple[float, float]) -> Action:
-        if self.span or timeline is None or (cluster := timeline.cluster_at(*at)) is None:
+        if self.span or timeline is None or (bar := timeline.bar_at(*at, self.window)) is None:
             return SetView(span=None)
-        return select_cluster(self.context.analysis, timeline.coloured.result, cluster)
+        return select_cluster(self.context.analysis, timeline.coloured.result, int(timeline.clusters[bar]))

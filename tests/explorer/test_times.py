@@ -1,0 +1,161 @@
+"""Local time, dates in their usual forms, and a timeline of many clusters."""
+
+import io
+import json
+from base64 import b64decode
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from dbscan_explorer import cluster, read_table
+from dbscan_explorer.charts.profiles import heat_map
+from dbscan_explorer.charts.sweep import single_fit
+from dbscan_explorer.charts.theme import LIGHT
+from dbscan_explorer.charts.timeline import Timeline, Times
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.exports import export, export_table
+from dbscan_explorer.names import RowNames
+from dbscan_explorer.snippets import plain_csv
+from dbscan_explorer.summary import listings
+from dbscan_explorer.summary.overview import overview
+from dbscan_explorer.summary.profiles import profile
+
+FIRST = pd.date_range("2024-03-01 23:58", periods=5, freq="min")
+TWICE = FIRST.append(FIRST + pd.Timedelta("1D"))  # two visits to one spot, each across midnight
+SECONDS = TWICE.as_unit("s").astype("int64")
+
+
+def spot(**columns):
+    return pd.DataFrame({"lat": 35.0, "lon": 139.0, **columns}).to_csv(index=False).encode()
+
+
+def visits(data, **options):
+    return cluster(data, eps="9m", min_points=1, **options)
+
+
+def timeline_of(result):
+    return Timeline.of(Times.of(result.features), single_fit(result.features, result.recipe))
+
+
+@pytest.mark.parametrize(
+    ("column", "written"),
+    [
+        ("timestamp", {"timestamp": SECONDS}),
+        ("time", {"time": SECONDS * 1000}),
+        ("seen", {"seen": SECONDS * 1000}),
+        ("time", {"time": SECONDS / 86_400 + 25_569}),
+        ("seen", {"seen": TWICE.strftime("%Y%m%d%H%M%S")}),
+        ("seen", {"seen": TWICE.strftime("%Y%m%d_%H%M%S")}),
+        ("time", {"time": TWICE.strftime("%Y-%m-%d %H:%M")}),
+        ("time", {"date": TWICE.strftime("%Y-%m-%d"), "time": TWICE.strftime("%H:%M:%S")}),
+        ("date", {"date": TWICE.strftime("%Y%m%d"), "time": TWICE.strftime("%H:%M")}),
+        ("day", {part: getattr(TWICE, part) for part in ("year", "month", "day", "hour", "minute")}),
+    ],
+)
+def test_every_form_gives_the_same_visits(column, written):
+    for data in (spot(**written), pd.read_csv(io.BytesIO(spot(**written)))):
+        found = visits(data, within={column: "2min"})
+        assert found.labels.tolist() == [0] * 5 + [1] * 5
+        assert found.clusters["start"].dt.tz_localize(None).tolist() == [TWICE[0], TWICE[5]]
+        assert found.settings["within"].startswith("2 minutes")
+        assert cluster(data, recipe=found.recipe).labels.equals(found.labels)
+    rows = export(visits(spot(**written)).result, "csv").decode().splitlines()
+    assert [row.rsplit(",", 2)[0] for row in rows] == spot(**written).decode().splitlines()
+
+
+def test_bare_numbers_and_stored_recipes_keep_the_columns_own_unit():
+    data = spot(time=SECONDS * 1000)
+    assert visits(data, within="time=5min").recipe.space.within == (("time", 300_000),)
+    assert [len(visits(data, within={"time": limit}).clusters) for limit in (300, 300_000)] == [10, 2]
+    assert visits(data, range="time=..2024-03-01").labels.count() == 2
+    assert visits(data, range={"time": (None, SECONDS[2] * 1000)}).labels.count() == 3
+    apart = spot(date=TWICE.strftime("%Y-%m-%d"), time=TWICE.strftime("%H:%M:%S"))
+    stored = {"space": {"columns": ["lat"], "within": [["time", 300]]}, "eps": 1, "min_points": 1}
+    assert cluster(apart, recipe=stored).labels.tolist() == [0, 0, 1, 1, 1] * 2
+
+
+@pytest.mark.parametrize("numbers", [np.arange(10), 36_000 + np.arange(10) / 4])
+def test_other_numbers_stay_numbers(numbers):
+    assert not read_table(spot(time=numbers)).dated
+    with pytest.raises(InputError, match="names no unit"):
+        visits(spot(time=numbers), within="time=5min")
+
+
+@pytest.mark.parametrize("column", ["date", "time"])
+def test_an_open_order_of_day_and_month_is_the_reason_for_the_refusal(column):
+    data = spot(date=TWICE.strftime("%d/%m/%Y"), time=TWICE.strftime("%H:%M"))
+    with pytest.raises(InputError, match="the day or the month first"):
+        visits(data, within={column: "5min"})
+    assert len(visits(data, within={column: "5min"}, date_order="dmy").clusters) == 2
+
+
+def test_two_digit_years_and_spans_of_hours():
+    soon = f"03/31/{date.today().year % 100 + 1}"
+    text = (
+        f"born,joined,expiry,open\n03/31/55,03/31/55,03/31/55,2024-03-01 09:00-10:00\n{soon},{soon},{soon},"
+    )
+    frame = read_table(f"{text}2024-03-01 10:00-11:30\n".encode()).frame
+    assert [day.year for day in frame.iloc[0, :3]] == [1955, 1955, 2055]
+    assert frame["joined"][1].year - frame["born"][1].year == 100
+    assert frame["open"][0] == "2024-03-01 09:00-10:00"
+
+
+def test_each_time_keeps_its_offset_and_durations_stay_true():
+    times = ["2024-03-31T01:50:00+01:00", "2024-03-31T03:10:00+02:00", "2024-04-01T00:30:00+02:00"]
+    found = visits(spot(time=times), within="time=30min")
+    stop = found.clusters.iloc[0]
+    assert [stop["start"].isoformat(), stop["end"].isoformat(), stop["duration"].seconds] == [
+        *times[:2],
+        1200,
+    ]
+    assert [stamp.isoformat() for stamp in found.frame["time"]] == times
+    assert json.loads(export(found.result, "geojson"))["features"][0]["properties"]["end"] == times[1]
+    assert b"01:50:00+01:00,2024-03-31 03:10:00+02:00" in export_table(found.clusters, "csv")
+    assert b"03:10:00+02:00" in plain_csv(found.result.features.table)
+    assert "03:10" in listings.all_rows(found.result.features.table, {}).rows["time"][1].as_py()
+    assert (
+        overview(found.result, RowNames.none(3))
+        .phrases[0]
+        .startswith("20 minutes, 2024-03-31 01:50 to 03:10")
+    )
+    assert visits(spot(time=times), range="time=2024-03-31..2024-03-31").labels.count() == 2
+    joined = visits([spot(time=times[:1]), spot(time=times[1:])], within="time=30min")
+    assert joined.clusters["end"][0].isoformat() == times[1]
+
+
+def test_utc_is_marked_and_can_be_shown_in_another_zone():
+    data = spot(time=TWICE.strftime("%Y-%m-%dT%H:%M:%SZ"))
+    assert (
+        visits(data, range="time=2024-03-02 00:01..").settings["rows"] == "time from 2024-03-02 00:01:00 UTC"
+    )
+    for given in (data, pd.DataFrame({"lat": 35.0, "lon": 139.0, "time": TWICE.tz_localize("UTC")})):
+        found = visits(given, time_zone="asia/tokyo", range="time=2024-03-02..2024-03-02")
+        assert found.labels.count() == 5 and found.clusters["start"][0].hour == 8
+        assert found.recipe.space.filters[0].low == pd.Timestamp("2024-03-02", tz="Asia/Tokyo").timestamp()
+        assert cluster(given, recipe=found.recipe).clusters["start"][0].hour == 8
+    assert visits(data, time_zone="+09:00", keep="time=2024-03-02 08:58").labels.count() == 1
+    ticks = timeline_of(found.result).drawn(LIGHT, 700)[0]["layout"]["xaxis"]["ticktext"]
+    assert ticks[0].startswith("08:58") and any("Asia/Tokyo" in tick for tick in ticks)
+    with pytest.raises(InputError, match="no time zone"):
+        visits(data, time_zone="../Tokyo")
+
+
+def test_a_timeline_draws_every_cluster_and_zooms_to_one():
+    hours = np.tile(np.arange(0, 336, 2), 6)
+    times = pd.Timestamp("2024-03-01") + pd.to_timedelta(hours, "h")
+    found = visits(spot(time=times, van=np.arange(6).repeat(168)), within="time=5min", by="van")
+    timeline = timeline_of(found.result)
+    image = timeline.drawn(LIGHT, 700)[1]
+    pixels = np.array(Image.open(io.BytesIO(b64decode(image["source"].partition(",")[2])))) > 0
+    middles = pixels[len(pixels) // 12 :: len(pixels) // 6].astype(int)
+    assert (np.diff(middles) == 1).sum(axis=1).tolist() == [168] * 6
+    figure, image = timeline.drawn(LIGHT, 700, window=(times[9].timestamp() - 60, times[9].timestamp() + 60))
+    assert image is None and len(figure["data"][0]["base"]) == 6
+
+
+def test_the_heat_map_shortens_its_times():
+    found = visits(spot(time=TWICE), within="time=5min")
+    assert heat_map(profile(found.result), LIGHT)["data"][0]["text"][0][:2] == ["2 Mar", "3 Mar"]
