@@ -134,7 +134,7 @@ def test_parquet_types():
     )
     assert table.frame.iloc[0].tolist() == [
         *(0.1, 1.5, str(2**60 + 1), pd.Timestamp(0), pd.Timedelta(hours=1), pd.Timestamp("2024-01-31")),
-        *("a", "true", "[1]"),
+        *("a", "true", "[1]", pd.Timestamp("2024-01-31 01:00")),
     ]
     assert to_csv(table, {}).splitlines()[1] == (
         b"0.1,1.50,1152921504606846977,1970-01-01 09:00:00+0900,01:00:00,2024-01-31,a,true,[1]"
