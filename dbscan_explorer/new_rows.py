@@ -78,7 +78,7 @@ def assign_new_rows(result: Result, table: Table, names: RowNames | None = None)
     return NewRows(added, new.conversion_sentence)
 
 
-def new_rows_sentence(added: dict[str, pa.Array]) -> str:
+def new_rows_sentence(added: dict[str, pa.Array], noun: str = "cluster") -> str:
     labels = added["cluster"].drop_null().to_numpy()
     joined, noise, skipped = (labels >= 0).sum(), (labels < 0).sum(), added["cluster"].null_count
-    return f"New rows: {counted(joined, 'row')} in clusters · {noise:,} noise · {skipped:,} skipped"
+    return f"New rows: {counted(joined, 'row')} in {noun}s · {noise:,} noise · {skipped:,} skipped"

@@ -14,7 +14,7 @@ from dbscan_explorer.settings import check_limits, given_in, setting
 from dbscan_explorer.wording import list_of, quoted
 
 SCALINGS = ("none", "minmax", "standard", "robust", "log", "tolerance")
-METHOD_NAMES = ("dbscan", "hdbscan")
+METHOD_NAMES = ("dbscan", "hdbscan", "kmeans")
 REDUCTIONS = ("none", "pca", "umap")
 
 
@@ -143,7 +143,9 @@ class Settings:
 
     _: KW_ONLY
     method: str = setting(
-        {"--method NAME": "hdbscan gives each cluster its own ε"}, "dbscan", choices=METHOD_NAMES
+        {"--method NAME": "hdbscan gives each cluster its own ε, and kmeans cuts parts"},
+        "dbscan",
+        choices=METHOD_NAMES,
     )
     min_cluster_size: int = setting({"--min-cluster-size N": "smaller clusters become noise"}, 1, least=1)
     selection: str = setting(
@@ -153,6 +155,9 @@ class Settings:
         {"--assign NAME": "which noise rows join the nearest cluster; fringe leaves out real outliers"},
         "none",
         choices=("none", "fringe", "all"),
+    )
+    count: int | None = setting(
+        {"--count K": "split the rows into this many parts, by K-means"}, None, least=1
     )
 
     # Whether the smallest size holds where DBSCAN stands in for HDBSCAN. In recipes of 0.2.0 it did not.
@@ -173,6 +178,7 @@ class Parameters:
     selection: str | None = None
     stand_in_keeps_size: bool | None = None
     assign: str | None = None
+    count: int | None = None
 
     def __or__(self, later: Parameters) -> Parameters:
         """These, with the `later` ones in their place. A new size holds under an old recipe too."""
@@ -204,13 +210,15 @@ class Recipe(Settings):
         In scaled units, or in metres on latitude and longitude. Under HDBSCAN nothing splits below it, and
         it may be 0.
     reading : ReadOptions, optional
-    method : {"dbscan", "hdbscan"}, default "dbscan"
+    method : {"dbscan", "hdbscan", "kmeans"}, default "dbscan"
     min_cluster_size : int, default 1
         Smaller clusters become noise. HDBSCAN takes it as at least 2.
     selection : {"eom", "leaf"}, default "eom"
         Which branches of the cluster tree HDBSCAN takes: the most stable, or the finest.
     assign : {"none", "fringe", "all"}, default "none"
         Which noise rows take the cluster of the nearest clustered row. "fringe" leaves out real outliers.
+    count : int, optional
+        The number of parts for K-means, which ignores `min_points` and `eps`.
     stand_in_keeps_size : bool, default True
         Whether `min_cluster_size` holds where the tree does not split, so that DBSCAN stands in.
 

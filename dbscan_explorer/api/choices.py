@@ -10,6 +10,7 @@ from dbscan_explorer.defaults.resolving import Resolved, resolve
 from dbscan_explorer.defaults.space import tolerated_columns
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
+from dbscan_explorer.features.methods.kmeans import NO_CLUSTERS, Kmeans
 from dbscan_explorer.features.methods.registry import METHODS, method_for
 from dbscan_explorer.features.reach import dominance_sentence
 from dbscan_explorer.features.units import parse_span, parse_tolerance, split_quantity
@@ -34,14 +35,21 @@ def resolve_options(table: Table, options: Options, on_points: OnPoints | None =
             on_points(features)
 
     choices = choices_in(table, options)
-    return resolve(table, choices, check)
+    resolved = resolve(table, choices, check)
+    if NO_CLUSTERS not in resolved.reason:
+        return resolved
+    offer = f"To split the rows into parts all the same, use {options.spelled('method', Kmeans.name)}."
+    return resolved._replace(reason=f"{resolved.reason} {offer}")
 
 
 def choices_in(table: Table, options: Options) -> Choices:
     choices = Choices.of(options.recipe) if options.recipe else _choices_of_space(table, options)
-    saved, method = choices.parameters, options["method"] or choices.method
-    if method != choices.method:  # the other parameters mean something else to another method
-        saved = Parameters(min_points=saved.min_points)
+    saved, method = (
+        choices.parameters,
+        options["method"] or (Kmeans.name if options["count"] else choices.method),
+    )
+    if method and method != choices.method:  # the other parameters mean something else to another method
+        saved = Parameters(min_points=saved.min_points if METHODS[method].takes("min_points") else None)
     given = {name: options[name] for name in options.given_for(Settings) if name not in ("method", "eps")}
     typed_eps = None if options["eps"] is None else values.as_text(options["eps"])
     return replace(choices, method=method, parameters=saved | Parameters(**given), typed_eps=typed_eps)
@@ -91,7 +99,7 @@ def _check_tolerances(options: Options) -> None:
 
 def _check_for_space(space: Space, choices: Choices, options: Options) -> None:
     """Refuse options that turn out to be mistyped or ambiguous, once the space is known."""
-    for name in given_in(choices.parameters):
+    for name in [*given_in(choices.parameters), *(["eps"] if choices.typed_eps else [])]:
         if not method_for(space, choices.method).takes(name):
             taker = next(method.name for method in METHODS.values() if method.takes(name))
             raise InputError(f"{options.spelled(name)} needs {options.spelled('method', taker)}.")

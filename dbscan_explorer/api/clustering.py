@@ -21,10 +21,11 @@ def cluster(
     *,
     eps: Quantity | None = None,
     min_points: int | None = None,
-    method: Literal["dbscan", "hdbscan"] | None = None,
+    method: Literal["dbscan", "hdbscan", "kmeans"] | None = None,
     min_cluster_size: int | None = None,
     selection: Literal["eom", "leaf"] | None = None,
     assign: Literal["none", "fringe", "all"] | None = None,
+    count: int | None = None,
     columns: Hashable | Iterable[Hashable] | None = None,
     scale: Literal["none", "minmax", "standard", "robust", "log", "tolerance"] | None = None,
     metric: Literal["euclidean", "manhattan", "chebyshev", "cosine", "haversine"] | None = None,
@@ -62,14 +63,16 @@ def cluster(
         In the data's own units unless `scale` is given. It may have a unit, as in "100m".
     min_points : int, optional
         How many rows within `eps` make a row a core point, the row itself included.
-    method : {"dbscan", "hdbscan"}, optional
-        HDBSCAN gives each cluster its own ε, and nothing splits below `eps`.
+    method : {"dbscan", "hdbscan", "kmeans"}, optional
+        HDBSCAN gives each cluster its own ε, and nothing splits below `eps`. K-means cuts parts.
     min_cluster_size : int, optional
         Smaller clusters become noise.
     selection : {"eom", "leaf"}, optional
         HDBSCAN's most stable clusters, or its finest.
     assign : {"none", "fringe", "all"}, optional
         Which noise rows take the cluster of the nearest clustered row. "fringe" leaves out real outliers.
+    count : int, optional
+        Split the rows into this many parts, by K-means.
     columns : list, optional
         The columns to cluster by. Those of an array go by their index.
     scale : {"none", "minmax", "standard", "robust", "log"}, optional

@@ -9,7 +9,7 @@ import pandas as pd
 from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.charts.colours import lone_colours
 from dbscan_explorer.charts.first_view import first_view
-from dbscan_explorer.charts.paint import by_cluster
+from dbscan_explorer.charts.paint import by_labels
 from dbscan_explorer.charts.projection import project
 from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.result import Result
@@ -35,10 +35,10 @@ def _picture(result: Result, colours: np.ndarray) -> str:
     features, found = result.features, result.clustering
     projection = project(features, *first_view(features, found.labels))
     canvas = Canvas(projection, None, _SIZE, pixel_ratio=2)
-    image = canvas.image(by_cluster(found.labels, found.is_core, colours, LIGHT))
+    image = canvas.image(by_labels(found, colours, LIGHT))
     axes = zip(("across", "upwards"), projection.axes, strict=False)
     shown = list_of([f"{axis.title} {direction}" for direction, axis in axes if axis.title])
-    caption = escape(f"The rows by cluster, with noise in grey: {shown}.")
+    caption = escape(f"The rows by {result.noun}{', with noise in grey' if found.n_noise else ''}: {shown}.")
     return (
         f'<img src="{image["source"]}" alt="{caption}" width="{canvas.width}" '
         f'style="max-width: 100%; background: {LIGHT.background}; border: 1px solid {LIGHT.solid_grid}">'

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
 
-from dbscan_explorer.charts.paint import BORDER, CORE, NOISE, Paint
+from dbscan_explorer.charts.paint import ASSIGNED, BORDER, CORE, NOISE, Paint
 from dbscan_explorer.charts.projection import Projection, Window
 
 MARGIN = {"l": 62, "r": 8, "t": 26, "b": 46}
@@ -125,7 +125,7 @@ class Canvas:
         codes = paint.codes[shown] + np.uint8(1)
         grid = np.zeros(self.shape[0] * self.shape[1], np.uint8)
         if self.diameter >= _SHAPES_FROM:
-            for symbol in (NOISE, BORDER, CORE):
+            for symbol in (NOISE, BORDER, CORE, ASSIGNED):
                 own = np.array([False, *(style.symbol == symbol for style in paint.styles)])[codes]
                 rows, columns = _stamp(symbol, self.diameter, self.fineness)
                 spots = pixels[own, None] + (rows * self.shape[1] + columns).astype(np.int32)
@@ -186,6 +186,8 @@ def _stamp(symbol: str, diameter: int, fineness: int) -> tuple[np.ndarray, np.nd
         inked = radius < diameter / 2
     elif symbol == BORDER:
         inked = np.abs(radius - (diameter - stroke_px(diameter)) / 2) < half_stroke
+    elif symbol == ASSIGNED:
+        inked = (np.minimum(np.abs(x), np.abs(y)) < half_stroke) & (radius < diameter * 0.62)
     else:
         inked = (np.abs(np.abs(x) - np.abs(y)) < half_stroke * np.sqrt(2)) & (radius < diameter * 0.62)
     return rows[inked], columns[inked]

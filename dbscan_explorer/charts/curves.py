@@ -53,7 +53,7 @@ def waiting_curve(track: EpsTrack | None, unit: str, theme: Theme, title: str) -
     return curve_figure([], title, eps_axis(track, unit, theme) if track else hidden, theme, yaxis=hidden)
 
 
-def count_curve(profile: Counts, unit: str, track: EpsTrack, theme: Theme) -> Figure:
+def count_curve(profile: Counts, unit: str, track: EpsTrack, theme: Theme, assigns: bool = False) -> Figure:
     colour = theme.clusters[0]
     # The counts are on a log scale, or hundreds of specks at a small ε would flatten the curve.
     top = max(int(profile.clusters.max()), 3)
@@ -68,8 +68,19 @@ def count_curve(profile: Counts, unit: str, track: EpsTrack, theme: Theme) -> Fi
         track.values, np.log1p(profile.clusters), mode="lines", line={"color": colour, "shape": "hv"}
     )
     title = f'<b style="color:{colour}">Clusters</b> and <b style="color:{theme.noise}">noise</b> at every ε'
+    title += ", before assigning" if assigns else ""
     data = [noise | {"yaxis": "y2"}, clusters]
     return curve_figure(data, title, eps_axis(track, unit, theme), theme, yaxis=left, yaxis2=right)
+
+
+def silhouette_bars(scores: dict[int, float], count: int | None, theme: Theme) -> Figure:
+    colours = [theme.clusters[0] if each == count else theme.noise for each in scores]
+    bars = trace(np.array([*scores]), np.array([*scores.values()]), type="bar", marker={"color": colours})
+    xaxis = axis_layout(theme, tickvals=[*scores], showgrid=False, fixedrange=True)
+    yaxis = axis_layout(theme, range=[0, 1.03], tickvals=[0, 0.5, 1], fixedrange=True)
+    return curve_figure(
+        [bars], "<b>Silhouette</b> by count: near 1, parts lie well apart", xaxis, theme, yaxis=yaxis
+    )
 
 
 def k_distance_curve(features: Features, hierarchy: Hierarchy, track: EpsTrack, theme: Theme) -> Figure:

@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dbscan_core import Clustering
 from dbscan_explorer.features import Features
+from dbscan_explorer.features.methods.method import Labels
 from dbscan_explorer.names import RowNames
+from dbscan_explorer.result import POINT_TYPES, point_types
 from dbscan_explorer.wording import shortened
 
 _MOST_COLUMNS = 10
@@ -41,7 +42,7 @@ class HoverTexts:
     """Gives points their hover texts. It is a value, so that it can be part of a picture's cache key."""
 
     features: Features
-    clustering: Clustering | None = None
+    clustering: Labels | None = None
     names: RowNames | None = None
 
     def __call__(self, points: np.ndarray) -> list[str]:
@@ -51,8 +52,8 @@ class HoverTexts:
             rows = [row.replace("\n", f", named {name}\n", 1) if name else row for row, name in named]
         if (found := self.clustering) is None:
             return rows
-        kinds = zip(found.labels[points].tolist(), found.is_core[points].tolist(), rows, strict=True)
+        kinds = zip(found.labels[points].tolist(), point_types(found)[points].tolist(), rows, strict=True)
         return [
-            f"noise, {row}" if label < 0 else f"cluster {label}, {'core' if core else 'border'}, {row}"
-            for label, core, row in kinds
+            f"noise, {row}" if label < 0 else f"{found.method.noun} {label}, {POINT_TYPES[kind]}, {row}"
+            for label, kind, row in kinds
         ]

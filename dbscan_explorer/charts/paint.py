@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from dbscan_explorer.charts.theme import DARK, PALETTE_SIZE, SEQUENTIAL, Theme
+from dbscan_explorer.features.methods.method import Labels
 from dbscan_explorer.names import RowNames
 
-CORE, BORDER, NOISE = "circle", "circle-open", "x-thin-open"
+CORE, BORDER, NOISE, ASSIGNED = "circle", "circle-open", "x-thin-open", "cross-thin-open"
 _FADED = 0.35
 
 
@@ -79,6 +80,18 @@ def cluster_styles(theme: Theme) -> tuple[tuple[Style, ...], tuple[tuple[str, St
 
 def by_cluster(labels: np.ndarray, is_core: np.ndarray, colours: np.ndarray, theme: Theme) -> Paint:
     return Paint(cluster_codes(labels, is_core, colours), *cluster_styles(theme))
+
+
+def by_labels(found: Labels, colours: np.ndarray, theme: Theme) -> Paint:
+    """As `by_cluster`, with a mark of their own for assigned points, and no legend where all are alike."""
+    paint = by_cluster(found.labels, found.is_core, colours, theme)
+    if found.before is None:
+        return paint if found.method.by_density else replace(paint, legend=())
+    paint.codes[found.assigned] += 2 * PALETTE_SIZE
+    styles = tuple(Style(colour, ASSIGNED) for colour in theme.clusters)
+    return Paint(
+        paint.codes, paint.styles + styles, (*paint.legend, ("assigned", Style(theme.text, ASSIGNED)))
+    )
 
 
 def by_column(column: pd.Series, theme: Theme) -> Paint:

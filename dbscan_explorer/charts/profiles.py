@@ -70,13 +70,13 @@ def heat_map(
     headings = []
     for cluster, size in zip(profile.clusters[:count], profile.sizes, strict=False):
         dot = f'<span style="color:{theme.clusters[colours[cluster]]}">●</span> ' if len(colours) else ""
-        unnamed = f"Cluster {cluster}" if letters > 10 else str(cluster)
+        unnamed = f"{profile.noun.title()} {cluster}" if letters > 10 else str(cluster)
         name = shortened(
             f"{cluster} {names[cluster]}" if len(names) and names[cluster] else unnamed, letters - 1
         )
         headings.append(f"{dot}<b>{plain(name)}</b><br>{size:,}" + (" rows" if letters > 10 else ""))
     texts = [[*line.texts[:count], line.texts[-1]] for line in profile.lines]
-    whose = [*(f"Cluster {cluster}" for cluster in profile.clusters[:count]), "All rows"]
+    whose = [*(f"{profile.noun.title()} {cluster}" for cluster in profile.clusters[:count]), "All rows"]
     low, high = _LOW_AND_HIGH[theme is DARK]
     trace = {
         "type": "heatmap",
@@ -130,7 +130,7 @@ def distribution_figure(
         axes = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
         sides = [
             ("Other rows", one.outside, theme.noise, 0.45),
-            ("This cluster", one.inside, theme.clusters[colour], 0.8),
+            ("These rows", one.inside, theme.clusters[colour], 0.8),
         ]
         for side, (who, shares, fill, opacity) in enumerate(sides):
             beside = {"width": 0.4, "offset": -0.4 * side} if one.is_category else {}

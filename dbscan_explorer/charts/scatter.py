@@ -140,10 +140,13 @@ def view_in_words(canvas: Canvas) -> str:
     return f"{counted(canvas.count, 'point')} in view, with {across} across{f' and {up} up' if up else ''}."
 
 
-def largest_in_words(clustering: Clustering) -> str:
+def largest_in_words(clustering: Labels) -> str:
     sizes = np.bincount(clustering.labels + 1)[1:]
     largest = np.argsort(-sizes, kind="stable")[:_MOST_DESCRIBED]
-    return "".join(f" Cluster {cluster} has {counted(int(sizes[cluster]), 'row')}." for cluster in largest)
+    return "".join(
+        f" {clustering.method.noun.title()} {cluster} has {counted(int(sizes[cluster]), 'row')}."
+        for cluster in largest
+    )
 
 
 def own_eps_text(eps: float, unit: str) -> str:

@@ -1,8 +1,10 @@
 """The rotatable view of three columns."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from dbscan_explorer.charts.paint import BORDER, CORE, NOISE, Paint
+from dbscan_explorer.charts.paint import ASSIGNED, BORDER, CORE, NOISE, Paint
 from dbscan_explorer.charts.projection import Projection
 from dbscan_explorer.charts.scatter import MOST_MARKERS, Describe, hover_texts, legend_layout, legend_traces
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, packed
@@ -12,7 +14,7 @@ MOST_SOLID_MARKERS = 50_000
 VOXELS = 100
 _TITLE_LETTERS = 32
 # Plotly draws its 3-D cross twice as large as its circles.
-_SYMBOLS = {CORE: ("circle", 1.0), BORDER: ("circle-open", 1.0), NOISE: ("x", 0.4)}
+_SYMBOLS = {CORE: ("circle", 1.0), BORDER: ("circle-open", 1.0), NOISE: ("x", 0.4), ASSIGNED: ("cross", 1.0)}
 
 
 def _topmost_in_each_voxel(projection: Projection, paint: Paint) -> np.ndarray:
@@ -30,7 +32,10 @@ def solid(projection: Projection, paint: Paint, theme: Theme, describe: Describe
     count = len(paint.codes)
     points = np.arange(count) if count <= MOST_SOLID_MARKERS else _topmost_in_each_voxel(projection, paint)
     size = 5 if count <= 1000 else 3 if count <= 20_000 else 2
-    data = legend_traces([entry for entry in paint.legend if entry[1].symbol != NOISE], "scatter3d")
+    legend = [
+        (name, replace(s, symbol=_SYMBOLS[s.symbol][0])) for name, s in paint.legend if s.symbol != NOISE
+    ]
+    data = legend_traces(legend, "scatter3d")
     for code in np.unique(paint.codes[points]):
         own, style = points[paint.codes[points] == code], paint.styles[code]
         symbol, shrink = _SYMBOLS[style.symbol]

@@ -8,7 +8,7 @@ from dbscan_explorer.charts.colours import lone_colours
 from dbscan_explorer.charts.first_view import first_view
 from dbscan_explorer.charts.hover import HoverTexts
 from dbscan_explorer.charts.outlines import ClusterOutlines
-from dbscan_explorer.charts.paint import by_cluster
+from dbscan_explorer.charts.paint import by_labels
 from dbscan_explorer.charts.projection import project
 from dbscan_explorer.charts.scatter import cluster_tags, scatter
 from dbscan_explorer.charts.theme import LIGHT, Figure
@@ -26,7 +26,7 @@ def still_figure(result: Result, names: RowNames | None = None, colours: np.ndar
     base = base_map(canvas, LIGHT)
     overlay = ClusterOutlines.of(result).traces(canvas, colours, LIGHT) if base else []
     overlay.append(cluster_tags(canvas, clustering, LIGHT, names.of(features.rows) if names else None))
-    paint = by_cluster(clustering.labels, clustering.is_core, colours, LIGHT)
+    paint = by_labels(clustering, colours, LIGHT)
     describe = HoverTexts(features, clustering, names)
     figure, image = scatter(canvas, paint, LIGHT, markers=True, describe=describe, overlay=overlay)
     figure["layout"] |= {"width": _SIZE[0], "height": _SIZE[1], "images": [image] if image else []}

@@ -8,7 +8,7 @@ import numpy as np
 from dbscan_core import Hierarchy
 from dbscan_core.cluster_tree import ClusterTree
 from dbscan_explorer.charts.colours import Lineages, lone_colours, trace_lineages
-from dbscan_explorer.charts.paint import DeferredArray, Paint, by_cluster, cluster_codes, cluster_styles
+from dbscan_explorer.charts.paint import DeferredArray, Paint, by_labels, cluster_codes, cluster_styles
 from dbscan_explorer.charts.preview import PreviewPaint, Thresholds
 from dbscan_explorer.charts.theme import Theme
 from dbscan_explorer.features import Features
@@ -58,7 +58,7 @@ class Coloured:
     def paint(self, theme: Theme) -> Paint:
         found = self.result.clustering
         if self.thresholds is None:
-            return by_cluster(found.labels, found.is_core, self.colours, theme)
+            return by_labels(found, self.colours, theme)
         return PreviewPaint(
             lambda: cluster_codes(found.labels, found.is_core, self.colours),
             *cluster_styles(theme),

@@ -110,6 +110,8 @@ def _new_rows(result: Result, arguments: Namespace, options: Options) -> tuple[T
     table = read_aloud([arguments.new_rows], options, result.features.table)
     with working("Labelling the new rows"):
         added, conversions = assign_new_rows(result, table, options.names)
-    for line in filter(None, [conversions, new_rows_sentence(added), exports.clash_sentence(table, added)]):
+    for line in filter(
+        None, [conversions, new_rows_sentence(added, result.noun), exports.clash_sentence(table, added)]
+    ):
         say(line)
     return table, added

@@ -15,6 +15,7 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
+from dbscan_explorer.features.methods.kmeans import NO_CLUSTERS, Kmeans
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.topics import near_copy_eps
 from dbscan_explorer.features.units import format_eps
@@ -43,6 +44,7 @@ class Advice:
     parameters: Parameters = field(default_factory=Parameters)
     space: Space | None = None
     method: str = Dbscan.name
+    other: Advice | None = None  # a second remedy
 
 
 def near_copies(features: Features) -> Advice | None:
@@ -51,6 +53,18 @@ def near_copies(features: Features) -> Advice | None:
         return None
     text = "Most rows have a near-copy. Without the reduction, each set of copies is a cluster."
     return Advice(text, "Find the near-copies", Parameters(eps, 2, 1), features.space.without_reduction)
+
+
+def with_parts(advice: Advice | None, result: Result, suggestions: Sequence[Suggestion]) -> Advice | None:
+    """Adds the offer to split the rows, where the result is the suggestion that finds no clusters."""
+    case = _Case(result, result.features, result.method, None, suggestions)
+    if not (
+        result.method.has_one_eps and case.is_among([s for s in suggestions[:1] if NO_CLUSTERS in s.reason])
+    ):
+        return advice
+    text = "No clear gaps divide these rows. They can still be cut into convenient parts."
+    parts = Advice(text, "Split into parts", method=Kmeans.name)
+    return replace(advice, other=parts) if advice else parts
 
 
 def advise(result: Result, hierarchy: Hierarchy | None, suggestions: Sequence[Suggestion]) -> Advice | None:

@@ -16,7 +16,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.cluster import DBSCAN, HDBSCAN
-from sklearn.metrics import DistanceMetric
+from sklearn.metrics import DistanceMetric, pairwise_distances
 from sklearn.neighbors import BallTree, KDTree
 
 from dbscan_core import Clustering, Hierarchy
@@ -28,6 +28,7 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
+from dbscan_explorer.features.methods.kmeans import Kmeans, first_points
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.result import Result
 from dbscan_explorer.wording import counted
@@ -35,6 +36,7 @@ from dbscan_explorer.wording import counted
 MOST_ROWS = 60_000
 MOST_PAIRS = 15_000_000  # scikit-learn stores each, in 8 bytes
 MOST_STEPS = 750_000_000  # a step is one column of one distance, about a nanosecond
+_MOST_PAIRS_WITH_CENTRES = 1_000_000
 MOST_HDBSCAN_ROWS = 2_500  # scikit-learn gets a matrix of all their distances, which takes 50 MB
 _ROUNDING = 1e-9  # distances this close, relative to their size, count as a tie
 _STEPS_A_DISTANCE = 6  # beyond those for its columns
@@ -125,6 +127,22 @@ def _check_dbscan(method: Dbscan, result: Result) -> CrossCheck:
         expected = np.where(np.isin(ours.labels, large), np.searchsorted(large, ours.labels), -1)
         wrong |= ((shown.labels != expected) | (shown.is_core != ours.is_core & (expected >= 0)))[checked]
     return _verdict(result.features.rows[checked[wrong]], how)
+
+
+@_check.register
+def _check_kmeans(method: Kmeans, result: Result) -> CrossCheck:
+    """Other starts give other centres, so this checks only that each row is with its nearest."""
+    features, found = result.features, result.clustering
+    rows = sample_of(len(found.labels), _MOST_PAIRS_WITH_CENTRES // found.n_clusters + 1)
+    squares = pairwise_distances(
+        embed(features.points, features.metric)[0][rows], found.centres, "sqeuclidean"
+    )
+    if groups := features.groups:
+        squares[groups.codes[rows, None] != groups.codes[first_points(found)]] = np.inf
+    some = f" of {len(rows):,} rows" if len(rows) < len(found.labels) else ""
+    return _verdict(
+        features.rows[rows[squares.argmin(axis=1) != found.labels[rows]]], f" on the nearest centres{some}"
+    )
 
 
 def _verdict(differing: np.ndarray, how: str, agreement: str = "same as") -> CrossCheck:

@@ -1,4 +1,4 @@
-"""Why one point is core, border or noise."""
+"""Why one point is core, border, assigned or noise."""
 
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
@@ -7,6 +7,7 @@ import numpy as np
 
 from dbscan_core.neighbours import core_distances, neighbours_of
 from dbscan_explorer.features import Features
+from dbscan_explorer.features.methods.assigning import nearest_among
 from dbscan_explorer.features.units import format_eps
 from dbscan_explorer.result import Result
 from dbscan_explorer.wording import counted
@@ -27,6 +28,12 @@ def core_from(features: Features, min_points: int, point: int) -> float:
 
 def explain(result: Result, point: int, core_radius: float) -> Explanation:
     features, recipe, clustering = result.features, result.method, result.clustering
+    if not recipe.by_density:
+        row, part = features.rows[point] + 1, clustering.labels[point]
+        sentence = f"Row {row:,} is in {recipe.noun} {part}, whose centre is the nearest."
+        return Explanation(point, np.empty(0, np.int64), sentence, 0.0)
+    if clustering.before and clustering.before.labels[point] < 0:
+        return _explain_assignment(result, point)
     if recipe.selects_branches:
         return _explain_by_tree(result, point)
     inside = neighbours_of(features.points, point, result.radius, features.metric, features.constraints)
@@ -47,6 +54,31 @@ def explain(result: Result, point: int, core_radius: float) -> Explanation:
         verdict = f"noise: {has}, which is under {needed}, and none is a core point"
     sentence = f"Row {features.rows[point] + 1:,} is {verdict}. {_when_core(result, core_radius)}"
     return Explanation(point, others, sentence, recipe.eps)
+
+
+def _explain_assignment(result: Result, point: int) -> Explanation:
+    """For a point that the method left as noise."""
+    features, found = result.features, result.clustering
+    near, distances = nearest_among(
+        features, np.flatnonzero(found.unassigned.labels >= 0), features, np.array([point])
+    )
+    row = f"Row {features.rows[point] + 1:,}"
+    if near[0] < 0:
+        return Explanation(
+            point, near[:0], f"{row} stays noise: its limits or group allow no clustered row.", 0.0
+        )
+    assert found.limits is not None
+    cluster = found.labels[near[0]]
+    away, limit = (
+        format_eps(float(f"{features.eps_of(r):.3g}"), features.eps_unit)
+        for r in (distances[0], found.limits[cluster])
+    )
+    why = f"the nearest clustered row, {features.rows[near[0]] + 1:,}, is {away} away"
+    if found.labels[point] < 0:
+        sentence = f"{row} stays noise: {why}, and the fringe of its cluster ends at {limit}."
+    else:
+        sentence = f"{row} was noise, and is assigned to cluster {cluster}: {why} and in that cluster."
+    return Explanation(point, near, sentence, 0.0)
 
 
 def _explain_by_tree(result: Result, point: int) -> Explanation:

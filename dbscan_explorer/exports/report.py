@@ -58,7 +58,8 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
         clusters.append(
             {
                 "number": cluster,
-                "title": f"Cluster {cluster}" + (f": {titles[cluster]}" if titles[cluster] else ""),
+                "title": f"{result.noun.title()} {cluster}"
+                + (f": {titles[cluster]}" if titles[cluster] else ""),
                 "group": table["group"][cluster] if features.groups else "",
                 "colour": LIGHT.clusters[colours[cluster]],
                 "size": int(table["size"][cluster]),
@@ -106,12 +107,17 @@ def _findings(result: Result, clusters: list[dict[str, Any]]) -> str:
     basis = "location" if features.space.distance.on_globe else basis
     if not found.n_clusters:
         return f"No rows are alike enough in {basis} to form a cluster at these settings: every row is noise."
+    if not result.method.by_density:
+        parts = counted(found.n_clusters, result.noun)
+        return f"The {counted(rows, 'row')} were split by {basis} into {parts}. {result.method.caveat}"
     sentences = [
         f"The {counted(rows, 'row')} were compared by {basis}, and form "
         f"{counted(found.n_clusters, 'cluster')} of similar rows."
     ]
     if found.n_clusters > 1:
         sentences.append(f"The largest holds {percent(clusters[0]['share'])} of all.")
+    if assigned := len(found.assigned):
+        sentences.append(f"The clusters include {counted(assigned, 'row')} that only lay near one.")
     if found.n_noise:
         verb = "fits" if found.n_noise == 1 else "fit"
         sentences.append(
@@ -165,7 +171,7 @@ def _reasons(result: Result, rows: np.ndarray, odd_by: list[str]) -> list[str]:
 
 def _groups(result: Result) -> pd.DataFrame:
     table = group_table(result)[:_MOST_LISTED]
-    return table.assign(**{"noise share": table["noise share"].map(percent)})
+    return table.assign(**{name: table[name].map(percent) for name in table.filter(["noise share"])})
 
 
 def _as_html(frame: pd.DataFrame) -> str:

@@ -8,6 +8,8 @@ from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.recipe import PLANE, Settings, Space
 
+MOST_CENTRES = 9  # of K-means, each in a colour of its own
+
 
 @dataclass(frozen=True)
 class Scene:

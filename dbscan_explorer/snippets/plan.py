@@ -8,7 +8,7 @@ import numpy as np
 from dbscan_core.metrics import embed
 from dbscan_explorer.features import Features, prepare
 from dbscan_explorer.features.columns import kind_of
-from dbscan_explorer.features.methods.method import Method
+from dbscan_explorer.features.methods.method import Labels, Method
 from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.units import parse_value
 from dbscan_explorer.recipe import RowFilter, Space
@@ -29,6 +29,11 @@ ON_TIES = (
 WRITTEN_OUT = (
     "The library's HDBSCAN lacks a setting or would break many ties, so it is written out. Its time grows\n"
     "# with the square of the rows. Labels can differ from the app's where rounding decides a tie."
+)
+ASSIGNED = "Each noise row joins the nearest clustered row's cluster, if it is within that cluster's reach."
+CENTRES = (
+    "K-means ends elsewhere from other starts, so these are the app's centres. Each row takes the nearest.\n"
+    "# The parts are convenient cuts, not groups that were found."
 )
 STANDS_IN = "The cluster tree never splits at these settings, so DBSCAN stands in for HDBSCAN."
 _MOST_ROWS_IN_A_MATRIX = 10_000  # of all distances, which then takes 800 MB
@@ -56,12 +61,24 @@ class ScriptStep:
     """One clustering. All but the last only pick the rows of one cluster for the next."""
 
     features: Features
-    method: Method  # as applied
+    found: Labels
     stands_in: bool  # for HDBSCAN
     go_inside: int | None
     shift: int  # the points are multiplied by 2 ** shift
     has_many_ties: bool = False
     has_dense_copies: bool = False  # so many copies of a row that they are core at ε 0
+
+    @property
+    def method(self) -> Method:
+        """As it was applied."""
+        return self.found.method
+
+    @property
+    def fringe_limits(self) -> list[float]:
+        """How far each cluster takes noise in, or one limit where all have the same."""
+        assert self.found.limits is not None
+        radii = self.found.limits[: 1 if np.all(self.found.limits == self.found.limits[0]) else None]
+        return [self.space.distance.radius_for_peers(radius, self.shift) for radius in radii]
 
     @property
     def space(self) -> Space:
@@ -96,10 +113,10 @@ class ScriptStep:
         """Whether a library's HDBSCAN can serve.
 
         None takes weights or limits, scikit-learn 1.9.1 fails on many a floor for ε, going inside a
-        cluster needs exactly its rows, and many ties would lead it to other clusters.
+        cluster or assigning its fringe needs exactly its rows, and many ties would lead it to other clusters.
         """
         is_bare = self.space.weights is None and not self.limits and self.go_inside is None
-        return is_bare and not (self.method.eps or self.has_many_ties)
+        return is_bare and not (self.method.eps or self.has_many_ties or self.method.assign == "fringe")
 
     def codes_in(self, column: str) -> list[float]:
         return [float(code) for name, code in self.space.missing_codes if name == column]
@@ -133,18 +150,18 @@ class Plan:
 
 def plan_of(result: Result, data: ScriptData) -> Plan:
     table = result.features.table
-    steps = [_step(result.features, result.method, result.recipe.method, None)]
+    steps = [_step(result.features, result.clustering, result.recipe.method, None)]
     if chosen := result.clustering.selection:
         edges = chosen.condensed.tree.reachability
         has_many_ties = len(np.unique(edges)) < _FEWEST_LENGTHS * len(edges)
         steps[0] = replace(steps[0], has_many_ties=has_many_ties, has_dense_copies=not edges.all())
     while inside := steps[0].space.inside:
         outer = prepare(table, inside.space)
-        steps.insert(0, _step(outer, method_of(inside).label(outer).method, inside.method, inside.cluster))
+        steps.insert(0, _step(outer, method_of(inside).label(outer), inside.method, inside.cluster))
     _, renamed = with_columns(table, {"cluster": table.cells.column(0)})
     return Plan(table, data, steps, renamed.get("cluster", "cluster"))
 
 
-def _step(features: Features, applied: Method, asked: str, go_inside: int | None) -> ScriptStep:
+def _step(features: Features, found: Labels, asked: str, go_inside: int | None) -> ScriptStep:
     shift = embed(features.points, features.space.metric)[1].shift
-    return ScriptStep(features, applied, applied.name != asked, go_inside, shift)
+    return ScriptStep(features, found, found.method.name != asked, go_inside, shift)

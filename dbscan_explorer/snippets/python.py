@@ -13,6 +13,7 @@ import numpy as np
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
+from dbscan_explorer.features.methods.kmeans import Kmeans, first_points
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.recipe import Recipe, RowFilter, Space
 from dbscan_explorer.snippets import hdbscan_text
@@ -65,7 +66,7 @@ def _in_brackets(items: list[str], end: str) -> str:
 def python_code(plan: Plan) -> str:
     lines = ["", "", "keep = np.ones(len(table), dtype=bool)"]
     for step in plan.steps:
-        lines += [*_rows(plan, step), *_points(step), *_clustering(step.method, step)]
+        lines += [*_rows(plan, step), *_points(step), *_labels(step)]
         if step.go_inside is not None:
             lines += ["\n# Go inside one cluster.", f"keep[keep.copy()] = labels == {step.go_inside}"]
     lines += [
@@ -258,6 +259,20 @@ def _neighbour_graph(step: ScriptStep) -> Iterator[str]:
     yield "graph = csr_array((np.ones(len(rows)), (rows, others)))  # 1 for neighbours"
 
 
+def _labels(step: ScriptStep) -> Iterator[str]:
+    lines = list(_clustering(step.method, step))
+    yield from lines
+    if step.found.before:
+        yield from [] if set(_distances(step)) <= set(lines) else _distances(step)
+        yield f"\n# {words.ASSIGNED}"
+        yield f"reach = np.resize({step.fringe_limits}, labels.max() + 1)"
+        yield "members = np.flatnonzero(labels >= 0)"
+        yield "for row in np.flatnonzero(labels < 0):"
+        yield "    away = distances([row], members)"
+        yield "    cluster = labels[members[away.argmin()]]"
+        yield "    labels[row] = cluster if away.min() <= reach[cluster] else -1"
+
+
 @singledispatch
 def _clustering(method: Method, step: ScriptStep) -> Iterator[str]:
     """Leaves `labels` for the `points`. Each method registers its own lines."""
@@ -308,6 +323,22 @@ def _hdbscan(method: Hdbscan, step: ScriptStep) -> Iterator[str]:
         yield f"                {_search(step.space)})"
         yield "labels = model.fit_predict(points)"
     yield "labels = pd.factorize(np.where(labels < 0, np.nan, labels))[0]  # numbered by their first row"
+
+
+@_clustering.register
+def _kmeans(method: Kmeans, step: ScriptStep) -> Iterator[str]:
+    assert step.found.centres is not None
+    yield from filter(None, [step.space.distance.python.points])
+    yield f"\n# {words.CENTRES}"
+    yield from ["centres = [", *(f"    {centre}," for centre in step.found.centres.tolist()), "]"]
+    if by := len(step.space.by):
+        yield f"groups_of_parts = limited[{first_points(step.found).tolist()}, :{by}]"
+    yield "labels, least = np.zeros(len(points), int), np.full(len(points), np.inf)"
+    yield "for part, middle in enumerate(centres):"
+    yield "    away = ((points - middle) ** 2).sum(axis=1)"
+    if by:
+        yield f"    away[(limited[:, :{by}] != groups_of_parts[part]).any(axis=1)] = np.inf"
+    yield "    labels[away < least], least = part, np.minimum(away, least)"
 
 
 def _search(space: Space) -> str:

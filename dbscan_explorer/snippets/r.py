@@ -10,6 +10,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
+from dbscan_explorer.features.methods.kmeans import Kmeans, first_points
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.snippets import hdbscan_text
@@ -31,7 +32,7 @@ _NORMS = {
 def r_code(plan: Plan) -> str:
     lines = ["", "keep <- rep(TRUE, nrow(table))"]
     for step in plan.steps:
-        lines += [*_rows(plan, step), *_points(step), *_clustering(step.method, step)]
+        lines += [*_rows(plan, step), *_points(step), *_labels(step)]
         if step.go_inside is not None:
             lines += ["\n# Go inside one cluster.", f"keep[keep] <- labels == {step.go_inside + 1}"]
     cluster = f"table[[{_text(plan.cluster_column)}]]"
@@ -239,6 +240,21 @@ def _neighbours(step: ScriptStep) -> Iterator[str]:
     yield "})"
 
 
+def _labels(step: ScriptStep) -> Iterator[str]:
+    lines = list(_clustering(step.method, step))
+    yield from lines
+    if step.found.before:
+        yield from [] if set(_distances(step)) <= set(lines) else _distances(step)
+        yield f"\n# {words.ASSIGNED}"
+        yield f"reach <- rep_len({_vector(step.fringe_limits)}, max(labels))"
+        yield "members <- which(labels > 0)"
+        yield "for (row in which(labels == 0)) {"
+        yield "  away <- distances(row, members)"
+        yield "  cluster <- labels[members[which.min(away)]]"
+        yield "  if (min(away) <= reach[cluster]) labels[row] <- cluster"
+        yield "}"
+
+
 @singledispatch
 def _clustering(method: Method, step: ScriptStep) -> Iterator[str]:
     """Leaves `labels` for the `points`. Each method registers its own lines."""
@@ -279,6 +295,25 @@ def _hdbscan(method: Hdbscan, step: ScriptStep) -> Iterator[str]:
         yield f"\n# {words.ON_TIES}"
         yield f"labels <- hdbscan(points, minPts = {method.min_points})$cluster"
     yield "labels <- match(labels, unique(labels[labels > 0]), nomatch = 0)  # numbered by their first row"
+
+
+@_clustering.register
+def _kmeans(method: Kmeans, step: ScriptStep) -> Iterator[str]:
+    assert step.found.centres is not None
+    yield f"\n# {words.CENTRES}"
+    yield from ["centres <- rbind(", ",\n".join(f"  {_vector(c)}" for c in step.found.centres.tolist()), ")"]
+    if by := len(step.space.by):
+        yield f"group_codes <- t(limited[, 1:{by}, drop = FALSE])"
+        yield f"first_rows <- {_vector(first_points(step.found) + 1)}"
+    yield "labels <- integer(nrow(points))"
+    yield "least <- rep(Inf, nrow(points))"
+    yield "for (part in seq_len(nrow(centres))) {"
+    yield "  away <- colSums((t(points) - centres[part, ])^2)"
+    if by:
+        yield "  away[colSums(group_codes != group_codes[, first_rows[part]]) > 0] <- Inf"
+    yield "  labels[away < least] <- part"
+    yield "  least <- pmin(away, least)"
+    yield "}"
 
 
 def _weights(space: Space) -> str:

@@ -189,7 +189,10 @@ class Analysis:
         if self.method.selects_branches:
             return self._from_the_tree(features, recipe)
         if not self.method.by_density:
-            return self.cache.job(stages.FIT, features, recipe).result(self.patience)
+            coloured = self.cache.job(stages.FIT, features, recipe).result(self.patience)
+            return coloured and self.cache.quick(
+                stages.RECOLOURED, coloured, self.dataset.view.earlier_colours
+            )
         # Until a single fit has put a picture up, the hierarchy would only take cores from it.
         if sweep := self.sweep(features, recipe.min_points, held=True):
             self.cache.stop(stages.FIT)

@@ -8,8 +8,7 @@ import numpy as np
 
 from dbscan_explorer.data.sources import Drawn, Source
 from dbscan_explorer.defaults.space import resolve_space
-from dbscan_explorer.lessons.kmeans import MOST_CENTRES
-from dbscan_explorer.lessons.records import Lesson, Scene
+from dbscan_explorer.lessons.records import MOST_CENTRES, Lesson, Scene
 from dbscan_explorer.lessons.replay import SPEEDS, Player
 from dbscan_explorer.lessons.syllabus import ALGORITHM, DRAWING, LESSONS, SCREENS
 from dbscan_explorer.recipe import Parameters

@@ -20,12 +20,13 @@ from dbscan_explorer.charts.timeline import Timeline, Times
 from dbscan_explorer.defaults.choices import Choices
 from dbscan_explorer.defaults.resolving import resolve_parameters
 from dbscan_explorer.defaults.space import resolve_space
-from dbscan_explorer.diagnostics.advice import Advice, advise, near_copies
+from dbscan_explorer.diagnostics.advice import Advice, advise, near_copies, with_parts
 from dbscan_explorer.exports import offers
 from dbscan_explorer.exports.files import File
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import common_values, width_of
 from dbscan_explorer.features.methods.dbscan import suggestions_at_size
+from dbscan_explorer.features.methods.kmeans import silhouettes
 from dbscan_explorer.features.preparing import reduced, seconds_needed, unreduced
 from dbscan_explorer.features.reach import dominance_sentence
 from dbscan_explorer.lessons.replay import Replay
@@ -91,8 +92,8 @@ def _advice(found: Result, sweep: Sweep | None, suggestions: tuple[Suggestion, .
     advice = near_copies(features) or advise(found, sweep.hierarchy if sweep else None, suggestions)
     if advice is None and (sentence := dominance_sentence(features)):
         standard = replace(features.space, scaling="standard")
-        return Advice(sentence, "Use standard scaling", space=standard, method=found.recipe.method)
-    return advice
+        advice = Advice(sentence, "Use standard scaling", space=standard, method=found.recipe.method)
+    return with_parts(advice, found, suggestions)
 
 
 def _cross_check(found: Result) -> CrossCheck:
@@ -146,6 +147,7 @@ DRAWING = Stage(result.run, "Clustering")
 OUTLINES = Stage(ClusterOutlines.of, "Drawing the outlines", page="Explore")
 TIMELINE = Stage(Timeline.of, "Drawing the timeline", page="Explore")
 COUNTS = Stage(counts_along, "Counting the clusters at every ε", page="Explore")
+SILHOUETTES = Stage(silhouettes, "Trying each number of parts", keep=True)
 MATCHES = Stage(_matches, "Searching the texts", page="Explore")
 REPLAY = Stage(Replay, "Running the algorithm")
 

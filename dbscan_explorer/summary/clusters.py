@@ -30,7 +30,8 @@ def cluster_facts(result: Result, members: Members, names: RowNames | None = Non
         codes = features.groups.codes[members.order[members.starts]]
         facts["group"] = np.array(features.groups.names, dtype=object)[codes]
     facts["size"] = members.sizes
-    facts["core"] = members.sums(result.clustering.is_core[members.order].astype(np.int64))
+    if result.method.by_density:
+        facts["core"] = members.sums(result.clustering.is_core[members.order].astype(np.int64))
     if features.weights is not None:
         facts["weight"] = members.sums(features.weights[members.order])
     if result.method.selects_branches:

@@ -11,13 +11,13 @@ from dbscan_explorer.wording import counted, list_of
 
 def counts_sentence(result: Result) -> str:
     found, features = result.clustering, result.features
-    parts = [
-        counted(found.n_clusters, "cluster"),
+    by_type = [
         f"{found.n_noise:,} noise ({found.n_noise / len(features.rows):.1%})",
         f"{found.n_core:,} core",
         f"{found.n_border:,} border",
         *([f"{len(found.assigned):,} assigned"] if found.before else []),
     ]
+    parts = [counted(found.n_clusters, result.noun), *(by_type if result.method.by_density else [])]
     unused = {"skipped": sum(features.skipped.values()), "left out": features.filtered}
     return " · ".join([*parts, *(f"{count:,} {why}" for why, count in unused.items() if count)])
 
@@ -44,6 +44,7 @@ def settings_of(result: Result) -> dict[str, str]:
         "weights": space.weights,
         "method": result.remark and f"{method.title}. {result.remark}",
         **method.settings(features),
+        "assign": method.assign if method.assign != "none" else "",
     }
     return {setting: value for setting, value in settings.items() if value}
 
@@ -54,8 +55,9 @@ def row_conditions(table: Table, space: Space) -> list[str]:
     conditions += [f"a sample of one row in {space.every:,}"] if space.every > 1 else []
     if (outer := space.inside) is None:
         return conditions
-    settings = method_of(outer).describe(eps_unit(table, outer.space))
-    return [*row_conditions(table, outer.space), f"inside cluster {outer.cluster} at {settings}", *conditions]
+    method = method_of(outer)
+    inside = f"inside {method.noun} {outer.cluster} at {method.describe(eps_unit(table, outer.space))}"
+    return [*row_conditions(table, outer.space), inside, *conditions]
 
 
 def _condition(table: Table, row_filter: RowFilter) -> str:

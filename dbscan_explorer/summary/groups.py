@@ -35,13 +35,14 @@ def group_table(result: Result) -> pd.DataFrame:
     noise = np.bincount(groups.codes[result.clustering.labels < 0], minlength=len(rows))
     owners = groups.codes[members.order[members.starts]]
     medians = pd.Series(members.sizes).groupby(owners).median().reindex(range(len(rows)))
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "group": groups.names,
             "rows": rows,
-            "clusters": np.bincount(owners, minlength=len(rows)),
+            f"{result.noun}s": np.bincount(owners, minlength=len(rows)),
             "noise": noise,
             "noise share": noise / rows,
             "median size": medians.to_numpy(),
         }
     )
+    return table if result.method.by_density else table.drop(columns=["noise", "noise share"])

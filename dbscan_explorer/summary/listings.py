@@ -63,7 +63,7 @@ def clusters(result: Result, names: RowNames) -> Listing:
     if not count:
         return Listing("There are no clusters: every row is noise.")
     largest = cluster_table(result, names).sort_values("size", ascending=False, kind="stable")[:MOST_ROWS]
-    caption = f"{counted(count, 'cluster')}, the largest first{_cut_short(len(largest), count)}."
+    caption = f"{counted(count, result.noun)}, the largest first{_cut_short(len(largest), count)}."
     return Listing(f"{caption} Click one to see, name or go inside it.", _side_by_side({}, largest))
 
 
@@ -80,14 +80,14 @@ def sums(result: Result, column: str | None) -> Listing:
     table = totals(result, column).sort_values("sum", ascending=False, kind="stable")
     shown = table[:MOST_ROWS]
     ours = {"cluster": pa.array(["noise" if cluster < 0 else str(cluster) for cluster in shown.index])}
-    caption = f"The sum and the mean of {quoted(column)} in each cluster, the largest sum first"
+    caption = f"The sum and the mean of {quoted(column)} in each {result.noun}, the largest sum first"
     return Listing(f"{caption}{_cut_short(len(shown), len(table))}.", _side_by_side(ours, shown))
 
 
 def members(result: Result, cluster: int, names: RowNames) -> Listing:
     rows = typical_rows(result, cluster, _most_rows(result))
     count = int(np.count_nonzero(result.clustering.labels == cluster))
-    caption = f"{counted(count, 'row')} of cluster {cluster}, the most typical first"
+    caption = f"{counted(count, 'row')} of {result.noun} {cluster}, the most typical first"
     return Listing(f"{caption}{_cut_short(len(rows), count)}.", _numbered(rows, names))
 
 
@@ -111,7 +111,7 @@ def noise(result: Result, names: RowNames) -> Listing:
 def classes(result: Result, column: str) -> Listing:
     counts = cross_table(result, column)
     ours = {"cluster": pa.array(counts.index.tolist())}
-    return Listing(f"Rows by cluster and by {quoted(column)}.", _side_by_side(ours, counts))
+    return Listing(f"Rows by {result.noun} and by {quoted(column)}.", _side_by_side(ours, counts))
 
 
 def all_rows(table: Table, added: dict[str, pa.Array]) -> Listing:

@@ -1,5 +1,6 @@
 """How a result was made, in a paragraph that could go into a paper."""
 
+from dbscan_explorer.features.methods.assigning import assignment_in_words
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.describe import row_conditions, settings_of
 from dbscan_explorer.summary.stability import KEPT_SHARE, SAME_CLUSTER
@@ -23,8 +24,9 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
     rows, total = len(features.rows), len(table.frame)
     which = f"{rows:,} of the" if rows < total else "The"
     is_proper_name = not (space.distance.on_globe or space.distance.by_direction)
+    done = "clustered" if method.by_density else "split"
     sentences = [
-        f"{which} {counted(total, 'row')} in {table.name} were clustered by {told['columns']}.",
+        f"{which} {counted(total, 'row')} in {table.name} were {done} by {told['columns']}.",
         conditions and f"Rows were selected as follows: {'; '.join(conditions)}.",
         features.skipped
         and f"Rows without usable values were left out (n = {sum(features.skipped.values()):,}).",
@@ -32,13 +34,16 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         not space.distance.on_globe and _SCALINGS[space.scaling].format_map(told),
         "reduction" in told and f"The columns were reduced by {told['reduction']}.",
         space.weights and f"Each row was weighted by {space.weights}.",
-        f"The {space.metric.title() if is_proper_name else space.metric} distance was used"
+        method.by_density
+        and f"The {space.metric.title() if is_proper_name else space.metric} distance was used"
         + (" before the reduction, and the Euclidean distance after it." if features.reduction else "."),
-        space.within and f"Neighbours also had to lie within {told['within']}.",
-        space.by and f"Rows were clustered separately by {told['by']}.",
+        space.within and method.by_density and f"Neighbours also had to lie within {told['within']}.",
+        space.by and f"Rows were {done} separately by {told['by']}.",
         result.remark and "HDBSCAN's cluster tree did not split, so DBSCAN was used instead.",
-        method.sentences_for_a_paper(features.eps_unit),
-        f"This gave {counted(found.n_clusters, 'cluster')}, and left {counted(found.n_noise, 'row')} "
+        method.sentences_for_a_paper(features),
+        found.before and assignment_in_words(method.assign),
+        method.by_density
+        and f"This gave {counted(found.n_clusters, 'cluster')}, and left {counted(found.n_noise, 'row')} "
         f"({found.n_noise / len(features.rows):.1%}) as noise.",
         resamples
         and f"Stability was assessed on {counted(resamples, 'random subsample')} of {KEPT_SHARE:.0%} of the "

@@ -40,6 +40,7 @@ class ClusterProfile:
     sizes: list[int]
     lines: list[Line]
     contrasts: np.ndarray  # [line, cluster]: from -1, below all other rows, to 1, above them all
+    noun: str = "cluster"
 
 
 def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> ClusterProfile:
@@ -84,7 +85,7 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Cl
     shown = [key for key in found if key in best]
     lines = [_line(features, parts, len(clusters), *key) for key in shown]
     contrasts = np.reshape([found[key] for key in shown], (len(shown), len(clusters)))
-    return ClusterProfile(clusters, sample.sizes[:-1].tolist(), lines, contrasts)
+    return ClusterProfile(clusters, sample.sizes[:-1].tolist(), lines, contrasts, result.noun)
 
 
 def trait_lines(result: Result, cluster: int) -> list[Line]:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from dbscan_core.neighbours import core_distances
 from dbscan_explorer.features import Features
-from dbscan_explorer.result import Result
+from dbscan_explorer.result import POINT_TYPES, Result, point_types
 from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.members import typical_points
 
@@ -30,8 +30,8 @@ def typical_rows(result: Result, cluster: int, most: int | None = 1_000) -> pd.D
     [1, 0, 2]
     """
     inside = typical_points(result, cluster)[:most]
-    point_types = np.where(result.clustering.is_core[inside], "core", "border")
-    return _with_cells(result, inside, {"point_type": point_types})
+    types = np.array(POINT_TYPES)[point_types(result.clustering)[inside]]
+    return _with_cells(result, inside, {"point_type": types})
 
 
 def noise_rows(result: Result, most: int | None = 1_000, by_score: bool = False) -> pd.DataFrame:

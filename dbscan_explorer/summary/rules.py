@@ -53,7 +53,7 @@ class Rule:
     @property
     def caveat(self) -> str:
         """A warning of low precision: a tiny share of the other rows can outnumber a small cluster."""
-        text = f"only {percent(self.precision)} of the rows that meet it are in the cluster"
+        text = f"only {percent(self.precision)} of the rows that meet the rule belong here"
         return text if self.precision < _PRECISE else ""
 
 

@@ -67,11 +67,12 @@ def stability(result: Result, seconds: float = 5.0) -> Stability:
     ([1.0, 1.0], [8.0, 8.0], 20)
     """
     deadline, count = time.monotonic() + seconds, result.clustering.n_clusters
+    is_tested = count and result.method.by_density  # parts come back even in one crowd, which proves nothing
     low, high = (
-        eps_ranges(result) if count and has_quick_tree(result, seconds) else np.full((2, count), np.nan)
+        eps_ranges(result) if is_tested and has_quick_tree(result, seconds) else np.full((2, count), np.nan)
     )
     returns, resamples, needed = np.zeros(count, int), 0, _seconds_to_cluster(result.features)
-    while count and resamples < _MOST_RESAMPLES and (began := time.monotonic()) + needed < deadline:
+    while is_tested and resamples < _MOST_RESAMPLES and (began := time.monotonic()) + needed < deadline:
         checkpoint("Resampling", resamples / _MOST_RESAMPLES)
         returns += _comes_back(result, np.random.default_rng(resamples))
         resamples, needed = resamples + 1, time.monotonic() - began
@@ -94,7 +95,7 @@ def eps_ranges(result: Result) -> tuple[np.ndarray, np.ndarray]:
     Under HDBSCAN that is its branch of the cluster tree. Under DBSCAN it starts where over half of its core
     points hang together, and ends where they have come to outnumber its rows by a third.
     """
-    found, condensed, eps_of = result.clustering, result.condensed, result.features.eps_of
+    found, condensed, eps_of = result.clustering.unassigned, result.condensed, result.features.eps_of
     if chosen := found.selection:
         return eps_of(condensed.end[chosen.branches]), eps_of(condensed.birth[chosen.branches])
     order, links = condensed.tree.order, condensed.tree.reachability

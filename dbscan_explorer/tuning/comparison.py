@@ -42,14 +42,14 @@ class Comparison:
         ]
         return [f"{what}: {which}." for what, which in told if which]
 
-    def row_sentence(self) -> str:
+    def row_sentence(self, noun: str = "cluster") -> str:
         counts = {
             "fell to noise": self.to_noise,
             "left the noise": self.from_noise,
-            "changed cluster": self.moved,
+            f"changed {noun}": self.moved,
         }
         parts = [f"{counted(count, 'row')} {what}" for what, count in counts.items() if count]
-        return f"{list_of(parts)}." if parts else "No row changed cluster."
+        return f"{list_of(parts)}." if parts else f"No row changed {noun}."
 
 
 def compare(before: Clustering, after: Clustering) -> Comparison:

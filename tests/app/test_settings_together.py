@@ -15,6 +15,7 @@ from dbscan_explorer.api.options import OPTIONS
 from dbscan_explorer.cli import main
 from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.exports import FORMATS, export
+from dbscan_explorer.features.methods.registry import METHODS
 from dbscan_explorer.lessons.syllabus import SCREENS
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Parameters, RowFilter
@@ -54,6 +55,7 @@ SETTINGS = {
     "min_points": ({"min_points": 7}, {"min_points": 7}),
     "size": ({"min_cluster_size": 30}, {"min_cluster_size": 30}),
     "fringe": ({"assign": "fringe"}, {"assign": "fringe"}),
+    "kmeans": ({"count": 4}, {"method": "kmeans", "count": 4}),
     "hdbscan": ({"method": "hdbscan"}, {"method": "hdbscan"}),
     "leaf": ({"method": "hdbscan", "selection": "leaf"}, {"method": "hdbscan", "selection": "leaf"}),
 }
@@ -79,8 +81,11 @@ FILE = _table()
 
 
 def go_together(names):
-    """Whether no two of them give one thing different values."""
+    """Whether no two of them give one thing different values, and the method takes every parameter."""
     pairs = itertools.combinations((SETTINGS[name][1] for name in names), 2)
+    values = merged(names, 1)
+    if not all(map(METHODS[values.get("method", "dbscan")].takes, _PARAMETERS & values.keys())):
+        return False
     return all(one[key] == other[key] for one, other in pairs for key in one.keys() & other.keys())
 
 
@@ -130,7 +135,9 @@ def test_a_pair_of_settings_gives_the_same_counts_everywhere(names):
     choose(tab, names)
     result = tab.wait_for_result()
     found, dataset = result.clustering, tab.state.dataset
-    counts = f"{found.n_clusters} (cluster|part)s? · {found.n_noise} noise"
+    counts = f"{found.n_clusters} {result.noun}s?" + (
+        f" · {found.n_noise} noise" if result.method.by_density else ""
+    )
 
     for chart in CHARTS:
         tab.dispatch(SetView(chart=chart, picked=0, more=True, colour_by_scores=chart == "tree"))

@@ -4,7 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from dbscan_explorer import cluster
+from dbscan_explorer import cluster, read_table
+from dbscan_explorer.charts.paint import by_labels
+from dbscan_explorer.charts.theme import LIGHT
+from dbscan_explorer.diagnostics.crosscheck import cross_check
+from dbscan_explorer.diagnostics.explain import explain
+from dbscan_explorer.new_rows import label_new_rows
 
 LINE = pd.DataFrame({"x": [0, 1, 2, 4.5, 17, 20, 21, 22, 900]})
 
@@ -31,3 +36,32 @@ def test_a_row_joins_the_nearest_clustered_row_that_its_limits_and_groups_allow(
     away = np.where(allowed, np.linalg.norm(points[:, None] - points, axis=2), np.inf)
     expected = np.where(allowed.any(axis=1), before[away.argmin(axis=1)], -1)
     assert cluster(frame, assign="all", **options).labels.tolist() == expected.tolist() != before.tolist()
+
+
+def test_a_wide_fringe_is_taken_whole_and_a_few_strays_are_not():
+    random = np.random.default_rng(0)
+    touching = random.normal(size=(1000, 4)) + np.repeat([0, 2], 500)[:, None]
+    options = dict(eps=0.9, min_points=20, assign="fringe")
+    found = cluster(np.r_[touching, [[40] * 4]], **options).result.clustering
+    assert found.before.n_noise > 300 and np.flatnonzero(found.labels < 0).tolist() == [1000]
+    tight = np.r_[random.normal(0, 0.1, (950, 4)), random.uniform(-20, 20, (50, 4))]
+    assert cluster(tight, **options).result.clustering.n_noise == 50
+
+
+def test_new_rows_are_assigned_within_the_same_limit():
+    result = cluster(LINE, eps=1, min_points=3, assign="fringe").result
+    added = label_new_rows(result, read_table(b"x\n1.5\n10.9\n31.1\n"))
+    assert added["cluster"].to_pylist() == [0, 0, -1]
+    assert added["point_type"].to_pylist() == ["border", "assigned", "noise"]
+
+
+def test_assigned_rows_are_explained_drawn_apart_and_left_out_of_the_cross_check():
+    result = cluster(LINE, eps=1, min_points=3, assign="fringe").result
+    assert (
+        "assigned to cluster 0: the nearest clustered row, 3, is 2.5 away" in explain(result, 3, 0).sentence
+    )
+    assert explain(result, 8, 0).sentence.endswith("878 away, and the fringe of its cluster ends at 9.")
+    paint = by_labels(result.clustering, np.array([0, 1]), LIGHT)
+    core, border, assigned = (paint.styles[code] for code in paint.codes[1:4])
+    assert len({core.symbol, border.symbol, assigned.symbol}) == 3 and assigned.colour == core.colour
+    assert cross_check(result).sentence == "same as scikit-learn, before assigning noise"

@@ -13,10 +13,11 @@ from dbscan_explorer.charts.projection import neighbourhood, project
 from dbscan_explorer.data.drawing import stroke
 from dbscan_explorer.data.sources import Drawn, Sample
 from dbscan_explorer.features import prepare
+from dbscan_explorer.features.methods.centres import k_means
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.reach import diagonal_eps, reach
-from dbscan_explorer.lessons.kmeans import MOST_CENTRES, k_means
+from dbscan_explorer.lessons.records import MOST_CENTRES
 from dbscan_explorer.lessons.replay import Replay
 from dbscan_explorer.lessons.syllabus import SCREENS
 from dbscan_explorer.recipe import Space

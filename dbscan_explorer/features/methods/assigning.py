@@ -9,7 +9,7 @@ from dbscan_explorer.features.points import Features
 
 # A fringe ends at three times the cluster's ε, or three times the distance from a cluster within which nine
 # rows in ten lie, if that is more. So wide fringes count whole, and a few strays cannot widen the limit.
-FRINGE_FACTOR, _USUAL_SHARE = 3, 0.9
+_FRINGE_FACTOR, _USUAL_SHARE = 3, 0.9
 
 
 class Assignment(NamedTuple):
@@ -38,6 +38,15 @@ def nearest_among(
     return np.where(found >= 0, known[found], -1), distances
 
 
+def assignment_in_words(assign: str) -> str:
+    nearest = "Each noise row was then given the cluster of the nearest clustered row"
+    limit = (
+        f", if that lay within {_FRINGE_FACTOR} times the larger of that cluster's ε and the "
+        f"{100 * _USUAL_SHARE:.0f}th percentile of this distance over all rows"
+    )
+    return f"{nearest}{limit if assign == 'fringe' else ''}."
+
+
 def assign_noise(features: Features, labels: np.ndarray, eps: np.ndarray, assign: str) -> Assignment:
     """`eps` is each cluster's own, and `assign` is "fringe" or "all". There must be a cluster."""
     noise, members = np.flatnonzero(labels < 0), np.flatnonzero(labels >= 0)
@@ -46,7 +55,7 @@ def assign_noise(features: Features, labels: np.ndarray, eps: np.ndarray, assign
     if assign == "fringe":
         of_all_rows = np.append(np.zeros(len(members)), distances[found >= 0])
         usual = np.quantile(of_all_rows, _USUAL_SHARE, method="lower")
-        limits = features.radius(FRINGE_FACTOR * np.maximum(eps, features.eps_of(usual)))
+        limits = features.radius(_FRINGE_FACTOR * np.maximum(eps, features.eps_of(usual)))
     joins = (found >= 0) & (distances <= limits[labels[found]])
     assigned = labels.copy()
     assigned[noise[joins]] = labels[found[joins]]

@@ -72,8 +72,8 @@ class Dbscan(Method):
             "eps": eps_in_words(features, self.eps),
         }
 
-    def sentences_for_a_paper(self, unit: str) -> str:
-        run = f"DBSCAN (Ester et al., 1996) was run with ε = {format_eps(self.eps, unit)}"
+    def sentences_for_a_paper(self, features: Features) -> str:
+        run = f"DBSCAN (Ester et al., 1996) was run with ε = {format_eps(self.eps, features.eps_unit)}"
         small = f" Clusters smaller than {self.min_cluster_size:,} were counted as noise."
         return f"{run} and {self._neighbourhood}.{'' if self.min_cluster_size <= 1 else small}"
 

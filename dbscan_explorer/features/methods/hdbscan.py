@@ -87,9 +87,9 @@ class Hdbscan(Method):
             "eps": f"nothing splits below {eps_in_words(features, self.eps)}" if self.eps else "",
         }
 
-    def sentences_for_a_paper(self, unit: str) -> str:
+    def sentences_for_a_paper(self, features: Features) -> str:
         chosen = "the leaves of the cluster tree" if self.selection == "leaf" else "chosen by excess of mass"
-        floor = f" None was split below ε = {format_eps(self.eps, unit)}." if self.eps else ""
+        floor = f" None was split below ε = {format_eps(self.eps, features.eps_unit)}." if self.eps else ""
         return (
             f"HDBSCAN (Campello et al., 2013) was run with a minimum cluster size of {self.branch_size:,} "
             f"and {self._neighbourhood}. Clusters were {chosen}.{floor}"

@@ -52,6 +52,7 @@ class Labels(Clustering):
     selection: Selection | None = None  # where the clusters are branches of the cluster tree
     before: Labels | None = None  # where noise was assigned, the clusters as they were found
     limits: np.ndarray | None = None  # and for each, the radius within which it took rows in
+    centres: np.ndarray | None = None  # where each row belongs to the nearest, in the space of `embed`
 
     @property
     def unassigned(self) -> Labels:
@@ -88,6 +89,7 @@ class Method(ABC):
     selects_branches: ClassVar[bool] = False  # whether each cluster is a branch of that tree, with its own ε
     by_density: ClassVar[bool] = True  # whether there are an ε, core points, noise and a tree at all
     noun: ClassVar[str] = "cluster"  # what users read for the rows that share a label
+    caveat: ClassVar[str] = ""  # what a reader must not conclude from them
 
     @classmethod
     def takes(cls, parameter: str) -> bool:
@@ -130,7 +132,7 @@ class Method(ABC):
         """The parameters in words, by name. Those that are not in use have no words."""
 
     @abstractmethod
-    def sentences_for_a_paper(self, unit: str) -> str: ...
+    def sentences_for_a_paper(self, features: Features) -> str: ...
 
     @property
     def is_plain_cut(self) -> bool:

@@ -2,17 +2,22 @@
 
 from dataclasses import fields
 
+from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
+from dbscan_explorer.features.methods.kmeans import Kmeans
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.recipe import Settings, Space
 
-METHODS: dict[str, type[Method]] = {method.name: method for method in (Dbscan, Hdbscan)}
+METHODS: dict[str, type[Method]] = {method.name: method for method in (Dbscan, Hdbscan, Kmeans)}
 
 
 def method_of(settings: Settings) -> Method:
     kind = METHODS[settings.method]
-    return kind(**{part.name: getattr(settings, part.name) for part in fields(kind)})
+    own = {part.name: getattr(settings, part.name) for part in fields(kind)}
+    if lacking := [name for name, value in own.items() if value is None]:
+        raise InputError(f'The recipe lacks "{lacking[0]}", which {kind.title} needs.')
+    return kind(**own)
 
 
 def method_for(space: Space, name: str | None = None) -> type[Method]:

@@ -19,6 +19,15 @@ from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.wording import quoted
 
 _NAMES = {"min_cluster_size": "size", "selection": "selection-method"}  # of components
+_ASSIGN = Control(
+    "assign",
+    "assign noise",
+    options=(
+        ("none", "Noise stays noise"),
+        ("fringe", "Noise near a cluster joins it, and real outliers stay noise"),
+        ("all", "Every noise row joins the nearest cluster"),
+    ),
+)
 
 
 def counts_line(result: Result) -> str:
@@ -57,7 +66,7 @@ class Controls:
         if control.options:
             values, words = zip(*control.options, strict=True)
             chosen = values.index(value) if value in values else 0
-            return ui.choice(name, control.label, words, chosen, lambda at: self._set(control, values[at]))
+            return ui.choice(name, control.label, words, chosen, lambda at: self.set(control, values[at]))
         if control.parameter == "eps":
             return self._eps_slider(control, track)
         assert track
@@ -67,10 +76,22 @@ class Controls:
             track.ends,
             track.position(value or track.value(0)),
             str(value or ""),
-            lambda position: self._set(control, int(track.value(position))),
-            lambda text: self._set(control, whole_number(text, f"The value of {quoted(control.label)}")),
-            f"total of {self.space.weights}" if self.space.weights else control.hint,
+            lambda position: self.set(control, int(track.value(position))),
+            lambda text: self.set(control, whole_number(text, f"The value of {quoted(control.label)}")),
+            f"total of {self.space.weights}"
+            if self.space.weights and self.method.by_density
+            else control.hint,
         )
+
+    def assign_switch(self) -> ui.Component | None:
+        if not self.method.takes(_ASSIGN.parameter):
+            return None
+        chosen = self.on_screen.assign or Method.assign
+        buttons = (
+            ui.button(value.title(), self.set(_ASSIGN, value), title=words, pressed=value == chosen)
+            for value, words in _ASSIGN.options
+        )
+        return ui.row("assigning", ui.text("assign-label", _ASSIGN.label), ui.buttons("assign", *buttons))
 
     def is_in_use(self, control: Control) -> bool:
         """Whether its slider has left the start of its track."""
@@ -82,7 +103,7 @@ class Controls:
     def min_points(self, track: MinPointsTrack) -> ui.Component:
         return self.component(MIN_POINTS, track)
 
-    def _set(self, control: Control, value: float | str) -> Action:
+    def set(self, control: Control, value: float | str) -> Action:
         new = Parameters(**{control.parameter: value})  # type: ignore[arg-type]
         return Several(Tune(self.space, self.method.name, new, self.on_screen), self.also or Several())
 
@@ -91,11 +112,11 @@ class Controls:
 
         def slid(position: int) -> Action:
             is_off = may_be_off and position == 0
-            return self._set(control, track.value(position) if track and not is_off else 0.0)
+            return self.set(control, track.value(position) if track and not is_off else 0.0)
 
         def typed(text: str) -> Action:
             is_off = may_be_off and text.strip() in ("", "0")
-            return self._set(control, 0.0 if is_off else parse_eps(text, self.eps_unit))
+            return self.set(control, 0.0 if is_off else parse_eps(text, self.eps_unit))
 
         unset = 0 if may_be_off else EpsTrack.ends[1] // 2
         position = None if track is None else track.position(eps) if eps else unset

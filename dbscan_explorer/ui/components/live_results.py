@@ -16,6 +16,8 @@ from dbscan_explorer.ui.components.waiting import long_job_offer, poll_ms
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame
 
+_PARTS_TRACK = MinPointsTrack(20)
+
 
 class LiveResults:
     def __init__(self, context: Context, features: Features, on_map: bool = False) -> None:
@@ -41,6 +43,8 @@ class LiveResults:
             return self.track
         if control is MIN_POINTS:
             return min_points_track(self.features)
+        if control.parameter == "count":
+            return _PARTS_TRACK
         return replace(size_track(self.features, largest_size), low=control.least or 1)
 
     def keeping_colours(self, action: Action) -> Action:

@@ -26,8 +26,8 @@ _WIDTH_UNTIL_KNOWN = 520
 _TEXT_LETTERS = 240
 _KEY = "Each figure is a mean or a share. Green is higher than in the other rows, and purple is lower."
 _INVITATION = (
-    "Click a cluster, in the heat map or in its card, to see how its values are spread, "
-    "a short rule that picks it out, and how sure it is."
+    "Click a {}, in the heat map or in its card, to see how its values are spread, "
+    "and a short rule that picks it out."
 )
 
 
@@ -47,6 +47,7 @@ class Clusters:
         self.at_rest = live.at_rest and live.context.request.on_screen
         self.described = self._latest(stages.OVERVIEW, live.context.dataset.names)
         self.stale = bool(self.described and live.shown and self.described[0].result != live.shown.result)
+        self.noun = (self.described[0].result.method if self.described else live.context.analysis.method).noun
         self.selected = None
         if self.described and self.view.selected:
             self.selected = self.view.selected.cluster_in(self.described[0].result.clustering)
@@ -75,13 +76,13 @@ class Clusters:
         return select_cluster(self.context.analysis, shown.result, cluster, zoom)
 
     def largest(self) -> ui.Component:
-        title, hint, cards = "Clusters", "", []
+        title, hint, cards = f"{self.noun.title()}s", "", []
         if self.described:
             shown, overview = self.described
             count, found = shown.result.clustering.n_clusters, overview.profile
             sizes = list(zip(found.clusters, found.sizes, strict=True))[:_MOST_CARDS]
             cards = [self._card(shown, overview, cluster, size) for cluster, size in sizes]
-            title = f"Largest {len(cards)} of {count:,} clusters" if count > len(cards) else title
+            title = f"Largest {len(cards)} of {count:,} {self.noun}s" if count > len(cards) else title
             hint = "Click one to find it in the picture and name it."
             hint = hint if count else "There are none at these settings. Try one of the suggestions."
         if self.matches:
@@ -112,7 +113,7 @@ class Clusters:
         else:
             detail = f"{counted(size, 'row')} ({percent(size / len(found.labels)).replace('under ', '<')})"
         name, phrase = overview.names[cluster], overview.phrases[cluster] or "No single column sets it apart."
-        label = f"{cluster} {name}" if name else f"Cluster {cluster}"
+        label = f"{cluster} {name}" if name else f"{self.noun.title()} {cluster}"
         press = partial(self._toggle, shown, cluster)
         button = ui.button(label, press, title=f"{label}: {phrase}", pressed=cluster == self.selected)
         return ui.card(button, detail, phrase, self.context.theme.clusters[shown.colours[cluster]])
@@ -123,7 +124,7 @@ class Clusters:
         shown, overview = self.described
         return ui.column(
             "profile",
-            ui.text("profile-title", "What sets the clusters apart", "heading"),
+            ui.text("profile-title", f"What sets the {self.noun}s apart", "heading"),
             ui.row("profile-parts", self._comparison(shown, overview), self._one_cluster(shown, overview)),
             ui.text("profile-outdated", "") if self.stale else None,  # explore.css pales what holds it
         )
@@ -140,7 +141,7 @@ class Clusters:
         def click(at: tuple[float, float]) -> Action | None:
             return self._toggle(shown, clusters[round(at[0])]) if -0.5 < at[0] < len(clusters) - 0.5 else None
 
-        label = "Heat map of the clusters against the columns"
+        label = f"Heat map of the {self.noun}s against the columns"
         style = f"height: {figure['layout']['height']}px"
         # With a zoom key, a plot tells its size whenever that changes.
         plot = ui.plot("heat-map", label, figure, zoom_key="heat-map", style=style, click=click)
@@ -148,8 +149,8 @@ class Clusters:
 
     def _one_cluster(self, shown: Coloured, overview: Overview) -> ui.Component:
         if (cluster := self.selected) is None:
-            return ui.column("one-cluster", ui.text("no-cluster", _INVITATION, "faint"))
-        title = " ".join(filter(None, [f"Cluster {cluster}", overview.names[cluster]]))
+            return ui.column("one-cluster", ui.text("no-cluster", _INVITATION.format(self.noun), "faint"))
+        title = " ".join(filter(None, [f"{self.noun.title()} {cluster}", overview.names[cluster]]))
         parts = [
             ui.text("cluster-title", title, "heading"),
             ui.text("cluster-phrase", overview.phrases[cluster]),
@@ -162,7 +163,7 @@ class Clusters:
         rule = f"Rule: {details.rule.sentence}." if details.rule else "No short rule picks it out."
         parts += [
             ui.text("rule", rule if details.rule or not details.texts else ""),
-            ui.text("sureness", sure),
+            ui.text("sureness", shown.result.method.caveat or sure),
         ]
         if details.texts:
             parts.append(ui.text("texts-title", "Typical texts", "strong"))
@@ -173,8 +174,8 @@ class Clusters:
         if details.distributions:
             width = self._width("distributions")
             figure = self.context.memo(_distributions, details, shown, self.context.theme, width)
-            key = "This cluster is in colour, and the other rows in grey."
-            label = "The cluster's values against those of the other rows"
+            key = f"This {self.noun} is in colour, and the other rows in grey."
+            label = f"The {self.noun}'s values against those of the other rows"
             parts.append(ui.text("distributions-key", key, "faint"))
             parts.append(ui.plot("distributions", label, figure, zoom_key="distributions"))
         return ui.column("one-cluster", *parts)

@@ -13,7 +13,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import SELECT_NOTHING, Action, ScrollTo, SetView, Several
 from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, GROUPS, KINDS, SUMS, Tables
+from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, GROUPS, KINDS, NOISE, SUMS, Tables
 from dbscan_explorer.summary.profiles import summable_columns
 from dbscan_explorer.ui.components.waiting import preparing_frame
 from dbscan_explorer.ui.live.panel import panel
@@ -55,8 +55,10 @@ def _menu(tab: Session, tables: Tables) -> None:
     kind = dataset.view.listing
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Tables", anchor=False, width="content")
-        kinds = [each for each in KINDS if each != GROUPS or result.recipe.space.by]
+        lacking = {GROUPS: not result.recipe.space.by, NOISE: not result.method.by_density}
+        kinds = [each for each in KINDS if not lacking.get(each)]
         look = {"options": list(dict.fromkeys([*kinds, kind])), "required": True, **_NO_LABEL}
+        look["format_func"] = lambda each: f"{result.noun.title()}s" if each == CLUSTERS else each
         bound(st.segmented_control, "Table", "listing", kind, lambda new: SetView(listing=new), **look)
         if kind == shown and column:
             _column_menu(dataset, result, column)
@@ -121,7 +123,7 @@ def _cluster_table(tab: Session, tables: Tables, cluster: int | None) -> None:
     looks = {name: st.column_config.NumberColumn(format=_rounding(rows[name])) for name in means}
     looks["eps"] = st.column_config.NumberColumn(format="%.3g")
     looks[SWATCH] = st.column_config.ImageColumn("", width=36, pinned=True)
-    looks["cluster"] = st.column_config.Column(width=64, pinned=True)
+    looks["cluster"] = st.column_config.Column(result.noun, width=64, pinned=True)
     if _APART in rows.column_names:
         letters = pc.max(pc.utf8_length(rows[_APART])).as_py()
         looks[_APART] = st.column_config.Column(width=min(max(90, 7 * letters), 420))

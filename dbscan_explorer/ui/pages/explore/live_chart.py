@@ -97,8 +97,11 @@ def _footer(live: LiveResults, check: CrossCheck | None, advice: Advice | None) 
         return [ui.text("differing", f"scikit-learn gives these rows other labels: {rows}.", "bad")]
     if (progress := progress_and_cancel(live.context.cache)) or advice is None:
         return progress
-    remedy = partial(live.keeping_colours, _remedy(advice, live.context.analysis))
-    return [ui.text("advice", advice.text, "advice"), ui.buttons("action", ui.button(advice.remedy, remedy))]
+    remedies = (
+        ui.button(each.remedy, partial(live.keeping_colours, _remedy(each, live.context.analysis)))
+        for each in filter(None, [advice, advice.other])
+    )
+    return [ui.text("advice", advice.text, "advice"), ui.buttons("action", *remedies)]
 
 
 def _remedy(advice: Advice, analysis: Analysis) -> Action:
@@ -114,7 +117,7 @@ def _badge(job: Job[CrossCheck] | None) -> ui.Component:
         words = "The cross-check could not be made." if job and job.error else "Cross-check: to follow."
         return ui.text("cross-check", words, "faint line")
     words = f"Cross-check: {check.sentence}."
-    title = f"{words} This tests the arithmetic. It does not say that the clusters are good."
+    title = f"{words} This tests the arithmetic. It does not say that the result is good."
     return ui.text("cross-check", words, "bad strong" if len(check.differing) else "faint line", title=title)
 
 

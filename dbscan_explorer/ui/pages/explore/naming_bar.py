@@ -64,7 +64,7 @@ def _target(
     cluster, size, shares = selected.cluster_in(clustering), counted(len(rows), "row"), names.shares(rows)
     mix = "" if list(shares.values()) in ([], [1]) else f", named {names.mix(rows)}"
     if cluster is not None:
-        return _Target(f"cluster {cluster} ({size}){mix}", *names.cluster_name(rows), cluster)
+        return _Target(f"{result.noun} {cluster} ({size}){mix}", *names.cluster_name(rows), cluster)
     title = f"the {size} selected" if picked is None else f"row {rows[0] + 1:,}"
     return _Target(title, "" if mix else next(iter(shares), ""), rows)
 

@@ -153,11 +153,15 @@ class Picture:
         if self.explanation:
             hidden = self.features.reduction or len(self.projection.columns) < self.features.values.shape[1]
             lit = " Its neighbours are lit, since this view cannot show ε as a circle."
-            return ui.text("note", self.explanation.sentence + (lit if hidden else ""))
+            return ui.text(
+                "note", self.explanation.sentence + (lit if hidden and self.explanation.eps else "")
+            )
         if not has_room:
             return None
         zoom = "Scroll or pinch to zoom." if self.on_map else "Drag to zoom, and double-click to zoom out."
-        hint = f"Click a point to see why it is in a cluster or is noise. {zoom}"
+        method = self.context.analysis.method
+        or_noise = " or is noise" if method.by_density else ""
+        hint = f"Click a point to see why it is in a {method.noun}{or_noise}. {zoom}"
         if self.view.lasso:
             hint = "Draw round points, then type their name. Press Lasso again to zoom or click."
         if not self.is_flat:
@@ -181,7 +185,12 @@ class Picture:
         colour = ui.choice(
             "colour-by",
             "colour",
-            ["clusters", "your names", "outlier score", *self.memo(column_labels, own)],
+            [
+                f"{self.context.analysis.method.noun}s",
+                "your names",
+                "outlier score",
+                *self.memo(column_labels, own),
+            ],
             1 if view.colour_by_names else 2 if view.colour_by_scores else columns.index(view.colour_by),
             lambda index: SetView(
                 colour_by=columns[index], colour_by_names=index == 1, colour_by_scores=index == 2

@@ -14,6 +14,7 @@ from dbscan_explorer.tuning.counts import Counts, counts_along
 from dbscan_explorer.tuning.tracks import EpsTrack
 from dbscan_explorer.ui.components.controls import Controls
 from dbscan_explorer.ui.components.live_results import LiveResults
+from dbscan_explorer.ui.components.parts import silhouette_chart
 from dbscan_explorer.ui.components.suggestions import suggestions_component
 from dbscan_explorer.ui.components.tree import TreeChart
 from dbscan_explorer.ui.live import components as ui
@@ -35,6 +36,7 @@ class TuningSide:
     def component(self) -> ui.Component:
         view, controls = self.view, Controls.of(self.context.analysis)
         reach = self.method.eps_sentence(self.live.features, controls.on_screen.eps)
+        by_density = self.method.by_density
         more = ui.button(
             "More", SetView(more=not view.more), pressed=view.more, title="Show the method's other settings"
         )
@@ -51,12 +53,13 @@ class TuningSide:
         ]
         return ui.column(
             "tuning",
-            ui.row("method-row", self.live.method_switch(), ui.buttons("more", more)),
+            ui.row("method-row", self.live.method_switch(), ui.buttons("more", more) if by_density else None),
             ui.column("sliders", *(self._control(controls, c) for c in self.method.controls[:2])),
+            controls.assign_switch(),
             ui.column("more-settings", *further) if further else None,
             ui.text("reach", reach, "faint two-lines", title=reach),
             suggestions_component(self.live),
-            ui.buttons("charts", *tabs, enlarge),
+            ui.buttons("charts", *(tabs if by_density else []), enlarge),
             None if view.enlarged else self.chart(),
         )
 
@@ -65,6 +68,8 @@ class TuningSide:
         return controls.component(control, self.live.track_of(control, largest))
 
     def chart(self) -> ui.Component:
+        if not self.method.by_density:
+            return silhouette_chart(self.live)
         if self.tree and self.chosen == "tree":
             return self.tree.component(click=self.tree.select)
         if self.tree and self.chosen == "reachability":
@@ -82,7 +87,8 @@ class TuningSide:
         if self.chosen == "k-distance":
             return memo(k_distance_curve, features, sweep.hierarchy, track, theme)
         counts = self._counts(sweep, track) if self.chosen == "counts" else None
-        return memo(count_curve, counts, features.eps_unit, track, theme) if counts else None
+        assigns = self.context.analysis.parameters.assign not in (None, "none")
+        return memo(count_curve, counts, features.eps_unit, track, theme, assigns) if counts else None
 
     def _counts(self, sweep: Sweep, track: EpsTrack) -> Counts | None:
         """What DBSCAN would give at each ε, with its own smallest size."""

@@ -41,7 +41,7 @@ def headline(result: Result) -> None:
 
 def rows_section(tab: Session, offered: Offer) -> None:
     result, table, names = offered.result, offered.table, tab.state.dataset.names
-    st.subheader("Your rows, each with its cluster", anchor=False)
+    st.subheader(f"Your rows, each with its {result.noun}", anchor=False)
     about, buttons = st.container(), st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     in_the_making = st.container()
     switch = buttons.container(horizontal=True, width="content", gap="xsmall")
@@ -71,7 +71,12 @@ def rows_section(tab: Session, offered: Offer) -> None:
         small(
             "rows",
             f"All {counted(len(table.frame), 'row')} are written in order and as they came, with the columns "
-            f"{list_of([*added])} added at the end. The preview shows those first. Cluster -1 means noise."
+            f"{list_of([*added])} added at the end. The preview shows those first."
+            + (
+                " Cluster -1 means noise."
+                if result.method.by_density
+                else " The column cluster holds the part."
+            )
             + (f" The label holds your names for {counted(names.count, 'row')}." if names else ""),
         )
         if clash := clash_sentence(table, added):
@@ -82,22 +87,22 @@ def rows_section(tab: Session, offered: Offer) -> None:
 
 def report_section(tab: Session, result: Result) -> None:
     about = (
-        "It tells in plain words what was found, with the picture, each cluster's profile, the oddest rows "
-        "and the method. It opens offline, prints well, and saves its figures as SVG or a large PNG."
+        f"It tells in plain words what was found, with the picture, each {result.noun}'s profile, the oddest "
+        "rows and the method. It opens offline, prints well, and saves its figures as SVG or a large PNG."
     )
     _section(tab, result, "A report to send", about, {"HTML report": File("html")})
 
 
 def clusters_section(tab: Session, result: Result) -> None:
-    space, files = result.recipe.space, {"Table of clusters": File("csv", CLUSTER_TABLE)}
-    about = "This CSV file has a row for each cluster, with its size, its description and its extent."
+    space, files = result.recipe.space, {f"Table of {result.noun}s": File("csv", CLUSTER_TABLE)}
+    about = f"This CSV file has a row for each {result.noun}, with its size, its description and its extent."
     if space.by:
         files["Table of groups"] = File("csv", GROUP_TABLE)
-        about += " The table of groups counts the clusters and the noise in each group."
+        about += f" The table of groups counts the {result.noun}s and any noise in each group."
     if space.distance.on_globe:
         files |= {"GeoJSON": File("geojson"), "GeoJSON with the points": File("geojson", WITH_POINTS)}
-        about += " GeoJSON holds an outline and a centre for each cluster, for a mapping program."
-    _section(tab, result, "The clusters", about, files)
+        about += f" GeoJSON holds an outline and a centre for each {result.noun}, for a mapping program."
+    _section(tab, result, f"The {result.noun}s", about, files)
 
 
 def _section(tab: Session, result: Result, title: str, about: str, files: dict[str, File]) -> None:

@@ -22,8 +22,10 @@ _PREVIEW_ROWS, _PREVIEW_PX = 100, 212
 
 def second_file_section(tab: Session, result: Result) -> None:
     st.subheader("New rows", anchor=False)
-    nearest = result.method.new_rows_join
-    small("new-rows", f"Each takes the cluster and name of the nearest {nearest}, or else is noise.")
+    method = result.method
+    otherwise = "is assigned as the noise here was" if result.clustering.before else "is noise"
+    ending = f", or else {otherwise}." if method.by_density else "."
+    small("new-rows", f"Each takes the {method.noun} and name of the nearest {method.new_rows_join}{ending}")
     file_picker("Label a second file with the same columns", "new-rows", LabelNewRows)
     file, names = tab.state.dataset.second_file, tab.state.dataset.names
     if file and (labelled := when_ready(tab, "new-rows", job_result(stages.NEW_ROWS, file, result, names))):
@@ -34,7 +36,7 @@ def _offer(labelled: Offer) -> None:
     remarks = [
         f"{labelled.table.name}: {labelled.table.summary}",
         labelled.conversion_sentence,
-        new_rows_sentence(labelled.added),
+        new_rows_sentence(labelled.added, labelled.result.noun),
         labelled.clash,
     ]
     remarks += [labelled.refusals.get(name) for name in ROW_WRITERS]

@@ -106,6 +106,8 @@ def _difference_from_explore(context: Context) -> str:
         return "You have changed the settings here, so the clusters may differ from those on Explore."
     if size > 1:
         return f"Explore then turns clusters smaller than {size:,} to noise. That last step is left out here."
+    if analysis.parameters.assign not in (None, "none"):
+        return "Explore then assigns noise to the nearest cluster. That last step is left out here."
     return ""
 
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.lessons.kmeans import MOST_CENTRES
-from dbscan_explorer.lessons.records import Lesson, Scene
+from dbscan_explorer.lessons.records import MOST_CENTRES, Lesson, Scene
 from dbscan_explorer.lessons.replay import MOST_REPLAYED
 from dbscan_explorer.lessons.syllabus import ALGORITHM, DRAWING, LESSONS, SCREENS
 from dbscan_explorer.state.actions import Action, OpenInExplore, SetCourse, TurnTo

@@ -22,8 +22,8 @@ from dbscan_explorer.charts.teaching import (
 from dbscan_explorer.charts.theme import PALETTE_SIZE, Theme
 from dbscan_explorer.diagnostics.explain import Explanation, explain
 from dbscan_explorer.features import Features, prepare
+from dbscan_explorer.features.methods.centres import k_means
 from dbscan_explorer.features.reach import reach_sentence
-from dbscan_explorer.lessons.kmeans import k_means
 from dbscan_explorer.lessons.records import Scene
 from dbscan_explorer.lessons.syllabus import UNITS
 from dbscan_explorer.recipe import Recipe
@@ -179,10 +179,10 @@ class _Pictures:
 
     def _k_means(self, features: Features, k: int) -> ui.Component:
         layers = self.memo(_k_means_layers, features, k, self.context.theme)
-        plot = self._scatter("k-means", features).component("Scatter of the K-means clusters", layers)
+        plot = self._scatter("k-means", features).component("Scatter of the K-means parts", layers)
         return ui.column(
             "k-means panel",
-            _title("k-means", f"K-means: {counted(k, 'cluster')}"),
+            _title("k-means", f"K-means: {counted(k, 'part')}"),
             enlarged(self.context, plot),
         )
 

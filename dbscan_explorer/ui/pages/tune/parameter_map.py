@@ -23,6 +23,11 @@ _SIZE_UNTIL_KNOWN = (440, 400)
 _MOST_OWN_ROWS = 3
 
 
+def known_classes(live: LiveResults) -> str | None:
+    view, columns = live.context.dataset.view, live.context.memo(class_columns, live.features)
+    return next((c for c in (view.classes, view.colour_by, *columns) if c in columns), None)
+
+
 class MapSection:
     def __init__(self, live: LiveResults, marks: tuple[Spot, ...], track: EpsTrack | None) -> None:
         recipe = live.context.analysis.recipe
@@ -31,9 +36,7 @@ class MapSection:
         self.context, self.features, self.marks, self.refusal = live.context, live.features, marks, ""
         view, self.columns = live.context.dataset.view, live.context.memo(class_columns, live.features)
         # Agreement is worked out with the rest, so that choosing it costs no wait.
-        self.class_column = next(
-            (c for c in (view.classes, view.colour_by, *self.columns) if c in self.columns), None
-        )
+        self.class_column = known_classes(live)
         self.measure = view.measure if self.columns or view.measure != "agreement" else "clusters"
         # Until the picture is up, the map would only take cores from it.
         self.view = self._view(self.method, track, live.at_rest) if track and self.method else None
@@ -112,7 +115,12 @@ class MapSection:
     def _caption(self) -> str:
         across = "ε" if self.context.analysis.method.has_one_eps else "the size"
         nudge = nudge_of(self.view.source.columns)[1] - 1 if self.view else 0.1
-        return {
+        before = (
+            "The map counts before noise is assigned. "
+            if self.method and self.method.assign != "none"
+            else ""
+        )
+        captions = {
             "clusters": "The colour is the number of clusters. It is written out where it holds over a "
             f"range of {across}. Click a spot to try its setting.",
             "noise_share": "The colour is the share of rows left as noise. Click a spot to try its setting.",
@@ -120,7 +128,8 @@ class MapSection:
             "1 is unchanged. Grey settings give fewer than two clusters.",
             "agreement": f"The colour says how well the clusters match {quoted(self.class_column or '')} "
             "(adjusted Rand index): 1 is perfect, and 0 is chance. ▲ marks the best.",
-        }[self.measure]
+        }
+        return before + captions[self.measure]
 
     def state(self) -> list[ui.Component | None]:
         """How far the map is, and what it rests on."""

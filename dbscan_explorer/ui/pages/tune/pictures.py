@@ -5,7 +5,7 @@ import numpy as np
 from dbscan_core.quality import Quality
 from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.charts.hover import HoverTexts
-from dbscan_explorer.charts.paint import by_cluster
+from dbscan_explorer.charts.paint import by_labels
 from dbscan_explorer.charts.scatter import cluster_tags
 from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import Theme
@@ -42,7 +42,7 @@ def _layers(
     found, colours = coloured.result.clustering, coloured.colours
     if comparison and partner:
         colours = matching_colours(comparison, colours, partner.colours)
-    paint = by_cluster(found.labels, found.is_core, colours, theme)
+    paint = by_labels(found, colours, theme)
     if comparison and lit:
         paint = paint.lighting(np.flatnonzero(comparison.changed), _FADE)
     return Layers(paint, [cluster_tags(canvas, found, theme)] if tagged else [])
@@ -72,7 +72,7 @@ class Pictures:
             "pictures",
             ui.row("toolbar", *axes) if axes else None,
             ui.row("sides", pinned, self._side("current", self.shown, classes)),
-            ui.text("dbcv-help", _DBCV_HELP, "faint"),
+            ui.text("dbcv-help", _DBCV_HELP, "faint") if self.context.analysis.method.by_density else None,
             self._changes() if comparing else suggestions_component(live, lettered=True),
         )
 
@@ -123,12 +123,15 @@ class Pictures:
         if coloured:
             found = coloured.result.clustering
             setting = coloured.result.method.describe(self.features.eps_unit, " · ")
-            counts = f"{counted(found.n_clusters, 'cluster')} · {found.n_noise:,} noise"
+            counts = counted(found.n_clusters, found.method.noun)
+            counts += f" · {found.n_noise:,} noise" if found.method.by_density else ""
             lines = f"{side.title()}: {setting}\n{counts}"
         return ui.text(f"{side}-heading", lines, "strong")
 
     def _quality(self, side: str, result: Result) -> str:
         stage, found = stages.PINNED_SCORE if side == "pinned" else stages.SCORE, result.clustering
+        if not result.method.by_density:  # DBCV judges density, which parts make no claim to
+            return " "
         verdict = "…" if found.n_clusters > 1 else "needs two clusters"
         if found.n_clusters > 1 and (self.live.at_rest or self.cache.has(stage, result)):
             job = self.cache.job(stage, result)
@@ -140,13 +143,13 @@ class Pictures:
         return f"DBCV {verdict} · covers {covered:.1%} of rows"
 
     def _changes(self) -> ui.Component:
-        comparison, lines = self.comparison, []
+        comparison, lines, noun = self.comparison, [], self.context.analysis.method.noun
         if self.live.pinned == self.context.analysis.recipe:
-            lines = ["Now click another setting on the map, or move a slider, to see what changes."]
+            lines = ["Now click another setting on the chart, or move a slider, to see what changes."]
         elif comparison:
-            unchanged = ["No cluster split, merged, fell to noise or is new."]
-            lines = [*(comparison.cluster_sentences() or unchanged), comparison.row_sentence()]
-        title = "These are the changes from pinned to current, by cluster number."
+            unchanged = [f"No {noun} split, merged, fell to noise or is new."]
+            lines = [*(comparison.cluster_sentences() or unchanged), comparison.row_sentence(noun)]
+        title = f"These are the changes from pinned to current, by {noun} number."
         title += " Unchanged rows are faded." if self._lights else ""
         return ui.column(
             "comparison",

@@ -4,12 +4,14 @@ from dbscan_explorer.tuning.map_view import result_mark, suggestion_marks
 from dbscan_explorer.tuning.tracks import min_points_track, size_track
 from dbscan_explorer.ui.components.controls import Controls
 from dbscan_explorer.ui.components.live_results import LiveResults, rows_notice
+from dbscan_explorer.ui.components.parts import silhouette_chart
 from dbscan_explorer.ui.components.waiting import preparing_frame, progress_and_cancel
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame, undo_component
-from dbscan_explorer.ui.pages.tune.parameter_map import MapSection
+from dbscan_explorer.ui.pages.tune.parameter_map import MapSection, known_classes
 from dbscan_explorer.ui.pages.tune.pictures import Pictures
 
+_PARTS_LEAD = "Would another number of parts serve better?"
 _INTRO = (
     "Would other settings give other clusters?",
     "Each spot on the map is one setting. Trust the clusters that hold over a wide patch of it.",
@@ -22,6 +24,10 @@ def tune_view(context: Context) -> Frame:
     live = LiveResults(context, features, on_map=True)
     pictures, controls = Pictures(live), Controls.of(context.analysis)
     method, track = controls.method, live.track
+    if not method.by_density:  # one parameter makes no map
+        slider = controls.component(method.controls[0], live.track_of(method.controls[0]))
+        settings = ui.column("settings", silhouette_chart(live), ui.column("sliders", slider))
+        return _frame(live, pictures, (_PARTS_LEAD, method.caveat), settings, known_classes(live), [])
     if method.selects_branches:
         track = size_track(features).including(controls.on_screen.min_cluster_size or 2)
     marks = suggestion_marks(live.suggestions) if method.has_one_eps else []
@@ -31,14 +37,26 @@ def tune_view(context: Context) -> Frame:
     section = MapSection(live, tuple(marks), track)
     sliders = ui.column("sliders", controls.first(track), controls.min_points(min_points_track(features)))
     settings = ui.column("settings", *section.parts(), sliders)
+    return _frame(live, pictures, _INTRO, settings, known_classes(live), section.state())
+
+
+def _frame(
+    live: LiveResults,
+    pictures: Pictures,
+    intro: tuple[str, str],
+    settings: ui.Component,
+    classes: str | None,
+    map_state: list[ui.Component | None],
+) -> Frame:
+    context = live.context
     awaited = live.coloured is None or (live.pinned and not pictures.pinned)
-    footer = live.urgent() or (progress_and_cancel(context.cache) if awaited else section.state())
+    footer = live.urgent() or (progress_and_cancel(context.cache) if awaited else map_state)
     root = ui.column(
         "chart",
-        ui.intro(*_INTRO),
+        ui.intro(*intro),
         ui.row("headline", live.status(), live.method_switch(), pictures.pin_buttons()),
-        rows_notice(features),
-        ui.row("middle", settings, pictures.component(section.class_column)),
+        rows_notice(live.features),
+        ui.row("middle", settings, pictures.component(classes)),
         ui.row("footer", undo_component(context.state), *footer),
     )
     return live.frame(root, live.at_rest)

@@ -1,0 +1,129 @@
+"""K-means: cuts the rows into a number of parts, whether or not there are gaps between them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dbscan_core import Hierarchy
+from dbscan_core.metrics import embed
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.features.columns import sample_of
+from dbscan_explorer.features.methods.centres import k_means, nearest_centres, silhouette, squared_distances
+from dbscan_explorer.features.methods.method import Control, Labels, Method
+from dbscan_explorer.features.points import Features
+from dbscan_explorer.recipe import Parameters, Space
+from dbscan_explorer.wording import counted
+
+NO_CLUSTERS = "No clear clusters"  # where a suggestion says this, parts are offered
+_MOST_PARTS = 500
+_TRIED_COUNTS = range(2, 11)  # more parts than these are hard to tell apart in words
+_SCORED_ROWS = 1_000  # the silhouette measures all their pairs
+
+
+@dataclass(frozen=True)
+class Kmeans(Method):
+    count: int
+
+    name, title, purpose = "kmeans", "K-means", "Split into parts, even where there are no gaps"
+    controls = (Control("count", "parts", "how many to cut", least=2),)
+    first_chart, new_rows_join, has_one_eps = "counts", "centre", False
+    by_density, noun = False, "part"
+    caveat = "Parts are convenient cuts, not groups that were found: K-means splits any table."
+    eps, min_points, min_cluster_size = 0.0, 1, 1
+
+    @classmethod
+    def check(cls, given: Parameters, space: Space) -> None:
+        super().check(given, space)
+        if given.count and given.count > _MOST_PARTS:
+            raise InputError(f'"count" must be at most {_MOST_PARTS}, not {given.count:,}.')
+
+    @classmethod
+    def suggested(cls, features: Features, given: Parameters, quick: bool) -> tuple[Parameters, str]:
+        count, score = max(silhouettes(features).items(), key=lambda pair: pair[1])
+        tried = f"Of {_TRIED_COUNTS[0]} to {_TRIED_COUNTS[-1]} parts"
+        return Parameters(
+            count=count
+        ), f"Chose the count: {tried}, {count} have the best silhouette, {score:.2f}."
+
+    @classmethod
+    def eps_sentence(cls, features: Features, eps: float | None) -> str:
+        return " ".join([cls.caveat, *_departures(features)])
+
+    def _label(self, features: Features, hierarchy: Hierarchy | None) -> Labels:
+        points, weights = embed(features.points, features.metric)[0], features.weights
+        labels = np.empty(len(points), np.int64)
+        centres: list[np.ndarray] = []
+        for rows in _rows_by_group(_group_codes(features)).values():
+            own, parts = k_means(points[rows], self.count, None if weights is None else weights[rows])
+            labels[rows] = parts + len(centres)
+            centres.extend(own)
+        labels, order = pd.factorize(labels)
+        return Labels(labels, labels >= 0, self, np.zeros(len(order)), centres=np.array(centres)[order])
+
+    def sources(self, features: Features, found: Labels, new: Features) -> np.ndarray:
+        assert found.centres is not None
+        with features.refusing(None):
+            (points, ruler), shift = (
+                embed(new.points, new.metric),
+                embed(features.points, new.metric)[1].shift,
+            )
+        points, firsts = np.ldexp(points, shift - ruler.shift), first_points(found)
+        parts_in, sources = _rows_by_group(_group_codes(features)[firsts]), np.full(len(points), -1)
+        for group, rows in _rows_by_group(_group_codes(new)).items():
+            if (parts := parts_in.get(group)) is not None:
+                sources[rows] = firsts[parts[nearest_centres(points[rows], found.centres[parts])[0]]]
+        return sources
+
+    def headline(self, unit: str) -> str:
+        return f"K-means, k = {self.count:,}"
+
+    def describe(self, unit: str, joint: str = ", ") -> str:
+        return self.headline(unit)
+
+    def settings(self, features: Features) -> dict[str, str]:
+        count = f"{self.count:,} in each group" if features.groups else f"{self.count:,}"
+        return {"method": f"{self.title}. {self.eps_sentence(features, None)}", "count": count}
+
+    def sentences_for_a_paper(self, features: Features) -> str:
+        run = f"K-means (Lloyd, 1982) with k-means++ starts was asked for {counted(self.count, 'part')}."
+        return f"{run} {self.eps_sentence(features, None)}"
+
+
+def first_points(found: Labels) -> np.ndarray:
+    return np.unique(found.labels, return_index=True)[1]
+
+
+def silhouettes(features: Features) -> dict[int, float]:
+    """By count of parts, on a sample that is drawn by weight. Under groups it is of the largest."""
+    rows = max(_rows_by_group(_group_codes(features)).values(), key=len)
+    if features.weights is not None and (weights := features.weights[rows]).any():
+        ends = weights.cumsum()
+        rows = rows[np.searchsorted(ends, sample_of(int(ends[-1]), _SCORED_ROWS), side="right")]
+    with features.refusing(None):
+        points = embed(features.points[rows[sample_of(len(rows), _SCORED_ROWS)]], features.metric)[0]
+    distances = np.sqrt(squared_distances(points, points))
+    return {count: silhouette(distances, k_means(points, count)[1]) for count in _TRIED_COUNTS}
+
+
+def _group_codes(features: Features) -> np.ndarray:
+    """The constraints hold them, and there a new row has the code of the first table's group."""
+    if features.groups and features.constraints:
+        return features.constraints.values[:, 0]
+    return np.zeros(len(features.points))
+
+
+def _rows_by_group(codes: np.ndarray) -> dict[float, np.ndarray]:
+    return dict(pd.Series(codes).groupby(codes).indices)
+
+
+def _departures(features: Features) -> list[str]:
+    """Sentences on the settings that K-means does not take as the other methods do."""
+    distance, sentences = features.distance, []
+    if distance.on_globe:
+        sentences.append("It measures straight lines through the globe.")
+    elif distance.by_direction:
+        sentences.append("It measures straight lines between rows that are scaled to a length of 1.")
+    elif distance.power != 2:
+        sentences.append(f"It measures straight lines, not the {distance.title} distance.")
+    return sentences + (["The limits take no part."] if features.space.within else [])
