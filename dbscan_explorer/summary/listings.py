@@ -46,6 +46,11 @@ class Tables:
     members: Listing | None
 
 
+def kinds_for(result: Result) -> list[str]:
+    lacking = {GROUPS: not result.recipe.space.by, NOISE: not result.method.by_density}
+    return [kind for kind in KINDS if not lacking.get(kind)]
+
+
 def listing(result: Result, kind: str, column: str | None, names: RowNames) -> Listing:
     if kind == CLASSES and column:
         return classes(result, column)

@@ -144,7 +144,7 @@ def test_a_pair_of_settings_gives_the_same_counts_everywhere(names):
         assert re.search(counts, on_page(tab, "Explore", live_chart)["status"]["text"])
     assert re.search(counts, on_page(tab, "Tune", tune_view)["status"]["text"])
 
-    for kind in listings.kinds_for(result.recipe.space):
+    for kind in listings.kinds_for(result):
         rows = listings.listing(
             result, kind, "site" if kind == listings.CLASSES else "hour", dataset.names
         ).rows

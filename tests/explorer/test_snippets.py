@@ -277,6 +277,31 @@ def test_limits_groups_and_a_smallest_size(reproduces, metric):
     reproduces(result)
 
 
+@pytest.mark.parametrize(
+    ("metric", "limited"), [("euclidean", {}), ("manhattan", LIMITED), ("cosine", {}), ("haversine", LIMITED)]
+)
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"assign": "fringe"},
+        {"assign": "all"},
+        {"assign": "fringe", "method": "hdbscan", "min_cluster_size": 5, "selection": "leaf", "eps": 0.0},
+        {"method": "kmeans", "count": 3},
+    ],
+    ids=["fringe", "all", "hdbscan", "kmeans"],
+)
+def test_assigned_rows_and_parts(language, metric, limited, settings):
+    recipe = Recipe(Space(("x", "y"), metric=metric, **limited), 6, EPS[metric] / 2)
+    result = run(saved("plain.csv", UNROUNDED.to_csv(index=False)), replace(recipe, **settings))
+    assert "count" in settings or len(result.clustering.assigned)
+    assert labels_by(snippet(result, language), language) == labels_of(result)
+
+
+def test_inside_a_part(reproduces):
+    inside = Inside(Space(("x", "y")), 1, 0.0, 0, method="kmeans", count=4)
+    reproduces(run(saved("plain.csv", CSV), Recipe(Space(("x", "y"), inside=inside), 5, 0.5)))
+
+
 def test_a_limit_of_zero(reproduces):
     reproduces(result_of(saved("plain.csv", CSV), "xy", 0.9, 3, within=(("w", 0.0),)))
 

@@ -13,7 +13,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import SELECT_NOTHING, Action, ScrollTo, SetView, Several
 from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, GROUPS, KINDS, NOISE, SUMS, Tables
+from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, SUMS, Tables, kinds_for
 from dbscan_explorer.summary.profiles import summable_columns
 from dbscan_explorer.ui.components.waiting import preparing_frame
 from dbscan_explorer.ui.live.panel import panel
@@ -55,9 +55,7 @@ def _menu(tab: Session, tables: Tables) -> None:
     kind = dataset.view.listing
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader("Tables", anchor=False, width="content")
-        lacking = {GROUPS: not result.recipe.space.by, NOISE: not result.method.by_density}
-        kinds = [each for each in KINDS if not lacking.get(each)]
-        look = {"options": list(dict.fromkeys([*kinds, kind])), "required": True, **_NO_LABEL}
+        look = {"options": list(dict.fromkeys([*kinds_for(result), kind])), "required": True, **_NO_LABEL}
         look["format_func"] = lambda each: f"{result.noun.title()}s" if each == CLUSTERS else each
         bound(st.segmented_control, "Table", "listing", kind, lambda new: SetView(listing=new), **look)
         if kind == shown and column:
