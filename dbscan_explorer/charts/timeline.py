@@ -234,7 +234,7 @@ class Timeline:
                 f"<b>{number}</b> · " + plain(" · ".join(facts[-2:] if width < _NARROW_PX else facts))
             )
         if (others := len(self.clusters) - _OWN_ROWS) > 0:
-            texts.append(counted(others, "other cluster"))
+            texts.append(counted(others, f"other {self.coloured.result.noun}"))
         look = {"xref": "paper", "x": 0, "xanchor": "left", "showarrow": False, "borderpad": 0}
         font = {"size": 11 if width < _NARROW_PX else 12}
         return [{"text": text, "y": row - 0.17, "font": font, **look} for row, text in enumerate(texts)]

@@ -28,6 +28,7 @@ def run(arguments: Namespace) -> None:
         if method_of(recipe).has_one_eps:
             suggestions = suggestions_at_size(features, choices_in(table, options).parameters)
             rows = [_row(features, each) for each in suggestions]
+            notes += ("The noise is counted before it is assigned.",) if recipe.assign != "none" else ()
             if better := suggestions[0].hdbscan:
                 notes += (
                     f"No single ε finds all the groups: --method hdbscan gives {better.clusters:,} clusters.",
@@ -57,8 +58,8 @@ def _row_of_result(result: Result, why: str) -> Row:
     parameters, found = given_in(method_of(result.recipe).unusual_parameters), result.clustering
     return {
         **{name: str(value) for name, value in parameters.items() if name in OPTIONS},
-        "clusters": str(found.n_clusters),
-        "noise": f"{found.n_noise / len(found.labels):.1%}",
+        f"{result.noun}s": str(found.n_clusters),
+        "noise": f"{found.n_noise / len(found.labels):.1%}" if result.method.by_density else "",
         "why": f"{why} {result.remark}".strip(),
     }
 
@@ -72,9 +73,7 @@ def _options_to_add(features: Features, options: Options, row: Row) -> str:
     words = {
         name: value for name, value in chosen.items() if value not in ("none", "tolerance", options[name])
     }
-    words |= {
-        name: row[name] for name in ("eps", "min_cluster_size", "min_points", "selection") if row.get(name)
-    }
+    words |= {name: value for name, value in row.items() if name in OPTIONS and value}
     return " ".join(options.spelled(name, shlex.quote(value)) for name, value in words.items())
 
 

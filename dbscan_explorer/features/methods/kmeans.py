@@ -41,7 +41,7 @@ class Kmeans(Method):
     @classmethod
     def suggested(cls, features: Features, given: Parameters, quick: bool) -> tuple[Parameters, str]:
         count, score = max(silhouettes(features).items(), key=lambda pair: pair[1])
-        tried = f"Of {_TRIED_COUNTS[0]} to {_TRIED_COUNTS[-1]} parts"
+        tried = f"of {_TRIED_COUNTS[0]} to {_TRIED_COUNTS[-1]} parts"
         return Parameters(
             count=count
         ), f"Chose the count: {tried}, {count} have the best silhouette, {score:.2f}."

@@ -57,7 +57,7 @@ class TuningSide:
             ui.column("sliders", *(self._control(controls, c) for c in self.method.controls[:2])),
             controls.assign_switch(),
             ui.column("more-settings", *further) if further else None,
-            ui.text("reach", reach, "faint two-lines", title=reach),
+            ui.text("reach", reach, "faint two-lines" if by_density else "faint", title=reach),
             suggestions_component(self.live),
             ui.buttons("charts", *(tabs if by_density else []), enlarge),
             None if view.enlarged else self.chart(),
