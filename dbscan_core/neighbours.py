@@ -24,6 +24,8 @@ from dbscan_core.metrics import (
     embed,
 )
 
+_MOST_FOUND = 2**21  # neighbours held at once
+
 
 def distances_from(
     points: ArrayLike, row: int, metric: str = "euclidean", constraints: Constraints | None = None
@@ -95,6 +97,31 @@ def nearest(
         probes = build_tree(space[: len(asked)], ruler.norm, query_constraints)
         found = find_nearest(tree, probes, 1, bound)
     return found.indices[:, 0].astype(np.int64), ruler.eps_of(found.rdists[:, 0])
+
+
+def mean_distances(
+    points: Floats,
+    queries: Floats,
+    first: Ints,
+    last: Ints,
+    metric: str = "euclidean",
+    constraints: Constraints | None = None,
+    query_constraints: Constraints | None = None,
+) -> Floats:
+    """Each query's mean distance to its nearest rows of the ranks `first` up to, but not including, `last`.
+
+    Ranks count from 0, and are given for each query. The mean is infinite where there is no such row.
+    """
+    space, ruler = embed(np.concatenate([queries, points]), metric)  # together, so that they share a scale
+    tree, ranks = build_tree(space[len(queries) :], ruler.norm, constraints), np.arange(max(last.max(), 1))
+    means = np.full(len(queries), np.inf)
+    for some in np.array_split(np.arange(len(queries)), 1 + len(queries) * len(ranks) // _MOST_FOUND):
+        probes = build_tree(space[some], ruler.norm, query_constraints and query_constraints.take(some))
+        indices, rdists = find_nearest(tree, probes, len(ranks), math.nextafter(EVERYTHING, math.inf))
+        counts = (indices >= 0) & (ranks >= first[some, None]) & (ranks < last[some, None])
+        sums = ruler.eps_of(rdists.ravel()).reshape(rdists.shape).sum(axis=1, where=counts)
+        means[some] = np.where(counts.any(axis=1), sums / counts.sum(axis=1).clip(1), np.inf)
+    return means
 
 
 def k_nearest(

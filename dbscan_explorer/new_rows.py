@@ -9,10 +9,10 @@ import pyarrow as pa
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import prepare
 from dbscan_explorer.features.columns import kind_of
-from dbscan_explorer.features.methods.assigning import nearest_among
+from dbscan_explorer.features.scoring import scorer_of
 from dbscan_explorer.features.second_table import matching_column
 from dbscan_explorer.names import RowNames
-from dbscan_explorer.result import ASSIGNED, BORDER, NOISE, Result, core_type, label_columns
+from dbscan_explorer.result import Result, label_columns
 from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import counted, quoted
 
@@ -22,7 +22,9 @@ class NewRows(NamedTuple):
     conversion_sentence: str  # what was done to bring them into the first table's units, if anything
 
 
-def label_new_rows(result: Result, table: Table, names: RowNames | None = None) -> dict[str, pa.Array]:
+def label_new_rows(
+    result: Result, table: Table, names: RowNames | None = None, scores: bool = False
+) -> dict[str, pa.Array]:
     """The columns to add to `table`, as `Result.columns` gives them.
 
     Under the first table's scaling, a row within ε of a core point is a border point of the nearest one's
@@ -36,6 +38,8 @@ def label_new_rows(result: Result, table: Table, names: RowNames | None = None) 
     table : Table
         With the columns that `result` was clustered by. `tables.read_like` reads a file as the first was.
     names : RowNames, optional
+    scores : bool, default False
+        Add the columns of `Result.scores`, on the first table's scale.
 
     Returns
     -------
@@ -47,10 +51,12 @@ def label_new_rows(result: Result, table: Table, names: RowNames | None = None) 
     >>> label_new_rows(result, read_table(b"x\\n10.2\\n6\\n"))["cluster"].to_pylist()
     [1, -1]
     """
-    return assign_new_rows(result, table, names).added
+    return assign_new_rows(result, table, names, scores).added
 
 
-def assign_new_rows(result: Result, table: Table, names: RowNames | None = None) -> NewRows:
+def assign_new_rows(
+    result: Result, table: Table, names: RowNames | None = None, scores: bool = False
+) -> NewRows:
     first = result.features
     measured = [*first.space.columns, *dict(first.space.within)]
     for column in [*measured, *first.space.by]:
@@ -60,21 +66,17 @@ def assign_new_rows(result: Result, table: Table, names: RowNames | None = None)
         kinds = kind_of(first.table, column), kind_of(table, source)
         if column in measured and kinds[0] != kinds[1] and kinds[1] != "text":
             raise InputError(f"Column {quoted(column)} held {kinds[0]}s, but the new rows have {kinds[1]}s.")
-    new = prepare(table, replace(first.space, weights=None, filters=(), inside=None, every=1), first)
-    found, method = result.clustering, result.method
-    sources = method.sources(first, found, new)
-    types = np.where(sources < 0, NOISE, BORDER if method.has_one_eps else core_type(method))
-    if found.limits is not None:
-        left, members = np.flatnonzero(sources < 0), np.flatnonzero(found.unassigned.labels >= 0)
-        near, distances = nearest_among(first, members, new, left)
-        joins = (near >= 0) & (distances <= found.limits[found.labels[near]])
-        sources[left[joins]], types[left[joins]] = near[joins], ASSIGNED
-    reached = sources >= 0
-    added = label_columns(table, new.rows, np.where(reached, found.labels[sources], -1), types)
+    new = prepare(
+        table, replace(first.space, weights=None, filters=(), inside=None, every=1, normal=None), first
+    )
+    sources, labels, types = result.join(new)
+    added, reached = label_columns(table, new.rows, labels, types), sources >= 0
     if names:
         codes = np.zeros(len(table.frame), dtype=names.codes.dtype)
         codes[new.rows[reached]] = names.codes[first.rows[sources[reached]]]
         added["label"] = replace(names, codes=codes).column()
+    if scores:
+        added |= result.score_columns(new, labels, scorer_of(first).scores(new))
     return NewRows(added, new.conversion_sentence)
 
 

@@ -79,10 +79,18 @@ class Space:
     # The columns that the outlier score standardises and looks at. Without any, it takes the clustered ones
     # as they are scaled and measured.
     scored: tuple[str, ...] = ()
+    normal: RowFilter | None = setting(  # noqa: RUF009 (it gives a field)
+        {"--normal COLUMN=LOW..HIGH": "cluster this period, and score the other rows against it"}, None
+    )
 
     @property
     def distance(self) -> Metric:
         return METRICS[self.metric]
+
+    @property
+    def conditions(self) -> tuple[RowFilter, ...]:
+        """What a row must pass to be clustered."""
+        return (*self.filters, self.normal) if self.normal else self.filters
 
     @property
     def constrained_columns(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,8 @@ from dbscan_explorer.features import Features, prepare
 from dbscan_explorer.features.methods.assigning import nearest_among
 from dbscan_explorer.features.methods.method import Labels, Method, tree_of
 from dbscan_explorer.features.methods.registry import method_of
+from dbscan_explorer.features.preparing import all_rows
+from dbscan_explorer.features.scoring import outlier_scores
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.tables import Table
@@ -93,16 +95,49 @@ class Result:
         )
         return found, self.features.eps_of(distances)
 
+    def join(self, new: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each new point: the point whose cluster it joins or -1, its label, and its type."""
+        first, found, method = self.features, self.clustering, self.method
+        sources = method.sources(first, found, new)
+        types = np.where(sources < 0, NOISE, BORDER if method.has_one_eps else core_type(method))
+        if found.limits is not None:
+            left, members = np.flatnonzero(sources < 0), np.flatnonzero(found.unassigned.labels >= 0)
+            near, distances = nearest_among(first, members, new, left)
+            joins = (near >= 0) & (distances <= found.limits[found.labels[near]])
+            sources[left[joins]], types[left[joins]] = near[joins], ASSIGNED
+        return sources, np.where(sources >= 0, found.labels[sources], -1), types
+
+    @cached_property
+    def _all_points(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """As `join` gives it, for the points of `all_rows`. The clustered ones stay as they are."""
+        found, count = self.clustering, len(self.features.rows)
+        own = np.arange(count), found.labels, point_types(found)
+        if not self.recipe.space.normal:
+            return own
+        sources, labels, types = self.join(all_rows(self.features))
+        sources[:count], labels[:count], types[:count] = own
+        return sources, labels, types
+
+    @cached_property
+    def all_labels(self) -> Labels:
+        """`clustering`, continued over the points outside the normal period."""
+        _, labels, types = self._all_points
+        return Labels(labels, types == core_type(self.method), self.method, self.clustering.eps)
+
     def scores(self) -> dict[str, pa.Array]:
-        """For every row: its outlier score (GLOSH), its nearest cluster and the distance to that."""
-        features, clusters = self.features, self.clustering.labels.copy()
-        noise, distances = np.flatnonzero(clusters < 0), np.zeros(len(clusters))
-        found, distances[noise] = self.nearest_core_points(features, noise)
-        clusters[noise] = np.where(found >= 0, clusters[found], -1)
-        point = np.full(len(features.table.frame), -1)
-        point[features.rows] = np.arange(len(features.rows))
+        """For every row: its outlier score, its nearest cluster and the distance to that."""
+        features = self.features
+        return self.score_columns(all_rows(features), self.all_labels.labels, outlier_scores(features))
+
+    def score_columns(self, other: Features, labels: np.ndarray, scores: np.ndarray) -> dict[str, pa.Array]:
+        """`scores` for the other's table, given the labels and outlier scores of its points."""
+        clusters, noise, distances = labels.copy(), np.flatnonzero(labels < 0), np.zeros(len(labels))
+        found, distances[noise] = self.nearest_core_points(other, noise)
+        clusters[noise] = np.where(found >= 0, self.clustering.labels[found], -1)
+        point = np.full(len(other.table.frame), -1)
+        point[other.rows] = np.arange(len(other.rows))
         columns = {
-            "outlier_score": pa.array(self.condensed.outlier_scores),
+            "outlier_score": pa.array(scores),
             "nearest_cluster": pa.array(clusters, mask=clusters < 0),
             "distance_to_cluster": pa.array(distances, mask=clusters < 0),
         }
@@ -114,10 +149,17 @@ class Result:
         return float(self.features.radius(self.method.eps))
 
     def columns(self, names: RowNames | None = None, scores: bool = False) -> dict[str, pa.Array]:
-        """For every row: cluster, point_type, label once there are names, and `scores` if asked."""
-        found = self.clustering
-        added = label_columns(self.features.table, self.features.rows, found.labels, point_types(found))
-        return added | ({"label": names.column()} if names else {}) | (self.scores() if scores else {})
+        """For every row: cluster, point_type, label once there are names, and `scores` if asked.
+
+        With a normal period the scores are always added, and the other rows take names as new rows do.
+        """
+        rows, (sources, labels, types) = all_rows(self.features).rows, self._all_points
+        added = label_columns(self.features.table, rows, labels, types)
+        if names:
+            codes, takes = names.codes.copy(), (sources >= 0) & (names.codes[rows] == 0)
+            codes[rows[takes]] = names.codes[rows[sources[takes]]]
+            added["label"] = replace(names, codes=codes).column()
+        return added | (self.scores() if scores or self.recipe.space.normal else {})
 
 
 def run(table: Table, recipe: Recipe) -> Result:

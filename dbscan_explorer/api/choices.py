@@ -82,6 +82,7 @@ def _choices_of_space(table: Table, options: Options) -> Choices:
         within=tuple((name, parse_span(table, units, name, text)) for name, text in spans.items()),
         by=tuple(dict.fromkeys(name for by in listed(options["by"]) for name in values.columns(table, by))),
         units=units,
+        normal=values.normal_period(table, options),
     )
 
 

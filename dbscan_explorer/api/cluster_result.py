@@ -18,6 +18,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary import cluster_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
+from dbscan_explorer.summary.oddest import episode_table, oddest_rows
 from dbscan_explorer.tables import Table, with_columns
 from dbscan_explorer.tables.writing import has_plain_values
 
@@ -41,6 +42,10 @@ class ClusterResult:
         With `by`, one row a group.
     scores : pandas.DataFrame
         Each row's outlier_score, nearest_cluster and distance_to_cluster.
+    oddest : pandas.DataFrame
+        The hundred rows with the highest outlier scores, and what is odd about each.
+    episodes : pandas.DataFrame
+        Where the table has a time, up to a hundred runs of odd rows, the highest peak first.
     recipe : Recipe
         Every setting. `cluster(data, recipe=...)` repeats the result.
     settings : dict
@@ -93,6 +98,17 @@ class ClusterResult:
     def scores(self) -> pd.DataFrame:
         return _on_index(self.result.scores(), self.source)
 
+    @cached_property
+    def oddest(self) -> pd.DataFrame:
+        return self._by_own_index(oddest_rows(self.result))
+
+    @cached_property
+    def episodes(self) -> pd.DataFrame:
+        return self._by_own_index(episode_table(self.result))
+
+    def _by_own_index(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows if self.source is None else rows.set_axis(self.source.index[rows.index])
+
     @property
     def recipe(self) -> Recipe:
         return self.result.recipe
@@ -139,6 +155,26 @@ class ClusterResult:
         """
         table = table_of(data, Options({}), self.result.features.table)
         return _on_index(label_new_rows(self.result, table), frame_in(data))["cluster"]
+
+    def score(self, data: Data) -> pd.DataFrame:
+        """Label new rows as `predict` does, and score them on the scale of `scores`.
+
+        Parameters
+        ----------
+        data : DataFrame, array or path
+
+        Returns
+        -------
+        pandas.DataFrame
+            With cluster, point_type and the columns of `scores`, on the index of `data`.
+
+        Examples
+        --------
+        >>> (ClusterResult(result).score(pd.DataFrame({"x": [10.2, 500]}))["outlier_score"] > 0.5).tolist()
+        [False, True]
+        """
+        table = table_of(data, Options({}), self.result.features.table)
+        return _on_index(label_new_rows(self.result, table, scores=True), frame_in(data))
 
     def __repr__(self) -> str:
         settings = (f"{name}: {value}" for name, value in self.settings.items())

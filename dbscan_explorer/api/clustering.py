@@ -38,6 +38,7 @@ def cluster(
     reduced_columns: int | None = None,
     keep: Mapping[Any, Any] | Texts | None = None,
     range: Mapping[Any, tuple[Any, Any] | str] | Texts | None = None,
+    normal: Mapping[Any, tuple[Any, Any] | str] | str | None = None,
     every: int | None = None,
     keep_codes: bool = False,
     sheet: str | None = None,
@@ -95,6 +96,8 @@ def cluster(
         Cluster only the rows with these values, such as {"island": ["Biscoe", "Dream"]}. None is a blank.
     range : dict, optional
         Cluster only the rows from low to high, ends included, such as {"year": (2008, None)}.
+    normal : dict, optional
+        One range, as for `range`. Its rows are clustered, and the others labelled and scored as new rows.
     every : int, optional
         Cluster only the first row and every Nth after it.
     keep_codes : bool, default False

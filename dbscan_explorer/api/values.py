@@ -88,18 +88,29 @@ def differences(table: Table, options: Options, keyword: str, stated: Units) -> 
 
 
 def row_filters(table: Table, options: Options) -> list[RowFilter]:
-    filters, stated = [], units(table, options)
+    filters = []
     for name, kept in pairs(table, options, "keep"):
         # In a dict a text is one value, unless it can only be the command line's list.
         is_one = isinstance(options["keep"], Mapping) and _holds(table, name, kept)
         items = _items(kept) if isinstance(kept, str) and not is_one else listed(kept) or [None]
         filters.append(RowFilter(name, tuple(kept_value(table, name, as_text(item)) for item in items)))
-    for name, span in pairs(table, options, "range"):
+    return filters + _ranges(table, options, "range")
+
+
+def normal_period(table: Table, options: Options) -> RowFilter | None:
+    if len(found := _ranges(table, options, "normal")) > 1:
+        raise InputError(f"{options.spelled('normal')} takes one column.")
+    return found[0] if found else None
+
+
+def _ranges(table: Table, options: Options, keyword: str) -> list[RowFilter]:
+    filters, stated = [], units(table, options)
+    for name, span in pairs(table, options, keyword):
         ends = span.split("..", 1) if isinstance(span, str) else listed(span)
         if len(ends) != 2:
             form = "COLUMN=LOW..HIGH" if options.as_flags else '(low, high) or "LOW..HIGH"'
             raise InputError(
-                f"{options.spelled('range')} takes {form}, with either end optional, not {quoted(str(span))}."
+                f"{options.spelled(keyword)} takes {form}, with either end optional, not {quoted(str(span))}."
             )
         texts = ["" if end in (-np.inf, np.inf) else as_text(end) for end in ends]
         name = filtered_as(table, name, texts)

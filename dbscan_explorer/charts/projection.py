@@ -39,8 +39,13 @@ class Projection:
         ends: list[float] = []
         for axis, positions in zip(self.axes[:2], self.coordinates, strict=False):
             shown = positions[points]
+            shown = shown[~np.isnan(shown)]  # a picture over time can have gaps
             low, high = (shown.min(), shown.max()) if len(shown) else (0.0, 1.0)
-            margin = (high - low) * padding or (np.ptp(positions) / 100 if len(positions) else 0) or 1.0
+            margin = (
+                (high - low) * padding
+                or (np.nan_to_num(np.ptp(positions)) / 100 if len(positions) else 0)
+                or 1.0
+            )
             margin = max(margin, abs(high) * 1e-12)
             ends += [-1.0, 2.0] if axis.kind == "hidden" else [float(low - margin), float(high + margin)]
         return ends[0], ends[1], ends[2], ends[3]
@@ -70,7 +75,7 @@ def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] =
         return _principal_components(features)
     count = len(features.columns)
     columns = tuple(column for column in chosen if column < count)[: 3 if kind == "3d" else 2]
-    shown = [_column_axis(features, features.columns[column]) for column in columns]
+    shown = [column_axis(features, features.columns[column]) for column in columns]
     positions = [
         np.ascontiguousarray(axis.position(values[:, c])) for axis, c in zip(shown, columns, strict=True)
     ]
@@ -82,7 +87,7 @@ def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] =
     return Projection(tuple(shown), tuple(positions), columns, equal, kind)
 
 
-def _column_axis(features: Features, column: str) -> Axis:
+def column_axis(features: Features, column: str) -> Axis:
     kind, unit = kind_of(features.table, column), features.table.units.get(column, "")
     zone = features.table.zones.get(column)
     unit = zone.name if zone else unit

@@ -8,14 +8,17 @@ from dbscan_explorer.charts.colours import lone_colours
 from dbscan_explorer.charts.first_view import first_view
 from dbscan_explorer.charts.hover import HoverTexts
 from dbscan_explorer.charts.outlines import ClusterOutlines
+from dbscan_explorer.charts.over_time import bands, over_time, with_all_rows
 from dbscan_explorer.charts.paint import by_labels
 from dbscan_explorer.charts.projection import project
-from dbscan_explorer.charts.scatter import cluster_tags, scatter
+from dbscan_explorer.charts.scatter import Trace, cluster_tags, scatter
+from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import LIGHT, Figure
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
+from dbscan_explorer.summary.episodes import episodes_of
 
-_SIZE = (900, 600)
+_SIZE, _SIZE_OVER_TIME = (900, 600), (900, 320)
 
 
 def still_figure(result: Result, names: RowNames | None = None, colours: np.ndarray | None = None) -> Figure:
@@ -25,13 +28,36 @@ def still_figure(result: Result, names: RowNames | None = None, colours: np.ndar
     colours = lone_colours(features.points, clustering.labels) if colours is None else colours
     base = base_map(canvas, LIGHT)
     overlay = ClusterOutlines.of(result).traces(canvas, colours, LIGHT) if base else []
-    overlay.append(cluster_tags(canvas, clustering, LIGHT, names.of(features.rows) if names else None))
-    paint = by_labels(clustering, colours, LIGHT)
-    describe = HoverTexts(features, clustering, names)
-    figure, image = scatter(canvas, paint, LIGHT, markers=True, describe=describe, overlay=overlay)
-    figure["layout"] |= {"width": _SIZE[0], "height": _SIZE[1], "images": [image] if image else []}
+    figure = _drawn(result, names, colours, canvas, _SIZE, overlay)
     if base:
         figure["data"].insert(0, base.town_names(overlay))
         figure["layout"]["images"].insert(0, base.ground["land"])
         figure["layout"]["annotations"].append(base.ground["credit"])
+    return figure
+
+
+def time_figure(result: Result, names: RowNames | None, colours: np.ndarray, plotted: str) -> Figure:
+    features = result.features
+    canvas = Canvas(over_time(features, plotted), None, _SIZE_OVER_TIME, pixel_ratio=2)
+    overlay = bands(canvas, features, episodes_of(features))
+    return _drawn(
+        with_all_rows(Coloured(result, colours)).result, names, colours, canvas, _SIZE_OVER_TIME, overlay
+    )
+
+
+def _drawn(
+    result: Result,
+    names: RowNames | None,
+    colours: np.ndarray,
+    canvas: Canvas,
+    size: tuple[int, int],
+    overlay: list[Trace],
+) -> Figure:
+    """The clusters' tags are added to the `overlay`."""
+    features, clustering = result.features, result.clustering
+    overlay.append(cluster_tags(canvas, clustering, LIGHT, names.of(features.rows) if names else None))
+    paint = by_labels(clustering, colours, LIGHT)
+    describe = HoverTexts(features, clustering, names)
+    figure, image = scatter(canvas, paint, LIGHT, markers=True, describe=describe, overlay=overlay)
+    figure["layout"] |= {"width": size[0], "height": size[1], "images": [image] if image else []}
     return figure

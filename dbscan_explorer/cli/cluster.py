@@ -108,8 +108,9 @@ def _cluster(arguments: Namespace, options: Options) -> Result:
 def _new_rows(result: Result, arguments: Namespace, options: Options) -> tuple[Table, dict[str, pa.Array]]:
     """The table of new rows, and the columns to add to it."""
     table = read_aloud([arguments.new_rows], options, result.features.table)
+    scores = arguments.scores or result.recipe.space.normal is not None
     with working("Labelling the new rows"):
-        added, conversions = assign_new_rows(result, table, options.names)
+        added, conversions = assign_new_rows(result, table, options.names, scores)
     for line in filter(
         None, [conversions, new_rows_sentence(added, result.noun), exports.clash_sentence(table, added)]
     ):

@@ -32,6 +32,7 @@ SAMPLES = {
     "vans": ("A day of four vans", "Made up for this project."),
     "customers": ("Customers of a shop", "Made up for this project."),
     "localisations": ("Localisations in four cells", "Made up for this project."),
+    "pump": ("Three weeks of a pump", "Made up for this project."),
     "three_groups": ("Three groups and two outliers", "Made for this project."),
     "height_weight": ("Height and weight", "Made for this project."),
     "people": ("People, in cm and in metres", "Made up for this project."),

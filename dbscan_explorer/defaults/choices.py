@@ -30,6 +30,7 @@ class Choices:
     skip_origin: bool | None = None
     common_unit: str | None = None  # "" converts no column
     scored: tuple[str, ...] | None = None
+    normal: RowFilter | None = None
     method: str | None = None
     parameters: Parameters = field(default_factory=Parameters)
     typed_eps: str | None = None  # such as "100m", which becomes a number only once the space is known

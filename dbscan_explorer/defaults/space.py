@@ -108,8 +108,9 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
     table = with_numbers(with_units(whole, choices.units), choices.columns or ())
     codes = find_missing_codes(table) if choices.missing_codes is None else {}
     rows = sample_of(len(table.frame))
-    if choices.filters or choices.inside:
-        kept = np.flatnonzero(passing(rows_inside(whole, choices.inside), table, choices.filters))
+    conditions = Space((), filters=choices.filters, normal=choices.normal).conditions
+    if conditions or choices.inside:
+        kept = np.flatnonzero(passing(rows_inside(whole, choices.inside), table, conditions))
         rows = kept[sample_of(len(kept))]
 
     def sample(column: str) -> np.ndarray:
@@ -146,7 +147,7 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
     has_own_ruler = scaling == "tolerance" or METRICS[metric].on_globe or METRICS[metric].by_direction
     scored = () if is_embedding or has_own_ruler else _scored(table, choices, columns, taken, sample)
     if missing_codes is None:
-        used = dict.fromkeys([*columns, *scored, *taken, *(each.column for each in choices.filters)])
+        used = dict.fromkeys([*columns, *scored, *taken, *(each.column for each in conditions)])
         missing_codes = tuple((name, code) for name in used if name in codes for code in codes[name])
     for code in dict.fromkeys(code for _, code in missing_codes):
         where = list_of([quoted(name) for name, its_code in missing_codes if its_code == code])
@@ -170,6 +171,7 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         skip_origin,
         common_unit or None,
         scored=scored,
+        normal=choices.normal,
     )
     return FirstSpace(space, notes, reason, others)
 

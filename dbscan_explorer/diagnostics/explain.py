@@ -98,8 +98,7 @@ def _explain_by_tree(result: Result, point: int) -> Explanation:
         verdict = "is noise: no ε puts it in a large enough cluster"
     else:
         verdict = f"is noise: it leaves the tree at ε = {lowest}, before the clusters near it have parted"
-    score = f"Its outlier score is {tree.outlier_scores[point]:.2f}, on a scale from 0 to 1."
-    sentence = f"Row {features.rows[point] + 1:,} {verdict}. {score}"
+    sentence = f"Row {features.rows[point] + 1:,} {verdict}."
     return Explanation(point, others, sentence, eps if eps < np.inf else 0.0)
 
 

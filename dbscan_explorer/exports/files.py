@@ -7,14 +7,13 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table
 from dbscan_explorer.summary.groups import group_table
-from dbscan_explorer.summary.stability import has_quick_tree
 from dbscan_explorer.tables import Table
 
 # What a file can hold. These words also appear in its name.
 RESULT, WITH_POINTS, CLUSTER_TABLE, GROUP_TABLE = "clusters", "points", "cluster-table", "group-table"
 # From about this many cells of the table, a file takes more than a second or two.
 _LONG_CELLS = {"xlsx": 200_000, "html": 100_000, "geojson": 500_000}
-_LONG_CELLS_OTHERWISE = 10_000_000
+_LONG_CELLS_OTHERWISE, _LONG_CELLS_TO_SCORE = 10_000_000, 500_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class File:
         table = result.features.table
         cells = table.frame.size + sum(vectors.size for vectors in table.vectors.values())
         is_large = cells > _LONG_CELLS.get(self.format_name, _LONG_CELLS_OTHERWISE)
-        return is_large or (self.scores and not has_quick_tree(result, 1))
+        return is_large or (self.scores and cells > _LONG_CELLS_TO_SCORE)
 
     def write(self, result: Result, names: RowNames, colours: bytes = b"") -> memoryview:
         """The file's bytes, as a memoryview because the memory budget counts its `nbytes`."""

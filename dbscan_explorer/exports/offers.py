@@ -43,4 +43,4 @@ def offer(result: Result, names: RowNames) -> Offer:
 
 def new_rows_offer(file: Upload, result: Result, names: RowNames) -> Offer:
     table = read_like(file.data, result.features.table, file.options, file.name)
-    return _offer(result, table, *assign_new_rows(result, table, names))
+    return _offer(result, table, *assign_new_rows(result, table, names, scores=True))

@@ -1,5 +1,6 @@
 """A result as one HTML file to send to someone. It needs no network, and prints well."""
 
+from collections.abc import Iterator
 from importlib.resources import files
 from typing import Any
 
@@ -11,30 +12,37 @@ from plotly.offline import get_plotlyjs
 
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.charts.colours import lone_colours
+from dbscan_explorer.charts.over_time import SCORE, first_plotted, opens_over_time
 from dbscan_explorer.charts.profiles import distribution_figure, heat_map
-from dbscan_explorer.charts.still import still_figure
+from dbscan_explorer.charts.still import still_figure, time_figure
 from dbscan_explorer.charts.theme import LIGHT, Figure
+from dbscan_explorer.features import Features
+from dbscan_explorer.features.columns import is_moment
+from dbscan_explorer.features.scoring import ODD, outlier_scores
 from dbscan_explorer.features.units import format_number, format_value
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe_file import to_json
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table
-from dbscan_explorer.summary.columns import percent, rough_values, telling_columns
+from dbscan_explorer.summary.columns import percent, telling_columns
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
+from dbscan_explorer.summary.episodes import episodes_of, time_axis
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.members import largest_clusters
 from dbscan_explorer.summary.method import method_paragraph
+from dbscan_explorer.summary.oddest import episode_table, odd_groups, oddest_rows
 from dbscan_explorer.summary.phrases import phrases
 from dbscan_explorer.summary.profiles import distributions, profile, summable_columns, totals, trait_lines
-from dbscan_explorer.summary.rows import noise_rows
+from dbscan_explorer.summary.reasons import are_positions, reasons
 from dbscan_explorer.summary.rules import rule
-from dbscan_explorer.summary.stability import has_quick_tree, stability
+from dbscan_explorer.summary.stability import stability
 from dbscan_explorer.summary.texts import typical_texts
 from dbscan_explorer.summary.times import with_time
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.wording import counted, list_of, shortened
 
 _MOST_DESCRIBED, _MOST_ODD_ROWS, _MOST_LISTED, _MOST_LETTERS = 8, 10, 1_000, 240
+_MOST_ODD_GROUPS = 3
 _WIDTH = 900  # of the page's text, and of `still_figure`
 _RESAMPLING_SECONDS = 3
 _MONEY_WORDS = ("revenue", "sales", "turnover", "profit", "spend", "spent", "amount")
@@ -48,6 +56,10 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
     sure, money = stability(result, _RESAMPLING_SECONDS), _money_column(result)
     shares = totals(result, money)["share of the sum"].dropna().map(percent) if money else pd.Series()
     figures: dict[str, Figure] = {"plot": still_figure(result, names, colours)}
+    has_episodes = _has_episodes(features)
+    if has_episodes or (time_axis(features) and opens_over_time(features)):
+        for index, plotted in enumerate(dict.fromkeys([first_plotted(features), SCORE])):
+            figures[f"time-{index}"] = time_figure(result, names, colours, plotted)
     if (compared := profile(result, _MOST_DESCRIBED)).lines:
         figures["profiles"] = heat_map(compared, LIGHT, colours.tolist(), titles, _WIDTH)
     clusters: list[dict[str, Any]] = []
@@ -78,14 +90,15 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
     page = environment.from_string((files(__package__) / "report.html").read_text("utf-8")).render(
         result=result,
         name=features.table.name,
-        findings=_findings(result, clusters),
+        findings=" ".join([_findings(result, clusters), *_odd_sentences(result)]),
         clusters=clusters,
         unlisted=len(found.labels) - found.n_noise - sum(cluster["size"] for cluster in clusters),
         money=telling_columns(features).titles[money] if money and len(shares) else "",
         shares=shares.to_dict(),
         resamples=sure.resamples,
-        odd_rows=_as_html(_odd_rows(result)) if found.n_noise else "",
-        by_score=has_quick_tree(result),
+        odd_rows=_as_html(_episodes(result) if has_episodes else _odd_rows(result)),
+        has_episodes=has_episodes,
+        odd=ODD,
         groups=_as_html(_groups(result)) if features.groups else "",
         every_cluster=_as_html(table.nlargest(_MOST_LISTED, "size")),
         most_listed=_MOST_LISTED,
@@ -123,7 +136,10 @@ def _findings(result: Result, clusters: list[dict[str, Any]]) -> str:
         sentences.append(
             f"{counted(found.n_noise, 'row')} ({percent(found.n_noise / rows)}) {verb} no cluster."
         )
-    if unstable := [str(cluster["number"]) for cluster in clusters if cluster["verdict"] == "Unstable"]:
+    odd = odd_groups(result)
+    if unstable := [
+        str(c["number"]) for c in clusters if c["verdict"] == "Unstable" and c["number"] not in odd
+    ]:
         which = f"cluster{'s' if len(unstable) > 1 else ''} {list_of(unstable, most=_MOST_DESCRIBED)}"
         sentences.append(f"Treat {which} with caution: leaving out some rows often changes the result there.")
     return " ".join(sentences)
@@ -135,38 +151,52 @@ def _money_column(result: Result) -> str | None:
     return next((c for word in _MONEY_WORDS for c in columns if word in words_of(c)[-1:]), None)
 
 
+def _has_episodes(features: Features) -> bool:
+    found = episodes_of(features) if time_axis(features) else None
+    return bool(found and len(found.peaks) and (found.are_telling or features.space.normal))
+
+
+def _odd_sentences(result: Result) -> Iterator[str]:
+    features, scores = result.features, outlier_scores(result.features)
+    if features.space.normal:
+        others = scores[len(features.rows) :]
+        yield f"These rows are the normal period. Of the {counted(len(others), 'row')} outside it,"
+        yield f"{np.count_nonzero(others > ODD):,} scored as odd."
+    for cluster in odd_groups(result)[:_MOST_ODD_GROUPS]:
+        points = np.flatnonzero(result.clustering.labels == cluster)
+        yield f"{result.noun.capitalize()} {cluster} is an odd group of {counted(len(points), 'row')}."
+        if not are_positions(features) and (reason := reasons(result, points[[scores[points].argmax()]])[0]):
+            yield f"Its oddest row is marked by {reason}."
+    if _has_episodes(features):
+        found, column = episodes_of(features), time_axis(features) or ""
+        start, end = (format_value(features.table, column, ends[0]) for ends in (found.starts, found.ends))
+        yield f"The odd rows form {counted(len(found.peaks), 'episode')}."
+        yield f"The oddest runs from {start} to {end}."
+
+
+def _episodes(result: Result) -> pd.DataFrame:
+    table, column = episode_table(result, _MOST_ODD_ROWS), time_axis(result.features) or ""
+    for name in ("start", "end", "peak"):
+        table[name] = table[name].astype(str) if is_moment(result.features.table, column) else table[name]
+    table = table.drop(columns=result.noun).round({"outlier score": 2})
+    return table.rename(columns={"what is odd": "what is odd at the peak"}).rename(columns=str.capitalize)
+
+
 def _odd_rows(result: Result) -> pd.DataFrame:
-    features, by_score = result.features, has_quick_tree(result)
-    table, columns = features.table, telling_columns(features)
-    listed = noise_rows(result, _MOST_ODD_ROWS, by_score)
-    rows, added = listed.index.to_numpy(), listed.iloc[:, : listed.shape[1] - table.frame.shape[1]]
+    features, listed = result.features, oddest_rows(result, _MOST_ODD_ROWS)
+    table, rows = features.table, listed.index.to_numpy()
     shown: list[tuple[str, Any]] = [("Row", rows + 1)]
     place = features.space.columns if features.space.distance.on_globe else ()
-    identifying = [table.frame.columns[0], *features.space.by, *place, columns.text]
+    identifying = [table.frame.columns[0], *features.space.by, *place, telling_columns(features).text]
     for column in dict.fromkeys(filter(None, identifying)):
         if column not in table.vectors:
             cells = table.cells_of(column).take(rows).to_pylist()
             shown.append((column, ["" if c is None else shortened(str(c), _MOST_LETTERS) for c in cells]))
-    if added.columns[-1].startswith("odd by"):
-        shown.append(("What is odd about it", _reasons(result, rows, added.iloc[:, -1].tolist())))
-    if by_score:
-        shown.append(("Outlier score", [f"{score:.2f}" for score in added.iloc[:, 0]]))
+    shown.append((result.noun.capitalize(), listed[result.noun].tolist()))
+    if any(listed["what is odd"]):
+        shown.append(("What is odd about it", listed["what is odd"].tolist()))
+    shown.append(("Outlier score", [f"{score:.2f}" for score in listed["outlier score"]]))
     return pd.concat([pd.Series(values, name=name) for name, values in shown], axis=1)
-
-
-def _reasons(result: Result, rows: np.ndarray, odd_by: list[str]) -> list[str]:
-    features, labels, reasons = result.features, result.clustering.labels, []
-    points = np.searchsorted(features.rows, rows)
-    nearest = result.nearest_core_points(features, points)[0]
-    for point, near, words in zip(points, nearest, odd_by, strict=True):
-        column = words.split(" ", 1)[1]
-        values = features.values[:, features.space.columns.index(column)]
-        usual = np.median(values[labels == labels[near]] if near >= 0 else values, keepdims=True)
-        title = telling_columns(features).titles[column]
-        own = format_value(features.table, column, values[point])
-        where = f" in cluster {labels[near]}, the nearest" if near >= 0 else ""
-        reasons.append(f"{title} is {own}; {rough_values(features, column, usual)[0]} is usual{where}")
-    return reasons
 
 
 def _groups(result: Result) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from dbscan_explorer.features.groups import constraints_of, find_groups, is_blan
 from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.points import NO_FIX, UNUSABLE, Features
 from dbscan_explorer.features.reduction import UMAP_SECONDS_A_ROW, reduce_points
+from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.rows import known_numbers, passes, whole_weights
 from dbscan_explorer.features.scaling import fit_scaler, rounding_of
 from dbscan_explorer.features.second_table import in_units_of
@@ -66,7 +67,7 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
         name: vectors[name][:, 0] if name in vectors else known_numbers(table, name, space.missing_codes)
         for name in names
     }
-    kept = passing(kept, table, space.filters, space.missing_codes)
+    kept = passing(kept, table, space.conditions, space.missing_codes)
     if space.every > 1:
         kept &= np.arange(len(kept)) % space.every == 0
     filtered = len(kept) - np.count_nonzero(kept)
@@ -141,6 +142,28 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
         constraints,
         " ".join(converted),
     )
+
+
+def all_rows(features: Features) -> Features:
+    """These points, followed by those outside the normal period, which are prepared as new rows are."""
+    return _with_other_rows(features) if features.space.normal else features
+
+
+@remembered
+def _with_other_rows(first: Features) -> Features:
+    space = replace(first.space, normal=None)
+    every = unreduced(first.table, space, first)
+    order = np.argsort(~np.isin(every.rows, first.rows), kind="stable")
+    every = replace(
+        every,
+        rows=every.rows[order],
+        values=every.values[order],
+        points=every.points[order],
+        weights=None,
+        groups=every.groups and replace(every.groups, codes=every.groups.codes[order]),
+        constraints=every.constraints and every.constraints.take(order),
+    )
+    return reduced(every, space, first)
 
 
 def seconds_needed(features: Features, space: Space) -> float:

@@ -26,8 +26,10 @@ CHARTS = {"counts": "Every ε", "k-distance": "k-distance", "tree": "Tree", "rea
 class View:
     """How the pages show a dataset. None of it changes the labels."""
 
-    kind: str | None = None  # one of `kinds_of_view`; None leaves it and the axes to the app
+    kind: str | None = None  # "time" or one of `kinds_of_view`; None leaves it and the axes open
     axes: tuple[int, ...] = (0, 1, 2)  # indices into the space's columns, not counting vectors
+    plotted: str | None = None  # the column, or the outlier score, that the kind "time" shows
+    marks_normal: bool = False  # a drag over that picture sets the normal period
     colour_by: str | None = None
     colour_by_names: bool = False
     colour_by_scores: bool = False

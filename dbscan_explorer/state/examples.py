@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from dbscan_explorer.data.sources import Generated, Sample
 from dbscan_explorer.defaults.choices import Choices
-from dbscan_explorer.recipe import Parameters
+from dbscan_explorer.recipe import Parameters, RowFilter
 from dbscan_explorer.state.dataset import Dataset
 
 
@@ -18,6 +18,7 @@ class Example:
         return Dataset.open(self.source).with_choices(self.choices)
 
 
+_END_OF_FIRST_WEEK = 1_741_564_799.0  # 2025-03-09 23:59:59, in seconds since 1970
 # By the name of each one's picture.
 EXAMPLES = {
     "ring": Example("Ring", Generated()),
@@ -29,5 +30,8 @@ EXAMPLES = {
     ),
     "messages": Example("Messages", Sample("messages")),
     "localisations": Example("Molecules", Sample("localisations"), Choices(by=("cell",))),
+    "pump": Example(
+        "Pump faults", Sample("pump"), Choices(normal=RowFilter("time", high=_END_OF_FIRST_WEEK))
+    ),
     "penguins": Example("Penguins", Sample("penguins")),
 }

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, get_args, get_origin
 from urllib.parse import urlencode
 
+from dbscan_explorer.charts.over_time import SCORE
 from dbscan_explorer.data.drawing import GARBLED, from_letters, to_letters
 from dbscan_explorer.data.generators import FEWEST_POINTS, MOST_POINTS, SHAPES
 from dbscan_explorer.data.sources import SAMPLES, Drawn, Generated, Sample, Source, Upload
@@ -38,7 +39,7 @@ _BYTES_A_GENERATED_ROW = 100
 _LETTERS_QUOTED = 30
 _SPACE_ALWAYS = ("columns", "scaling", "metric")
 VIEW_NAMES = {"kind": "view", "colour_by": "colour", "measure": "map", "colour_by_scores": "scores"} | {
-    p: p for p in ("axes", "beside", "picked", "classes", "chart", "enlarged")
+    p: p for p in ("axes", "beside", "picked", "classes", "chart", "enlarged", "plotted")
 }
 _MEASURES = ("clusters", "noise_share", "stability", "agreement")
 
@@ -211,7 +212,7 @@ def _read_space(link: Link, dataset: Dataset) -> tuple[Dataset, Space, int]:
 
 def _passes(space: Space) -> float:
     """The work of choosing the rows, in clusterings."""
-    simple = len(space.filters) + len(space.missing_codes)
+    simple = len(space.conditions) + len(space.missing_codes)
     if space.inside is None:
         return simple / 10
     space.inside.check()
@@ -258,9 +259,12 @@ def read_settings(link: Link, dataset: Dataset, space: Space, points: int) -> Da
     view = {
         "pinned": pinned,
         "kind": link.take(
-            "view", str, lambda kind: kind == "columns" or (width > 2 and kind in ("pca", "umap", "3d"))
+            "view",
+            str,
+            lambda kind: kind in ("columns", "time") or (width > 2 and kind in ("pca", "umap", "3d")),
         ),
         "axes": link.take("axes", tuple[int, ...], are_axes),
+        "plotted": link.take("plotted", str, lambda name: name == SCORE or is_column(name)),
         "colour_by": link.take("colour", str, is_column),
         "measure": link.take("map", str, _MEASURES.__contains__),
         "classes": link.take("classes", str, is_column),

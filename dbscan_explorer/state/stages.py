@@ -13,6 +13,7 @@ from dbscan_core.quality import Quality, quality
 from dbscan_explorer import result
 from dbscan_explorer.charts.first_view import first_view
 from dbscan_explorer.charts.outlines import ClusterOutlines
+from dbscan_explorer.charts.over_time import with_all_rows
 from dbscan_explorer.charts.projection import project
 from dbscan_explorer.charts.sweep import Coloured, Sweep, single_fit
 from dbscan_explorer.charts.thumbnail import codes_for, recoloured
@@ -29,6 +30,7 @@ from dbscan_explorer.features.methods.dbscan import suggestions_at_size
 from dbscan_explorer.features.methods.kmeans import silhouettes
 from dbscan_explorer.features.preparing import reduced, seconds_needed, unreduced
 from dbscan_explorer.features.reach import dominance_sentence
+from dbscan_explorer.features.scoring import outlier_scores
 from dbscan_explorer.lessons.replay import Replay
 from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.result import Result
@@ -37,6 +39,7 @@ from dbscan_explorer.state.jobs import Stage
 from dbscan_explorer.state.reading import READING_FACTOR, Reading
 from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.summary import listings
+from dbscan_explorer.summary.episodes import episodes_of
 from dbscan_explorer.summary.overview import cluster_details, overview
 from dbscan_explorer.summary.stability import Stability, stability
 from dbscan_explorer.summary.texts import matching_points
@@ -149,6 +152,9 @@ TIMELINE = Stage(Timeline.of, "Drawing the timeline", page="Explore")
 COUNTS = Stage(counts_along, "Counting the clusters at every ε", page="Explore")
 SILHOUETTES = Stage(silhouettes, "Trying each number of parts", keep=True)
 MATCHES = Stage(_matches, "Searching the texts", page="Explore")
+OUTLIER_SCORES = Stage(outlier_scores, "Scoring the outliers", _fit_bytes, keep=True)
+EPISODES = Stage(episodes_of, "Scoring the outliers", _fit_bytes, keep=True)
+ALL_ROWS_COLOURED = Stage(with_all_rows, "Labelling the other rows", page="Explore")
 REPLAY = Stage(Replay, "Running the algorithm")
 
 # Quick enough to need no job.

@@ -2,11 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
-from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -18,13 +14,11 @@ from dbscan_explorer.defaults import column_choice
 from dbscan_explorer.defaults.missing_codes import find_missing_codes
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of, local_seconds, numbers_of, sample_of, usable_columns
+from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.units import format_value, name_without_unit
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR
 from dbscan_explorer.wording import shortened
-
-Owner = TypeVar("Owner")
-T = TypeVar("T")
 
 _ROWS_LOOKED_AT = 2_000
 _MOST_COLUMNS = 200  # the limit for numbers, and again for categories, so that wide tables stay quick
@@ -42,22 +36,6 @@ _DAY = 86_400
 _LETTERS_READ = 1_000  # only this much of a text is read, since its beginning tells its topic
 # Japanese writes its grammar in hiragana, which therefore separates words as a space does.
 _BETWEEN_WORDS = r"(?:[^\pL\pM\pN]|\p{Hiragana})+"
-
-
-def remembered(function: Callable[[Owner], T]) -> Callable[[Owner], T]:
-    """Keeps each answer for as long as its argument lives. The answer must not refer to the argument."""
-    answers: WeakKeyDictionary[Owner, T] = WeakKeyDictionary()
-
-    @wraps(function)
-    def ask(key: Owner) -> T:
-        answer = answers.get(key)
-        if answer is None:
-            answer = answers[key] = function(key)
-        return answer
-
-    return ask
-
-
 _codes_of = remembered(find_missing_codes)
 
 

@@ -2,6 +2,7 @@
 
 from dbscan_explorer.features.columns import title_of
 from dbscan_explorer.features.methods.registry import method_of
+from dbscan_explorer.features.preparing import all_rows
 from dbscan_explorer.features.units import eps_unit, format_span, format_value
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.result import Result
@@ -18,7 +19,9 @@ def counts_sentence(result: Result) -> str:
         *([f"{len(found.assigned):,} assigned"] if found.before else []),
     ]
     parts = [counted(found.n_clusters, result.noun), *(by_type if result.method.by_density else [])]
-    unused = {"skipped": sum(features.skipped.values()), "left out": features.filtered}
+    every = all_rows(features)
+    unused = {"skipped": sum(every.skipped.values()), "left out": every.filtered}
+    unused["outside the normal period"] = len(every.rows) - len(features.rows)
     return " · ".join([*parts, *(f"{count:,} {why}" for why, count in unused.items() if count)])
 
 
@@ -52,6 +55,7 @@ def settings_of(result: Result) -> dict[str, str]:
 def row_conditions(table: Table, space: Space) -> list[str]:
     """What a row must meet to be clustered, such as "island is Dream"."""
     conditions = [_condition(table, row_filter) for row_filter in space.filters]
+    conditions += [f"the normal period, {_condition(table, space.normal)}"] if space.normal else []
     conditions += [f"a sample of one row in {space.every:,}"] if space.every > 1 else []
     if (outer := space.inside) is None:
         return conditions

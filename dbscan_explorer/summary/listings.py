@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from dbscan_explorer.features.scoring import ODD
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table, cross_table
+from dbscan_explorer.summary.episodes import episodes_of
 from dbscan_explorer.summary.groups import group_table
+from dbscan_explorer.summary.oddest import episode_table, oddest_rows
 from dbscan_explorer.summary.profiles import totals
 from dbscan_explorer.summary.rows import noise_rows, typical_rows
 from dbscan_explorer.tables import Table
@@ -18,8 +21,8 @@ from dbscan_explorer.tables.grid import unique_names
 from dbscan_explorer.tables.zones import with_offsets_spelled
 from dbscan_explorer.wording import counted, list_of, quoted
 
-KINDS = ("Clusters", "Groups", "Sums", "Noise", "Known classes", "All rows")
-CLUSTERS, GROUPS, SUMS, NOISE, CLASSES, ALL_ROWS = KINDS
+KINDS = ("Clusters", "Groups", "Sums", "Noise", "Oddest rows", "Episodes", "Known classes", "All rows")
+CLUSTERS, GROUPS, SUMS, NOISE, ODDEST, EPISODES, CLASSES, ALL_ROWS = KINDS
 MOST_ROWS = 20_000
 _MOST_CELLS = 2_000_000
 
@@ -58,6 +61,8 @@ def listing(result: Result, kind: str, column: str | None, names: RowNames) -> L
         return sums(result, column)
     if kind == GROUPS:
         return groups(result)
+    if kind in (ODDEST, EPISODES):
+        return (oddest if kind == ODDEST else episodes)(result, names)
     if kind == ALL_ROWS:
         return all_rows(result.features.table, result.columns(names))
     return (noise if kind == NOISE else clusters)(result, names)
@@ -111,6 +116,29 @@ def noise(result: Result, names: RowNames) -> Listing:
     if rows.iloc[:, 1].isna().any():
         caption += " It is blank where none is within reach of the row's group and limits."
     return Listing(caption, _numbered(rows, names))
+
+
+def oddest(result: Result, names: RowNames) -> Listing:
+    rows = oddest_rows(result)
+    caption = f"The {counted(len(rows), 'row')} with the highest outlier score. A score above {ODD} is odd."
+    return Listing(caption, _with_cells(result, rows, names))
+
+
+def episodes(result: Result, names: RowNames) -> Listing:
+    rows = episode_table(result)
+    if not (count := len(episodes_of(result.features).peaks)):
+        return Listing(f"There is no episode: no row has an outlier score above {ODD}.")
+    caption = (
+        f"{counted(count, 'episode')} of odd rows, the highest peak first{_cut_short(len(rows), count)}. "
+        "The row, its score and its values are those of the peak."
+    )
+    return Listing(caption, _with_cells(result, rows, names))
+
+
+def _with_cells(result: Result, rows: pd.DataFrame, names: RowNames) -> pa.Table:
+    cells = result.features.table.frame.take(rows.index)
+    own = rows.round({"outlier score": 3}).set_axis(unique_names([*cells, *rows])[cells.shape[1] :], axis=1)
+    return _numbered(own.join(cells), names)
 
 
 def classes(result: Result, column: str) -> Listing:

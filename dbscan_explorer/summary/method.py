@@ -45,6 +45,7 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         method.by_density
         and f"This gave {counted(found.n_clusters, 'cluster')}, and left {counted(found.n_noise, 'row')} "
         f"({found.n_noise / len(features.rows):.1%}) as noise.",
+        space.normal and "The rows outside the normal period were labelled and scored against those in it.",
         resamples
         and f"Stability was assessed on {counted(resamples, 'random subsample')} of {KEPT_SHARE:.0%} of the "
         "rows, with the minimum counts reduced in proportion. A cluster counted as recovered where one in "

@@ -6,6 +6,7 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.members import members_of
+from dbscan_explorer.summary.oddest import odd_groups
 from dbscan_explorer.summary.phrases import phrases
 from dbscan_explorer.summary.profiles import ClusterProfile, Distribution, distributions, profile
 from dbscan_explorer.summary.rules import Rule, rule
@@ -35,6 +36,8 @@ def overview(result: Result, names: RowNames) -> Overview:
         told[cluster] = with_time(result, cluster, told[cluster])
         if groups and (group := groups.names[groups.codes[members.argmax()]]) not in told[cluster]:
             told[cluster] = "; ".join(filter(None, [group, told[cluster]]))
+    for cluster in odd_groups(result):
+        told[cluster] = ": ".join(filter(None, ["an odd group", told[cluster]]))
     has_texts = telling_columns(result.features).text is not None
     return Overview(largest, named, told, keywords(result), has_texts)
 

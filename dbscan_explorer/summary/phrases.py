@@ -9,8 +9,9 @@ import pandas as pd
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
+from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.columns import categories_in, numbers_in, remembered, telling_columns
+from dbscan_explorer.summary.columns import categories_in, numbers_in, telling_columns
 from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.geometry import place_names
 from dbscan_explorer.summary.members import Members

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from dbscan_core.neighbours import core_distances
-from dbscan_explorer.features import Features
+from dbscan_explorer.features.scoring import outlier_scores
 from dbscan_explorer.result import POINT_TYPES, Result, point_types
 from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.members import typical_points
+from dbscan_explorer.summary.reasons import are_positions, oddities
 
 
 def typical_rows(result: Result, cluster: int, most: int | None = 1_000) -> pd.DataFrame:
@@ -37,10 +38,9 @@ def typical_rows(result: Result, cluster: int, most: int | None = 1_000) -> pd.D
 def noise_rows(result: Result, most: int | None = 1_000, by_score: bool = False) -> pd.DataFrame:
     """The noise, indexed by position in the table, the furthest from any core point first.
 
-    "distance" is in the units of ε, and "odd by" names the column where the row differs most from that core
-    point. With no core point at all, they are the distance to the nearest row and the column furthest from
-    its median. Only rows that the limits and groups allow as neighbours count; with none, the distance is
-    infinite.
+    "distance" is in the units of ε. With no core point at all, it is the distance to the nearest row. Only
+    rows that the limits and groups allow as neighbours count; with none, the distance is infinite. "odd by"
+    names the odd value or pair of values, except for places, coordinates and embeddings.
 
     Parameters
     ----------
@@ -60,29 +60,19 @@ def noise_rows(result: Result, most: int | None = 1_000, by_score: bool = False)
     [[19.0, 'high x']]
     """
     features, noise = result.features, np.flatnonzero(result.clustering.labels < 0)
-    found, distances = result.nearest_core_points(features, noise)
+    distances = result.nearest_core_points(features, noise)[1]
     if not result.clustering.n_core:
         radii = core_distances(features.points, 2, features.metric, constraints=features.constraints)
         distances = features.eps_of(radii)
-    keys = {"outlier score": result.condensed.outlier_scores[noise]} if by_score else {}
+    keys = {"outlier score": outlier_scores(features)[noise]} if by_score else {}
     keys["distance"] = distances
     order = np.lexsort([-key for key in reversed(keys.values())])[:most]
     added = {name: key[order] for name, key in keys.items()}
-    if not features.space.distance.on_globe and not telling_columns(features).is_embedding:
-        added["odd by"] = _odd_by(features, noise[order], found[order])
+    if not are_positions(features) and not telling_columns(features).is_embedding:
+        added["odd by"] = np.array(
+            [odd.phrase if odd else "" for odd in oddities(features, noise[order])], object
+        )
     return _with_cells(result, noise[order], added)
-
-
-def _odd_by(features: Features, points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The column where each point differs most from its point in `others`, or from the median for -1."""
-    odd = features.scaled[points]
-    usual = np.where(others[:, None] >= 0, features.scaled[others], features.median_point)
-    if features.space.distance.by_direction:
-        odd, usual = (rows / np.abs(rows).sum(axis=1, keepdims=True).clip(1e-300) for rows in (odd, usual))
-    differences = odd - usual
-    widest = np.abs(differences).argmax(axis=1)
-    sides = np.array([[f"low {column}", f"high {column}"] for column in features.space.columns], object)
-    return sides[widest, (differences[np.arange(len(differences)), widest] > 0).astype(int)]
 
 
 def _with_cells(result: Result, points: np.ndarray, added: dict[str, np.ndarray]) -> pd.DataFrame:

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
+from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.columns import remembered, telling_columns, words_in
+from dbscan_explorer.summary.columns import telling_columns, words_in
 from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import typical_points
 

@@ -46,6 +46,7 @@ SETTINGS = {
     "codes": ({"keep_codes": True}, {"missing_codes": ()}),
     "keep": ({"keep": "site=north"}, {"filters": (RowFilter("site", ("north",)),)}),
     "range": ({"range": "a=-5..14"}, {"filters": (RowFilter("a", None, -5.0, 14.0),)}),
+    "normal": ({"normal": "hour=0..16"}, {"normal": RowFilter("hour", None, 0.0, 16.0)}),
     "every": ({"every": 2}, {"every": 2}),
     "within": ({"within": "hour=9"}, {"within": (("hour", 9.0),)}),
     "by": ({"by": "site"}, {"by": ("site",)}),

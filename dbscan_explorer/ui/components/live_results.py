@@ -94,5 +94,6 @@ def rows_notice(features: Features) -> ui.Component | None:
     return ui.row(
         "rows_notice",
         ui.buttons("come-back", back) if space.inside else None,
+        ui.buttons("no-normal", ui.button("Cluster all rows", Choose(normal=None))) if space.normal else None,
         ui.text("rows-kept", words, "lit line", title=words),
     )

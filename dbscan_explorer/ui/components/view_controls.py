@@ -12,7 +12,7 @@ from dbscan_explorer.state.dataset import View
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context
 
-_KINDS = {"columns": "Axes", "pca": "PCA", "umap": "UMAP", "3d": "3-D"}
+_KINDS = {"columns": "Axes", "pca": "PCA", "umap": "UMAP", "3d": "3-D", "time": "Time"}
 _LIST_LETTERS = 26  # what a closed list of choices has room for
 
 
@@ -22,7 +22,7 @@ def column_labels(columns: Sequence[str]) -> list[str]:
 
 
 def axes_controls(
-    view: View, features: Features, projection: Projection, flat: bool = False
+    view: View, features: Features, projection: Projection, flat: bool = False, has_time: bool = False
 ) -> list[ui.Component]:
     """None are needed for two columns. A `flat` scatter shows the 3-D view's first two axes."""
 
@@ -30,7 +30,7 @@ def axes_controls(
         # Choosing a column that another axis shows swaps the two.
         return SetView(kind=projection.kind, axes=tuple({old: new, new: old}.get(at, at) for at in axes))
 
-    columns, offered = features.columns, kinds_of_view(features)
+    columns, offered = features.columns, kinds_of_view(features) + (["time"] if has_time else [])
     axes = tuple(dict.fromkeys([*projection.columns, *view.axes_among(len(columns))]))[:3]
     shown = view.kind if view.kind in offered else projection.kind  # which may stand in until UMAP is done
     shown = "columns" if flat and shown == "3d" else shown

@@ -54,6 +54,8 @@ def _conditions(table: Table, space: Space) -> None:
     for index, row_filter in enumerate(space.filters):
         lift = partial(_filtered, space, space.filters[:index] + space.filters[index + 1 :])
         condition(f"filter-{index}", replace(bare, filters=(row_filter,)), lift)
+    if space.normal:
+        condition("normal", replace(bare, normal=space.normal), Choose(normal=None))
     if space.every > 1:
         condition("sample", replace(bare, every=space.every), Choose(every=1))
 

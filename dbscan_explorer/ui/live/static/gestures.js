@@ -10,7 +10,7 @@ export const SLACK_PX = { mouse: 4, touch: 10, keyboard: 0 };
 /** @typedef {{move: (pixel: Point) => unknown, end?: (finished: boolean) => unknown}} Drag */
 /** @typedef {{move: (pixel: Point) => void, end: (finished: boolean) => void}} Press Unfinished, it is called off. */
 
-/** @type {Record<"slide" | "stroke" | "lasso" | "brush" | "pan", (plot: Plot, start: Point) => Drag | null>} */
+/** @type {Record<"slide" | "stroke" | "lasso" | "span" | "brush" | "pan", (plot: Plot, start: Point) => Drag | null>} */
 const DRAGS = {
   slide({ panel, spec, cover }, start) {
     const slider = panel.components.get(spec.follows ?? "");
@@ -33,6 +33,18 @@ const DRAGS = {
       end(finished) {
         plot.trail.removeAttribute("points");
         if (finished) plot.panel.emit(plot.name, "lasso", path.map((pixel) => plot.coordinates(pixel)));
+      },
+    };
+  },
+  // A lasso round all that lies between two places on the x axis.
+  span(plot, start) {
+    let end = start;
+    const corners = () => [start, end].flatMap(([x], side) => [side, 1 - side].map((y) => [x, y * plot.cover.clientHeight]));
+    return {
+      move: (pixel) => (end = pixel) && plot.trail.setAttribute("points", corners().join(" ")),
+      end(finished) {
+        plot.trail.removeAttribute("points");
+        if (finished) plot.panel.emit(plot.name, "lasso", [plot.coordinates(start), plot.coordinates(end)]);
       },
     };
   },

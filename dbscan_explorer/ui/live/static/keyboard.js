@@ -12,7 +12,7 @@ const STEPS_WITH_SHIFT = 5;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 /** @type {Record<string, number>} */
 const ZOOMS = { "+": 2, "=": 2, "-": 0.5 };
-const DRAG_NAMES = { stroke: "stroke", lasso: "lasso", brush: "period" };
+const DRAG_NAMES = { stroke: "stroke", lasso: "lasso", span: "period", brush: "period" };
 
 /** @type {(spec: PlotSpec, zooms: boolean) => string} */
 function hintFor({ clicks, gesture, follows, stops }, zooms) {

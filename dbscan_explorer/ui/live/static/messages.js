@@ -42,7 +42,7 @@
 /**
  * Figures and images go to Plotly as they are.
  * @typedef {Spec & {label: string, description: string, figure: {data: {name?: string}[], layout: any}, image: Picture | null, base_map: BaseMap | null,
- *   zoom_key: string | null, focus: Zoom | null, gesture: "lasso" | "stroke" | "brush" | null, follows: string | null,
+ *   zoom_key: string | null, focus: Zoom | null, gesture: "lasso" | "span" | "stroke" | "brush" | null, follows: string | null,
  *   clicks: boolean, stops: Point[], tip: {text: string} | null}} PlotSpec
  */
 

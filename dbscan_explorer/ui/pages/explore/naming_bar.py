@@ -37,8 +37,9 @@ def select_cluster(analysis: Analysis, result: Result, cluster: int, zoom: bool 
     return SetView(selected=selection, zoomed_to=selection if zoom else None, picked=None, listing=CLUSTERS)
 
 
-def select_in_lasso(canvas: Canvas, path: Sequence[tuple[float, float]]) -> Action:
+def select_in_lasso(canvas: Canvas, clustered: int, path: Sequence[tuple[float, float]]) -> Action:
     points = canvas.points_within(path)
+    points = points[points < clustered]  # the others lie outside the normal period
     return SetView(selected=SelectedPoints(points) if len(points) else None, picked=None)
 
 
@@ -96,7 +97,8 @@ def naming_bar(context: Context, result: Result, hint: str = "", close_up: bool 
 def _cluster_buttons(context: Context, result: Result, cluster: int, picked: int | None) -> list[ui.Button]:
     # The cluster's rows have passed the filters and the sampling already.
     space = result.recipe.space
-    inside = MoveToSpace(space, replace(space, inside=Inside.of(result.recipe, cluster), filters=(), every=1))
+    within = replace(space, inside=Inside.of(result.recipe, cluster), filters=(), every=1, normal=None)
+    inside = MoveToSpace(space, within)
     select = partial(select_cluster, context.analysis, result, cluster)
     zoom = ui.button("Zoom to it", select, title="Light it up and list its rows below")
     hint = "Cluster again, on these rows alone"

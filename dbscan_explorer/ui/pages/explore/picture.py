@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from dbscan_core.cluster_tree import CondensedTree
 from dbscan_explorer.charts.canvas import Canvas, Subset
 from dbscan_explorer.charts.hover import HoverTexts
 from dbscan_explorer.charts.outlines import ClusterOutlines
+from dbscan_explorer.charts.over_time import bands, opens_over_time
 from dbscan_explorer.charts.paint import Paint, by_column, by_name, by_score
 from dbscan_explorer.charts.projection import Projection, Window, neighbourhood
 from dbscan_explorer.charts.scatter import cluster_tags, outline, spot
@@ -19,10 +19,13 @@ from dbscan_explorer.charts.theme import Figure, Theme
 from dbscan_explorer.diagnostics.explain import Explanation, core_from, explain
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import on_own_clock
+from dbscan_explorer.features.preparing import all_rows
+from dbscan_explorer.features.scoring import outlier_scores
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import SetView
+from dbscan_explorer.state.actions import Action, SetView
 from dbscan_explorer.state.selection import SelectedPoints
+from dbscan_explorer.summary.episodes import Episodes, time_axis
 from dbscan_explorer.summary.overview import Overview
 from dbscan_explorer.ui.components.scatter import Layers, Scatter, grey_layers
 from dbscan_explorer.ui.components.tree import TreeChart
@@ -32,6 +35,7 @@ from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, undo_component
 from dbscan_explorer.ui.pages.explore.groups import GroupStepper
 from dbscan_explorer.ui.pages.explore.naming_bar import naming_bar, select_in_lasso
+from dbscan_explorer.ui.pages.explore.over_time import OverTime
 from dbscan_explorer.ui.pages.explore.streets import Streets
 from dbscan_explorer.ui.pages.explore.timeline import TimelineView
 
@@ -44,8 +48,12 @@ def _colouring(features: Features, names: RowNames | None, column: str | None, t
     return None if column is None else by_column(on_own_clock(features.table, column, features.rows), theme)
 
 
-def _scores(tree: CondensedTree, theme: Theme) -> Paint:
-    return by_score(tree.outlier_scores, theme)
+def _scores(features: Features, count: int, theme: Theme) -> Paint:
+    return by_score(outlier_scores(features)[:count], theme)
+
+
+def _with_bands(layers: Layers, canvas: Canvas, features: Features, episodes: Episodes | None) -> Layers:
+    return replace(layers, overlay=[*bands(canvas, features, episodes), *layers.overlay])
 
 
 def _paint(
@@ -115,15 +123,24 @@ class Picture:
         self.tree, self.worded, self.matches = tree, worded, matches
         self.context, self.features, self.shown, self.sweep = context, features, shown, sweep
         self.view, self.memo, self.theme = context.dataset.view, context.memo, context.theme
-        self.projection = context.analysis.projection(features)
+        # Over time, the rows outside the normal period are drawn too, after the clustered ones.
+        self.time, self.over_time = self.memo(time_axis, features), None
+        self.drawn, self.coloured = features, shown
+        if self.time and (self.view.kind == "time" if self.view.kind else opens_over_time(features)):
+            self.drawn = all_rows(features)
+            self.over_time = OverTime(context, features, self.drawn, self.time)
+            self.coloured = self.over_time.coloured(shown)
+        self.projection = (
+            self.over_time.projection if self.over_time else context.analysis.projection(features)
+        )
         self.is_flat = len(self.projection.axes) == 2
-        found = shown.result.clustering if shown else None
-        self.describe = HoverTexts(features, found, context.dataset.names)
-        self.grey = self.memo(grey_layers, len(features.points), self.theme)
+        found = self.coloured.result.clustering if self.coloured else None
+        self.describe = HoverTexts(self.drawn, found, context.dataset.names)
+        self.grey = self.memo(grey_layers, len(self.drawn.points), self.theme)
         self.explanation: Explanation | None = None
         self.on_map = features.space.distance.on_globe
-        self.streets, self.group = Streets(context, self.on_map), GroupStepper(context, features.groups)
-        times = context.cache.quick(stages.TIMES, features)
+        self.streets, self.group = Streets(context, self.on_map), GroupStepper(context, self.drawn.groups)
+        times = None if self.over_time else context.cache.quick(stages.TIMES, features)
         self.timeline = TimelineView(context, times, self.group.index) if times else None
 
     def component(self, status: ui.Component, chart: ui.Component | None = None) -> ui.Component:
@@ -144,7 +161,11 @@ class Picture:
     def tools(self) -> ui.Component:
         is_on, flat, hint = self.view.lasso, self.is_flat, "Draw round points to name them"
         lasso = ui.button(
-            "Lasso", SetView(lasso=not is_on), pressed=is_on and flat, disabled=not flat, title=hint
+            "Lasso",
+            SetView(lasso=not is_on, marks_normal=False),
+            pressed=is_on and flat,
+            disabled=not flat,
+            title=hint,
         )
         return undo_component(self.context.state, lasso)
 
@@ -164,6 +185,8 @@ class Picture:
         hint = f"Click a point to see why it is in a {method.noun}{or_noise}. {zoom}"
         if self.view.lasso:
             hint = "Draw round points, then type their name. Press Lasso again to zoom or click."
+        if self.over_time and self.view.marks_normal:
+            hint = "Drag sideways over a time when all was well. The other rows are then scored against it."
         if not self.is_flat:
             crowded = len(self.features.points) > MOST_SOLID_MARKERS
             merged = f" Points within 1/{VOXELS} of each axis share one marker."
@@ -196,7 +219,8 @@ class Picture:
                 colour_by=columns[index], colour_by_names=index == 1, colour_by_scores=index == 2
             ),
         )
-        axes = axes_controls(view, self.features, self.projection)
+        axes = axes_controls(view, self.features, self.projection, has_time=bool(self.time))
+        axes += self.over_time.controls() if self.over_time else []
         return ui.row("toolbar", *axes, colour, *self.group.controls())
 
     def _paint(self) -> Paint:
@@ -204,27 +228,37 @@ class Picture:
 
     def _colours(self) -> Paint:
         view, names = self.view, self.context.dataset.names if self.view.colour_by_names else None
-        colouring = self.memo(_colouring, self.features, names, view.colour_by, self.theme)
-        if self.tree and view.colour_by_scores and not view.colour_by_names:
-            colouring = self.memo(_scores, self.tree.layout.tree, self.theme)
-        if self.shown is None:
+        colouring = self.memo(_colouring, self.drawn, names, view.colour_by, self.theme)
+        by_scores = view.colour_by_scores and not view.colour_by_names
+        if (
+            by_scores
+            and once_at_rest(self.context, self.drawn, stages.OUTLIER_SCORES, self.features) is not None
+        ):
+            colouring = self.memo(_scores, self.features, len(self.drawn.rows), self.theme)
+        if self.coloured is None:
             return colouring or self.grey.paint
         hovered = self.tree.hovered() if self.tree else None
         explanation, lit = None if hovered else self.explanation, hovered or view.selected or self.matches
-        return self.memo(_paint, self.shown, colouring, explanation, lit, self.theme)
+        return self.memo(_paint, self.coloured, colouring, explanation, lit, self.theme)
 
     def _layers(self, scatter: Scatter) -> Layers:
-        if self.shown is None:
+        layers, time = self._cluster_layers(scatter), self.over_time
+        return (
+            self.memo(_with_bands, layers, scatter.canvas, self.features, time.episodes) if time else layers
+        )
+
+    def _cluster_layers(self, scatter: Scatter) -> Layers:
+        if self.coloured is None:
             return self.memo(Layers, self._paint())
         names, tagged = self.context.dataset.names, not self.context.request.held
         outlines = None
         if self.on_map and tagged:
-            outlines = once_at_rest(self.context, self.features, stages.OUTLINES, self.shown.result)
+            outlines = once_at_rest(self.context, self.features, stages.OUTLINES, self.coloured.result)
         return self.memo(
             _layers,
             scatter.canvas,
             self._paint(),
-            self.shown,
+            self.coloured,
             outlines,
             self.explanation,
             names,
@@ -242,12 +276,24 @@ class Picture:
 
     def _scatters(self) -> list[ui.Component | None]:
         main, plain = self._scatter("scatter"), None
-        lasso = partial(select_in_lasso, main.canvas)
-        on: dict[str, Any] = {"lasso": lasso} if self.view.lasso else {"click": main.pick}
+        lasso = partial(select_in_lasso, main.canvas, len(self.features.rows))
+        on: dict[str, Any] = (
+            {"lasso": lasso} if self.view.lasso else {"click": partial(self._pick, main.canvas)}
+        )
+        gesture = {}
+        if self.over_time and self.view.marks_normal:
+            on, gesture = {"lasso": self.over_time.mark}, {"gesture": "span"}
         if self.view.beside:
             label = "Scatter of the unclustered data"
-            plain = self._scatter("unclustered").component(label, self.grey, HoverTexts(self.features))
-        return [plain, main.component("Scatter of the clusters", self._layers(main), self.describe, **on)]
+            plain = self._scatter("unclustered").component(label, self.grey, HoverTexts(self.drawn))
+        return [
+            plain,
+            main.component("Scatter of the clusters", self._layers(main), self.describe, **on) | gesture,
+        ]
+
+    def _pick(self, canvas: Canvas, at: tuple[float, float]) -> Action:
+        point = canvas.point_at(*at)
+        return SetView(picked=point if point is not None and point < len(self.features.rows) else None)
 
     def _explain(self) -> Explanation | None:
         point = self.view.picked

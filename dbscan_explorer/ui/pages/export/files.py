@@ -36,7 +36,8 @@ def headline(result: Result) -> None:
     st.container(key="export-headline").text(f"{table.name}: {setting} · {counts_sentence(result)}")
     small("export-remark", result.remark)
     if conditions := " › ".join(row_conditions(table, recipe.space)):
-        small("export-rows", f'Clustered: {conditions}. The other rows are written as "skipped".')
+        rest = "Rows outside the normal period are labelled as new rows. " if recipe.space.normal else ""
+        small("export-rows", f'Clustered: {conditions}. {rest}Any other rows are written as "skipped".')
 
 
 def rows_section(tab: Session, offered: Offer) -> None:

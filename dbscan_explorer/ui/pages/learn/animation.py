@@ -115,7 +115,9 @@ def _use_a_sample(context: Context, features: Features) -> Action:
     """A table of its own, for this screen only. It is sparser, so its settings are suggested anew."""
     rows, table = features.rows[sample_of(len(features.rows), MOST_REPLAYED)], features.table
     table = replace(table, frame=table.frame.take(rows).reset_index(drop=True), cells=table.cells.take(rows))
-    choices = replace(Choices.of_space(features.space), filters=(), inside=None, every=1, method=Dbscan.name)
+    choices = replace(
+        Choices.of_space(features.space), filters=(), inside=None, every=1, normal=None, method=Dbscan.name
+    )
     source, view = context.dataset.source, context.dataset.view
     sample = Dataset(source, table, RowNames.none(len(rows)), KeptChoices(choices), view)
     return SetCourse(history=History((sample,)), sampled=True)

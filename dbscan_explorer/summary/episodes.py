@@ -1,0 +1,60 @@
+"""Odd rows that follow each other in time, as episodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dbscan_explorer.features import Features
+from dbscan_explorer.features.preparing import all_rows
+from dbscan_explorer.features.remembering import remembered
+from dbscan_explorer.features.scoring import ODD, outlier_scores
+from dbscan_explorer.summary.columns import numbers_in
+from dbscan_explorer.summary.times import time_column
+
+# So that a score which wavers gives one episode, only more than three rows under 0.4 end it.
+_CALM, _MOST_CALM_ROWS = 0.4, 3
+_LONGEST_PAUSE = 20  # in usual steps; a longer gap in the recording ends an episode too
+
+
+class Episodes(NamedTuple):
+    """Each array has an entry an episode, the highest peak first."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    peaks: np.ndarray  # the point of `all_rows` with the highest score
+    sizes: np.ndarray  # how many odd rows it has
+    are_telling: bool  # odd rows follow each other more often than by chance
+
+
+def time_axis(features: Features) -> str | None:
+    """The table's time, or else a rising column that sets the normal period. A map has a timeline instead."""
+    normal, column = features.space.normal, time_column(features)
+    if not column and normal and features.table.frame[normal.column].is_monotonic_increasing:
+        column = normal.column
+    return None if features.space.distance.on_globe else column
+
+
+@remembered
+def episodes_of(features: Features) -> Episodes:
+    """The features must have a `time_axis`. Each group has its own episodes."""
+    every, scores = all_rows(features), outlier_scores(features)
+    times = numbers_in(features, time_axis(features) or "", every.rows)
+    groups = every.groups.codes if every.groups else np.zeros(len(times))
+    order = np.lexsort((times, groups))
+    order = order[np.isfinite(times[order])]
+    times, groups, scores = times[order], groups[order], scores[order]
+    steps = np.diff(times, prepend=times[:1])
+    pauses = steps > _LONGEST_PAUSE * (np.median(steps[steps > 0]) if (steps > 0).any() else 0)
+    odd = np.flatnonzero(scores > ODD)
+    is_first = np.diff((scores < _CALM).cumsum()[odd], prepend=-np.inf) > _MOST_CALM_ROWS
+    is_first |= np.diff((pauses.cumsum() + groups)[odd], prepend=0) > 0
+    firsts = np.flatnonzero(is_first)
+    sizes = np.diff(firsts, append=len(odd))
+    peaks = odd[np.lexsort((-scores[odd], is_first.cumsum()))[firsts]]
+    ranked = np.argsort(-scores[peaks], kind="stable")
+    # The runs test of Wald and Wolfowitz, at three standard deviations.
+    share = len(odd) / max(len(scores), 1)
+    by_chance = share * len(odd) + 3 * share * (1 - share) * np.sqrt(len(scores))
+    starts, ends = times[odd[firsts]], times[odd[firsts + sizes - 1]]
+    are_telling = bool(np.count_nonzero(np.diff(odd) == 1) > max(by_chance, 1))
+    return Episodes(starts[ranked], ends[ranked], order[peaks[ranked]], sizes[ranked], are_telling)

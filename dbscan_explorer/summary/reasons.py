@@ -1,0 +1,122 @@
+"""Why a row is odd, in words."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from dbscan_core.parallel import checkpoint
+from dbscan_explorer.defaults.coordinates import coordinates_among
+from dbscan_explorer.features import Features
+from dbscan_explorer.features.columns import numbers_of, sample_of
+from dbscan_explorer.features.preparing import all_rows
+from dbscan_explorer.features.scoring import ODD, outlier_scores, scorer_of
+from dbscan_explorer.features.units import format_eps, format_value
+from dbscan_explorer.result import Result
+from dbscan_explorer.summary.columns import numbers_in, rough_values, telling_columns
+
+_USUAL_SHARE = 0.97  # the rows with higher scores are not usual, even where none of them is odd
+_LEAST_EXCESS = 0.2  # a value that is only just beyond the usual ones must not hide a far odder combination
+_COMPARED, _ALIKE, _COLUMNS_TRIED = 1_000, 5, 3
+
+
+class Oddity(NamedTuple):
+    """What is odd about one row's values."""
+
+    column: str
+    is_high: bool
+    usual: int  # the row of the table with the furthest usual value, or with a usual one for `beside`
+    beside: str | None = None  # with this column the value is odd; the column itself for a rare value
+
+    @property
+    def phrase(self) -> str:
+        if self.beside == self.column:
+            return f"rare {self.column}"
+        given = f" for this {self.beside}" if self.beside else ""
+        return f"{'high' if self.is_high else 'low'} {self.column}{given}"
+
+
+def are_positions(features: Features) -> bool:
+    table, space = features.table, features.space
+    samples = {column: numbers_of(table, column, features.rows[:2_000]) for column in features.columns}
+    return space.distance.on_globe or set(space.columns) <= set(coordinates_among(table, samples, ()))
+
+
+def oddities(features: Features, points: np.ndarray) -> list[Oddity | None]:
+    """For these points of `all_rows`, against the usual rows of their group; None where it has none."""
+    every, scorer, scores = all_rows(features), scorer_of(features), outlier_scores(features)
+    columns, own = features.space.scored or features.columns, scores[: len(features.rows)]
+    values, is_usual = scorer.points_of(every), own <= min(ODD, np.quantile(own, _USUAL_SHARE))
+    if not features.space.scored and features.space.distance.by_direction:
+        values = values / np.abs(values).sum(axis=1, keepdims=True)
+    groups = every.groups.codes if every.groups else np.zeros(len(values), int)
+
+    @cache
+    def usual_in(group: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        usual = np.flatnonzero(is_usual & (groups[: len(own)] == group))
+        some = values[usual]
+        ends = (usual[some.argmin(axis=0)], usual[some.argmax(axis=0)]) if len(usual) else (usual, usual)
+        return usual[sample_of(len(usual), _COMPARED)], *ends
+
+    def oddity(point: int) -> Oddity | None:
+        checkpoint()
+        (usual, lowest, highest), row, each = usual_in(groups[point]), values[point], np.arange(len(columns))
+        if not len(usual := usual[usual != point]):
+            return None
+        beyond = np.array([values[lowest, each] - row, row - values[highest, each]])
+        column, other, gap = _oddest_pair(row - values[usual])
+        if beyond.max() > _LEAST_EXCESS * gap:
+            side, column = divmod(int(beyond.argmax()), len(columns))
+            return Oddity(columns[column], bool(side), every.rows[(lowest, highest)[side][column]])
+        alike = usual[np.argsort(np.abs(values[usual, other] - row[other]))[: len(usual) // 20 + _ALIKE]]
+        middle = alike[np.argsort(values[alike, column])[len(alike) // 2]]
+        return Oddity(
+            columns[column], row[column] > values[middle, column], every.rows[middle], columns[other]
+        )
+
+    return [oddity(point) for point in points]
+
+
+def _oddest_pair(differences: np.ndarray) -> tuple[int, int, float]:
+    """The two columns in which a row is furthest from the usual rows, perhaps one twice, and how far."""
+    squares, rank = differences**2, min(_ALIKE, len(differences)) - 1
+    nearest = np.argpartition(squares.sum(axis=1), rank)[: rank + 1]
+    tried = np.argsort(-squares[nearest].sum(axis=0), kind="stable")[:_COLUMNS_TRIED]
+    gaps = np.partition(squares[:, tried, None] + squares[:, None, :], rank, axis=0)[rank]
+    first, other = divmod(int(gaps.argmax()), squares.shape[1])
+    return int(tried[first]), other, float(np.sqrt(gaps.max()))
+
+
+def reasons(result: Result, points: np.ndarray) -> list[str]:
+    """A sentence for each of these points of `all_rows`. The values of an embedding give none."""
+    features, every = result.features, all_rows(result.features)
+    if telling_columns(features).is_embedding:
+        return [""] * len(points)
+    if are_positions(features):
+        labels, distances = result.all_labels.labels[points], result.nearest_core_points(every, points)[1]
+        return [_place(features, *pair) for pair in zip(labels, distances, strict=True)]
+    found = oddities(features, points)
+    return [_sentence(features, *pair) for pair in zip(every.rows[points], found, strict=True)]
+
+
+def _place(features: Features, cluster: int, distance: float) -> str:
+    if cluster >= 0:
+        return "far from most other rows"
+    if np.isinf(distance):
+        return "isolated, with no cluster within reach"
+    return f"isolated, {format_eps(float(f'{distance:.2g}'), features.eps_unit)} from the nearest cluster"
+
+
+def _sentence(features: Features, row: int, odd: Oddity | None) -> str:
+    if odd is None:
+        return "no usual row to compare it with"
+    table, titles = features.table, telling_columns(features).titles
+    values = numbers_in(features, odd.column, np.array([row, odd.usual]))
+    own, usual = (format_value(table, odd.column, value) or "blank" for value in values)
+    words = odd._replace(column=titles[odd.column], beside=odd.beside and titles[odd.beside]).phrase
+    if odd.beside == odd.column or features.space.distance.by_direction:
+        return f"{words}: {own}"
+    if odd.beside:
+        return f"{words}: {own}, where {rough_values(features, odd.column, values[1:])[0]} is usual"
+    rows = "the usual rows of its group" if features.groups else "the usual rows"
+    return f"{words}: {own}, where {rows} {'reach' if odd.is_high else 'go down to'} {usual}"
