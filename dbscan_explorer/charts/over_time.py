@@ -1,5 +1,7 @@
 """A column or the outlier score against time, with the normal period and the episodes as bands."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dbscan_explorer.charts.axes import Axis
@@ -8,7 +10,6 @@ from dbscan_explorer.charts.projection import Projection, column_axis
 from dbscan_explorer.charts.scatter import Trace, trace
 from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.features import Features
-from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.preparing import all_rows
 from dbscan_explorer.features.scoring import outlier_scores
 from dbscan_explorer.result import Result
@@ -33,8 +34,8 @@ def first_plotted(features: Features) -> str:
 def over_time(features: Features, plotted: str) -> Projection:
     """Where the points of `all_rows` are drawn."""
     time, rows = time_axis(features) or "", all_rows(features).rows
-    kind = kind_of(features.table, time)
-    across, times = Axis(time, "linear" if kind == "number" else kind), numbers_in(features, time, rows)
+    across, times = column_axis(features, time), numbers_in(features, time, rows)
+    across = replace(across, kind="linear") if across.kind == "log" else across
     if plotted == SCORE:
         return Projection((across, Axis(SCORE)), (times, outlier_scores(features)), kind="time")
     up = column_axis(features, plotted)

@@ -80,6 +80,8 @@ def _check_outputs(arguments: Namespace, target: Path, summaries: dict[str, Path
         if path != STANDARD_STREAM and path.suffix.lower()[1:] not in exports.ROW_WRITERS:
             raise InputError(f"--{option.replace('_', '-')} writes .csv, .xlsx or .parquet, not {path.name}.")
     formats = [*map(_format_of, [*summaries.values(), *([] if arguments.code else [target])])]
+    if arguments.code and arguments.scores:
+        raise InputError("--scores cannot go with --code, which writes a script and no rows.")
     if arguments.bom and "csv" not in formats:
         raise InputError("--bom is for CSV, and no output is CSV.")
     if arguments.code and STANDARD_STREAM in arguments.files and len(arguments.files) > 1:
@@ -108,9 +110,8 @@ def _cluster(arguments: Namespace, options: Options) -> Result:
 def _new_rows(result: Result, arguments: Namespace, options: Options) -> tuple[Table, dict[str, pa.Array]]:
     """The table of new rows, and the columns to add to it."""
     table = read_aloud([arguments.new_rows], options, result.features.table)
-    scores = arguments.scores or result.recipe.space.normal is not None
     with working("Labelling the new rows"):
-        added, conversions = assign_new_rows(result, table, options.names, scores)
+        added, conversions = assign_new_rows(result, table, options.names, scores=True)
     for line in filter(
         None, [conversions, new_rows_sentence(added, result.noun), exports.clash_sentence(table, added)]
     ):

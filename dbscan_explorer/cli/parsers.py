@@ -63,9 +63,9 @@ def _cluster_parser() -> argparse.ArgumentParser:
     add("--save-recipe", type=Path, metavar="FILE", help="save every setting as JSON")
     add("--bom", action="store_true", help="start CSV with a byte-order mark, so that Excel shows accents")
     add("--check", action="store_true", help="have scikit-learn check the result")
-    add = output.add_mutually_exclusive_group().add_argument
     add("--scores", action="store_true", help="add each row's outlier score and its nearest cluster")
-    add("--new-rows", type=Path, metavar="FILE", help="write this file's rows, labelled by the clusters")
+    add = output.add_mutually_exclusive_group().add_argument
+    add("--new-rows", type=Path, metavar="FILE", help="write this file's rows, labelled and scored")
     add("--code", choices=["python", "scikit-learn", "r"], help="write code that gives the same result")
     return parser
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from dbscan_explorer.features.columns import kind_of
+from dbscan_explorer.features.columns import column_of, is_moment, kind_of
 from dbscan_explorer.features.geography import plane_axes
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.place_names import words_of
@@ -28,6 +28,7 @@ _CLASS_WORDS = {"label", "labels", "class", "classes", "cluster", "target", "cat
 _CALENDAR_WORDS = {"year", "yr", "month", "day", "weekday", "week", "hour"}
 # With one of these in the name, a calendar word is a unit, as in "orders per month".
 _SPAN_WORDS = {"per", "duration", "age", "tenure", "term", "length", "since", "experience"}
+_TIME_WORDS = {"t", "ts", "time", "timestamp", "seconds"}
 _MOST_CODES = 12  # so few whole numbers, much repeated, are taken for codes; 12 includes the months
 
 
@@ -89,10 +90,20 @@ def reason_against(table: Table, column: str, sample: np.ndarray) -> str | None:
     return CODE if much_repeated and (len(distinct) <= _MOST_CODES or is_calendar) else None
 
 
+def is_rising(table: Table, column: str) -> bool:
+    return bool(column_of(table, column).is_monotonic_increasing)
+
+
+def is_time(table: Table, column: str) -> bool:
+    """Whether it holds dates or times, or rising numbers that are named as a time."""
+    is_named = not _TIME_WORDS.isdisjoint(words_of(column))
+    return is_moment(table, column) or table.is_coded_date(column) or (is_named and is_rising(table, column))
+
+
 def is_scored(table: Table, column: str, sample: np.ndarray) -> bool:
     """Whether a row can be odd by this column. It can by a code or a flag, but not by an id or a time."""
     known = sample[np.isfinite(sample)]
-    if column in table.not_features or not len(known):
+    if column in table.not_features or not len(known) or is_time(table, column):
         return False
     return reason_against(table, column, known) not in (ROW_NUMBER, IDENTIFIER, TIME)
 

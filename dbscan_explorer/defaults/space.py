@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from dbscan_explorer.defaults.choices import Choices
-from dbscan_explorer.defaults.column_choice import choose_columns, is_scored, reason_against
+from dbscan_explorer.defaults.column_choice import choose_columns, is_rising, is_scored, reason_against
 from dbscan_explorer.defaults.coordinates import (
     coordinates_among,
     has_missing_fixes,
@@ -119,6 +119,8 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
 
     weights, notes = _weights(table, choices)
     taken = [weights, *choices.constrained_columns]
+    if choices.normal and is_rising(table, choices.normal.column):  # or each later row would be odd by it
+        taken.append(choices.normal.column)
     columns, is_embedding, others, left_out = _columns(table, choices, taken, sample)
     notes += left_out
     scaling, reason = choices.scaling, ""
@@ -240,7 +242,7 @@ def _scored(
     if choices.columns is not None:
         return tuple(columns)
     free = [column for column in usable_columns(table) if column not in taken]
-    return tuple(column for column in free if column in columns or is_scored(table, column, sample(column)))
+    return tuple(column for column in free if is_scored(table, column, sample(column))) or tuple(columns)
 
 
 def _latitude_first(table: Table, columns: Sequence[str], choices: Choices) -> tuple[str, str]:

@@ -19,7 +19,7 @@ from dbscan_explorer.charts.theme import LIGHT, Figure
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import is_moment
 from dbscan_explorer.features.scoring import ODD, outlier_scores
-from dbscan_explorer.features.units import format_number, format_value
+from dbscan_explorer.features.units import format_number
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe_file import to_json
 from dbscan_explorer.result import Result
@@ -37,7 +37,7 @@ from dbscan_explorer.summary.reasons import are_positions, reasons
 from dbscan_explorer.summary.rules import rule
 from dbscan_explorer.summary.stability import stability
 from dbscan_explorer.summary.texts import typical_texts
-from dbscan_explorer.summary.times import with_time
+from dbscan_explorer.summary.times import period, with_time
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.wording import counted, list_of, shortened
 
@@ -169,9 +169,8 @@ def _odd_sentences(result: Result) -> Iterator[str]:
             yield f"Its oddest row is marked by {reason}."
     if _has_episodes(features):
         found, column = episodes_of(features), time_axis(features) or ""
-        start, end = (format_value(features.table, column, ends[0]) for ends in (found.starts, found.ends))
-        yield f"The odd rows form {counted(len(found.peaks), 'episode')}."
-        yield f"The oddest runs from {start} to {end}."
+        yield f"The odd rows form {counted(len(found.peaks), 'episode')}, and the oddest is"
+        yield f"{period(features.table, column, (found.starts[0], found.ends[0]))}."
 
 
 def _episodes(result: Result) -> pd.DataFrame:

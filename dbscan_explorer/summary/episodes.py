@@ -4,7 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dbscan_explorer.defaults.column_choice import is_rising, is_time
 from dbscan_explorer.features import Features
+from dbscan_explorer.features.columns import is_moment, kind_of, usable_columns
 from dbscan_explorer.features.preparing import all_rows
 from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.scoring import ODD, outlier_scores
@@ -27,11 +29,14 @@ class Episodes(NamedTuple):
 
 
 def time_axis(features: Features) -> str | None:
-    """The table's time, or else a rising column that sets the normal period. A map has a timeline instead."""
-    normal, column = features.space.normal, time_column(features)
-    if not column and normal and features.table.frame[normal.column].is_monotonic_increasing:
-        column = normal.column
-    return None if features.space.distance.on_globe else column
+    """The column that orders the rows in time. A map has a timeline instead."""
+    table, space = features.table, features.space
+    if space.distance.on_globe:
+        return None
+    if space.normal and (is_moment(table, space.normal.column) or is_rising(table, space.normal.column)):
+        return space.normal.column
+    times = [column for column in usable_columns(table) if is_time(table, column)]
+    return time_column(features) or max(times, key=lambda c: kind_of(table, c) == "date", default=None)
 
 
 @remembered

@@ -136,7 +136,7 @@ def episodes(result: Result, names: RowNames) -> Listing:
 
 
 def _with_cells(result: Result, rows: pd.DataFrame, names: RowNames) -> pa.Table:
-    cells = result.features.table.frame.take(rows.index)
+    cells = result.features.table.local_rows(rows.index.to_numpy()).set_axis(rows.index)
     own = rows.round({"outlier score": 3}).set_axis(unique_names([*cells, *rows])[cells.shape[1] :], axis=1)
     return _numbered(own.join(cells), names)
 

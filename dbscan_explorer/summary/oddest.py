@@ -72,12 +72,11 @@ def episode_table(result: Result, most: int = 100) -> pd.DataFrame:
     if (column := time_axis(features)) is None:
         raise InputError("Episodes need a table that has a time and is no map.")
     starts, ends, peaks, sizes = (part[:most] for part in episodes_of(features)[:4])
-    times = starts, ends, numbers_in(features, column, every.rows[peaks])
-    start, end, peak = (in_own_type(features.table, column, values) for values in times)
+    rows = every.rows[peaks]
+    times = starts, ends, numbers_in(features, column, rows)
+    start, end, peak = (in_own_type(features.table, column, values, rows).array for values in times)
     group = {"group": np.array(every.groups.names)[every.groups.codes[peaks]]} if every.groups else {}
-    when = pd.DataFrame(
-        {**group, "start": start, "end": end, "odd rows": sizes, "peak": peak}, every.rows[peaks]
-    )
+    when = pd.DataFrame({**group, "start": start, "end": end, "odd rows": sizes, "peak": peak}, rows)
     return when.join(_described(result, peaks))
 
 

@@ -159,7 +159,7 @@ def test_the_faults_of_the_pump_are_its_first_episodes(pump):
         ["2025-03-15 13:00:00", "2025-03-15 16:50:00"],
         ["2025-03-12 09:00:00", "2025-03-12 14:50:00"],
     ]
-    assert "The oddest runs from 2025-03-19 to 2025-03-22 07:50:00." in report(pump)
+    assert "and the oddest is 2025-03-19 to 2025-03-22 07:50." in report(pump)
 
 
 def test_rows_outside_the_normal_period_are_labelled_and_scored_as_new_rows(pump):
