@@ -122,7 +122,9 @@ class Result:
     def all_labels(self) -> Labels:
         """`clustering`, continued over the points outside the normal period."""
         _, labels, types = self._all_points
-        return Labels(labels, types == core_type(self.method), self.method, self.clustering.eps)
+        found = Labels(labels, types == core_type(self.method), self.method, self.clustering.eps)
+        before = self.clustering.before and replace(found, labels=np.where(types == ASSIGNED, -1, labels))
+        return replace(found, before=before)
 
     def scores(self) -> dict[str, pa.Array]:
         """For every row: its outlier score, its nearest cluster and the distance to that."""

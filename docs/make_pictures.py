@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
+from dbscan_explorer.charts.over_time import SCORE, over_time, with_all_rows
 from dbscan_explorer.charts.theme import DARK
 from dbscan_explorer.charts.thumbnail import sample_codes, thumbnail
 from dbscan_explorer.state.actions import Open
@@ -25,6 +26,7 @@ GUIDES = {
     "segments": ("customers", "high income"),
     "stops": ("vans", "Lyon"),
     "topics": ("messages", "ε"),
+    "faults": ("pump", "high"),
     "biologist": ("localisations", "cell "),
 }
 _DRAG_FRAMES, _FRAME_MS, _PAUSE_MS = 24, 180, 1200
@@ -40,7 +42,10 @@ def draw_gallery() -> None:
         coloured = analysis.coloured(features)
         assert coloured
         # The dark theme's colours show on a light page too.
-        picture = thumbnail(analysis.projection(features), sample_codes(coloured), DARK)
+        projection = analysis.projection(features)
+        if features.space.normal:
+            projection, coloured = over_time(features, SCORE), with_all_rows(coloured)
+        picture = thumbnail(projection, sample_codes(coloured), DARK)
         picture.save(PICTURES / f"{name}.png", optimize=True)
 
 

@@ -20,8 +20,8 @@ ODD = 0.5  # a row with a higher score is called odd
 NEAR, FAR_SHARE = 10, 0.1
 _MOST_NEAR_WEIGHT = 5  # or among many copies of rows, any row without a copy would be odd
 # Larger tables are measured against samples. These sizes keep the time under that of a few hierarchies.
-_FAR_ROWS, _FAR_PAIRS = (200, 2_000), 20_000_000
-_FEWEST_NEAR_ROWS, _NEAR_PRODUCTS, _MOST_KNOWN = 1_000, 2_000_000_000, 2_000_000
+_FAR_ROWS, _FAR_PAIRS = (160, 2_000), 20_000_000
+_FEWEST_NEAR_ROWS, _NEAR_PRODUCTS, _MOST_COPIES = 1_000, 2_000_000_000, 100_000
 _FEW_COLUMNS = 3  # in so few, a tree searches all rows quickly
 _FURTHEST = 1e15  # in spreads; the score cannot tell further rows apart
 
@@ -37,9 +37,13 @@ class Scorer:
             self.centre, self.spread = np.array([_centre_and_spread(column) for column in values.T]).T
         self.constraints, points = features.constraints, self.points_of(features)
         in_full = self.constraints or points.shape[1] <= _FEW_COLUMNS
-        size = _MOST_KNOWN if in_full else max(_NEAR_PRODUCTS // points.size, _FEWEST_NEAR_ROWS)
+        size = (
+            max(len(points), _MOST_COPIES)
+            if in_full
+            else max(_NEAR_PRODUCTS // points.size, _FEWEST_NEAR_ROWS)
+        )
         self.near = _weighted_sample(features, size)
-        size = int(np.clip(_FAR_PAIRS // len(self.near), *_FAR_ROWS))
+        size = int(np.clip(_FAR_PAIRS // len(points), *_FAR_ROWS))
         self.far = _from_each_group(features, self.near, size)
         self.points = points
         some = self.near[sample_of(len(self.near), 2_000)]
@@ -127,7 +131,7 @@ def _centre_and_spread(values: np.ndarray) -> tuple[float, float]:
     """The median, and a standard deviation that a few wild values cannot inflate."""
     values = values[~np.isnan(values)].clip(-1e100, 1e100)
     if not len(values):
-        return np.nan, 1.0
+        return 0.0, 1.0
     centre = np.median(values)
     for share in (10, 1, 0):  # the later ones are for columns that nearly always hold one value
         low, high = (

@@ -112,7 +112,12 @@ def plain_data(table: Table, purpose: str, comment: str) -> tuple[ScriptData, Ca
 
 
 def columns_used(space: Space) -> set[str]:
-    used = {*space.columns, *space.constrained_columns, *(row_filter.column for row_filter in space.filters)}
+    used = {
+        *space.columns,
+        *space.constrained_columns,
+        *(row_filter.column for row_filter in space.conditions),
+    }
+    used.update(space.scored if space.normal else [])
     used.update([] if space.weights is None else [space.weights])
     return used | (columns_used(space.inside.space) if space.inside else set())
 

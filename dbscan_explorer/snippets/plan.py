@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from dbscan_explorer.features import Features, prepare
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.methods.method import Labels, Method
 from dbscan_explorer.features.methods.registry import method_of
+from dbscan_explorer.features.preparing import all_rows
+from dbscan_explorer.features.scoring import FAR_SHARE, NEAR, Scorer, scorer_of
 from dbscan_explorer.features.units import parse_value
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.result import Result
@@ -36,6 +39,7 @@ CENTRES = (
     "# The parts are convenient cuts, not groups that were found."
 )
 STANDS_IN = "The cluster tree never splits at these settings, so DBSCAN stands in for HDBSCAN."
+_ADDED = ("cluster", "outlier_score")
 _MOST_ROWS_IN_A_MATRIX = 10_000  # of all distances, which then takes 800 MB
 # The share of the tree's edges that differ in length: 0.85 on unrounded blobs, and 0.005 on a coarse grid.
 _FEWEST_LENGTHS = 0.4
@@ -81,6 +85,15 @@ class ScriptStep:
         return [self.space.distance.radius_for_peers(radius, self.shift) for radius in radii]
 
     @property
+    def reaches(self) -> list[float]:
+        """How far each cluster takes new rows in."""
+        radii = self.features.radius(self.found.eps[: 1 if self.method.has_one_eps else None])
+        return [self.space.distance.radius_for_peers(radius, self.shift) for radius in radii] or [0.0]
+
+    def in_space(self, **changes: Any) -> "ScriptStep":
+        return replace(self, features=replace(self.features, space=replace(self.space, **changes)))
+
+    @property
     def space(self) -> Space:
         return self.features.space
 
@@ -116,6 +129,7 @@ class ScriptStep:
         cluster or assigning its fringe needs exactly its rows, and many ties would lead it to other clusters.
         """
         is_bare = self.space.weights is None and not self.limits and self.go_inside is None
+        is_bare &= not self.space.normal
         return is_bare and not (self.method.eps or self.has_many_ties or self.method.assign == "fringe")
 
     def codes_in(self, column: str) -> list[float]:
@@ -128,6 +142,19 @@ class Plan:
     data: ScriptData
     steps: list[ScriptStep]
     cluster_column: str
+    score_column: str
+    every_row: ScriptStep | None  # with a normal period, the last step as it is for all rows
+
+    @property
+    def scorer(self) -> Scorer:
+        return scorer_of(self.steps[-1].features)
+
+    @property
+    def score_values(self) -> dict[str, float]:
+        """For the templates in normal_text.py."""
+        scorer = self.scorer
+        fitted = {"weight": scorer.weight, "least": float(scorer.least), "unit": float(scorer.unit)}
+        return fitted | {"near": NEAR, "share": FAR_SHARE, "counts_far": int(not scorer.space.within)}
 
     @property
     def has_dates(self) -> bool:
@@ -158,8 +185,13 @@ def plan_of(result: Result, data: ScriptData) -> Plan:
     while inside := steps[0].space.inside:
         outer = prepare(table, inside.space)
         steps.insert(0, _step(outer, method_of(inside).label(outer), inside.method, inside.cluster))
-    _, renamed = with_columns(table, {"cluster": table.cells.column(0)})
-    return Plan(table, data, steps, renamed.get("cluster", "cluster"))
+    _, renamed = with_columns(table, dict.fromkeys(_ADDED, table.cells.column(0)))
+    cluster, score = (renamed.get(name, name) for name in _ADDED)
+    if not result.recipe.space.normal:
+        return Plan(table, data, steps, cluster, score, None)
+    labels = result.all_labels.labels[np.argsort(all_rows(result.features).rows)]
+    every_row = replace(steps[-1].in_space(normal=None), found=replace(result.clustering, labels=labels))
+    return Plan(table, data, steps, cluster, score, every_row)
 
 
 def _step(features: Features, found: Labels, asked: str, go_inside: int | None) -> ScriptStep:

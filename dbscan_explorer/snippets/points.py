@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dbscan_explorer.features import Features
+from dbscan_explorer.features.preparing import all_rows
 from dbscan_explorer.features.scaling import Scaler
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.result import Result
@@ -21,6 +22,7 @@ def needs_points(table: Table, space: Space) -> bool:
 
 def table_with_points(features: Features) -> Table:
     """The table without its vectors, and with a column for each coordinate. Rows left out are blank there."""
+    features = all_rows(features)
     table, (_, width) = features.table, features.points.shape
     points, taken = np.full((len(table.frame), width), np.nan), set(table.frame.columns)
     # Places stay in degrees, since the scripts convert them to radians.
@@ -40,6 +42,9 @@ def on_its_points(result: Result) -> Result:
         weights=old.weights,
         within=old.within,
         by=old.by,
+        missing_codes=old.missing_codes if old.normal else (),
+        scored=old.scored,
+        normal=old.normal,
     )
     unscaled = Scaler(np.zeros(width), np.ones(width))
     features = replace(features, table=table, space=space, scaler=unscaled, reduction=None)

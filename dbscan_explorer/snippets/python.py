@@ -16,7 +16,7 @@ from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.methods.kmeans import Kmeans, first_points
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.recipe import Recipe, RowFilter, Space
-from dbscan_explorer.snippets import hdbscan_text
+from dbscan_explorer.snippets import hdbscan_text, normal_text
 from dbscan_explorer.snippets import plan as words
 from dbscan_explorer.snippets.data import ScriptData
 from dbscan_explorer.snippets.plan import Definition, Import, Plan, ScriptStep, hoisted
@@ -66,9 +66,12 @@ def _in_brackets(items: list[str], end: str) -> str:
 def python_code(plan: Plan) -> str:
     lines = ["", "", "keep = np.ones(len(table), dtype=bool)"]
     for step in plan.steps:
-        lines += [*_rows(plan, step), *_points(step), *_labels(step)]
+        every_row = plan.every_row if step.go_inside is None else None
+        lines += ["at_first = keep.copy()"] if every_row else []
+        lines += [*_rows(plan, step), *_points(step), *_labels(plan, step, every_row)]
         if step.go_inside is not None:
             lines += ["\n# Go inside one cluster.", f"keep[keep.copy()] = labels == {step.go_inside}"]
+    lines += _scores(plan, plan.every_row) if plan.every_row else []
     lines += [
         "",
         "# Noise is -1, and a skipped row has no cluster.",
@@ -186,7 +189,7 @@ def _matrix(name: str, columns: list[str]) -> list[str]:
 def _rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     """Leaves `values` for every row, and `keep`."""
     space = step.space
-    yield from (f"keep &= {_condition(plan, step, row_filter)}" for row_filter in space.filters)
+    yield from (f"keep &= {_condition(plan, step, row_filter)}" for row_filter in space.conditions)
     if space.every > 1:
         yield f"keep &= np.arange(len(keep)) % {space.every} == 0"
     yield from _matrix("values", [_column(step, column) for column in space.columns])
@@ -259,14 +262,42 @@ def _neighbour_graph(step: ScriptStep) -> Iterator[str]:
     yield "graph = csr_array((np.ones(len(rows)), (rows, others)))  # 1 for neighbours"
 
 
-def _labels(step: ScriptStep) -> Iterator[str]:
-    lines = list(_clustering(step.method, step))
+def _other_rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
+    """Leaves `points` and `labels` for all rows, and the mask `normal`."""
+    yield f"\n# {normal_text.OTHERS}"
+    yield "normal, keep = keep, at_first"
+    yield from [*_rows(plan, step), *_points(step), *_distances(step)]
+    yield f"counts = {'np.ones(len(labels), int)' if step.space.weights is None else 'weights[normal].astype(int)'}"
+    yield "normal, found, labels = normal[keep], labels, np.full(len(points), -1)"
+    if not step.method.by_density:  # it labels any row by itself
+        yield from _clustering(step.method, step)
+        return
+    yield f"# {normal_text.JOINS}"
+    yield "labels[normal], known = found, np.flatnonzero(normal)"
+    if step.method.has_one_eps:
+        yield normal_text.PYTHON_CORE.format(radius=step.radius, least=step.method.min_points)
+    yield normal_text.PYTHON_JOIN.format(reach=step.reaches)
+
+
+def _scores(plan: Plan, step: ScriptStep) -> Iterator[str]:
+    yield f"\n# {normal_text.SCORES}"
+    if step.space.scored:
+        yield f"points = np.column_stack([{', '.join(_column(step, name) for name in step.space.scored)}])"
+        yield f"centre = {plan.scorer.centre.tolist()}"
+        yield f"points = (points[keep] - centre) / {plan.scorer.spread.tolist()}"
+        yield "points[~np.isfinite(points)] = 0"
+        yield from _distances(step.in_space(metric="euclidean"))
+    yield normal_text.PYTHON_SCORES.format(column=repr(plan.score_column), **plan.score_values)
+
+
+def _labels(plan: Plan, step: ScriptStep, every_row: ScriptStep | None) -> Iterator[str]:
+    lines = [*_clustering(step.method, step), *(_other_rows(plan, every_row) if every_row else [])]
     yield from lines
     if step.found.before:
         yield from [] if set(_distances(step)) <= set(lines) else _distances(step)
         yield f"\n# {words.ASSIGNED}"
         yield f"reach = np.resize({step.fringe_limits}, labels.max() + 1)"
-        yield "members = np.flatnonzero(labels >= 0)"
+        yield f"members = np.flatnonzero({'normal & (labels >= 0)' if every_row else 'labels >= 0'})"
         yield "for row in np.flatnonzero(labels < 0):"
         yield "    away = distances([row], members)"
         yield "    cluster = labels[members[away.argmin()]]"

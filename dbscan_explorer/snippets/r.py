@@ -13,7 +13,7 @@ from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.methods.kmeans import Kmeans, first_points
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.recipe import RowFilter, Space
-from dbscan_explorer.snippets import hdbscan_text
+from dbscan_explorer.snippets import hdbscan_text, normal_text
 from dbscan_explorer.snippets import plan as words
 from dbscan_explorer.snippets.data import columns_used
 from dbscan_explorer.snippets.plan import Definition, Plan, ScriptStep, hoisted
@@ -32,9 +32,12 @@ _NORMS = {
 def r_code(plan: Plan) -> str:
     lines = ["", "keep <- rep(TRUE, nrow(table))"]
     for step in plan.steps:
-        lines += [*_rows(plan, step), *_points(step), *_labels(step)]
+        every_row = plan.every_row if step.go_inside is None else None
+        lines += ["at_first <- keep"] if every_row else []
+        lines += [*_rows(plan, step), *_points(step), *_labels(plan, step, every_row)]
         if step.go_inside is not None:
             lines += ["\n# Go inside one cluster.", f"keep[keep] <- labels == {step.go_inside + 1}"]
+    lines += _scores(plan, plan.every_row) if plan.every_row else []
     cluster = f"table[[{_text(plan.cluster_column)}]]"
     lines += [
         "",
@@ -168,7 +171,7 @@ def _matrix(name: str, columns: list[str]) -> list[str]:
 def _rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     """Leaves `values` for every row, and `keep`."""
     space = step.space
-    yield from (f"keep <- keep & {_condition(plan, step, row_filter)}" for row_filter in space.filters)
+    yield from (f"keep <- keep & {_condition(plan, step, row_filter)}" for row_filter in space.conditions)
     if space.every > 1:
         yield f"keep <- keep & (seq_along(keep) - 1) %% {space.every} == 0"
     yield from _matrix("values", [_column(step, column) for column in space.columns])
@@ -240,14 +243,40 @@ def _neighbours(step: ScriptStep) -> Iterator[str]:
     yield "})"
 
 
-def _labels(step: ScriptStep) -> Iterator[str]:
-    lines = list(_clustering(step.method, step))
+def _other_rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
+    """Leaves `points` and `labels` for all rows, and the mask `normal`."""
+    yield f"\n# {normal_text.OTHERS}"
+    yield from [f"counts <- {_weights(step.space)}", "normal <- keep", "keep <- at_first"]
+    yield from [*_rows(plan, step), *_points(step), *_distances(step), "normal <- normal[keep]"]
+    if not step.method.by_density:  # it labels any row by itself
+        yield from _clustering(step.method, step)
+        return
+    yield f"# {normal_text.JOINS}"
+    yield from ["known <- which(normal)", "labels <- replace(integer(nrow(points)), known, labels)"]
+    if step.method.has_one_eps:
+        yield normal_text.R_CORE.format(radius=step.radius, least=step.method.min_points)
+    yield normal_text.R_JOIN.format(reach=_vector(step.reaches))
+
+
+def _scores(plan: Plan, step: ScriptStep) -> Iterator[str]:
+    yield f"\n# {normal_text.SCORES}"
+    if step.space.scored:
+        yield f"points <- cbind({', '.join(_column(step, name) for name in step.space.scored)})"
+        yield f"centre <- {_vector(plan.scorer.centre.tolist())}"
+        yield f"points <- scale(points[keep, , drop = FALSE], centre, {_vector(plan.scorer.spread.tolist())})"
+        yield "points[!is.finite(points)] <- 0"
+        yield from _distances(step.in_space(metric="euclidean"))
+    yield normal_text.R_SCORES.format(column=_text(plan.score_column), **plan.score_values)
+
+
+def _labels(plan: Plan, step: ScriptStep, every_row: ScriptStep | None) -> Iterator[str]:
+    lines = [*_clustering(step.method, step), *(_other_rows(plan, every_row) if every_row else [])]
     yield from lines
     if step.found.before:
         yield from [] if set(_distances(step)) <= set(lines) else _distances(step)
         yield f"\n# {words.ASSIGNED}"
         yield f"reach <- rep_len({_vector(step.fringe_limits)}, max(labels))"
-        yield "members <- which(labels > 0)"
+        yield f"members <- which({'normal & ' if every_row else ''}labels > 0)"
         yield "for (row in which(labels == 0)) {"
         yield "  away <- distances(row, members)"
         yield "  cluster <- labels[members[which.min(away)]]"

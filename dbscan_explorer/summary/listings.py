@@ -11,7 +11,7 @@ from dbscan_explorer.features.scoring import ODD
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table, cross_table
-from dbscan_explorer.summary.episodes import episodes_of
+from dbscan_explorer.summary.episodes import episodes_of, time_axis
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.oddest import episode_table, oddest_rows
 from dbscan_explorer.summary.profiles import totals
@@ -51,6 +51,7 @@ class Tables:
 
 def kinds_for(result: Result) -> list[str]:
     lacking = {GROUPS: not result.recipe.space.by, NOISE: not result.method.by_density}
+    lacking[EPISODES] = not time_axis(result.features)
     return [kind for kind in KINDS if not lacking.get(kind)]
 
 

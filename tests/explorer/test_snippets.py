@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from small_tables import blobs, labels_of, result_of, table_of
 
+from dbscan_explorer import cluster
 from dbscan_explorer.data.sources import Drawn, Generated, Sample, Upload
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
@@ -123,6 +124,30 @@ def test_every_kind_of_space(reproduces, case):
     result = result_of(saved("plain.csv", CSV), columns, eps, 4, missing_codes=CODES, **space)
     assert "dbscan_explorer" not in snippet(result, "scikit-learn")
     reproduces(result)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"eps": 0.15, "scale": "standard", "weights": "w", "by": "site", "min_cluster_size": 5},
+        {"eps": "60km", "metric": "haversine", "assign": "fringe"},
+        {"eps": 0.5, "within": "at=5min", "metric": "manhattan"},
+        {"method": "hdbscan", "min_cluster_size": 10, "assign": "fringe"},
+        {"method": "kmeans", "count": 2, "min_points": None, "by": "site"},
+        {"eps": 0.1, "reduce": "pca", "reduced_columns": 1},
+    ],
+    ids=lambda options: "+".join(options),
+)
+def test_rows_outside_the_normal_period_get_labels_and_scores(language, options):
+    source = Upload("plain.csv", FRAME.assign(step=range(ROWS)).to_csv(index=False).encode())
+    Path(source.name).write_bytes(source.data)
+    found = cluster(source.name, **{"columns": "x,y", "min_points": 4, "normal": "step=50..200", **options})
+    script = script_with_data(found.result, language, source)
+    Path(script.file).write_bytes(script.data())
+    saves = "write.csv(table, 'out.csv')\n" if language == "r" else "table.to_csv('out.csv')\n"
+    assert labels_by(script.code + saves, language) == labels_of(found.result)
+    expected = pytest.approx(found.scores["outlier_score"].tolist(), nan_ok=True, abs=1e-6)
+    assert pd.read_csv("out.csv")["outlier_score"].tolist() == expected
 
 
 @pytest.mark.filterwarnings("ignore:Length of header")
