@@ -17,7 +17,7 @@ ODD = 0.5  # a row with a higher score is called odd
 # A row is measured against its ten nearest rows, which finds isolated rows, and against the further half of
 # the nearest tenth of all rows, which finds small tight groups. Shares from 5% to 10% did equally well on
 # ten of ADBench's tables.
-NEAR, FAR_SHARE = 10, 0.1
+_NEAR, FAR_SHARE = 10, 0.1
 _MOST_NEAR_WEIGHT = 5  # or among many copies of rows, any row without a copy would be odd
 # Larger tables are measured against samples. These sizes keep the time under that of a few hierarchies.
 _FAR_ROWS, _FAR_PAIRS = (160, 2_000), 20_000_000
@@ -45,7 +45,7 @@ class Scorer:
         self.near = _weighted_sample(features, size)
         size = int(np.clip(_FAR_PAIRS // len(points), *_FAR_ROWS))
         self.far = _from_each_group(features, self.near, size)
-        self.points = points
+        self.points, self.count = points, int(np.clip(len(self.near) // 5, 2, _NEAR))  # fewer in a tiny table
         some = self.near[sample_of(len(self.near), 2_000)]
         near, far = self._distances(features, points, some)
         known = np.isfinite(near)
@@ -91,14 +91,14 @@ class Scorer:
             return mean_distances(self.points[known], points[some], first, last, self.metric, ours, limits)
 
         # The very nearest is left out, since for a clustered row that is the row itself.
-        near = mean(self.near, np.full(len(some), 1), np.full(len(some), NEAR))
+        near = mean(self.near, np.full(len(some), 1), np.full(len(some), self.count))
         if self.space.within:  # a sample has too few rows within the limits
             return near, near
         count = np.full(len(some), len(self.far))
         if self.constraints and limits:
             codes, own = np.sort(self.constraints.values[self.far, 0]), limits.values[:, 0]
             count = np.searchsorted(codes, own, "right") - np.searchsorted(codes, own)
-        last = np.maximum(FAR_SHARE * count, np.minimum(count, NEAR)).astype(int)
+        last = np.maximum(FAR_SHARE * count, np.minimum(count, self.count)).astype(int)
         return near, mean(self.far, last // 2, last)
 
 

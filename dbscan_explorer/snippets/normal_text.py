@@ -7,7 +7,9 @@ SCORES = (
     "# 2,000 rows the app measures against a sample, so its scores differ a little."
 )
 
-PYTHON_CORE = "known = known[[counts[distances([row], known) <= {radius}].sum() >= {least} for row in known]]"
+PYTHON_CORE = """\
+sizes = np.array([counts[distances([row], known) <= {radius}].sum() for row in known])
+known = known[(sizes >= {least}) & (found >= 0)]  # the core points"""
 PYTHON_JOIN = """\
 reach = np.resize({reach}, labels.max() + 2)
 for row in np.flatnonzero(~normal) if len(known) else []:
@@ -24,7 +26,9 @@ for row in range(len(points)):
         far[row] = max({weight} * away[1:{near}].mean(), {counts_far} * away[last // 2 : last].mean())
 table.loc[keep, {column}] = 1 - {unit} / ({unit} + np.maximum(far - {least}, 0))"""
 
-R_CORE = "known <- Filter(function(row) sum(counts[distances(row, known) <= {radius}]) >= {least}, known)"
+R_CORE = """\
+sizes <- sapply(known, function(row) sum(counts[distances(row, known) <= {radius}]))
+known <- known[sizes >= {least} & labels[known] > 0]  # the core points"""
 R_JOIN = """\
 reach <- rep_len({reach}, max(labels))
 for (row in if (length(known)) which(!normal)) {{

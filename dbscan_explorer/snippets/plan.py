@@ -12,7 +12,7 @@ from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.methods.method import Labels, Method
 from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.preparing import all_rows
-from dbscan_explorer.features.scoring import FAR_SHARE, NEAR, Scorer, scorer_of
+from dbscan_explorer.features.scoring import FAR_SHARE, Scorer, scorer_of
 from dbscan_explorer.features.units import parse_value
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.result import Result
@@ -154,7 +154,7 @@ class Plan:
         """For the templates in normal_text.py."""
         scorer = self.scorer
         fitted = {"weight": scorer.weight, "least": float(scorer.least), "unit": float(scorer.unit)}
-        return fitted | {"near": NEAR, "share": FAR_SHARE, "counts_far": int(not scorer.space.within)}
+        return fitted | {"near": scorer.count, "share": FAR_SHARE, "counts_far": int(not scorer.space.within)}
 
     @property
     def has_dates(self) -> bool:

@@ -267,7 +267,7 @@ def _other_rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     yield f"\n# {normal_text.OTHERS}"
     yield "normal, keep = keep, at_first"
     yield from [*_rows(plan, step), *_points(step), *_distances(step)]
-    yield f"counts = {'np.ones(len(labels), int)' if step.space.weights is None else 'weights[normal].astype(int)'}"
+    yield "counts = " + ("weights[normal].astype(int)" if step.space.weights else "np.ones(len(labels), int)")
     yield "normal, found, labels = normal[keep], labels, np.full(len(points), -1)"
     if not step.method.by_density:  # it labels any row by itself
         yield from _clustering(step.method, step)

@@ -1,6 +1,6 @@
 """Odd rows that follow each other in time, as episodes."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +18,8 @@ _CALM, _MOST_CALM_ROWS = 0.4, 3
 _LONGEST_PAUSE = 20  # in usual steps; a longer gap in the recording ends an episode too
 
 
-class Episodes(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Episodes:
     """Each array has an entry an episode, the highest peak first."""
 
     starts: np.ndarray

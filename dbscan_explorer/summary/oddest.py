@@ -71,7 +71,10 @@ def episode_table(result: Result, most: int = 100) -> pd.DataFrame:
     features, every = result.features, all_rows(result.features)
     if (column := time_axis(features)) is None:
         raise InputError("Episodes need a table that has a time and is no map.")
-    starts, ends, peaks, sizes = (part[:most] for part in episodes_of(features)[:4])
+    found = episodes_of(features)
+    starts, ends, peaks, sizes = (
+        part[:most] for part in (found.starts, found.ends, found.peaks, found.sizes)
+    )
     rows = every.rows[peaks]
     times = starts, ends, numbers_in(features, column, rows)
     start, end, peak = (in_own_type(features.table, column, values, rows).array for values in times)

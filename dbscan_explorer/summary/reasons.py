@@ -65,6 +65,8 @@ def oddities(features: Features, points: np.ndarray) -> list[Oddity | None]:
             return None
         beyond = np.array([values[lowest, each] - row, row - values[highest, each]])
         column, other, gap = _oddest_pair(row - values[usual])
+        if column == other and point in (lowest[column], highest[column]):  # it is itself the furthest
+            return Oddity(columns[column], point == highest[column], every.rows[point])
         if beyond.max() > _LEAST_EXCESS * gap:
             side, column = divmod(int(beyond.argmax()), len(columns))
             return Oddity(columns[column], bool(side), every.rows[(lowest, highest)[side][column]])
@@ -114,7 +116,7 @@ def _sentence(features: Features, row: int, odd: Oddity | None) -> str:
     values = numbers_in(features, odd.column, np.array([row, odd.usual]))
     own, usual = (format_value(table, odd.column, value) or "blank" for value in values)
     words = odd._replace(column=titles[odd.column], beside=odd.beside and titles[odd.beside]).phrase
-    if odd.beside == odd.column or features.space.distance.by_direction:
+    if odd.beside == odd.column or odd.usual == row or features.space.distance.by_direction:
         return f"{words}: {own}"
     if odd.beside:
         return f"{words}: {own}, where {rough_values(features, odd.column, values[1:])[0]} is usual"

@@ -8,7 +8,7 @@ from dbscan_explorer.features.scoring import outlier_scores
 from dbscan_explorer.result import POINT_TYPES, Result, point_types
 from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.members import typical_points
-from dbscan_explorer.summary.reasons import are_positions, oddities
+from dbscan_explorer.summary.reasons import oddities
 
 
 def typical_rows(result: Result, cluster: int, most: int | None = 1_000) -> pd.DataFrame:
@@ -40,7 +40,7 @@ def noise_rows(result: Result, most: int | None = 1_000, by_score: bool = False)
 
     "distance" is in the units of ε. With no core point at all, it is the distance to the nearest row. Only
     rows that the limits and groups allow as neighbours count; with none, the distance is infinite. "odd by"
-    names the odd value or pair of values, except for places, coordinates and embeddings.
+    names the odd value or pair of values, except on a map and for embeddings.
 
     Parameters
     ----------
@@ -68,7 +68,7 @@ def noise_rows(result: Result, most: int | None = 1_000, by_score: bool = False)
     keys["distance"] = distances
     order = np.lexsort([-key for key in reversed(keys.values())])[:most]
     added = {name: key[order] for name, key in keys.items()}
-    if not are_positions(features) and not telling_columns(features).is_embedding:
+    if not features.space.distance.on_globe and not telling_columns(features).is_embedding:
         added["odd by"] = np.array(
             [odd.phrase if odd else "" for odd in oddities(features, noise[order])], object
         )

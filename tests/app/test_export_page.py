@@ -178,10 +178,13 @@ def test_new_rows_follow_the_settings_and_take_the_names(export, buttons):
     send(export, 1, b"x\n2.4\n5\n", "more.csv")
     sees(export, "New rows: 1 row in clusters · 1 noise")
     make, name, _ = buttons["New rows as CSV"]
-    assert (name, make()) == (
-        "more-labelled.csv",
-        b"x,cluster,point_type,label\n2.4,0,border,low\n5,-1,noise,\n",
-    )
+    assert name == "more-labelled.csv"
+    assert [line.split(b",")[:4] for line in make().splitlines()] == [
+        [b"x", b"cluster", b"point_type", b"label"],
+        [b"2.4", b"0", b"border", b"low"],
+        [b"5", b"-1", b"noise", b""],
+    ]
+    assert b",label,outlier_score," in make()
     tune(export, 3, 2)
     sees(export, "New rows: 2 rows in clusters")
 

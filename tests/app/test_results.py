@@ -82,7 +82,7 @@ def test_each_table_holds_the_result(visits):
     sees(visits, "2 rows of noise")
     assert visits.dataframe[0].value[["row", "distance", "odd by"]].to_numpy().tolist() == [
         [7, 20, "high y"],
-        [6, 4, "high x"],
+        [6, 4, "rare x"],
     ]
     widget(visits, "listing").set_value("Known classes")
     sees(visits, 'by "kind"')

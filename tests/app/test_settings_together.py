@@ -16,6 +16,7 @@ from dbscan_explorer.cli import main
 from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.exports import FORMATS, export
 from dbscan_explorer.features.methods.registry import METHODS
+from dbscan_explorer.features.preparing import all_rows
 from dbscan_explorer.lessons.syllabus import SCREENS
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Parameters, RowFilter
@@ -152,9 +153,11 @@ def test_a_pair_of_settings_gives_the_same_counts_everywhere(names):
         expected = {listings.CLUSTERS: found.n_clusters, listings.NOISE: found.n_noise}
         assert rows.num_rows == expected.get(kind, rows.num_rows)
 
+    labels = dict(zip(all_rows(result.features).rows, result.all_labels.labels, strict=True))
+    assert [labels[row] for row in result.features.rows] == found.labels.tolist()
     files = {name: export(result, name, scores=name == "csv") for name in FORMATS if name != "geojson"}
     for name, read in {"csv": pd.read_csv, "xlsx": read_xlsx, "parquet": pd.read_parquet}.items():
-        assert read(io.BytesIO(files[name]))["cluster"].dropna().tolist() == found.labels.tolist()
+        assert read(io.BytesIO(files[name]))["cluster"].dropna().to_dict() == labels
     assert re.search(f"{found.n_clusters} (cluster|part)", files["html"].decode())
     for language in LANGUAGES:
         assert script_with_data(result, language, FILE).code

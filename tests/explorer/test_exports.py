@@ -105,7 +105,7 @@ def test_scores_and_the_byte_order_mark_come_only_when_asked_for(example_result)
     assert export(example_result, "excel.csv") == b"\xef\xbb\xbf" + plain
     assert plain.splitlines()[0] == b"x,kind,cluster,point_type"
     assert pd.read_csv(io.BytesIO(scored)).iloc[-1, 4:].round(2).to_dict() == {
-        "outlier_score": 0.95,
+        "outlier_score": 0.71,
         "nearest_cluster": 1,
         "distance_to_cluster": 19,
     }

@@ -180,7 +180,7 @@ def test_the_report_tells_the_findings_the_oddest_rows_and_the_method(customers,
         "form 5 clusters",
         "24 rows (2%) fit no cluster",
         "Of revenue",
-        "revenue is 20,664",
+        "high income: 229,100, where the usual rows reach 156,300",
         "run with ε = 1 and",
     ]
     assert [words for words in told if words not in page] == []

@@ -134,7 +134,7 @@ def test_every_kind_of_space(reproduces, case):
         {"eps": 0.5, "within": "at=5min", "metric": "manhattan"},
         {"method": "hdbscan", "min_cluster_size": 10, "assign": "fringe"},
         {"method": "kmeans", "count": 2, "min_points": None, "by": "site"},
-        {"eps": 0.1, "reduce": "pca", "reduced_columns": 1},
+        {"eps": 0.1, "columns": "x,w", "reduce": "pca", "reduced_columns": 1},
     ],
     ids=lambda options: "+".join(options),
 )

@@ -162,11 +162,10 @@ def test_noise_is_not_near_a_cluster_of_another_group():
     assert listings.noise(vans(), RowNames.none(8)).rows["distance"].to_pylist() == [None] * 3
 
 
-def test_by_score_a_stray_of_a_tight_cluster_is_odder_than_a_further_one_of_a_loose_cluster():
-    result = result_of(table_of(x=[0, 0.01, 0.02, 3, 100, 101, 102, 106]), "x", 1, 2)
-    assert noise_rows(result).index.tolist() == [7, 3]
-    assert noise_rows(result, by_score=True)["outlier score"].round(3).to_dict() == {3: 0.997, 7: 0.75}
-    assert noise_rows(result, by_score=True).index.tolist() == [3, 7]
+def test_by_score_a_stray_near_a_small_group_is_odder_than_a_further_one_near_the_crowd():
+    result = result_of(table_of(x=[*np.linspace(0, 5, 95), 9, 100, 100.1, 100.2, 103]), "x", 1, 2)
+    assert noise_rows(result).index.tolist() == [95, 99]
+    assert noise_rows(result, by_score=True).index.tolist() == [99, 95]
 
 
 def test_hdbscan_tells_each_clusters_eps_and_its_own_settings():
