@@ -26,7 +26,7 @@ _MODULES = (
     *("_kernels.tree_fit", "_kernels.disjoint_set", "_kernels.grid_fit", "_kernels.grid"),
     *("suggestion.valleys", "suggestion.groupings", "suggestion.agreement"),
     *("_kernels.anchors", "_kernels.core_distances", "_kernels.kd_tree", "_kernels.nearest"),
-    *("_kernels.condensing", "_kernels.product_fit", "_kernels.product_search"),
+    *("_kernels.condensing", "_kernels.product_fit", "_kernels.product_search", "_kernels.runs"),
 )
 _DTYPES = {
     Floats: np.float64,

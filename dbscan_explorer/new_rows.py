@@ -58,7 +58,7 @@ def assign_new_rows(
     result: Result, table: Table, names: RowNames | None = None, scores: bool = False
 ) -> NewRows:
     first = result.features
-    measured = [*first.space.columns, *dict(first.space.within)]
+    measured = [*first.space.columns, *first.space.limited_columns]
     for column in [*measured, *first.space.by]:
         source = matching_column(table, column) if column in measured else column
         if source is None or source not in table.frame.columns:

@@ -14,7 +14,7 @@ from dbscan_explorer.settings import check_limits, given_in, setting
 from dbscan_explorer.wording import list_of, quoted
 
 SCALINGS = ("none", "minmax", "standard", "robust", "log", "tolerance")
-METHOD_NAMES = ("dbscan", "hdbscan", "kmeans")
+METHOD_NAMES = ("dbscan", "hdbscan", "kmeans", "stops")
 REDUCTIONS = ("none", "pca", "umap")
 
 
@@ -76,6 +76,7 @@ class Space:
     skip_origin: bool = False
     # Under the scaling "none", the unit that every column is converted to. Without one, none is converted.
     common_unit: str | None = None
+    time: str | None = setting({"--time COLUMN": "the time of each fix, for --stops"}, None)
     # The columns that the outlier score standardises and looks at. Without any, it takes the clustered ones
     # as they are scaled and measured.
     scored: tuple[str, ...] = ()
@@ -94,7 +95,12 @@ class Space:
 
     @property
     def constrained_columns(self) -> list[str]:
-        return [*(column for column, _ in self.within), *self.by]
+        return [*self.limited_columns, *self.by]
+
+    @property
+    def limited_columns(self) -> list[str]:
+        """The columns of numbers that take part beside the distance."""
+        return [*([] if self.time is None else [self.time]), *dict(self.within)]
 
     @property
     def without_reduction(self) -> Space:
@@ -167,6 +173,8 @@ class Settings:
     count: int | None = setting(
         {"--count K": "split the rows into this many parts, by K-means"}, None, least=1
     )
+    # In seconds for dates and times, and else in the time column's own numbers.
+    stops: float | None = setting({"--stops DURATION": "find stays within ε of this long, as in 10min"}, None)
 
     # Whether the smallest size holds where DBSCAN stands in for HDBSCAN. In recipes of 0.2.0 it did not.
     stand_in_keeps_size: bool = True
@@ -187,6 +195,7 @@ class Parameters:
     stand_in_keeps_size: bool | None = None
     assign: str | None = None
     count: int | None = None
+    stops: float | None = None
 
     def __or__(self, later: Parameters) -> Parameters:
         """These, with the `later` ones in their place. A new size holds under an old recipe too."""
@@ -218,7 +227,7 @@ class Recipe(Settings):
         In scaled units, or in metres on latitude and longitude. Under HDBSCAN nothing splits below it, and
         it may be 0.
     reading : ReadOptions, optional
-    method : {"dbscan", "hdbscan", "kmeans"}, default "dbscan"
+    method : {"dbscan", "hdbscan", "kmeans", "stops"}, default "dbscan"
     min_cluster_size : int, default 1
         Smaller clusters become noise. HDBSCAN takes it as at least 2.
     selection : {"eom", "leaf"}, default "eom"

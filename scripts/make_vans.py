@@ -1,4 +1,7 @@
-"""Makes sample_data/vans.csv, a day of four made-up vans around Lyon, and their stops in vans_stops.csv."""
+"""Makes sample_data/vans.csv, a day of four made-up vans around Lyon, and their stops in vans_stops.csv.
+
+vans_asleep.csv has the same day from trackers that sleep while they are parked.
+"""
 
 from pathlib import Path
 
@@ -23,7 +26,7 @@ def drive(rng: np.random.Generator, start: np.ndarray, end: np.ndarray) -> np.nd
 
 
 def main() -> None:
-    rng, tracks, stops = np.random.default_rng(1), [], []
+    rng, tracks, stops, awake = np.random.default_rng(1), [], [], []
     market = np.array([2_900, -2_700])  # every van calls there first
     for number in range(4):
         angles = number * np.pi / 2 + np.linspace(-0.7, 0.7, 6)
@@ -43,8 +46,17 @@ def main() -> None:
         places = DEPOT + (fixes + rng.normal(0, GPS_ERROR, fixes.shape)) / METRES_A_DEGREE
         times = pd.date_range(leaves, periods=len(fixes), freq=f"{SECONDS_A_FIX}s")
         tracks.append(pd.DataFrame(dict(van=van, time=times, latitude=places[:, 0], longitude=places[:, 1])))
+        # A tracker sleeps after a minute and a half at rest, and wakes for the last fix before it drives on.
+        at_rest = [(np.roll(fixes, shift, axis=0) == fixes).all(axis=1) for shift in (-1, 1, 2, 3, 4)]
+        sleeps = np.logical_and.reduce(at_rest)
+        sleeps[:4] = sleeps[-1] = False
+        awake.append(tracks[-1][~sleeps])
     known = pd.DataFrame(stops, columns=["van", "start", "end", "latitude", "longitude"])
-    for name, table in [("vans", pd.concat(tracks)), ("vans_stops", known)]:
+    for name, table in [
+        ("vans", pd.concat(tracks)),
+        ("vans_asleep", pd.concat(awake)),
+        ("vans_stops", known),
+    ]:
         table.to_csv(FOLDER / f"{name}.csv", index=False, float_format="%.5f")
 
 

@@ -7,17 +7,20 @@ from dbscan_explorer.api import values
 from dbscan_explorer.api.options import Options, listed
 from dbscan_explorer.defaults.choices import Choices
 from dbscan_explorer.defaults.resolving import Resolved, resolve
-from dbscan_explorer.defaults.space import tolerated_columns
+from dbscan_explorer.defaults.space import resolve_space, tolerated_columns
+from dbscan_explorer.defaults.tracks import likely_time, track_columns
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.kmeans import NO_CLUSTERS, Kmeans
 from dbscan_explorer.features.methods.registry import METHODS, method_for
+from dbscan_explorer.features.methods.stops import Stops
 from dbscan_explorer.features.reach import dominance_sentence
-from dbscan_explorer.features.units import parse_span, parse_tolerance, split_quantity
+from dbscan_explorer.features.units import measured_as, parse_span, parse_tolerance, split_quantity
 from dbscan_explorer.recipe import Parameters, Settings, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.settings import given_in
 from dbscan_explorer.tables import Table
+from dbscan_explorer.tables.columns import OPEN_ORDER
 
 OnPoints = Callable[[Features], None]
 
@@ -44,15 +47,29 @@ def resolve_options(table: Table, options: Options, on_points: OnPoints | None =
 
 def choices_in(table: Table, options: Options) -> Choices:
     choices = Choices.of(options.recipe) if options.recipe else _choices_of_space(table, options)
-    saved, method = (
-        choices.parameters,
-        options["method"] or (Kmeans.name if options["count"] else choices.method),
-    )
+    implied = Kmeans.name if options["count"] else choices.method if options["stops"] is None else Stops.name
+    saved, method = choices.parameters, options["method"] or implied
     if method and method != choices.method:  # the other parameters mean something else to another method
         saved = Parameters(min_points=saved.min_points if METHODS[method].takes("min_points") else None)
     given = {name: options[name] for name in options.given_for(Settings) if name not in ("method", "eps")}
     typed_eps = None if options["eps"] is None else values.as_text(options["eps"])
-    return replace(choices, method=method, parameters=saved | Parameters(**given), typed_eps=typed_eps)
+    choices = replace(choices, method=method, parameters=saved | Parameters(**given), typed_eps=typed_eps)
+    return _on_tracks(table, choices, options) if method and METHODS[method].on_tracks else choices
+
+
+def _on_tracks(table: Table, choices: Choices, options: Options) -> Choices:
+    """The choices with the time and vehicle columns, and with the shortest stay in that time's numbers."""
+    if (time := choices.time or likely_time(table)) is None:
+        doubts = [note for note in table.notes.values() if OPEN_ORDER in note]
+        raise InputError(doubts[0] if doubts else f"Name the column of times with {options.spelled('time')}.")
+    typed = values.as_text(options["stops"])
+    time, units = measured_as(table, choices.units, time, typed or "1s")
+    stay = parse_span(table, units, time, typed, "The shortest stay") if typed else choices.parameters.stops
+    choices = replace(choices, time=time, units=units, parameters=replace(choices.parameters, stops=stay))
+    if options["by"] is not None or options.recipe:
+        return choices
+    columns = resolve_space(table, choices).space.columns
+    return replace(choices, by=track_columns(table, time, columns[:2]).by)
 
 
 def _choices_of_space(table: Table, options: Options) -> Choices:
@@ -83,6 +100,7 @@ def _choices_of_space(table: Table, options: Options) -> Choices:
         by=tuple(dict.fromkeys(name for by in listed(options["by"]) for name in values.columns(table, by))),
         units=units,
         normal=values.normal_period(table, options),
+        time=None if options["time"] is None else values.column(table, options["time"]),
     )
 
 

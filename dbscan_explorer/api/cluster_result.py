@@ -19,6 +19,7 @@ from dbscan_explorer.summary import cluster_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.oddest import episode_table, oddest_rows
+from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.tables import Table, with_columns
 from dbscan_explorer.tables.writing import has_plain_values
 
@@ -40,6 +41,8 @@ class ClusterResult:
         One row a cluster.
     groups : pandas.DataFrame
         With `by`, one row a group.
+    places : pandas.DataFrame
+        With `stops`, one row a place.
     scores : pandas.DataFrame
         Each row's outlier_score, nearest_cluster and distance_to_cluster.
     oddest : pandas.DataFrame
@@ -93,6 +96,10 @@ class ClusterResult:
     @property
     def groups(self) -> pd.DataFrame:
         return group_table(self.result)
+
+    @cached_property
+    def places(self) -> pd.DataFrame:
+        return place_table(self.result)
 
     @cached_property
     def scores(self) -> pd.DataFrame:

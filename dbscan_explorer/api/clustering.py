@@ -21,11 +21,13 @@ def cluster(
     *,
     eps: Quantity | None = None,
     min_points: int | None = None,
-    method: Literal["dbscan", "hdbscan", "kmeans"] | None = None,
+    method: Literal["dbscan", "hdbscan", "kmeans", "stops"] | None = None,
     min_cluster_size: int | None = None,
     selection: Literal["eom", "leaf"] | None = None,
     assign: Literal["none", "fringe", "all"] | None = None,
     count: int | None = None,
+    stops: Quantity | None = None,
+    time: Hashable | None = None,
     columns: Hashable | Iterable[Hashable] | None = None,
     scale: Literal["none", "minmax", "standard", "robust", "log", "tolerance"] | None = None,
     metric: Literal["euclidean", "manhattan", "chebyshev", "cosine", "haversine"] | None = None,
@@ -64,7 +66,7 @@ def cluster(
         In the data's own units unless `scale` is given. It may have a unit, as in "100m".
     min_points : int, optional
         How many rows within `eps` make a row a core point, the row itself included.
-    method : {"dbscan", "hdbscan", "kmeans"}, optional
+    method : {"dbscan", "hdbscan", "kmeans", "stops"}, optional
         HDBSCAN gives each cluster its own ε, and nothing splits below `eps`. K-means cuts parts.
     min_cluster_size : int, optional
         Smaller clusters become noise.
@@ -74,6 +76,10 @@ def cluster(
         Which noise rows take the cluster of the nearest clustered row. "fringe" leaves out real outliers.
     count : int, optional
         Split the rows into this many parts, by K-means.
+    stops : float or str, optional
+        Find the stays within `eps` that last this long, such as "10min". The result then has `places`.
+    time : str, optional
+        The time of each fix. With `stops`, this and `by` are chosen if left out; `by=""` makes one track.
     columns : list, optional
         The columns to cluster by. Those of an array go by their index.
     scale : {"none", "minmax", "standard", "robust", "log"}, optional

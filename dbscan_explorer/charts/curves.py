@@ -53,7 +53,9 @@ def waiting_curve(track: EpsTrack | None, unit: str, theme: Theme, title: str) -
     return curve_figure([], title, eps_axis(track, unit, theme) if track else hidden, theme, yaxis=hidden)
 
 
-def count_curve(profile: Counts, unit: str, track: EpsTrack, theme: Theme, assigns: bool = False) -> Figure:
+def count_curve(
+    profile: Counts, unit: str, track: EpsTrack, theme: Theme, assigns: bool = False, noun: str = "cluster"
+) -> Figure:
     colour = theme.clusters[0]
     # The counts are on a log scale, or hundreds of specks at a small ε would flatten the curve.
     top = max(int(profile.clusters.max()), 3)
@@ -67,7 +69,8 @@ def count_curve(profile: Counts, unit: str, track: EpsTrack, theme: Theme, assig
     clusters = trace(
         track.values, np.log1p(profile.clusters), mode="lines", line={"color": colour, "shape": "hv"}
     )
-    title = f'<b style="color:{colour}">Clusters</b> and <b style="color:{theme.noise}">noise</b> at every ε'
+    title = f'<b style="color:{colour}">{noun.title()}s</b>'
+    title += f' and <b style="color:{theme.noise}">noise</b> at every ε'
     title += ", before assigning" if assigns else ""
     data = [noise | {"yaxis": "y2"}, clusters]
     return curve_figure(data, title, eps_axis(track, unit, theme), theme, yaxis=left, yaxis2=right)

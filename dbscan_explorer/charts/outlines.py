@@ -11,20 +11,29 @@ from dbscan_explorer.charts.theme import Theme
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.geometry import Outlines, outlines
 from dbscan_explorer.summary.members import Members
+from dbscan_explorer.summary.places import place_table
 
 _MOST_OUTLINES = 300  # only the widest are drawn, since more would slow the browser and hide the points
 _NARROWEST_PX = 10  # a narrower outline would be hidden by the markers
+_WIDEST_RING_PX = 56
 
 
 @dataclass(frozen=True, eq=False)
 class ClusterOutlines:
     shapes: Outlines
     points: np.ndarray  # one point of each cluster
+    places: (
+        np.ndarray
+    )  # a row for each place of stops: its latitude, its longitude and its share of the most hours
 
     @classmethod
     def of(cls, result: Result) -> "ClusterOutlines":
         members = Members(result)
-        return cls(outlines(members), members.order[members.starts])
+        places = np.empty((0, 3))
+        if result.method.on_tracks and len(members.sizes):
+            table = place_table(result)
+            places = np.column_stack([table.iloc[:, -2:], table["total stay"] / table["total stay"].max()])
+        return cls(outlines(members), members.order[members.starts], places)
 
     def traces(self, canvas: Canvas, colours: np.ndarray, theme: Theme) -> list[Trace]:
         """One trace for each colour. `colours` has each cluster's index in the palette."""
@@ -49,7 +58,23 @@ class ClusterOutlines:
             x, y = (np.interp(steps, corners, degrees[ring]) for degrees in shapes[:2])
             path = paths.setdefault(theme.clusters[colours[cluster]], [])
             path += [np.array([x + turns[cluster], up.position(y)]), np.full((2, 1), np.nan)]
-        return [_filled(np.hstack(path), colour) for colour, path in paths.items()]
+        rings = [self._rings(canvas, theme)] if len(self.places) else []
+        return [*(_filled(np.hstack(path), colour) for colour, path in paths.items()), *rings]
+
+    def _rings(self, canvas: Canvas, theme: Theme) -> Trace:
+        """The places, whose areas are in proportion to their hours."""
+        (across, up), (left, right, bottom, top) = canvas.projection.axes, canvas.window
+        x, y = across.position(self.places[:, 1]), up.position(self.places[:, 0])
+        shown = np.flatnonzero((left < x) & (x < right) & (bottom < y) & (y < top))[:_MOST_OUTLINES]
+        sizes = np.maximum(_WIDEST_RING_PX * np.sqrt(self.places[shown, 2]), _NARROWEST_PX).round(1).tolist()
+        marker = {
+            "size": sizes,
+            "symbol": "circle-open",
+            "color": theme.text,
+            "line": {"width": 1},
+            "opacity": 0.7,
+        }
+        return trace(x[shown], y[shown], mode="markers", marker=marker, name="places")
 
 
 def _filled(path: np.ndarray, colour: str) -> Trace:

@@ -20,12 +20,15 @@ from dbscan_explorer.snippets import snippet
 from dbscan_explorer.summary import cluster_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
+from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.tables import Table
+
+_TABLES = {"groups": group_table, "places": place_table}
 
 
 def run(arguments: Namespace) -> None:
     target = arguments.output or STANDARD_STREAM
-    summaries = {option: path for option in ("clusters", "groups") if (path := getattr(arguments, option))}
+    summaries = {option: path for option in ("clusters", *_TABLES) if (path := getattr(arguments, option))}
     options = options_of(arguments)
     _check_outputs(arguments, target, summaries)
     result = _cluster(arguments, options)
@@ -39,7 +42,7 @@ def run(arguments: Namespace) -> None:
         writers[arguments.save_recipe] = recipe_file.to_json(result.recipe).encode
     with working("Describing the clusters"):
         for option, path in summaries.items():
-            frame = cluster_table(result, options.names) if option == "clusters" else group_table(result)
+            frame = _TABLES[option](result) if option in _TABLES else cluster_table(result, options.names)
             writers[path] = partial(exports.export_table, frame, format_of(path))
     if arguments.code:
         if options.names is not None:

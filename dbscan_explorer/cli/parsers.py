@@ -60,6 +60,7 @@ def _cluster_parser() -> argparse.ArgumentParser:
     add("-o", "--output", type=Path, metavar="OUT", help=".csv .xlsx .parquet .geojson .html")
     add("--clusters", type=Path, metavar="OUT", help="also write the table of clusters: .csv .xlsx .parquet")
     add("--groups", type=Path, metavar="OUT", help="with --by, also write the table of groups")
+    add("--places", type=Path, metavar="OUT", help="with --stops, also write the table of places")
     add("--save-recipe", type=Path, metavar="FILE", help="save every setting as JSON")
     add("--bom", action="store_true", help="start CSV with a byte-order mark, so that Excel shows accents")
     add("--check", action="store_true", help="have scikit-learn check the result")

@@ -30,6 +30,7 @@ SAMPLES = {
     "world_cities": ("World cities", "GeoNames, geonames.org (CC BY 4.0)."),
     "messages": ("Messages, with embeddings", "Made up for this project; embedded by all-MiniLM-L6-v2."),
     "vans": ("A day of four vans", "Made up for this project."),
+    "vans_asleep": ("The vans, with trackers that sleep", "Made up for this project."),
     "customers": ("Customers of a shop", "Made up for this project."),
     "localisations": ("Localisations in four cells", "Made up for this project."),
     "pump": ("Three weeks of a pump", "Made up for this project."),

@@ -31,6 +31,7 @@ class Choices:
     common_unit: str | None = None  # "" converts no column
     scored: tuple[str, ...] | None = None
     normal: RowFilter | None = None
+    time: str | None = None
     method: str | None = None
     parameters: Parameters = field(default_factory=Parameters)
     typed_eps: str | None = None  # such as "100m", which becomes a number only once the space is known
@@ -57,4 +58,4 @@ class Choices:
 
     @property
     def constrained_columns(self) -> list[str]:
-        return Space((), within=self.within, by=self.by).constrained_columns
+        return Space((), within=self.within, by=self.by, time=self.time).constrained_columns

@@ -174,6 +174,7 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         common_unit or None,
         scored=scored,
         normal=choices.normal,
+        time=choices.time,
     )
     return FirstSpace(space, notes, reason, others)
 

@@ -28,6 +28,11 @@ def core_from(features: Features, min_points: int, point: int) -> float:
 
 def explain(result: Result, point: int, core_radius: float) -> Explanation:
     features, recipe, clustering = result.features, result.method, result.clustering
+    if recipe.on_tracks:
+        row, stop, rule = features.rows[point] + 1, clustering.labels[point], recipe.settings(features)
+        where = f"stop {stop}: it lies in a stay" if stop >= 0 else "no stop: it lies in no stay"
+        sentence = f"Row {row:,} is in {where} {rule['stops']} within {rule['eps']} of one fix."
+        return Explanation(point, np.flatnonzero((clustering.labels == stop) & (stop >= 0)), sentence, 0.0)
     if not recipe.by_density:
         row, part = features.rows[point] + 1, clustering.labels[point]
         sentence = f"Row {row:,} is in {recipe.noun} {part}, whose centre is the nearest."

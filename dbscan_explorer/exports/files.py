@@ -7,10 +7,12 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table
 from dbscan_explorer.summary.groups import group_table
+from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.tables import Table
 
 # What a file can hold. These words also appear in its name.
 RESULT, WITH_POINTS, CLUSTER_TABLE, GROUP_TABLE = "clusters", "points", "cluster-table", "group-table"
+PLACE_TABLE = "places"
 # From about this many cells of the table, a file takes more than a second or two.
 _LONG_CELLS = {"xlsx": 200_000, "html": 100_000, "geojson": 500_000}
 _LONG_CELLS_OTHERWISE, _LONG_CELLS_TO_SCORE = 10_000_000, 500_000
@@ -42,5 +44,6 @@ class File:
             return memoryview(
                 export(result, self.format_name, names, self.scores, self.content == WITH_POINTS, colours)
             )
-        frame = group_table(result) if self.content == GROUP_TABLE else cluster_table(result, names)
+        tables = {GROUP_TABLE: group_table, PLACE_TABLE: place_table}
+        frame = tables[self.content](result) if self.content in tables else cluster_table(result, names)
         return memoryview(export_table(frame, self.format_name))

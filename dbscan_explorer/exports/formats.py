@@ -16,6 +16,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
+from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.tables.zones import with_offsets_spelled
 from dbscan_explorer.wording import list_of, quoted
 
@@ -121,6 +122,7 @@ def _further_sheets(result: Result, names: RowNames | None) -> dict[str, tables.
     settings = {"file": result.features.table.name, **settings_of(result), "result": counts_sentence(result)}
     frames = {
         "Clusters": cluster_table(result, names),
+        **({"Places": place_table(result)} if result.method.on_tracks else {}),
         **({"Groups": group_table(result)} if result.features.groups else {}),
         "Settings": pd.DataFrame(settings.items(), columns=["setting", "value"]),
     }

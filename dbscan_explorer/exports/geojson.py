@@ -14,6 +14,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_facts
 from dbscan_explorer.summary.geometry import geometry_columns, outlines
 from dbscan_explorer.summary.members import Members
+from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.summary.times import time_columns
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.zones import is_zoned
@@ -23,8 +24,8 @@ _ROWS_AT_A_TIME = 50_000
 
 
 def to_geojson(result: Result, names: RowNames | None = None, *, points: bool = False) -> bytes:
-    """Each feature's property "kind" is "outline", "centre" or, with `points`, "point" for a row."""
-    features = [*_clusters(result, names), *(_points(result, names) if points else ())]
+    """Each feature's property "kind" is "outline", "centre", "place" or, with `points`, "point" for a row."""
+    features = [*_clusters(result, names), *_places(result), *(_points(result, names) if points else ())]
     return b'{"type": "FeatureCollection", "features": [\n%b\n]}' % b",\n".join(features)
 
 
@@ -38,6 +39,12 @@ def _clusters(result: Result, names: RowNames | None) -> Iterator[bytes]:
         start, count = shapes.starts[cluster], shapes.counts[cluster]
         yield _feature("outline", _geometry(corners[start : start + count]), own)
         yield _feature("centre", _geometry(centres[[cluster]]), own)
+
+
+def _places(result: Result) -> Iterator[bytes]:
+    for own in _records(place_table(result)) if result.method.on_tracks else ():
+        *_, latitude, longitude = own.values()
+        yield _feature("place", {"type": "Point", "coordinates": [longitude, latitude]}, own)
 
 
 def _points(result: Result, names: RowNames | None) -> Iterator[bytes]:

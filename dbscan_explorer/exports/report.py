@@ -32,6 +32,7 @@ from dbscan_explorer.summary.members import largest_clusters
 from dbscan_explorer.summary.method import method_paragraph
 from dbscan_explorer.summary.oddest import episode_table, odd_groups, oddest_rows
 from dbscan_explorer.summary.phrases import phrases
+from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.summary.profiles import distributions, profile, summable_columns, totals, trait_lines
 from dbscan_explorer.summary.reasons import are_positions, reasons
 from dbscan_explorer.summary.rules import rule
@@ -101,6 +102,7 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
         odd=ODD,
         groups=_as_html(_groups(result)) if features.groups else "",
         every_cluster=_as_html(table.nlargest(_MOST_LISTED, "size")),
+        places=_as_html(place_table(result)[:_MOST_LISTED]) if result.method.on_tracks else "",
         most_listed=_MOST_LISTED,
         method=method_paragraph(result, sure.resamples),
         counts=counts_sentence(result),
@@ -118,6 +120,10 @@ def _findings(result: Result, clusters: list[dict[str, Any]]) -> str:
     features, found, rows = result.features, result.clustering, len(result.clustering.labels)
     basis = list_of([telling_columns(features).titles[column] for column in features.space.columns], most=10)
     basis = "location" if features.space.distance.on_globe else basis
+    if result.method.on_tracks:
+        stops, places = counted(found.n_clusters, result.noun), counted(len(place_table(result)), "place")
+        rule = f"stays within {settings_of(result)['eps']} {settings_of(result)['stops']}"
+        return f"The {counted(rows, 'row')} hold {stops} at {places}: {rule}. {result.method.caveat}"
     if not found.n_clusters:
         return f"No rows are alike enough in {basis} to form a cluster at these settings: every row is noise."
     if not result.method.by_density:

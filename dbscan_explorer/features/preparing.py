@@ -55,7 +55,7 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
     space = space.without_reduction
     if table.frame.empty:
         raise InputError("There are no points yet.")
-    names = [*space.columns, *dict(space.within), *([] if space.weights is None else [space.weights])]
+    names = [*space.columns, *space.limited_columns, *([] if space.weights is None else [space.weights])]
     kept = rows_inside(table, space.inside)  # by the units that were stated then, not now
     table, converted = (
         in_units_of(first.table, table, space) if first else (with_units(table, space.units), [])

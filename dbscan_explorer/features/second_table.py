@@ -25,7 +25,7 @@ def matching_column(table: Table, column: str) -> str | None:
 def in_units_of(first: Table, table: Table, space: Space) -> tuple[Table, list[str]]:
     """`table` with the space's columns under the names and in the units of `first`, and what was done."""
     frame, units, sentences = table.frame.copy(deep=False), dict(table.units), []
-    for column in [*space.columns, *dict(space.within)]:
+    for column in [*space.columns, *space.limited_columns]:
         if (source := matching_column(table, column)) is None:
             continue
         wanted, found = unit_of(first, column), unit_of(table, source)

@@ -166,9 +166,9 @@ def parse_tolerance(table: Table, column: str, text: str, stated: Stated = ()) -
     return _converted(number, unit, measured_in(table, column, stated), what)
 
 
-def parse_span(table: Table, stated: Stated, column: str, text: str) -> float:
+def parse_span(table: Table, stated: Stated, column: str, text: str, what: str = "") -> float:
     """A limit such as "30min", "5km" or "0", in the column's own units; seconds for times."""
-    what = f"The limit on {quoted(column)}"
+    what = what or f"The limit on {quoted(column)}"
     number, unit = _quantity(text, what, table.options.decimal)
     if not 0 <= number < math.inf:
         raise InputError(f"{what} must be 0 or more, such as 5 or 30min, not {quoted(text)}.")
@@ -307,6 +307,8 @@ def typed_span(table: Table, stated: Stated, column: str, span: float) -> str:
     """A difference as the user would type it, which `parse_span` reads back."""
     if is_moment(table, column):
         return format_eps(span, "s")
+    if column in table.dated and (epoch := conversion(table.units.get(column, ""), "s")):
+        return format_eps(span * epoch.factor, "s")
     return f"{span:.12g} {symbol_of(unit_of(table, column, stated))}".strip()
 
 

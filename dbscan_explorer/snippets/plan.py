@@ -38,6 +38,10 @@ CENTRES = (
     "K-means ends elsewhere from other starts, so these are the app's centres. Each row takes the nearest.\n"
     "# The parts are convenient cuts, not groups that were found."
 )
+RUNS = (
+    "A fix's run is the unbroken stretch of fixes around it that lie within eps of it.\n"
+    "# Runs that last long enough are stops, and those that share a fix are one stop."
+)
 STANDS_IN = "The cluster tree never splits at these settings, so DBSCAN stands in for HDBSCAN."
 _ADDED = ("cluster", "outlier_score")
 _MOST_ROWS_IN_A_MATRIX = 10_000  # of all distances, which then takes 800 MB

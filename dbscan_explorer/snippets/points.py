@@ -45,6 +45,7 @@ def on_its_points(result: Result) -> Result:
         missing_codes=old.missing_codes if old.normal else (),
         scored=old.scored,
         normal=old.normal,
+        time=old.time,
     )
     unscaled = Scaler(np.zeros(width), np.ones(width))
     features = replace(features, table=table, space=space, scaler=unscaled, reduction=None)

@@ -15,6 +15,7 @@ from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.methods.kmeans import Kmeans, first_points
 from dbscan_explorer.features.methods.method import Method
+from dbscan_explorer.features.methods.stops import Stops
 from dbscan_explorer.recipe import Recipe, RowFilter, Space
 from dbscan_explorer.snippets import hdbscan_text, normal_text
 from dbscan_explorer.snippets import plan as words
@@ -198,6 +199,9 @@ def _rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     if space.weights is not None:
         yield f"weights = {_column(step, space.weights)}"
         yield "keep &= np.isfinite(weights)"
+    if space.time is not None:
+        yield f"times = {_column(step, space.time)}"
+        yield "keep &= np.isfinite(times)"
     if step.limits:
         yield f"\n# {words.LIMITS}"
         yield f"limits = np.array({step.limits})"
@@ -370,6 +374,36 @@ def _kmeans(method: Kmeans, step: ScriptStep) -> Iterator[str]:
     if by:
         yield f"    away[(limited[:, :{by}] != groups_of_parts[part]).any(axis=1)] = np.inf"
     yield "    labels[away < least], least = part, np.minimum(away, least)"
+
+
+@_clustering.register
+def _stops(method: Stops, step: ScriptStep) -> Iterator[str]:
+    embedding, by = step.space.distance.python, len(step.space.by)
+    yield from filter(None, [embedding.points])
+    yield f"\n# {words.RUNS}"
+    yield f"eps, shortest = {step.radius}, {method.rule(step.features)[1]}"
+    yield (
+        f"tracks = np.unique(limited[:, :{by}], axis=0, return_inverse=True)[1]"
+        if by
+        else "tracks = np.zeros(len(points))"
+    )
+    yield "order = np.lexsort((times[keep], tracks))"
+    yield "fixes, clock, tracks = points[order], times[keep][order], tracks[order]"
+    yield "\n\ndef run_end(fix, step):"
+    yield "    at = fix"
+    yield "    while 0 <= at + step < len(fixes) and tracks[at + step] == tracks[fix]:"
+    yield f"        away = np.linalg.norm(fixes[at + step] - fixes[fix], ord={_power(step)})"
+    yield f"        if {embedding.distance.format('away')} > eps:"
+    yield "            break"
+    yield "        at += step"
+    yield "    return at\n\n"
+    yield "inside, joined = np.zeros((2, len(fixes)), dtype=bool)  # in a stop, and in that of the fix before"
+    yield "for fix in range(len(fixes)):"
+    yield "    first, last = run_end(fix, -1), run_end(fix, 1)"
+    yield "    if clock[last] - clock[first] >= shortest:"
+    yield "        inside[first : last + 1] = joined[first + 1 : last + 1] = True"
+    yield "labels = np.where(inside, np.cumsum(inside & ~joined) - 1, -1)[np.argsort(order)]"
+    yield "labels = pd.factorize(np.where(labels < 0, np.nan, labels))[0]  # numbered by their first row"
 
 
 def _search(space: Space) -> str:

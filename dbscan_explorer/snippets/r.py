@@ -12,6 +12,7 @@ from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.methods.kmeans import Kmeans, first_points
 from dbscan_explorer.features.methods.method import Method
+from dbscan_explorer.features.methods.stops import Stops
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.snippets import hdbscan_text, normal_text
 from dbscan_explorer.snippets import plan as words
@@ -180,6 +181,9 @@ def _rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     if space.weights is not None:
         yield f"weights <- {_column(step, space.weights)}"
         yield "keep <- keep & is.finite(weights)"
+    if space.time is not None:
+        yield f"times <- {_column(step, space.time)}"
+        yield "keep <- keep & is.finite(times)"
     if step.limits:
         yield f"\n# {words.LIMITS}"
         yield f"limits <- {_vector(step.limits)}"
@@ -343,6 +347,33 @@ def _kmeans(method: Kmeans, step: ScriptStep) -> Iterator[str]:
     yield "  labels[away < least] <- part"
     yield "  least <- pmin(away, least)"
     yield "}"
+
+
+@_clustering.register
+def _stops(method: Stops, step: ScriptStep) -> Iterator[str]:
+    distance, by = step.space.distance, len(step.space.by)
+    yield f"\n# {words.RUNS}"
+    yield (
+        f"tracks <- apply(limited[, 1:{by}, drop = FALSE], 1, toString)"
+        if by
+        else "tracks <- rep(1, nrow(points))"
+    )
+    yield "labels <- integer(nrow(points))"
+    yield "for (rows in split(seq_along(tracks), tracks)) {"
+    yield "  rows <- rows[order(times[keep][rows])]"
+    yield "  clock <- times[keep][rows]"
+    yield "  fixes <- t(points[rows, , drop = FALSE])"
+    yield "  inside <- joined <- logical(length(rows))  # in a stop, and in that of the fix before"
+    yield "  for (fix in seq_along(rows)) {"
+    yield "    differences <- abs(fixes - fixes[, fix])"
+    yield f"    far <- which({distance.r.distance.format(_NORMS[distance.power][0])} > {step.radius})"
+    yield "    run <- (max(0, far[far < fix]) + 1):(min(length(rows) + 1, far[far > fix]) - 1)"
+    yield f"    if (diff(range(clock[run])) < {method.rule(step.features)[1]}) next"
+    yield "    inside[run] <- joined[run[-1]] <- TRUE"
+    yield "  }"
+    yield "  labels[rows] <- inside * (max(labels) + cumsum(inside & !joined))"
+    yield "}"
+    yield "labels <- match(labels, unique(labels[labels > 0]), nomatch = 0)  # numbered by their first row"
 
 
 def _weights(space: Space) -> str:

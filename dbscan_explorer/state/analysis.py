@@ -75,6 +75,9 @@ class Analysis:
             return method.recipe(self.space, self.dataset.table.options)
         if (features := self.features()) is None or self.waits_for_go_ahead(features):
             return None
+        if self.method.on_tracks:  # it needs no survey
+            chosen = self.cache.job(stages.PARAMETERS, features, self.choices, False).result(self.patience)
+            return chosen.recipe if chosen else None
         sampled = None
         # The settings for a layout are quick to choose on all rows.
         is_slow = features.points.size > _PROVISIONAL_FROM and not features.is_layout
@@ -156,7 +159,8 @@ class Analysis:
 
     def suggestions(self, features: Features) -> tuple[Suggestion, ...]:
         """They are for DBSCAN, and count its clusters at the smallest size that a click on one would keep."""
-        if self.recipe is None or self.is_provisional:  # the same work is under way
+        # Without a final recipe, the same work is under way.
+        if self.recipe is None or self.is_provisional or self.method.on_tracks:
             return ()
         given = Parameters(min_cluster_size=self.size_under_dbscan)
         found = self._from_survey(stages.SUGGESTIONS, features, given, 0)

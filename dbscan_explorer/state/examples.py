@@ -25,8 +25,8 @@ EXAMPLES = {
     "customers": Example("Customers", Sample("customers")),
     "vans": Example(
         "Van stops",
-        Sample("vans"),
-        Choices(by=("van",), within=(("time", 300.0),), parameters=Parameters(eps=50.0, min_points=8)),
+        Sample("vans_asleep"),
+        Choices(by=("van",), time="time", method="stops", parameters=Parameters(eps=50.0, stops=300.0)),
     ),
     "messages": Example("Messages", Sample("messages")),
     "localisations": Example("Molecules", Sample("localisations"), Choices(by=("cell",))),

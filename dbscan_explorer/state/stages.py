@@ -21,6 +21,7 @@ from dbscan_explorer.charts.timeline import Timeline, Times
 from dbscan_explorer.defaults.choices import Choices
 from dbscan_explorer.defaults.resolving import resolve_parameters
 from dbscan_explorer.defaults.space import resolve_space
+from dbscan_explorer.defaults.tracks import offered_track
 from dbscan_explorer.diagnostics.advice import Advice, advise, near_copies, with_parts
 from dbscan_explorer.exports import offers
 from dbscan_explorer.exports.files import File
@@ -46,7 +47,7 @@ from dbscan_explorer.summary.texts import matching_points
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tuning.classes import agreement
 from dbscan_explorer.tuning.comparison import compare
-from dbscan_explorer.tuning.counts import counts_along
+from dbscan_explorer.tuning.counts import counts_along, stops_along
 from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.tuning.tracks import EpsTrack, eps_track
 
@@ -151,6 +152,7 @@ OUTLINES = Stage(ClusterOutlines.of, "Drawing the outlines", page="Explore")
 TIMELINE = Stage(Timeline.of, "Drawing the timeline", page="Explore")
 COUNTS = Stage(counts_along, "Counting the clusters at every ε", page="Explore")
 SILHOUETTES = Stage(silhouettes, "Trying each number of parts", keep=True)
+STOP_COUNTS = Stage(stops_along, "Counting the stops at every ε", keep=True, background=True)
 MATCHES = Stage(_matches, "Searching the texts", page="Explore")
 OUTLIER_SCORES = Stage(outlier_scores, "Scoring the outliers", _fit_bytes, keep=True)
 EPISODES = Stage(episodes_of, "Scoring the outliers", _fit_bytes, keep=True)
@@ -162,6 +164,7 @@ CUT = Stage(Sweep.at)
 RECOLOURED = Stage(recoloured)
 PROJECTION = Stage(project)
 SECONDS = Stage(seconds_needed)
+TRACKS = Stage(offered_track)
 TIMES = Stage(Times.of)
 ZOOM_KEY: Stage[[Hashable], str] = Stage(lambda _: secrets.token_hex(4))
 LATEST_RESULT: Stage[[Features], Latest[Coloured]] = Stage(Latest)

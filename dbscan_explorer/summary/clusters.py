@@ -11,6 +11,7 @@ from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.geometry import geometry_columns
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.phrases import set_apart_by
+from dbscan_explorer.summary.places import stops_with_places
 from dbscan_explorer.summary.texts import keywords
 from dbscan_explorer.summary.times import time_columns
 
@@ -34,6 +35,8 @@ def cluster_facts(result: Result, members: Members, names: RowNames | None = Non
         facts["core"] = members.sums(result.clustering.is_core[members.order].astype(np.int64))
     if features.weights is not None:
         facts["weight"] = members.sums(features.weights[members.order])
+    if result.method.on_tracks:
+        facts["place number"] = stops_with_places(members, result.radius)["place"].to_numpy()
     if result.method.selects_branches:
         facts["eps"] = result.clustering.eps
     return pd.DataFrame(facts)

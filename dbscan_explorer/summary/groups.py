@@ -45,4 +45,4 @@ def group_table(result: Result) -> pd.DataFrame:
             "median size": medians.to_numpy(),
         }
     )
-    return table if result.method.by_density else table.drop(columns=["noise", "noise share"])
+    return table if result.method.has_noise else table.drop(columns=["noise", "noise share"])

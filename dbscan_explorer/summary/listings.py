@@ -14,6 +14,7 @@ from dbscan_explorer.summary.clusters import cluster_table, cross_table
 from dbscan_explorer.summary.episodes import episodes_of, time_axis
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.oddest import episode_table, oddest_rows
+from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.summary.profiles import totals
 from dbscan_explorer.summary.rows import noise_rows, typical_rows
 from dbscan_explorer.tables import Table
@@ -21,8 +22,8 @@ from dbscan_explorer.tables.grid import unique_names
 from dbscan_explorer.tables.zones import with_offsets_spelled
 from dbscan_explorer.wording import counted, list_of, quoted
 
-KINDS = ("Clusters", "Groups", "Sums", "Noise", "Oddest rows", "Episodes", "Known classes", "All rows")
-CLUSTERS, GROUPS, SUMS, NOISE, ODDEST, EPISODES, CLASSES, ALL_ROWS = KINDS
+KINDS = ("Clusters", "Places", "Groups", "Sums", "Noise", "Oddest rows", "Episodes", "Known classes", "All rows")
+CLUSTERS, PLACES, GROUPS, SUMS, NOISE, ODDEST, EPISODES, CLASSES, ALL_ROWS = KINDS
 MOST_ROWS = 20_000
 _MOST_CELLS = 2_000_000
 
@@ -52,6 +53,7 @@ class Tables:
 def kinds_for(result: Result) -> list[str]:
     lacking = {GROUPS: not result.recipe.space.by, NOISE: not result.method.by_density}
     lacking[EPISODES] = not time_axis(result.features)
+    lacking[PLACES] = not result.method.on_tracks
     return [kind for kind in KINDS if not lacking.get(kind)]
 
 
@@ -60,6 +62,8 @@ def listing(result: Result, kind: str, column: str | None, names: RowNames) -> L
         return classes(result, column)
     if kind == SUMS:
         return sums(result, column)
+    if kind == PLACES and result.method.on_tracks:
+        return places(result)
     if kind == GROUPS:
         return groups(result)
     if kind in (ODDEST, EPISODES):
@@ -72,10 +76,20 @@ def listing(result: Result, kind: str, column: str | None, names: RowNames) -> L
 def clusters(result: Result, names: RowNames) -> Listing:
     count = result.clustering.n_clusters
     if not count:
-        return Listing("There are no clusters: every row is noise.")
+        return Listing(f"There are no {result.noun}s: every row is noise.")
     largest = cluster_table(result, names).sort_values("size", ascending=False, kind="stable")[:MOST_ROWS]
     caption = f"{counted(count, result.noun)}, the largest first{_cut_short(len(largest), count)}."
     return Listing(f"{caption} Click one to see, name or go inside it.", _side_by_side({}, largest))
+
+
+def places(result: Result) -> Listing:
+    table = place_table(result)
+    caption = (
+        f"{counted(len(table), 'place')}, the longest total stay first{_cut_short(MOST_ROWS, len(table))}."
+    )
+    return Listing(
+        f"{caption} Stops whose centres lie within ε are one place.", _side_by_side({}, table[:MOST_ROWS])
+    )
 
 
 def groups(result: Result) -> Listing:

@@ -24,7 +24,7 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
     rows, total = len(features.rows), len(table.frame)
     which = f"{rows:,} of the" if rows < total else "The"
     is_proper_name = not (space.distance.on_globe or space.distance.by_direction)
-    done = "clustered" if method.by_density else "split"
+    done = "clustered" if method.has_noise else "split"
     sentences = [
         f"{which} {counted(total, 'row')} in {table.name} were {done} by {told['columns']}.",
         conditions and f"Rows were selected as follows: {'; '.join(conditions)}.",
@@ -34,7 +34,7 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         not space.distance.on_globe and _SCALINGS[space.scaling].format_map(told),
         "reduction" in told and f"The columns were reduced by {told['reduction']}.",
         space.weights and f"Each row was weighted by {space.weights}.",
-        method.by_density
+        method.has_noise
         and f"The {space.metric.title() if is_proper_name else space.metric} distance was used"
         + (" before the reduction, and the Euclidean distance after it." if features.reduction else "."),
         space.within and method.by_density and f"Neighbours also had to lie within {told['within']}.",
@@ -42,8 +42,8 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         result.remark and "HDBSCAN's cluster tree did not split, so DBSCAN was used instead.",
         method.sentences_for_a_paper(features),
         found.before and assignment_in_words(method.assign),
-        method.by_density
-        and f"This gave {counted(found.n_clusters, 'cluster')}, and left {counted(found.n_noise, 'row')} "
+        method.has_noise
+        and f"This gave {counted(found.n_clusters, method.noun)}, and left {counted(found.n_noise, 'row')} "
         f"({found.n_noise / len(features.rows):.1%}) as noise.",
         space.normal and "The rows outside the normal period were labelled and scored against those in it.",
         resamples

@@ -21,9 +21,10 @@ _DAY = 86_400
 def time_column(features: Features) -> str | None:
     """The column of times that took part in the clustering, or else a map's first column of dates."""
     table, space = features.table, features.space
-    limited = [column for column, _ in space.within]
+    limited = space.limited_columns
     others = table.frame.columns if space.distance.on_globe else space.columns
     found = [
+        *filter(None, [space.time]),
         *(column for column in limited if kind_of(table, column) != "number" or column in table.dated),
         *(column for column in limited if _TIME_WORDS.intersection(words_of(column))),
         *(column for column in others if kind_of(table, column) == "date" or table.is_coded_date(column)),
@@ -52,11 +53,12 @@ def time_columns(members: Members) -> dict[str, pd.Series]:
     times = known_numbers(table, column, features.space.missing_codes)[members.rows]
     first, last = first_and_last(members, times)
     start, end = (in_own_type(table, column, times[at], members.rows[at]) for at in (first, last))
-    lasted = times[last] - times[first]
-    duration = (
-        lasted if kind_of(table, column) == "number" else np.round(lasted * 1000).astype("timedelta64[ms]")
-    )
-    return {"start": start, "end": end, "duration": pd.Series(duration)}
+    return {"start": start, "end": end, "duration": as_duration(table, column, times[last] - times[first])}
+
+
+def as_duration(table: Table, column: str, spans: np.ndarray) -> pd.Series:
+    is_number = kind_of(table, column) == "number"
+    return pd.Series(spans if is_number else np.round(spans * 1000).astype("timedelta64[ms]"))
 
 
 def period(
@@ -79,7 +81,8 @@ def period(
 def with_time(result: Result, cluster: int, phrase: str) -> str:
     """A cluster's phrase, after its duration and period if time took part in the clustering."""
     features = result.features
-    table, column, limited = features.table, time_column(features), features.space.constrained_columns
+    table, column, space = features.table, time_column(features), features.space
+    limited = space.limited_columns if result.method.on_tracks else dict(space.within)
     if column is None or not any(column in (name, table.dated.get(name)) for name in limited):
         return phrase
     rows = features.rows[members_of(result, cluster)]

@@ -9,7 +9,10 @@ from dbscan_core import Clustering, Hierarchy
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.dbscan import without_small_clusters
+from dbscan_explorer.features.methods.stops import Stops, tracks_of
 from dbscan_explorer.tuning.tracks import EpsTrack
+
+_FIXES_A_STEP = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,3 +39,13 @@ def counts_along(features: Features, hierarchy: Hierarchy, track: EpsTrack, size
         return Counts(*hierarchy.profile(radii)[:2])
     clusters, noise = np.transpose([(cut.n_clusters, cut.n_noise) for cut in cuts(hierarchy, radii, size)])
     return Counts(clusters, noise / len(features.points))
+
+
+def stops_along(features: Features, stay: float, track: EpsTrack) -> Counts:
+    """Each ε takes a pass over the fixes, so on long tracks one count stands for several steps."""
+    every, counts = int(np.clip(len(features.points) // _FIXES_A_STEP, 1, 16)), []
+    for eps in track.values[::every].tolist():
+        checkpoint()
+        firsts, lasts = tracks_of(features).spans(*Stops(eps, stay).rule(features))
+        counts.append((len(firsts), 1 - (lasts + 1 - firsts).sum() / len(features.points)))
+    return Counts(*np.repeat(counts, every, axis=0)[: len(track.values)].T)

@@ -12,6 +12,10 @@ from dbscan_explorer.limits import MAX_MIN_POINTS
 
 EPS_STEPS = 400
 _PROBES = 300
+_MINUTES = [1, 1.5, *range(2, 11), 12, *range(15, 61, 5), 75, 90]
+_STAYS = np.array(
+    [10, 15, 20, 30, 45, *np.multiply(_MINUTES, 60), *np.multiply([2, 3, 4, 6, 8, 12, 24, 48], 3600)]
+)
 _COUNTS = [
     *range(1, 51),
     *(step * 10**power for power in range(16) for step in (60, 80, 100, 150, 200, 300, 400, 500)),
@@ -92,3 +96,20 @@ def min_points_track(features: Features) -> MinPointsTrack:
     if features.weights is None:
         return MinPointsTrack(int(np.clip(len(features.points), 2, MAX_MIN_POINTS)))
     return MinPointsTrack(max(2, features.total_weight))
+
+
+@dataclass(frozen=True)
+class StayTrack:
+    """Round stays from ten seconds to two days, or those multiples of `unit` where times have no unit."""
+
+    unit: float  # a second, in the numbers of the time column
+    ends = (0, len(_STAYS) - 1)
+
+    def value(self, position: int) -> float:
+        return float(f"{_STAYS[np.clip(position, *self.ends)] * self.unit:.14g}")
+
+    def position(self, stay: float) -> int:
+        return int(np.abs(np.log(_STAYS * self.unit / stay)).argmin())
+
+
+Track = EpsTrack | MinPointsTrack | StayTrack

@@ -59,6 +59,10 @@ SETTINGS = {
     "fringe": ({"assign": "fringe"}, {"assign": "fringe"}),
     "kmeans": ({"count": 4}, {"method": "kmeans", "count": 4}),
     "hdbscan": ({"method": "hdbscan"}, {"method": "hdbscan"}),
+    "stops": (
+        {"stops": 0.2, "time": "hour", "by": "site"},
+        {"method": "stops", "by": ("site",), "time": "hour", "stops": 0.2},
+    ),
     "leaf": ({"method": "hdbscan", "selection": "leaf"}, {"method": "hdbscan", "selection": "leaf"}),
 }
 _PARAMETERS = {part.name for part in fields(Parameters)}

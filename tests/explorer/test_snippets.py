@@ -16,6 +16,7 @@ from small_tables import blobs, labels_of, result_of, table_of
 from dbscan_explorer import cluster
 from dbscan_explorer.data.sources import Drawn, Generated, Sample, Upload
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.home import HOME
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Inside, Recipe, RowFilter, Space
 from dbscan_explorer.result import run
@@ -398,3 +399,16 @@ def test_vectors_and_reductions(reduction, eps, language, stands_alone, reproduc
             snippet(result, language)
     else:
         reproduces(result)
+
+
+@pytest.mark.parametrize("options", [{"by": "van"}, {"by": "", "keep": "van=van 2", "metric": "manhattan"}])
+def test_stops_on_shuffled_fixes_whose_offsets_differ(options, reproduces):
+    fixes = pd.read_csv(HOME / "sample_data" / "vans_asleep.csv", parse_dates=["time"])[::2]
+    zones = np.resize(["Europe/Paris", "America/St_Johns"], len(fixes))
+    fixes["time"] = [
+        at.tz_localize("UTC").tz_convert(zone) for at, zone in zip(fixes["time"], zones, strict=True)
+    ]
+    fixes.sample(frac=1, random_state=0).to_csv("fixes.csv", index=False)
+    reproduces(
+        cluster("fixes.csv", stops="1min", eps=0.001 if "keep" in options else "50m", **options).result
+    )

@@ -28,7 +28,7 @@ class Kmeans(Method):
     name, title, purpose = "kmeans", "K-means", "Split into parts, even where there are no gaps"
     controls = (Control("count", "parts", "how many to cut", least=2),)
     first_chart, new_rows_join, has_one_eps = "counts", "centre", False
-    by_density, noun = False, "part"
+    by_density, has_noise, noun = False, False, "part"
     caveat = "Parts are convenient cuts, not groups that were found: K-means splits any table."
     eps, min_points, min_cluster_size = 0.0, 1, 1
 

@@ -87,7 +87,11 @@ class Method(ABC):
     # Whether the result is one straight cut through the cluster tree, so that charts can follow ε.
     has_one_eps: ClassVar[bool]
     selects_branches: ClassVar[bool] = False  # whether each cluster is a branch of that tree, with its own ε
-    by_density: ClassVar[bool] = True  # whether there are an ε, core points, noise and a tree at all
+    by_density: ClassVar[bool] = True  # whether there are core points and a tree at all
+    has_noise: ClassVar[bool] = True
+    on_tracks: ClassVar[bool] = (
+        False  # whether it takes the rows in order of time, and its clusters have places
+    )
     noun: ClassVar[str] = "cluster"  # what users read for the rows that share a label
     caveat: ClassVar[str] = ""  # what a reader must not conclude from them
 

@@ -7,9 +7,10 @@ from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.methods.kmeans import Kmeans
 from dbscan_explorer.features.methods.method import Method
+from dbscan_explorer.features.methods.stops import Stops
 from dbscan_explorer.recipe import Settings, Space
 
-METHODS: dict[str, type[Method]] = {method.name: method for method in (Dbscan, Hdbscan, Kmeans)}
+METHODS: dict[str, type[Method]] = {method.name: method for method in (Dbscan, Hdbscan, Kmeans, Stops)}
 
 
 def method_of(settings: Settings) -> Method:

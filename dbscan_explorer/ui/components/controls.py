@@ -7,14 +7,16 @@ from dataclasses import dataclass
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.methods.method import MIN_POINTS, Control, Method
-from dbscan_explorer.features.units import eps_unit, format_eps, parse_eps
+from dbscan_explorer.features.methods.stops import STAY
+from dbscan_explorer.features.units import eps_unit, format_eps, parse_eps, parse_span, typed_span
 from dbscan_explorer.recipe import Parameters, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.state.actions import Action, Several, Tune
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.state import State
 from dbscan_explorer.summary.describe import counts_sentence
-from dbscan_explorer.tuning.tracks import EpsTrack, MinPointsTrack
+from dbscan_explorer.tables import Table
+from dbscan_explorer.tuning.tracks import EpsTrack, MinPointsTrack, Track
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.wording import quoted
 
@@ -53,13 +55,14 @@ class Controls:
     on_screen: Parameters
     eps_unit: str = ""
     also: Action | None = None  # what else a change of any of them does
+    table: Table | None = None
 
     @classmethod
     def of(cls, analysis: Analysis) -> Controls:
-        space = analysis.space
-        return cls(space, analysis.method, analysis.parameters, eps_unit(analysis.dataset.table, space))
+        space, table = analysis.space, analysis.dataset.table
+        return cls(space, analysis.method, analysis.parameters, eps_unit(table, space), table=table)
 
-    def component(self, control: Control, track: EpsTrack | MinPointsTrack | None) -> ui.Component:
+    def component(self, control: Control, track: Track | None) -> ui.Component:
         """A slider without a `track` is disabled."""
         name = _NAMES.get(control.parameter, control.parameter)
         value = getattr(self.on_screen, control.parameter)
@@ -70,6 +73,8 @@ class Controls:
         if control.parameter == "eps":
             return self._eps_slider(control, track)
         assert track
+        if control is STAY:
+            return self._stay_slider(control, track)
         return ui.slider(
             name,
             control.label,
@@ -107,7 +112,21 @@ class Controls:
         new = Parameters(**{control.parameter: value})  # type: ignore[arg-type]
         return Several(Tune(self.space, self.method.name, new, self.on_screen), self.also or Several())
 
-    def _eps_slider(self, control: Control, track: EpsTrack | MinPointsTrack | None) -> ui.Component:
+    def _stay_slider(self, control: Control, track: Track) -> ui.Component:
+        assert self.table
+        stay, about = self.on_screen.stops, (self.table, self.space, str(self.space.time))
+        return ui.slider(
+            "stay",
+            control.label,
+            track.ends,
+            track.position(stay or track.value(0)),
+            typed_span(*about, stay) if stay else "",
+            lambda position: self.set(control, track.value(position)),
+            lambda text: self.set(control, parse_span(*about, text, "The shortest stay")),
+            control.hint,
+        )
+
+    def _eps_slider(self, control: Control, track: Track | None) -> ui.Component:
         eps, may_be_off = self.on_screen.eps, control.least == 0
 
         def slid(position: int) -> Action:

@@ -7,10 +7,17 @@ from dbscan_explorer.charts.thumbnail import sample_codes
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.method import MIN_POINTS, Control, Method
 from dbscan_explorer.features.methods.registry import METHODS
+from dbscan_explorer.features.methods.stops import STAY, USUAL_SECONDS, usual_stay
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Action, Choose, ComeBack, SetView, Several
 from dbscan_explorer.summary.describe import row_conditions
-from dbscan_explorer.tuning.tracks import EpsTrack, MinPointsTrack, min_points_track, size_track
+from dbscan_explorer.tuning.tracks import (
+    MinPointsTrack,
+    StayTrack,
+    Track,
+    min_points_track,
+    size_track,
+)
 from dbscan_explorer.ui.components.controls import counts_line, refusal_component
 from dbscan_explorer.ui.components.waiting import long_job_offer, poll_ms
 from dbscan_explorer.ui.live import components as ui
@@ -38,11 +45,13 @@ class LiveResults:
         is_final = self.coloured is not None and not analysis.is_provisional
         self.at_rest = is_final and not held and context.cache.until_rest <= 0
 
-    def track_of(self, control: Control, largest_size: int | None = None) -> EpsTrack | MinPointsTrack | None:
+    def track_of(self, control: Control, largest_size: int | None = None) -> Track | None:
         if control.parameter == "eps":
             return self.track
         if control is MIN_POINTS:
             return min_points_track(self.features)
+        if control is STAY:
+            return StayTrack(usual_stay(self.features) / USUAL_SECONDS)
         if control.parameter == "count":
             return _PARTS_TRACK
         return replace(size_track(self.features, largest_size), low=control.least or 1)
@@ -58,7 +67,7 @@ class LiveResults:
             return ui.button(method.title, action, title=method.purpose, pressed=method is in_use)
 
         in_use = self.context.analysis.method
-        return ui.buttons("method", *map(button, METHODS.values()))
+        return ui.buttons("method", *(button(method) for method in METHODS.values() if not method.on_tracks))
 
     def status(self) -> ui.Component:
         if self.shown is None:

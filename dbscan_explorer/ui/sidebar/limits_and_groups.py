@@ -18,6 +18,18 @@ def limits_and_groups(table: Table, space: Space) -> None:
     is_likely = bool(times or groups) and len(space.columns) <= 3
     with st.expander("Limits and groups", is_likely or bool(space.constrained_columns), type="compact"):
         columns = list(dict.fromkeys([*times, *usable_columns(table)]))
+        if space.time is not None:
+            wholes = [c for c in columns if c not in table.dated or c in table.units]
+            options = list(dict.fromkeys([*wholes, space.time]))
+            bound(
+                st.selectbox,
+                "Time of each fix",
+                "time",
+                space.time,
+                _set_time,
+                options=[*options, None],
+                format_func=_or_none,
+            )
         column = st.selectbox(
             "Also within…",
             columns,
@@ -40,6 +52,14 @@ def limits_and_groups(table: Table, space: Space) -> None:
             placeholder=_placeholder(groups),
             help="Rows that differ in this column are never neighbours. One setting serves all groups.",
         )
+
+
+def _or_none(column: str | None) -> str:
+    return "(none)" if column is None else column
+
+
+def _set_time(column: str | None) -> Action:
+    return Choose(time=column) if column else Choose(time=None, method=None)
 
 
 def _placeholder(likely: list[str]) -> str:

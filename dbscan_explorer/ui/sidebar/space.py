@@ -116,7 +116,7 @@ def reasons(first: FirstSpace) -> None:
 def units_section(table: Table, space: Space) -> None:
     """Asks for the units that the file leaves out."""
     stated = dict(space.units)
-    columns = [*(() if space.distance.on_globe else space.columns), *dict(space.within)]
+    columns = [*(() if space.distance.on_globe else space.columns), *space.limited_columns]
     columns += [row_filter.column for row_filter in space.filters if row_filter.values is None]
     columns = [
         c

@@ -181,7 +181,7 @@ class Picture:
             return None
         zoom = "Scroll or pinch to zoom." if self.on_map else "Drag to zoom, and double-click to zoom out."
         method = self.context.analysis.method
-        or_noise = " or is noise" if method.by_density else ""
+        or_noise = " or is noise" if method.has_noise else ""
         hint = f"Click a point to see why it is in a {method.noun}{or_noise}. {zoom}"
         if self.view.lasso:
             hint = "Draw round points, then type their name. Press Lasso again to zoom or click."

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dbscan_explorer.exports import FORMATS, ROW_WRITERS, clash_sentence
-from dbscan_explorer.exports.files import CLUSTER_TABLE, GROUP_TABLE, WITH_POINTS, File
+from dbscan_explorer.exports.files import CLUSTER_TABLE, GROUP_TABLE, PLACE_TABLE, WITH_POINTS, File
 from dbscan_explorer.exports.offers import Offer
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
@@ -75,7 +75,7 @@ def rows_section(tab: Session, offered: Offer) -> None:
             f"{list_of([*added])} added at the end. The preview shows those first."
             + (
                 " Cluster -1 means noise."
-                if result.method.by_density
+                if result.method.has_noise
                 else " The column cluster holds the part."
             )
             + (f" The label holds your names for {counted(names.count, 'row')}." if names else ""),
@@ -97,6 +97,9 @@ def report_section(tab: Session, result: Result) -> None:
 def clusters_section(tab: Session, result: Result) -> None:
     space, files = result.recipe.space, {f"Table of {result.noun}s": File("csv", CLUSTER_TABLE)}
     about = f"This CSV file has a row for each {result.noun}, with its size, its description and its extent."
+    if result.method.on_tracks:
+        files["Table of places"] = File("csv", PLACE_TABLE)
+        about += " The table of places has their visits, visitors and stays, and GeoJSON holds them too."
     if space.by:
         files["Table of groups"] = File("csv", GROUP_TABLE)
         about += f" The table of groups counts the {result.noun}s and any noise in each group."

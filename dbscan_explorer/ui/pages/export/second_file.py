@@ -24,7 +24,7 @@ def second_file_section(tab: Session, result: Result) -> None:
     st.subheader("New rows", anchor=False)
     method = result.method
     otherwise = "is assigned as the noise here was" if result.clustering.before else "is noise"
-    ending = f", or else {otherwise}." if method.by_density else "."
+    ending = f", or else {otherwise}." if method.has_noise else "."
     small("new-rows", f"Each takes the {method.noun} and name of the nearest {method.new_rows_join}{ending}")
     file_picker("Label a second file with the same columns", "new-rows", LabelNewRows)
     file, names = tab.state.dataset.second_file, tab.state.dataset.names

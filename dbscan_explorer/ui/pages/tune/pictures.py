@@ -124,7 +124,7 @@ class Pictures:
             found = coloured.result.clustering
             setting = coloured.result.method.describe(self.features.eps_unit, " · ")
             counts = counted(found.n_clusters, found.method.noun)
-            counts += f" · {found.n_noise:,} noise" if found.method.by_density else ""
+            counts += f" · {found.n_noise:,} noise" if found.method.has_noise else ""
             lines = f"{side.title()}: {setting}\n{counts}"
         return ui.text(f"{side}-heading", lines, "strong")
 

@@ -5,13 +5,13 @@ from dbscan_explorer.tuning.tracks import min_points_track, size_track
 from dbscan_explorer.ui.components.controls import Controls
 from dbscan_explorer.ui.components.live_results import LiveResults, rows_notice
 from dbscan_explorer.ui.components.parts import silhouette_chart
+from dbscan_explorer.ui.components.stops import stops_chart
 from dbscan_explorer.ui.components.waiting import preparing_frame, progress_and_cancel
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame, undo_component
 from dbscan_explorer.ui.pages.tune.parameter_map import MapSection, known_classes
 from dbscan_explorer.ui.pages.tune.pictures import Pictures
 
-_PARTS_LEAD = "Would another number of parts serve better?"
 _INTRO = (
     "Would other settings give other clusters?",
     "Each spot on the map is one setting. Trust the clusters that hold over a wide patch of it.",
@@ -24,10 +24,11 @@ def tune_view(context: Context) -> Frame:
     live = LiveResults(context, features, on_map=True)
     pictures, controls = Pictures(live), Controls.of(context.analysis)
     method, track = controls.method, live.track
-    if not method.by_density:  # one parameter makes no map
-        slider = controls.component(method.controls[0], live.track_of(method.controls[0]))
-        settings = ui.column("settings", silhouette_chart(live), ui.column("sliders", slider))
-        return _frame(live, pictures, (_PARTS_LEAD, method.caveat), settings, known_classes(live), [])
+    if not method.by_density:  # a chart along one parameter stands in for the map
+        own = ui.column("sliders", *(controls.component(c, live.track_of(c)) for c in method.controls))
+        settings = ui.column("settings", (stops_chart if method.on_tracks else silhouette_chart)(live), own)
+        intro = f"Would other settings give better {method.noun}s?", method.caveat
+        return _frame(live, pictures, intro, settings, known_classes(live), [])
     if method.selects_branches:
         track = size_track(features).including(controls.on_screen.min_cluster_size or 2)
     marks = suggestion_marks(live.suggestions) if method.has_one_eps else []

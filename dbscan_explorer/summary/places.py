@@ -1,0 +1,86 @@
+"""The places at which stops were made: DBSCAN on the stops' centres, at the same ε and min_points 1."""
+
+import numpy as np
+import pandas as pd
+
+from dbscan_core import dbscan
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.features.columns import in_own_type
+from dbscan_explorer.features.geography import mean_places
+from dbscan_explorer.features.rows import known_numbers
+from dbscan_explorer.result import Result
+from dbscan_explorer.summary.geometry import place_names
+from dbscan_explorer.summary.members import Members
+from dbscan_explorer.summary.times import as_duration, first_and_last, time_column
+
+NO_PLACES = "Places gather stops, and this result has none. Ask for them with --stops, or stops= in Python."
+
+
+def stops_with_places(members: Members, radius: float) -> pd.DataFrame:
+    """A row a stop: its place, its centre by column number, its start and the row of that, and its stay."""
+    features = members.features
+    times = known_numbers(features.table, str(time_column(features)), ())[members.rows]
+    first, last = first_and_last(members, times)
+
+    def means(columns: np.ndarray) -> np.ndarray:
+        return members.sums(columns[members.order]) / members.sizes[:, None]
+
+    if features.distance.on_globe:
+        degrees = members.values(0), members.values(1)
+        centres = np.column_stack(mean_places(*degrees, lambda values: members.sums(values) / members.sizes))
+        points = np.radians(centres)
+    else:
+        centres, points = means(features.values[:, : len(features.columns)]), means(features.points)
+    with features.refusing(None):
+        places = dbscan(points, radius, 1, features.metric).labels if len(points) else np.empty(0, int)
+    stays = times[last] - times[first]
+    ranks = np.argsort(np.argsort(-np.bincount(places, stays), kind="stable"))
+    groups = features.groups.codes[members.order[first]] if features.groups else 0
+    return pd.DataFrame(centres).assign(
+        place=ranks[places], start=times[first], row=members.rows[first], stay=stays, group=groups
+    )
+
+
+def place_table(result: Result) -> pd.DataFrame:
+    """A row a place, the longest total stay first. A typical stay is the median, and visitors are groups.
+
+    Parameters
+    ----------
+    result : Result
+        Of the method "stops".
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> from dbscan_explorer import cluster
+    >>> fixes = pd.DataFrame({"x": [0, 0, 9, 0, 0], "frame": [0, 5, 6, 7, 20]})
+    >>> place_table(cluster(fixes, eps=1, stops=5).result)[["visits", "total stay"]].to_numpy().tolist()
+    [[2.0, 18.0]]
+    """
+    if not result.method.on_tracks:
+        raise InputError(NO_PLACES)
+    features, stops = result.features, stops_with_places(Members(result), result.radius)
+    table, column, places = features.table, str(time_column(features)), stops.groupby("place")
+    facts = {"visits": places.size(), "visitors": places["group"].nunique()}
+    for title, stays in {"total stay": places["stay"].sum(), "typical stay": places["stay"].median()}.items():
+        facts[title] = as_duration(table, column, stays.to_numpy())
+    for title, at in {
+        "first visit": places["start"].idxmin(),
+        "last visit": places["start"].idxmax(),
+    }.items():
+        facts[title] = in_own_type(table, column, *(stops[part].to_numpy()[at] for part in ("start", "row")))
+
+    def means(values: np.ndarray) -> np.ndarray:
+        return np.bincount(stops["place"], values) / np.bincount(stops["place"])
+
+    centres = [stops[position].to_numpy() for position in range(len(features.columns))]
+    if features.distance.on_globe:
+        latitudes, longitudes = mean_places(centres[0], centres[1], means)
+        facts["near"], centres = pd.Series(place_names(latitudes, longitudes)), [latitudes, longitudes]
+    else:
+        centres = [*map(means, centres)]
+    facts |= {f"{name} centre": pd.Series(own) for name, own in zip(features.columns, centres, strict=True)}
+    return pd.DataFrame(facts).rename_axis("place number").reset_index()

@@ -1,0 +1,42 @@
+"""The offer to find stops, and the chart that stands where other methods have the cluster tree."""
+
+from dbscan_explorer.charts.curves import count_curve, waiting_curve
+from dbscan_explorer.features.methods.stops import Stops
+from dbscan_explorer.state import stages
+from dbscan_explorer.state.actions import Choose
+from dbscan_explorer.ui.components.live_results import LiveResults
+from dbscan_explorer.ui.live import components as ui
+from dbscan_explorer.wording import counted
+
+_PLACES = "On the map, each ring is a place, sized by its hours. The table Places lists them."
+
+
+def stops_offer(live: LiveResults) -> ui.Component | None:
+    context, space = live.context, live.features.space
+    if context.analysis.method.on_tracks:
+        outlines = live.shown and context.cache.has(stages.OUTLINES, live.shown.result)
+        drawn = (
+            context.cache.job(stages.OUTLINES, live.shown.result).value if live.shown and outlines else None
+        )
+        words = f"Stops, at {counted(len(drawn.places), 'place')}" if drawn else "Stops"
+        return ui.row("tracks", ui.text("tracks-label", words, "strong", title=_PLACES))
+    found = context.cache.quick(stages.TRACKS, context.dataset.table, space.time, space.columns)
+    if found is None:
+        return None
+    action = Choose(method=Stops.name, time=found[0], by=space.by or found[1])
+    button = ui.button("Find stops", action, title=Stops.purpose)
+    return ui.row(
+        "tracks", ui.text("tracks-label", "These rows look like tracks."), ui.buttons("stops", button)
+    )
+
+
+def stops_chart(live: LiveResults) -> ui.Component:
+    context, track, unit = live.context, live.track, live.features.eps_unit
+    features, stay, counts = live.features, context.analysis.parameters.stops, None
+    if track and stay and (live.at_rest or context.cache.has(stages.STOP_COUNTS, features, stay, track)):
+        counts = context.cache.job(stages.STOP_COUNTS, features, stay, track).value
+    if counts and track:
+        figure = context.memo(count_curve, counts, unit, track, context.theme, False, Stops.noun)
+    else:
+        figure = context.memo(waiting_curve, track, unit, context.theme, "Preparing…")
+    return ui.plot("counts", "The stops at every ε", figure, follows="epsilon")

@@ -1,0 +1,106 @@
+"""Stops and their places, from the options to the files."""
+
+import io
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dbscan_explorer import cluster
+from dbscan_explorer.cli import main
+from dbscan_explorer.defaults.tracks import offered_track
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.exports import export
+from dbscan_explorer.home import HOME
+from dbscan_explorer.tables import table_from_frame
+
+ASLEEP = HOME / "sample_data" / "vans_asleep.csv"
+KNOWN = pd.read_csv(HOME / "sample_data" / "vans_stops.csv", parse_dates=["start", "end"])
+FIXES = pd.read_csv(ASLEEP, parse_dates=["time"])
+
+
+def test_sleeping_trackers_give_their_true_stops_with_nothing_else_chosen():
+    found = cluster(ASLEEP, stops="5min")
+    assert (
+        found.clusters[["group", "start", "end"]].to_numpy().tolist() == KNOWN.iloc[:, :3].to_numpy().tolist()
+    )
+    assert 'in order of "time", for each "van"' in found.settings["method"]
+    assert found.recipe.space.time == "time" and found.recipe.space.by == ("van",)
+    assert cluster(ASLEEP, recipe=found.recipe).labels.equals(found.labels)
+    assert len(cluster(ASLEEP, recipe=found.recipe, stops="20min").clusters) == (
+        (KNOWN["end"] - KNOWN["start"] >= "20min").sum()
+    )
+
+
+def test_places_gather_the_stops_of_all_vans():
+    found = cluster(ASLEEP, stops="5min", eps="50m")
+    depot = KNOWN[KNOWN["latitude"] == 45.735]
+    stays, first = depot["end"] - depot["start"], found.places.iloc[0]
+    assert sorted(found.places["visits"]) == [1] * 24 + [4, 8]
+    assert first.iloc[1:7].tolist() == [
+        8,
+        4,
+        stays.sum(),
+        stays.median(),
+        *depot["start"].agg(["min", "max"]),
+    ]
+    assert first.iloc[-2:].tolist() == pytest.approx([45.735, 4.885], abs=1e-4)
+    assert found.clusters.index[found.clusters["place number"] == 0].tolist() == depot.index.tolist()
+
+
+def test_the_places_are_in_the_files(tmp_path):
+    out, places = tmp_path / "stops.geojson", tmp_path / "places.csv"
+    main(["cluster", str(ASLEEP), "--stops", "5min", "-o", str(out), "--places", str(places)])
+    shapes = [
+        shape for shape in json.loads(out.read_text())["features"] if shape["properties"]["kind"] == "place"
+    ]
+    assert len(shapes) == len(pd.read_csv(places)) == 26
+    assert shapes[0]["geometry"]["coordinates"] == pytest.approx([4.885, 45.735], abs=1e-4)
+    result = cluster(ASLEEP, stops="5min").result
+    assert len(pd.read_excel(io.BytesIO(export(result, "xlsx")), "Places", engine="calamine")) == 26
+    assert b"36 stops at 26 places" in export(result, "html")
+
+
+def test_without_any_stop_the_tables_are_empty():
+    found = cluster(ASLEEP, stops="9h")
+    assert (len(found.clusters), len(found.places)) == (0, 0)
+    assert b"0 stops" in export(found.result, "html") and export(found.result, "geojson")
+
+
+def test_the_vehicle_is_found_whatever_its_name_and_bare_numbers_keep_their_unit():
+    fixes = FIXES.rename(columns={"van": "who"}).assign(time=FIXES["time"].dt.as_unit("ms").astype("int64"))
+    fixes = fixes.assign(load=np.arange(len(fixes)) % 3).sample(frac=1, random_state=0)
+    found = cluster(fixes, stops=300_000, eps="50m")
+    assert found.recipe == cluster(fixes, stops="5min", eps="50m").recipe
+    assert (found.recipe.space.by, len(found.clusters)) == (("who",), 36)
+    assert cluster(fixes, stops="5min", by="").recipe.space.by == ()
+
+
+def test_only_tracks_are_offered_stops():
+    position = ("latitude", "longitude")
+    assert offered_track(table_from_frame(FIXES, ""), None, position) == ("time", ("van",))
+    events = FIXES.assign(time=np.random.default_rng(0).permutation(FIXES["time"]))
+    assert offered_track(table_from_frame(events, ""), None, position) is None
+
+
+def test_a_new_fix_joins_a_stop_of_its_own_van_and_time():
+    new = FIXES.iloc[[0, 0, 0]].assign(van=["van 1", "van 9", "van 1"])
+    new["time"] += pd.to_timedelta([1, 1, 600], "min")
+    assert cluster(FIXES, stops="5min").predict(new).tolist() == [0, -1, -1]
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "words"),
+    [
+        (FIXES.drop(columns="time"), {"stops": "5min"}, "Name the column of times"),
+        (FIXES, {"stops": 0}, "must be above 0"),
+        (FIXES, {"stops": "5kg"}, "cannot be turned into"),
+        (FIXES, {"stops": "5min", "time": "van"}, "holds text"),
+        (FIXES, {"stops": "5min", "min_points": 3}, "needs"),
+        (FIXES, {"stops": "5min", "method": "dbscan"}, "needs"),
+    ],
+)
+def test_refusals(data, options, words):
+    with pytest.raises(InputError, match=words):
+        cluster(data, **options)
