@@ -66,7 +66,8 @@ def _save(visitor: Visitor, path: Path) -> None:
 def _described(visitor: Visitor, words: str) -> None:
     visitor.sees(words, "cluster-cards")
     visitor.sees("scikit-learn", "cross-check")
-    expect(visitor.page.locator('[data-component="suggestions"] [style*="url"]').first).to_be_attached()
+    if visitor.component("suggested").count():  # stops have none
+        expect(visitor.page.locator('[data-component="suggestions"] [style*="url"]').first).to_be_attached()
 
 
 def film_the_drag(visitor: Visitor) -> None:

@@ -8,7 +8,7 @@ from dbscan_explorer.api.options import Options, listed
 from dbscan_explorer.defaults.choices import Choices
 from dbscan_explorer.defaults.resolving import Resolved, resolve
 from dbscan_explorer.defaults.space import resolve_space, tolerated_columns
-from dbscan_explorer.defaults.tracks import likely_time, track_columns
+from dbscan_explorer.defaults.tracks import times_of_fixes, track_columns
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.kmeans import NO_CLUSTERS, Kmeans
@@ -59,17 +59,18 @@ def choices_in(table: Table, options: Options) -> Choices:
 
 def _on_tracks(table: Table, choices: Choices, options: Options) -> Choices:
     """The choices with the time and vehicle columns, and with the shortest stay in that time's numbers."""
-    if (time := choices.time or likely_time(table)) is None:
+    if (time := choices.time or next(iter(times_of_fixes(table)), None)) is None:
         doubts = [note for note in table.notes.values() if OPEN_ORDER in note]
         raise InputError(doubts[0] if doubts else f"Name the column of times with {options.spelled('time')}.")
+    picks_by = options["by"] is None and not options.recipe
+    if picks_by or choices.time is None:
+        columns = resolve_space(table, replace(choices, time=time)).space.columns
+        if found := track_columns(table, choices.time, columns):
+            time, choices = found.time, replace(choices, by=found.by if picks_by else choices.by)
     typed = values.as_text(options["stops"])
     time, units = measured_as(table, choices.units, time, typed or "1s")
     stay = parse_span(table, units, time, typed, "The shortest stay") if typed else choices.parameters.stops
-    choices = replace(choices, time=time, units=units, parameters=replace(choices.parameters, stops=stay))
-    if options["by"] is not None or options.recipe:
-        return choices
-    columns = resolve_space(table, choices).space.columns
-    return replace(choices, by=track_columns(table, time, columns[:2]).by)
+    return replace(choices, time=time, units=units, parameters=replace(choices.parameters, stops=stay))
 
 
 def _choices_of_space(table: Table, options: Options) -> Choices:

@@ -203,7 +203,9 @@ def _columns(
         if limited and not columns:
             raise InputError(_NO_COLUMN_LEFT)
         embedding = [] if are_ordinary else unit_length_columns(table, columns)
-        notes = [_left_out(limited, "limits and groups take no part in the distance")] if limited else []
+        notes = (
+            [_left_out(limited, "times, limits and groups take no part in the distance")] if limited else []
+        )
         return columns, bool(columns) and set(columns) <= {*embedding, *table.vectors}, (), notes
     refuse_distance_matrix(table)
     on_globe = choices.metric is not None and METRICS[choices.metric].on_globe
@@ -302,6 +304,7 @@ def _first_columns(
     table: Table, samples: dict[str, np.ndarray], on_globe: bool
 ) -> tuple[Sequence[str], tuple[str, ...], list[str]]:
     """The columns, the measurements that gave way to coordinates, and notes on what was left out."""
+    samples = {column: sample for column, sample in samples.items() if column not in table.dated.values()}
     reasons = {c: "the file stores it as an index or the like" for c in samples if c in table.not_features}
     samples = {column: sample for column, sample in samples.items() if column not in reasons}
     filled = {column: sample for column, sample in samples.items() if np.isfinite(sample).any()}

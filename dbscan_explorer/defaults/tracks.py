@@ -9,42 +9,34 @@ from dbscan_explorer.defaults.offers import likely_groups, likely_times
 from dbscan_explorer.features.columns import kind_of, numbers_of, sample_of
 from dbscan_explorer.tables import Table
 
-_MOST_CANDIDATES, _FIXES_A_TRACK = 12, 5
+_MOST_TIMES, _MOST_CANDIDATES, _FIXES_A_TRACK = 4, 12, 5
 _CLEARLY_SHORTER = 0.5  # steps along a track are far shorter than this share of those between random fixes
 
 
 class TrackColumns(NamedTuple):
+    time: str
     by: tuple[str, ...]
-    is_likely: bool  # whether fixes that follow each other in time lie close together
+    step: float  # the mean distance between fixes that follow each other in time
+    is_likely: bool  # whether that is short enough for a track
 
 
-def offered_track(
-    table: Table, time: str | None, columns: tuple[str, ...]
-) -> tuple[str, tuple[str, ...]] | None:
-    """The time and the vehicle column, if the table looks like tracks through these columns."""
-    if len(columns) > 3 or (time := time or likely_time(table)) is None or time in columns:
-        return None
-    found = track_columns(table, time, columns[:2])
-    return (time, found.by) if found.is_likely else None
+def times_of_fixes(table: Table) -> list[str]:
+    """The columns that could give the time of a fix. Unix time stands for itself, and other parts do not."""
+    counted = {whole: part for part, whole in table.dated.items() if part in table.units}
+    wholes = [column for column in likely_times(table) if column not in table.dated]
+    dates = [counted.get(column, column) for column in wholes if kind_of(table, column) == "date"]
+    return (dates or wholes)[:_MOST_TIMES]
 
 
-def likely_time(table: Table) -> str | None:
-    """Whole dates come before their parts, and those with the most distinct values first."""
-    rows = sample_of(len(table.frame), 2_000)
-    times = [
-        column for column in likely_times(table) if kind_of(table, table.dated.get(column, column)) != "text"
-    ]
-    best = max(
-        times, key=lambda c: (kind_of(table, c) == "date", table.frame[c].take(rows).nunique()), default=None
-    )
-    # Unix time stands for itself, so that a bare number is in its unit.
-    return next((c for c, whole in table.dated.items() if whole == best and c in table.units), best)
+def track_columns(table: Table, time: str | None, columns: tuple[str, ...]) -> TrackColumns | None:
+    """The time and vehicle columns with the shortest steps through `columns`. A given `time` stays."""
+    positions = tuple(column for column in columns[:2] if column not in table.vectors)
+    times = [time] if time else [column for column in times_of_fixes(table) if column not in columns]
+    return min((_vehicles(table, each, positions) for each in times), key=lambda own: own.step, default=None)
 
 
-def track_columns(table: Table, time: str, positions: tuple[str, ...]) -> TrackColumns:
-    """The vehicle column makes the steps between fixes short. Of several, it has the fewest values."""
-    if table.vectors.keys() & {*positions}:
-        return TrackColumns((), False)
+def _vehicles(table: Table, time: str, positions: tuple[str, ...]) -> TrackColumns:
+    """Of the columns that make the steps short, a likely name wins, and then the one with fewest values."""
     rows = sample_of(len(table.frame))
     values = np.column_stack([numbers_of(table, column, rows) for column in (time, *positions)])
     known = np.isfinite(values).all(axis=1)
@@ -66,4 +58,4 @@ def track_columns(table: Table, time: str, positions: tuple[str, ...]) -> TrackC
     fitting = [by for by, step in steps.items() if _CLEARLY_SHORTER * step <= min(steps.values())]
     by = min(fitting, key=lambda by: (not {*by} & {*named}, codes[by].max(initial=0)))
     shuffled = mean_step(codes[by], np.random.default_rng(0).random(len(rows)))
-    return TrackColumns(by, steps[by] < _CLEARLY_SHORTER * shuffled)
+    return TrackColumns(time, by, steps[by], steps[by] < _CLEARLY_SHORTER * shuffled)

@@ -21,7 +21,7 @@ from dbscan_explorer.charts.timeline import Timeline, Times
 from dbscan_explorer.defaults.choices import Choices
 from dbscan_explorer.defaults.resolving import resolve_parameters
 from dbscan_explorer.defaults.space import resolve_space
-from dbscan_explorer.defaults.tracks import offered_track
+from dbscan_explorer.defaults.tracks import track_columns
 from dbscan_explorer.diagnostics.advice import Advice, advise, near_copies, with_parts
 from dbscan_explorer.exports import offers
 from dbscan_explorer.exports.files import File
@@ -164,7 +164,7 @@ CUT = Stage(Sweep.at)
 RECOLOURED = Stage(recoloured)
 PROJECTION = Stage(project)
 SECONDS = Stage(seconds_needed)
-TRACKS = Stage(offered_track)
+TRACKS = Stage(track_columns)
 TIMES = Stage(Times.of)
 ZOOM_KEY: Stage[[Hashable], str] = Stage(lambda _: secrets.token_hex(4))
 LATEST_RESULT: Stage[[Features], Latest[Coloured]] = Stage(Latest)

@@ -127,7 +127,7 @@ def read_xlsx(file):
 
 
 def count_in(text):
-    return int(re.search(r"(\d+) (cluster|part)", text)[1])
+    return int(re.search(r"(\d+) (cluster|part|stop)", text)[1])
 
 
 def test_every_option_is_among_the_settings():
@@ -162,7 +162,7 @@ def test_a_pair_of_settings_gives_the_same_counts_everywhere(names):
     files = {name: export(result, name, scores=name == "csv") for name in FORMATS if name != "geojson"}
     for name, read in {"csv": pd.read_csv, "xlsx": read_xlsx, "parquet": pd.read_parquet}.items():
         assert read(io.BytesIO(files[name]))["cluster"].dropna().to_dict() == labels
-    assert re.search(f"{found.n_clusters} (cluster|part)", files["html"].decode())
+    assert re.search(f"{found.n_clusters} (cluster|part|stop)", files["html"].decode())
     for language in LANGUAGES:
         assert script_with_data(result, language, FILE).code
     assert open_project(save_project(dataset, result.recipe)).recipe == result.recipe

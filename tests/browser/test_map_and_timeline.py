@@ -124,3 +124,18 @@ def test_streets_load_only_once_agreed_and_their_failure_leaves_the_map(browser,
         page.wait_for_timeout(400)
         assert (len(provider.referrers), visitor.errors) == (asked, [])
         visitor.close()
+
+
+def test_stops_are_found_with_one_click_and_the_timeline_zooms(visit):
+    visitor = visit("/?v=1&sample=vans_asleep")
+    visitor.page.get_by_role("button", name="Find stops").click()
+    visitor.sees('in order of "time", for each "van"', "reach")
+    visitor.enter("shortest stay value", "5 min")
+    visitor.sees("36 stops")
+    visitor.sees("26 places", "tracks")
+    visitor.sees("cannot check stops", "cross-check")
+    visitor.page.mouse.move(*visitor.on_chart(1741071900, 0, "timeline"))  # 07:05
+    visitor.page.mouse.wheel(0, -1500)
+    visitor.sees("07:05", "timeline")
+    visitor.page.reload()
+    visitor.sees("36 stops")

@@ -9,7 +9,7 @@ import pytest
 
 from dbscan_explorer import cluster
 from dbscan_explorer.cli import main
-from dbscan_explorer.defaults.tracks import offered_track
+from dbscan_explorer.defaults.tracks import track_columns
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import export
 from dbscan_explorer.home import HOME
@@ -78,10 +78,10 @@ def test_the_vehicle_is_found_whatever_its_name_and_bare_numbers_keep_their_unit
 
 
 def test_only_tracks_are_offered_stops():
-    position = ("latitude", "longitude")
-    assert offered_track(table_from_frame(FIXES, ""), None, position) == ("time", ("van",))
-    events = FIXES.assign(time=np.random.default_rng(0).permutation(FIXES["time"]))
-    assert offered_track(table_from_frame(events, ""), None, position) is None
+    position, shuffled = ("latitude", "longitude"), np.random.default_rng(0).permutation(FIXES["time"])
+    found = track_columns(table_from_frame(FIXES.assign(due=shuffled).iloc[:, ::-1], ""), None, position)
+    assert (found.time, found.by, found.is_likely) == ("time", ("van",), True)
+    assert not track_columns(table_from_frame(FIXES.assign(time=shuffled), ""), None, position).is_likely
 
 
 def test_a_new_fix_joins_a_stop_of_its_own_van_and_time():

@@ -8,6 +8,7 @@ from dbscan_explorer.ui.components.live_results import LiveResults
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.wording import counted
 
+_MOST_AXES = 3
 _PLACES = "On the map, each ring is a place, sized by its hours. The table Places lists them."
 
 
@@ -21,9 +22,9 @@ def stops_offer(live: LiveResults) -> ui.Component | None:
         words = f"Stops, at {counted(len(drawn.places), 'place')}" if drawn else "Stops"
         return ui.row("tracks", ui.text("tracks-label", words, "strong", title=_PLACES))
     found = context.cache.quick(stages.TRACKS, context.dataset.table, space.time, space.columns)
-    if found is None:
+    if not (found and found.is_likely and len(space.columns) <= _MOST_AXES):
         return None
-    action = Choose(method=Stops.name, time=found[0], by=space.by or found[1])
+    action = Choose(method=Stops.name, time=found.time, by=space.by or found.by)
     button = ui.button("Find stops", action, title=Stops.purpose)
     return ui.row(
         "tracks", ui.text("tracks-label", "These rows look like tracks."), ui.buttons("stops", button)

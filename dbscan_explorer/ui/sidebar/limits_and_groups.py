@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dbscan_explorer.defaults.offers import likely_groups, likely_times
+from dbscan_explorer.defaults.tracks import times_of_fixes
 from dbscan_explorer.features.columns import usable_columns
 from dbscan_explorer.features.units import measured_as, parse_span, typed_span
 from dbscan_explorer.recipe import Space
@@ -19,7 +20,7 @@ def limits_and_groups(table: Table, space: Space) -> None:
     with st.expander("Limits and groups", is_likely or bool(space.constrained_columns), type="compact"):
         columns = list(dict.fromkeys([*times, *usable_columns(table)]))
         if space.time is not None:
-            wholes = [c for c in columns if c not in table.dated or c in table.units]
+            wholes = [*times_of_fixes(table), *(other for other in columns if other not in table.dated)]
             options = list(dict.fromkeys([*wholes, space.time]))
             bound(
                 st.selectbox,
