@@ -26,6 +26,7 @@ class RowFilter:
     values: tuple[str, ...] | None = None
     low: float | None = None
     high: float | None = None
+    local: bool = False  # the ends are on each row's own clock, where rows of several zones are mixed
 
 
 @dataclass(frozen=True)

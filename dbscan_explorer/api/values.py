@@ -13,7 +13,8 @@ import pandas as pd
 from dbscan_explorer.api.options import OPTIONS, Options, listed
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import column_of, kind_of
-from dbscan_explorer.features.units import Units, filtered_as, kept_value, measured_as, parse_range_end
+from dbscan_explorer.features.rows import range_filter
+from dbscan_explorer.features.units import Units, filtered_as, kept_value, measured_as
 from dbscan_explorer.recipe import RowFilter
 from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import quoted
@@ -113,9 +114,7 @@ def _ranges(table: Table, options: Options, keyword: str) -> list[RowFilter]:
                 f"{options.spelled(keyword)} takes {form}, with either end optional, not {quoted(str(span))}."
             )
         texts = ["" if end in (-np.inf, np.inf) else as_text(end) for end in ends]
-        name = filtered_as(table, name, texts)
-        low, high = (parse_range_end(table, name, text, bool(end), stated) for end, text in enumerate(texts))
-        filters.append(RowFilter(name, None, low, high))
+        filters.append(range_filter(table, filtered_as(table, name, texts), texts, stated))
     return filters
 
 

@@ -15,7 +15,7 @@ from dbscan_explorer.summary.places import place_table
 
 _MOST_OUTLINES = 300  # only the widest are drawn, since more would slow the browser and hide the points
 _NARROWEST_PX = 10  # a narrower outline would be hidden by the markers
-_WIDEST_RING_PX = 56
+_NARROWEST_RING_PX, _WIDEST_RING_PX = 6, 56
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +66,15 @@ class ClusterOutlines:
         (across, up), (left, right, bottom, top) = canvas.projection.axes, canvas.window
         x, y = across.position(self.places[:, 1]), up.position(self.places[:, 0])
         shown = np.flatnonzero((left < x) & (x < right) & (bottom < y) & (y < top))[:_MOST_OUTLINES]
-        sizes = np.maximum(_WIDEST_RING_PX * np.sqrt(self.places[shown, 2]), _NARROWEST_PX).round(1).tolist()
+        sizes = (
+            np.maximum(_WIDEST_RING_PX * np.sqrt(self.places[shown, 2]), _NARROWEST_RING_PX).round(1).tolist()
+        )
         marker = {
             "size": sizes,
             "symbol": "circle-open",
             "color": theme.text,
             "line": {"width": 1},
-            "opacity": 0.7,
+            "opacity": 0.55,
         }
         return trace(x[shown], y[shown], mode="markers", marker=marker, name="places")
 

@@ -139,7 +139,8 @@ class Timeline:
         axis = Axis(times.column, "linear" if kind == "number" else kind, zone=zone)
         ticks = axis.ticks(*window, most_times=max(width // _TICK_PX, 5))
         if zone and zone.tz and (texts := ticks["ticktext"]):
-            texts[len(texts) // 2] = f"{texts[len(texts) // 2].partition('<br>')[0]}<br>{plain(zone.name)}"
+            at = next((at for at, text in enumerate(texts) if at and "<br>" not in text), 0)
+            texts[at] += f"{' ' if '<br>' in texts[at] else '<br>'}{plain(zone.name)}"
         labelled = range(0, len(self.groups), -(-count * _GROUP_PX // _TALLEST_PX))
         titles = [plain(shortened(self.groups[row], _GROUP_LETTERS)) for row in labelled]
         rows: dict[str, Any] = {"tickvals": list(labelled), "ticktext": titles, "showgrid": False}

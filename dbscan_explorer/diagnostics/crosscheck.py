@@ -100,9 +100,7 @@ def cross_check(result: Result) -> CrossCheck:
 @singledispatch
 def _check(method: Method, result: Result) -> CrossCheck:
     """A method that scikit-learn can check registers its own."""
-    return CrossCheck(
-        np.empty(0, np.int64), f"scikit-learn has no such method, so it cannot check {method.noun}s"
-    )
+    return CrossCheck(np.empty(0, np.int64), f"scikit-learn cannot check {method.noun}s")
 
 
 @_check.register

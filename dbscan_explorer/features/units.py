@@ -31,7 +31,7 @@ _SUFFIX = re.compile(
     r"|db|px|kcal|mmhg"
 )
 _QUANTITY = re.compile(r"\s*([$€£]?)\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*([^\d\s,.].*?)?\s*")
-_has_zone = re.compile(r"(?:UTC|:\d\d(?:\.\d+)? ?(?:Z|[-+][\d:]+))$").search
+has_zone = re.compile(r"(?:UTC|:\d\d(?:\.\d+)? ?(?:Z|[-+][\d:]+))$").search
 _HOW_TO_STATE = 'with --unit COLUMN=UNIT or under "Units" in the sidebar'
 
 
@@ -231,7 +231,7 @@ def parse_range_end(
     if not (text := text.strip()):
         return None
     value = parse_value(table, column, text, stated)
-    if kind_of(table, column) != "date" or _has_zone(text):
+    if kind_of(table, column) != "date" or has_zone(text):
         return value
     period = re.fullmatch(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?))?)?", text)
     if not (is_upper and period):

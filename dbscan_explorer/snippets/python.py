@@ -170,6 +170,9 @@ def _condition(plan: Plan, step: ScriptStep, row_filter: RowFilter) -> str:
     if kind_of(plan.table, row_filter.column) == "text":
         return f"{_texts(plan, repr(row_filter.column))}.isin({plan.listed_texts(row_filter)}).to_numpy()"
     column = _column(step, row_filter.column)
+    if row_filter.local:
+        clock = f"pd.to_datetime(table[{row_filter.column!r}].str[:19], format='ISO8601', errors='coerce')"
+        column = f"({clock} - pd.Timestamp(0)).dt.total_seconds().to_numpy()"
     if row_filter.values is not None:
         listed = f"np.isin({column}, {plan.listed_numbers(row_filter)})"
         return f"{listed} | np.isnan({column})" if "" in row_filter.values else listed

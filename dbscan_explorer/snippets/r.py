@@ -152,6 +152,8 @@ def _condition(plan: Plan, step: ScriptStep, row_filter: RowFilter) -> str:
         wanted = _vector(map(_text, plan.listed_texts(row_filter)))
         return f"{_texts(plan, _text(row_filter.column))} %in% {wanted}"
     column = _column(step, row_filter.column)
+    if row_filter.local:
+        column = f'as.numeric(as.POSIXct(table[[{_text(row_filter.column)}]], "UTC", format = "%F %T"))'
     if row_filter.values is not None:
         blank = ["NA"] if "" in row_filter.values else []
         return f"{column} %in% {_vector([*plan.listed_numbers(row_filter), *blank])}"

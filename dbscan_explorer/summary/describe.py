@@ -3,7 +3,8 @@
 from dbscan_explorer.features.columns import title_of
 from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.preparing import all_rows
-from dbscan_explorer.features.units import eps_unit, format_span, format_value
+from dbscan_explorer.features.rows import as_filtered
+from dbscan_explorer.features.units import format_span, format_value
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.tables import Table
@@ -61,7 +62,7 @@ def row_conditions(table: Table, space: Space) -> list[str]:
     if (outer := space.inside) is None:
         return conditions
     method = method_of(outer)
-    inside = f"inside {method.noun} {outer.cluster} at {method.describe(eps_unit(table, outer.space))}"
+    inside = f"inside {method.noun} {outer.cluster} at {method.describe(table, outer.space)}"
     return [*row_conditions(table, outer.space), inside, *conditions]
 
 
@@ -70,6 +71,7 @@ def _condition(table: Table, row_filter: RowFilter) -> str:
     if row_filter.values is not None:
         listed = list_of([value or "blank" for value in row_filter.values], most=20)
         return f"{column} is {'one of ' if len(row_filter.values) > 1 else ''}{listed}"
+    table = as_filtered(table, row_filter)
     ends = {"from": row_filter.low, "up to": row_filter.high}
     bounds = [f"{word} {format_value(table, column, end)}" for word, end in ends.items() if end is not None]
     return " ".join([column, *(bounds or ["is not blank"])])

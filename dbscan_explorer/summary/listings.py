@@ -13,6 +13,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table, cross_table
 from dbscan_explorer.summary.episodes import episodes_of, time_axis
 from dbscan_explorer.summary.groups import group_table
+from dbscan_explorer.summary.members import largest_clusters
 from dbscan_explorer.summary.oddest import episode_table, oddest_rows
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.summary.profiles import totals
@@ -22,7 +23,17 @@ from dbscan_explorer.tables.grid import unique_names
 from dbscan_explorer.tables.zones import with_offsets_spelled
 from dbscan_explorer.wording import counted, list_of, quoted
 
-KINDS = ("Clusters", "Places", "Groups", "Sums", "Noise", "Oddest rows", "Episodes", "Known classes", "All rows")
+KINDS = (
+    "Clusters",
+    "Places",
+    "Groups",
+    "Sums",
+    "Noise",
+    "Oddest rows",
+    "Episodes",
+    "Known classes",
+    "All rows",
+)
 CLUSTERS, PLACES, GROUPS, SUMS, NOISE, ODDEST, EPISODES, CLASSES, ALL_ROWS = KINDS
 MOST_ROWS = 20_000
 _MOST_CELLS = 2_000_000
@@ -77,8 +88,10 @@ def clusters(result: Result, names: RowNames) -> Listing:
     count = result.clustering.n_clusters
     if not count:
         return Listing(f"There are no {result.noun}s: every row is noise.")
-    largest = cluster_table(result, names).sort_values("size", ascending=False, kind="stable")[:MOST_ROWS]
-    caption = f"{counted(count, result.noun)}, the largest first{_cut_short(len(largest), count)}."
+    largest = cluster_table(result, names).take(largest_clusters(result, MOST_ROWS))
+    caption = (
+        f"{counted(count, result.noun)}, the {result.method.greatest} first{_cut_short(len(largest), count)}."
+    )
     return Listing(f"{caption} Click one to see, name or go inside it.", _side_by_side({}, largest))
 
 

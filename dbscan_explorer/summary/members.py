@@ -3,11 +3,13 @@
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from dbscan_core.neighbours import distances_from
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.geography import mean_places, unwrapped, wrapped
+from dbscan_explorer.features.methods.stops import times_of
 from dbscan_explorer.result import Result
 
 
@@ -19,7 +21,13 @@ def members_of(result: Result, cluster: int) -> np.ndarray:
 
 
 def largest_clusters(result: Result, most: int) -> list[int]:
-    return np.argsort(-np.bincount(result.clustering.labels + 1)[1:], kind="stable")[:most].tolist()
+    """Stops go by how long they last, since a tracker that sleeps gives few fixes."""
+    labels = result.clustering.labels
+    sizes = np.bincount(labels + 1)[1:]
+    if result.method.on_tracks:
+        times = pd.Series(times_of(result.features)[labels >= 0]).groupby(labels[labels >= 0])
+        sizes = (times.max() - times.min()).to_numpy()
+    return np.argsort(-sizes, kind="stable")[:most].tolist()
 
 
 def typical_points(result: Result, cluster: int) -> np.ndarray:

@@ -188,7 +188,7 @@ def _range_search(features: Features, column: str, sample: StratifiedSample) -> 
         low, high = np.unravel_index((scores - both).argmax(), scores.shape)
         ends = [float(cut) if math.isfinite(cut) else None for cut in cuts[[low, high]]]
         passes = (codes > 2 * low) & (codes <= 2 * high + 1)
-        row_filter = RowFilter(column, None, *ends)
+        row_filter = RowFilter(column, None, ends[0], ends[1])
         return _Condition(row_filter, passes, float(scores[low, high]), float(both[low, high]))
 
     return search

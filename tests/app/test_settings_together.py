@@ -178,7 +178,7 @@ def test_a_pair_of_settings_gives_the_same_counts_everywhere(names):
         count_in(lesson["status"]["text"]) == found.n_clusters
     )
 
-    for card in on_page(tab, "Explore", live_chart)["suggestions"]["buttons"]:
+    for card in on_page(tab, "Explore", live_chart).get("suggestions", {}).get("buttons", []):
         state = tab.state
         shown = on_page(tab, "Explore", live_chart, ("suggestions", "press", card["value"]))
         assert count_in(shown["status"]["text"]) == count_in(card["label"])

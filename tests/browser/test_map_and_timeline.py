@@ -132,7 +132,7 @@ def test_stops_are_found_with_one_click_and_the_timeline_zooms(visit):
     visitor.sees('in order of "time", for each "van"', "reach")
     visitor.enter("shortest stay value", "5 min")
     visitor.sees("36 stops")
-    visitor.sees("26 places", "tracks")
+    visitor.sees("26 places", "places")
     visitor.sees("cannot check stops", "cross-check")
     visitor.page.mouse.move(*visitor.on_chart(1741071900, 0, "timeline"))  # 07:05
     visitor.page.mouse.wheel(0, -1500)

@@ -401,7 +401,13 @@ def test_vectors_and_reductions(reduction, eps, language, stands_alone, reproduc
         reproduces(result)
 
 
-@pytest.mark.parametrize("options", [{"by": "van"}, {"by": "", "keep": "van=van 2", "metric": "manhattan"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"by": "van", "range": "time=..2025-03-04 09:00"},
+        {"by": "", "keep": "van=van 2", "metric": "manhattan"},
+    ],
+)
 def test_stops_on_shuffled_fixes_whose_offsets_differ(options, reproduces):
     fixes = pd.read_csv(HOME / "sample_data" / "vans_asleep.csv", parse_dates=["time"])[::2]
     zones = np.resize(["Europe/Paris", "America/St_Johns"], len(fixes))

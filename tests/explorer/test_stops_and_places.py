@@ -13,6 +13,7 @@ from dbscan_explorer.defaults.tracks import track_columns
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import export
 from dbscan_explorer.home import HOME
+from dbscan_explorer.summary.members import largest_clusters
 from dbscan_explorer.tables import table_from_frame
 
 ASLEEP = HOME / "sample_data" / "vans_asleep.csv"
@@ -31,6 +32,12 @@ def test_sleeping_trackers_give_their_true_stops_with_nothing_else_chosen():
     assert len(cluster(ASLEEP, recipe=found.recipe, stops="20min").clusters) == (
         (KNOWN["end"] - KNOWN["start"] >= "20min").sum()
     )
+
+
+def test_the_longest_stops_come_first():
+    assert largest_clusters(cluster(ASLEEP, stops="5min").result, 1) == [
+        (KNOWN["end"] - KNOWN["start"]).argmax()
+    ]
 
 
 def test_places_gather_the_stops_of_all_vans():

@@ -126,6 +126,14 @@ def test_each_time_keeps_its_offset_and_durations_stay_true():
     assert joined.clusters["end"][0].isoformat() == times[1]
 
 
+def test_a_day_is_each_rows_own_where_zones_are_mixed():
+    data = spot(time=["2024-06-01T08:00+09:00", "2024-06-01T22:00-07:00", "2024-06-02T01:00+09:00"])
+    found = visits(data, range="time=2024-06-01..2024-06-01")
+    assert cluster(data, recipe=found.recipe).labels.notna().tolist() == [True, True, False]
+    assert found.settings["rows"] == "time from 2024-06-01 up to 2024-06-01 23:59:59"
+    assert found.clusters["end"][0].isoformat() == "2024-06-01T22:00:00-07:00"
+
+
 def test_utc_is_marked_and_can_be_shown_in_another_zone():
     data = spot(time=TWICE.strftime("%Y-%m-%dT%H:%M:%SZ"))
     assert (

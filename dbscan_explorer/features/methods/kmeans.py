@@ -13,6 +13,7 @@ from dbscan_explorer.features.methods.centres import k_means, nearest_centres, s
 from dbscan_explorer.features.methods.method import Control, Labels, Method
 from dbscan_explorer.features.points import Features
 from dbscan_explorer.recipe import Parameters, Space
+from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import counted
 
 NO_CLUSTERS = "No clear clusters"  # where a suggestion says this, parts are offered
@@ -78,8 +79,8 @@ class Kmeans(Method):
     def headline(self, unit: str) -> str:
         return f"K-means, k = {self.count:,}"
 
-    def describe(self, unit: str, joint: str = ", ") -> str:
-        return self.headline(unit)
+    def describe(self, table: Table, space: Space, joint: str = ", ") -> str:
+        return self.headline("")
 
     def settings(self, features: Features) -> dict[str, str]:
         count = f"{self.count:,} in each group" if features.groups else f"{self.count:,}"

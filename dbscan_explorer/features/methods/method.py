@@ -17,9 +17,11 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.methods.assigning import assign_noise, nearest_among
 from dbscan_explorer.features.points import Features
+from dbscan_explorer.features.units import eps_unit
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Parameters, Recipe, Settings, Space
 from dbscan_explorer.settings import check_limits, given_in
+from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import counted
 
 _trees: WeakKeyDictionary[Hierarchy, ClusterTree] = WeakKeyDictionary()
@@ -93,6 +95,7 @@ class Method(ABC):
         False  # whether it takes the rows in order of time, and its clusters have places
     )
     noun: ClassVar[str] = "cluster"  # what users read for the rows that share a label
+    greatest: ClassVar[str] = "largest"  # the word for those that are listed first
     caveat: ClassVar[str] = ""  # what a reader must not conclude from them
 
     @classmethod
@@ -185,8 +188,8 @@ class Method(ABC):
         }  # also where they are not set
         return Recipe(space, method=self.name, reading=reading, **needed | vars(self))
 
-    def describe(self, unit: str, joint: str = ", ") -> str:
-        return f"{self.headline(unit)}{joint}min_points {self.min_points:,}"
+    def describe(self, table: Table, space: Space, joint: str = ", ") -> str:
+        return f"{self.headline(eps_unit(table, space))}{joint}min_points {self.min_points:,}"
 
     @property
     def on_map(self) -> tuple[float, int]:

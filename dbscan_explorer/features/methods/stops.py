@@ -15,8 +15,9 @@ from dbscan_explorer.features.conversion import conversion
 from dbscan_explorer.features.groups import widened
 from dbscan_explorer.features.methods.method import Control, Labels, Method
 from dbscan_explorer.features.points import Features
-from dbscan_explorer.features.units import format_eps, format_span, measured_in
+from dbscan_explorer.features.units import eps_unit, format_eps, format_span, measured_in, typed_span
 from dbscan_explorer.recipe import Parameters, Space
+from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import list_of, quoted
 
 STAY = Control("stops", "shortest stay", "within ε")
@@ -36,7 +37,7 @@ class Stops(Method):
     name, title, purpose = "stops", "Stops", "Find where a tracker stayed within ε for some time"
     controls = (Control("eps", "epsilon (ε)", "how far it may stray"), STAY)
     first_chart, new_rows_join, has_one_eps = "counts", "fix of a stop within ε and the shortest stay", False
-    by_density, on_tracks, noun = False, True, "stop"
+    by_density, on_tracks, noun, greatest = False, True, "stop", "longest"
     caveat = "A gap in the recording counts as a stay where the tracker wakes where it slept."
     min_points, min_cluster_size = 1, 1
 
@@ -85,8 +86,9 @@ class Stops(Method):
     def headline(self, unit: str) -> str:
         return f"ε {format_eps(self.eps, unit)}"
 
-    def describe(self, unit: str, joint: str = ", ") -> str:
-        return f"{self.headline(unit)}{joint}shortest stay {self.stops:g}"
+    def describe(self, table: Table, space: Space, joint: str = ", ") -> str:
+        stay = typed_span(table, space, str(space.time), self.stops)
+        return f"{self.headline(eps_unit(table, space))}{joint}shortest stay {stay}"
 
     def settings(self, features: Features) -> dict[str, str]:
         return {

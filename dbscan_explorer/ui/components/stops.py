@@ -2,33 +2,38 @@
 
 from dbscan_explorer.charts.curves import count_curve, waiting_curve
 from dbscan_explorer.features.methods.stops import Stops
+from dbscan_explorer.recipe import Space
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Choose
 from dbscan_explorer.ui.components.live_results import LiveResults
 from dbscan_explorer.ui.live import components as ui
+from dbscan_explorer.ui.live.view import Context
 from dbscan_explorer.wording import counted
 
 _MOST_AXES = 3
-_PLACES = "On the map, each ring is a place, sized by its hours. The table Places lists them."
 
 
-def stops_offer(live: LiveResults) -> ui.Component | None:
-    context, space = live.context, live.features.space
-    if context.analysis.method.on_tracks:
-        outlines = live.shown and context.cache.has(stages.OUTLINES, live.shown.result)
-        drawn = (
-            context.cache.job(stages.OUTLINES, live.shown.result).value if live.shown and outlines else None
-        )
-        words = f"Stops, at {counted(len(drawn.places), 'place')}" if drawn else "Stops"
-        return ui.row("tracks", ui.text("tracks-label", words, "strong", title=_PLACES))
+def stops_offer(context: Context, space: Space) -> ui.Component | None:
+    if context.analysis.method.on_tracks or len(space.columns) > _MOST_AXES:
+        return None
     found = context.cache.quick(stages.TRACKS, context.dataset.table, space.time, space.columns)
-    if not (found and found.is_likely and len(space.columns) <= _MOST_AXES):
+    if not (found and found.is_likely):
         return None
     action = Choose(method=Stops.name, time=found.time, by=space.by or found.by)
     button = ui.button("Find stops", action, title=Stops.purpose)
-    return ui.row(
-        "tracks", ui.text("tracks-label", "These rows look like tracks."), ui.buttons("stops", button)
+    return ui.row("tracks", ui.text("tracks-label", "These look like tracks."), ui.buttons("stops", button))
+
+
+def places_line(live: LiveResults) -> ui.Component | None:
+    """It stands where other methods have suggestions."""
+    cache, shown = live.context.cache, live.shown
+    if not live.features.distance.on_globe:
+        return None
+    drawn = (
+        shown and cache.has(stages.OUTLINES, shown.result) and cache.job(stages.OUTLINES, shown.result).value
     )
+    places = counted(len(drawn.places), "place") if drawn else "Places"
+    return ui.text("places", f"{places}: rings on the map, sized by their hours.")
 
 
 def stops_chart(live: LiveResults) -> ui.Component:

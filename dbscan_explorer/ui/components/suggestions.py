@@ -88,7 +88,10 @@ def suggestions_component(live: LiveResults, lettered: bool = False) -> ui.Compo
     for offer in offers:
         action: Action
         if method := offer.method:
-            title, pressed = f"{method.describe(features.eps_unit)}. {offer.reason}", method == in_force
+            title, pressed = (
+                f"{method.describe(features.table, features.space)}. {offer.reason}",
+                method == in_force,
+            )
             action = Tune(analysis.space, method.name, method.parameters)
         else:
             is_untouched = analysis.choices.parameters == Parameters()

@@ -8,8 +8,8 @@ import numpy as np
 import streamlit as st
 
 from dbscan_explorer.features.columns import MOST_OFFERED, is_moment
-from dbscan_explorer.features.rows import known_numbers
-from dbscan_explorer.features.units import format_value, parse_range_end
+from dbscan_explorer.features.rows import as_filtered, known_numbers, range_filter
+from dbscan_explorer.features.units import format_value
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Action, Choose, ComeBack, MoveToSpace
@@ -26,11 +26,8 @@ def rows_section(table: Table, space: Space) -> None:
     column = st.selectbox(label, columns, index=None, key="filter-column", placeholder="Choose a column")
     if column is None:
         return
-    column = (
-        table.dated[column]
-        if table.is_coded_date(column) and not any(f.column == column for f in space.filters)
-        else column
-    )
+    if table.is_coded_date(column) and all(each.column != column for each in space.filters):
+        column = table.dated[column]
     key = f"filter-{columns.index(column)}"
     present = next((f for f in space.filters if f.column == column), RowFilter(column))
     offered = current_tab().cache.quick(stages.COMMON_VALUES, table, column)
@@ -95,14 +92,17 @@ def _range(table: Table, space: Space, present: RowFilter, key: str) -> None:
     column = present.column
     numbers = known_numbers(table, column, space.missing_codes)
     extremes = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    for (end, label), extreme in zip({"low": "From", "high": "Up to"}.items(), extremes, strict=True):
+    shown = [_typed(as_filtered(table, present), column, end) for end in (present.low, present.high)]
+    for at, (end, label) in enumerate({"low": "From", "high": "Up to"}.items()):
 
-        def set_end(text: str, end: str = end) -> Action:
-            value = parse_range_end(table, column, text, end == "high", space)
-            return _change(space, present, replace(present, **{end: value}))  # type: ignore[arg-type]
+        def set_end(text: str, at: int = at, end: str = end) -> Action:
+            new = range_filter(table, column, [*shown[:at], text, *shown[at + 1 :]], space)
+            # The other end stays exact, since its text is rounded.
+            kept = replace(present, **{end: getattr(new, end)})
+            return _change(space, present, kept if new.local == present.local else new)
 
-        shown, hint = _typed(table, column, getattr(present, end)), _typed(table, column, extreme)
-        bound(st.text_input, label, f"{key}-{end}", shown, set_end, placeholder=hint)
+        hint = _typed(table, column, extremes[at])
+        bound(st.text_input, label, f"{key}-{end}", shown[at], set_end, placeholder=hint)
 
 
 def _typed(table: Table, column: str, value: float | None) -> str:

@@ -82,7 +82,8 @@ class Clusters:
             count, found = shown.result.clustering.n_clusters, overview.profile
             sizes = list(zip(found.clusters, found.sizes, strict=True))[:_MOST_CARDS]
             cards = [self._card(shown, overview, cluster, size) for cluster, size in sizes]
-            title = f"Largest {len(cards)} of {count:,} {self.noun}s" if count > len(cards) else title
+            greatest = shown.result.method.greatest.title()
+            title = f"{greatest} {len(cards)} of {count:,} {self.noun}s" if count > len(cards) else title
             hint = "Click one to find it in the picture and name it."
             hint = hint if count else "There are none at these settings. Try one of the suggestions."
         if self.matches:

@@ -78,7 +78,8 @@ def _column_menu(dataset: Dataset, result: Result, shown: str) -> None:
 def _tables(tab: Session, tables: Tables) -> None:
     (result, kind, _), rows, selected = tables.subject, tables.main.rows, tab.state.dataset.view.selected
     cluster = selected.cluster_in(result.clustering) if selected else None
-    small("listing", f"At {result.method.describe(result.features.eps_unit, ' and ')}: {tables.main.caption}")
+    setting = result.method.describe(result.features.table, result.features.space, " and ")
+    small("listing", f"At {setting}: {tables.main.caption}")
     if not rows.num_rows:
         return
     if kind != CLUSTERS:

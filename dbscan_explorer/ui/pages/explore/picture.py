@@ -28,6 +28,7 @@ from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.summary.episodes import Episodes, time_axis
 from dbscan_explorer.summary.overview import Overview
 from dbscan_explorer.ui.components.scatter import Layers, Scatter, grey_layers
+from dbscan_explorer.ui.components.stops import stops_offer
 from dbscan_explorer.ui.components.tree import TreeChart
 from dbscan_explorer.ui.components.view_controls import axes_controls, column_labels, zoom_key
 from dbscan_explorer.ui.components.waiting import once_at_rest
@@ -221,7 +222,8 @@ class Picture:
         )
         axes = axes_controls(view, self.features, self.projection, has_time=bool(self.time))
         axes += self.over_time.controls() if self.over_time else []
-        return ui.row("toolbar", *axes, colour, *self.group.controls())
+        offer = stops_offer(self.context, self.features.space)
+        return ui.row("toolbar", *axes, colour, *self.group.controls(), offer)
 
     def _paint(self) -> Paint:
         return self.timeline.faded(self._colours()) if self.timeline else self._colours()

@@ -70,7 +70,7 @@ class TimelineView:
 
     def note(self) -> str:
         if self.span is None:
-            return "Drag along the timeline to see one period, and scroll or pinch on it to zoom."
+            return "Drag along the timeline to see one period. It zooms too."
         return f"Points outside {self.times.period(*self.span)} are faded. Click the timeline to show all."
 
     def _brush(self, ends: tuple[float, float]) -> Action:

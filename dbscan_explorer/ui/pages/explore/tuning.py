@@ -15,7 +15,7 @@ from dbscan_explorer.tuning.tracks import EpsTrack
 from dbscan_explorer.ui.components.controls import Controls
 from dbscan_explorer.ui.components.live_results import LiveResults
 from dbscan_explorer.ui.components.parts import silhouette_chart
-from dbscan_explorer.ui.components.stops import stops_chart, stops_offer
+from dbscan_explorer.ui.components.stops import places_line, stops_chart
 from dbscan_explorer.ui.components.suggestions import suggestions_component
 from dbscan_explorer.ui.components.tree import TreeChart
 from dbscan_explorer.ui.live import components as ui
@@ -55,12 +55,11 @@ class TuningSide:
         return ui.column(
             "tuning",
             ui.row("method-row", self.live.method_switch(), ui.buttons("more", more) if by_density else None),
-            stops_offer(self.live),
             ui.column("sliders", *(self._control(controls, c) for c in self.method.controls[:2])),
             controls.assign_switch(),
             ui.column("more-settings", *further) if further else None,
             ui.text("reach", reach, "faint two-lines" if by_density else "faint", title=reach),
-            None if self.method.on_tracks else suggestions_component(self.live),
+            (places_line if self.method.on_tracks else suggestions_component)(self.live),
             ui.buttons("charts", *(tabs if by_density else []), enlarge),
             None if view.enlarged else self.chart(),
         )

@@ -94,7 +94,8 @@ class MapSection:
 
         if (pointer := request.pointer) and pointer.component == "map":
             method, facts = method_at(pointer.at)
-            tip = {"text": f"{method.describe(self.features.eps_unit, ' · ')}\n{facts}", "id": pointer.id}
+            setting = method.describe(self.features.table, self.features.space, " · ")
+            tip = {"text": f"{setting}\n{facts}", "id": pointer.id}
         figure, image = memo(map_figure, view, self.marks, self.context.theme), memo(map_image, view)
         return ui.plot("map", "Map of epsilon and min_points", figure, image=image, tip=tip, click=adopt)
 

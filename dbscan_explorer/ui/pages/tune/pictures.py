@@ -122,7 +122,7 @@ class Pictures:
         lines = f"{side.title()}\n "
         if coloured:
             found = coloured.result.clustering
-            setting = coloured.result.method.describe(self.features.eps_unit, " · ")
+            setting = coloured.result.method.describe(self.features.table, self.features.space, " · ")
             counts = counted(found.n_clusters, found.method.noun)
             counts += f" · {found.n_noise:,} noise" if found.method.has_noise else ""
             lines = f"{side.title()}: {setting}\n{counts}"
