@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
 from dbscan_explorer.defaults.choices import Choices
-from dbscan_explorer.features.methods.registry import method_for
+from dbscan_explorer.features.methods.registry import METHODS, method_for
 from dbscan_explorer.limits import MAX_MIN_POINTS
 from dbscan_explorer.metrics import METRICS
 from dbscan_explorer.recipe import Parameters, Space
@@ -36,6 +36,8 @@ class KeptChoices:
     def for_space(self) -> Choices:
         """The choices that are in force and shape the space."""
         choices = replace(self.choices, method=None)
+        if self.choices.method and METHODS[self.choices.method].on_tracks:
+            choices = replace(choices, normal=None)
         if choices.scaling != "tolerance":
             choices = replace(choices, tolerances=())
         if not _is_on_globe(choices):

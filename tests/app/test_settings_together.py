@@ -61,7 +61,7 @@ SETTINGS = {
     "hdbscan": ({"method": "hdbscan"}, {"method": "hdbscan"}),
     "stops": (
         {"stops": 0.2, "time": "hour", "by": "site"},
-        {"method": "stops", "by": ("site",), "time": "hour", "stops": 0.2},
+        {"method": "stops", "by": ("site",), "normal": None, "time": "hour", "stops": 0.2},
     ),
     "leaf": ({"method": "hdbscan", "selection": "leaf"}, {"method": "hdbscan", "selection": "leaf"}),
 }

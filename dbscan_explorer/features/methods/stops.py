@@ -46,6 +46,8 @@ class Stops(Method):
         super().check(given, space)
         if space.time is None:
             raise InputError("Stops need a column of times. Name it with --time.")
+        if space.normal:
+            raise InputError("Stops learn nothing from a normal period. Keep its rows with --range instead.")
         if given.stops is not None and not 0 < given.stops < math.inf:
             raise InputError(f"The shortest stay must be above 0, not {given.stops:g}.")
 
