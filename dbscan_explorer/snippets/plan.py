@@ -1,7 +1,7 @@
 """What a script for another library has to do, whatever its language."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -194,7 +194,9 @@ def plan_of(result: Result, data: ScriptData) -> Plan:
     if not result.recipe.space.normal:
         return Plan(table, data, steps, cluster, score, None)
     labels = result.all_labels.labels[np.argsort(all_rows(result.features).rows)]
-    every_row = replace(steps[-1].in_space(normal=None), found=replace(result.clustering, labels=labels))
+    # The app's cuts are a lazy kind of `Labels`, which `replace` cannot copy.
+    found = Labels(**{part.name: getattr(result.clustering, part.name) for part in fields(Labels)})
+    every_row = replace(steps[-1].in_space(normal=None), found=replace(found, labels=labels))
     return Plan(table, data, steps, cluster, score, every_row)
 
 
