@@ -51,18 +51,18 @@ def with_all_rows(shown: Coloured) -> Coloured:
 def bands(canvas: Canvas, features: Features, episodes: Episodes | None) -> list[Trace]:
     left, right, bottom, top = canvas.window
 
-    def band(name: str, colour: str, starts: np.ndarray, ends: np.ndarray) -> Trace:
+    def band(colour: str, starts: np.ndarray, ends: np.ndarray) -> Trace:
         x = np.column_stack([starts, starts, ends, ends, starts, starts + np.nan]).clip(left, right).ravel()
         y = np.tile([bottom, top, top, bottom, bottom, np.nan], len(starts))
         look = {"fillcolor": f"rgba({colour}, 0.12)", "line": {"color": f"rgba({colour}, 0.45)", "width": 1}}
-        return trace(x, y, mode="lines", fill="toself", name=name, showlegend=True, **look)
+        return trace(x, y, mode="lines", fill="toself", **look)
 
     traces, normal = [], features.space.normal
     if normal and normal.column == time_axis(features):
         times = canvas.projection.coordinates[0][: len(features.rows)]
-        traces.append(band("normal period", _GREEN, times.min(keepdims=True), times.max(keepdims=True)))
+        traces.append(band(_GREEN, times.min(keepdims=True), times.max(keepdims=True)))
     if episodes:
         shown = (episodes.ends >= left) & (episodes.starts <= right) & canvas.includes(episodes.peaks)
         if len(some := np.flatnonzero(shown)[:_MOST_BANDS]):
-            traces.append(band("episode", _RED, episodes.starts[some], episodes.ends[some]))
+            traces.append(band(_RED, episodes.starts[some], episodes.ends[some]))
     return traces

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from dbscan_explorer.features.columns import column_of, is_moment, kind_of
+from dbscan_explorer.features.columns import column_of, is_moment
 from dbscan_explorer.features.geography import plane_axes
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.place_names import words_of
@@ -68,7 +68,7 @@ def reason_against(table: Table, column: str, sample: np.ndarray) -> str | None:
     values = sample[np.isfinite(sample)]
     if len(values) * 2 < len(sample):
         return EMPTY
-    if kind_of(table, column) != "number":
+    if is_time(table, column):
         return TIME
     distinct = np.unique(values)
     if len(distinct) == 1:
@@ -103,7 +103,7 @@ def is_time(table: Table, column: str) -> bool:
 def is_scored(table: Table, column: str, sample: np.ndarray) -> bool:
     """Whether a row can be odd by this column. It can by a code or a flag, but not by an id or a time."""
     known = sample[np.isfinite(sample)]
-    if column in table.not_features or not len(known) or is_time(table, column):
+    if column in table.not_features or not len(known):
         return False
     return reason_against(table, column, known) not in (ROW_NUMBER, IDENTIFIER, TIME)
 

@@ -166,7 +166,7 @@ def _odd_sentences(result: Result) -> Iterator[str]:
     features, scores = result.features, outlier_scores(result.features)
     if features.space.normal:
         others = scores[len(features.rows) :]
-        yield f"These rows are the normal period. Of the {counted(len(others), 'row')} outside it,"
+        yield f"Of the {counted(len(others), 'row')} outside this normal period,"
         yield f"{np.count_nonzero(others > ODD):,} scored as odd."
     for cluster in odd_groups(result)[:_MOST_ODD_GROUPS]:
         points = np.flatnonzero(result.clustering.labels == cluster)
@@ -175,7 +175,7 @@ def _odd_sentences(result: Result) -> Iterator[str]:
             yield f"Its oddest row is marked by {reason}."
     if _has_episodes(features):
         found, column = episodes_of(features), time_axis(features) or ""
-        yield f"The odd rows form {counted(len(found.peaks), 'episode')}, and the oddest is"
+        yield f"The recording has {counted(len(found.peaks), 'episode')}, and the oddest is"
         yield f"{period(features.table, column, (found.starts[0], found.ends[0]))}."
 
 

@@ -36,13 +36,10 @@ class Scorer:
             values = self._values(features)[_weighted_sample(features, 20_000)]
             self.centre, self.spread = np.array([_centre_and_spread(column) for column in values.T]).T
         self.constraints, points = features.constraints, self.points_of(features)
-        in_full = self.constraints or points.shape[1] <= _FEW_COLUMNS
-        size = (
-            max(len(points), _MOST_COPIES)
-            if in_full
-            else max(_NEAR_PRODUCTS // points.size, _FEWEST_NEAR_ROWS)
-        )
-        self.near = _weighted_sample(features, size)
+        self.near = _weighted_sample(features, max(len(points), _MOST_COPIES))
+        if points.shape[1] > _FEW_COLUMNS and not self.space.within:
+            size = max(_NEAR_PRODUCTS // points.size, _FEWEST_NEAR_ROWS)
+            self.near = np.sort(_from_each_group(features, self.near, size))
         size = int(np.clip(_FAR_PAIRS // len(points), *_FAR_ROWS))
         self.far = _from_each_group(features, self.near, size)
         self.points, self.count = points, int(np.clip(len(self.near) // 5, 2, _NEAR))  # fewer in a tiny table

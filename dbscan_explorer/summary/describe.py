@@ -21,7 +21,7 @@ def counts_sentence(result: Result) -> str:
     ]
     every = all_rows(features)
     unused = {"skipped": sum(every.skipped.values()), "left out": every.filtered}
-    unused["outside the normal period"] = len(every.rows) - len(features.rows)
+    unused["others"] = len(every.rows) - len(features.rows)
     by_type = by_type if result.method.by_density else by_type[:1] if result.method.has_noise else []
     parts = [counted(found.n_clusters, result.noun), *by_type]
     return " · ".join([*parts, *(f"{count:,} {why}" for why, count in unused.items() if count)])

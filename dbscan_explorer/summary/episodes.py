@@ -15,6 +15,7 @@ from dbscan_explorer.summary.times import time_column
 
 # So that a score which wavers gives one episode, only more than three rows under 0.4 end it.
 _CALM, _MOST_CALM_ROWS = 0.4, 3
+_NORMAL_SHARE = 0.995  # peaks that recur in a normal period, as in a heartbeat, are no episodes
 _LONGEST_PAUSE = 20  # in usual steps; a longer gap in the recording ends an episode too
 
 
@@ -44,6 +45,8 @@ def time_axis(features: Features) -> str | None:
 def episodes_of(features: Features) -> Episodes:
     """The features must have a `time_axis`. Each group has its own episodes."""
     every, scores = all_rows(features), outlier_scores(features)
+    normal = scores[: len(features.rows)]
+    least = max(ODD, np.quantile(normal, _NORMAL_SHARE)) if features.space.normal else ODD
     times = numbers_in(features, time_axis(features) or "", every.rows)
     groups = every.groups.codes if every.groups else np.zeros(len(times))
     order = np.lexsort((times, groups))
@@ -51,7 +54,7 @@ def episodes_of(features: Features) -> Episodes:
     times, groups, scores = times[order], groups[order], scores[order]
     steps = np.diff(times, prepend=times[:1])
     pauses = steps > _LONGEST_PAUSE * (np.median(steps[steps > 0]) if (steps > 0).any() else 0)
-    odd = np.flatnonzero(scores > ODD)
+    odd = np.flatnonzero(scores > least)
     is_first = np.diff((scores < _CALM).cumsum()[odd], prepend=-np.inf) > _MOST_CALM_ROWS
     is_first |= np.diff((pauses.cumsum() + groups)[odd], prepend=0) > 0
     firsts = np.flatnonzero(is_first)

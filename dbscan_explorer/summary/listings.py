@@ -155,7 +155,7 @@ def oddest(result: Result, names: RowNames) -> Listing:
 def episodes(result: Result, names: RowNames) -> Listing:
     rows = episode_table(result)
     if not (count := len(episodes_of(result.features).peaks)):
-        return Listing(f"There is no episode: no row has an outlier score above {ODD}.")
+        return Listing("There is no episode of odd rows.")
     caption = (
         f"{counted(count, 'episode')} of odd rows, the highest peak first{_cut_short(len(rows), count)}. "
         "The row, its score and its values are those of the peak."

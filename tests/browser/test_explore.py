@@ -224,3 +224,12 @@ def test_embeddings_open_on_their_topics_in_a_umap_view(visit):
     visitor.sees(re.compile(r"^HDBSCAN.* (9|10|11) clusters"))
     visitor.sees("UMAP 1", "scatter")
     visitor.sees("a distance in the reduced space", "reach")
+
+
+def test_a_drag_over_time_sets_the_normal_period(visit):
+    visitor = visit("/?v=1&sample=pump&view=time")
+    visitor.rests()
+    visitor.page.get_by_role("button", name="Normal period").click()
+    expect(visitor.component("scatter")).to_have_attribute("data-gesture", "span")
+    visitor.drag(visitor.on_chart(1_741_000_000, 0.3), visitor.on_chart(1_741_500_000, 0.3))
+    visitor.sees(re.compile("normal period, time from 2025-03-03 .* up to 2025-03-09"), "rows-kept")

@@ -187,6 +187,15 @@ def test_new_rows_far_beyond_all_known_ones_keep_their_order(tmp_path):
     assert found[0] < 0.5 < found[1] < found[2] < found[3] < 1
 
 
+def test_seconds_are_a_time_and_peaks_that_recur_in_the_normal_period_are_no_episodes():
+    signal = np.random.default_rng(0).normal(size=2_000)
+    signal[::25], signal[1_500:1_504] = 12, 30
+    frame = pd.DataFrame({"time (s)": np.arange(2_000) / 4, "signal": signal})
+    assert cluster(frame, min_points=5).recipe.space.columns == ("signal",)
+    episodes = cluster(frame, min_points=5, normal="time (s)=..200").episodes
+    assert episodes[["start", "end"]].to_numpy().tolist() == [[375, 375.75]]
+
+
 def test_groups_and_pauses_part_episodes():
     frame = people()[["when", "height"]].assign(site=["a"] * 150 + ["b"] * 150)
     frame.loc[147:151, "height"], frame.loc[200:203, "height"] = 400, 300

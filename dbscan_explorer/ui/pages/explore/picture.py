@@ -184,6 +184,8 @@ class Picture:
         method = self.context.analysis.method
         or_noise = " or is noise" if method.has_noise else ""
         hint = f"Click a point to see why it is in a {method.noun}{or_noise}. {zoom}"
+        if self.over_time:
+            hint = f"Red bands are episodes of odd rows. {zoom}"
         if self.view.lasso:
             hint = "Draw round points, then type their name. Press Lasso again to zoom or click."
         if self.over_time and self.view.marks_normal:
