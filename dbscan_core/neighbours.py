@@ -24,7 +24,7 @@ from dbscan_core.metrics import (
     embed,
 )
 
-_MOST_FOUND = 2**21  # neighbours held at once
+_MOST_FOUND = 2**22  # neighbours held at once
 
 
 def distances_from(
@@ -119,7 +119,8 @@ def mean_distances(
         probes = build_tree(space[some], ruler.norm, query_constraints and query_constraints.take(some))
         indices, rdists = find_nearest(tree, probes, len(ranks), math.nextafter(EVERYTHING, math.inf))
         counts = (indices >= 0) & (ranks >= first[some, None]) & (ranks < last[some, None])
-        sums = ruler.eps_of(rdists.ravel()).reshape(rdists.shape).sum(axis=1, where=counts)
+        lengths = ruler.metric.to_eps(np.where(counts, rdists, 0))
+        sums = np.ldexp(lengths.sum(axis=1), -ruler.shift)
         means[some] = np.where(counts.any(axis=1), sums / counts.sum(axis=1).clip(1), np.inf)
     return means
 

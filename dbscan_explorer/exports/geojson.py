@@ -9,6 +9,7 @@ import pandas as pd
 
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features.geography import wrapped
+from dbscan_explorer.features.preparing import all_rows
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_facts
@@ -48,7 +49,7 @@ def _places(result: Result) -> Iterator[bytes]:
 
 
 def _points(result: Result, names: RowNames | None) -> Iterator[bytes]:
-    features = result.features
+    features = all_rows(result.features)
     frame = features.table.local_rows()
     frame = frame.rename(columns={"kind": free_name("kind", {*frame.columns})})
     for name, column in result.columns(names).items():

@@ -20,7 +20,7 @@ ODD = 0.5  # a row with a higher score is called odd
 _NEAR, FAR_SHARE = 10, 0.1
 _MOST_NEAR_WEIGHT = 5  # or among many copies of rows, any row without a copy would be odd
 # Larger tables are measured against samples. These sizes keep the time under that of a few hierarchies.
-_FAR_ROWS, _FAR_PAIRS = (160, 2_000), 20_000_000
+_FAR_ROWS, _FAR_PAIRS = (130, 2_000), 20_000_000
 _FEWEST_NEAR_ROWS, _NEAR_PRODUCTS, _MOST_COPIES = 1_000, 2_000_000_000, 100_000
 _FEW_COLUMNS = 3  # in so few, a tree searches all rows quickly
 _FURTHEST = 1e15  # in spreads; the score cannot tell further rows apart
