@@ -199,7 +199,7 @@ ARFF = "@relation r\n@attribute a numeric\n@attribute k {1,2}\n@data\n1.5,1,{%s}
 
 def test_arff_weights_are_used_until_turned_off():
     dataset = opened(ARFF % 3)
-    assert space_of(dataset) == Space(("a",), weights="weight")
+    assert space_of(dataset) == Space(("a",), weights="weight", scored=("a",))
     assert space_of(chosen(dataset, weights="")).weights is None
     assert space_of(chosen(dataset.adopt_space(Space(("a",))), every=1)).weights is None
     assert "not all whole numbers" in first_of(opened(ARFF % 0.5)).notes[0]
