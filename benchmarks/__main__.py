@@ -13,6 +13,7 @@ from benchmarks import (
     library,
     maps,
     parameter_map,
+    stops,
     suggestions,
 )
 
@@ -36,7 +37,7 @@ def main():
         "embeddings": _by_name(embeddings.topics),
         "command-line": _by_name(*of_command),
         "browser": _by_name(*in_browser, parameter_map.parameter_map, animation.animation),
-        "maps": _by_name(maps.map_drag, maps.geometry),
+        "maps": _by_name(maps.map_drag, maps.geometry, stops.stops),
         "server": _by_name(classroom.classroom, classroom.memory, classroom.descriptors),
     }
     jobs = {f"{group}:{name}": job for group, members in groups.items() for name, job in members.items()}

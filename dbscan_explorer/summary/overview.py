@@ -33,8 +33,9 @@ def overview(result: Result, names: RowNames) -> Overview:
     for cluster in largest.clusters:
         members = members_of(result, cluster)
         named[cluster] = " + ".join(names.shares(result.features.rows[members])) if names else ""
-        told[cluster] = with_time(result, cluster, told[cluster])
-        if groups and (group := groups.names[groups.codes[members.argmax()]]) not in told[cluster]:
+        phrase, told[cluster] = told[cluster], with_time(result, cluster, told[cluster])
+        if groups and (group := groups.names[groups.codes[members.argmax()]]) not in phrase:
+            group = f"{result.recipe.space.by[0]} {group}" if group.isdigit() else group
             told[cluster] = "; ".join(filter(None, [group, told[cluster]]))
     for cluster in odd_groups(result):
         told[cluster] = ": ".join(filter(None, ["an odd group", told[cluster]]))

@@ -65,7 +65,9 @@ def place_table(result: Result) -> pd.DataFrame:
     features, stops = result.features, stops_with_places(Members(result), result.radius)
     table, column, places = features.table, str(time_column(features)), stops.groupby("place")
     facts = {"visits": places.size(), "visitors": places["group"].nunique()}
-    for title, stays in {"total stay": places["stay"].sum(), "typical stay": places["stay"].median()}.items():
+    typical = places["stay"].median()
+    typical = typical if (stops["stay"] % 1).any() else typical.round()  # as exact as the times are
+    for title, stays in {"total stay": places["stay"].sum(), "typical stay": typical}.items():
         facts[title] = as_duration(table, column, stays.to_numpy())
     for title, at in {
         "first visit": places["start"].idxmin(),

@@ -19,7 +19,7 @@ from dbscan_explorer.wording import counted, quoted
 
 _MOST_STRAYS = 0.1  # the share of other cells that a column of numbers or dates may hold
 _DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datetime|timestamp|datum|fecha)(?![a-z])")
-OPEN_ORDER = "could have the day or the month first. Set the date order to use it."
+OPEN_ORDER = "could have the day or the month first."
 _MISSING = pa.array(sorted(MISSING_WORDS))
 
 
@@ -171,7 +171,8 @@ def _as_moments(grid: RawGrid, cells: pa.Array, name: str) -> Column:
     if column.values is cells:
         return column
     if (row := moments.doubtful_row) is not None:
-        note = f"is kept as text: {quoted(cells[row].as_py())} in {grid.place(row)} {OPEN_ORDER}"
+        example = f"{quoted(cells[row].as_py())} in {grid.place(row)}"
+        note = f"is kept as text: {example} {OPEN_ORDER} Set the date order to use it."
         return Column(cells, note=note, is_date_doubtful=True)
     return replace(column, date_order=moments.order)
 

@@ -13,12 +13,13 @@ import pyarrow.compute as pc
 
 from dbscan_explorer.tables.arrays import matches, sample
 from dbscan_explorer.tables.columns import OPEN_ORDER, are_mostly_moments
-from dbscan_explorer.tables.dates import EPOCH_IN_SHEETS, SHEET_DAYS, read_moments
+from dbscan_explorer.tables.dates import EPOCH_IN_SHEETS, SHEET_DAYS, Moments, read_moments
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.typed import as_text
 from dbscan_explorer.tables.zones import Zone, zone_named, zone_of
+from dbscan_explorer.wording import quoted
 
 _TIME_WORDS = {"t", "ts", "time", "timestamp", "datetime", "date", "epoch", "unix", "unixtime", "utc"}
 _TIME_WORDS |= {"created", "zeit", "zeitstempel", "datum", "fecha", "hora", "heure"}
@@ -50,8 +51,12 @@ def with_times(table: Table) -> Table:
             read[name] = moments
         elif is_named and dtype.kind in "if":
             table = with_epoch(table, name)
-        elif is_named and name not in table.notes and (moments := _from_text(table, name)) is not None:
-            read[name] = moments
+        elif is_named and name not in table.notes and (found := _from_text(table, name)):
+            if found.doubtful_row is None:
+                read[name] = found.values.to_pandas()
+            else:
+                note = f"Column {quoted(name)} is text that {OPEN_ORDER} Turn it into dates to use it."
+                table = replace(table, notes=table.notes | {name: note})
     for name, moments in read.items():
         if moments.dtype.kind == "m":
             table = _with_day(table, name, read)
@@ -131,14 +136,13 @@ def _from_digits(table: Table, name: str, is_named: bool) -> pd.Series | None:
     return moments if moments.isna().sum() - values.null_count <= len(values) // 10 else None
 
 
-def _from_text(table: Table, name: str) -> pd.Series | None:
+def _from_text(table: Table, name: str) -> Moments | None:
     """A DataFrame's text stays text, though it may spell dates or times of day."""
     text = table.values(name).cast(pa.string())
     if not len(probe := sample(text)) or not are_mostly_moments(probe):
         return None
     moments = read_moments(text, None, name)
-    is_read = moments.doubtful_row is None and moments.values.null_count == text.null_count
-    return moments.values.to_pandas() if is_read else None
+    return moments if moments.values.null_count == text.null_count else None
 
 
 def _with_day(table: Table, clock: str, read: dict[str, pd.Series]) -> Table:

@@ -130,7 +130,7 @@ def test_stops_are_found_with_one_click_and_the_timeline_zooms(visit):
     visitor = visit("/?v=1&sample=vans_asleep")
     visitor.page.get_by_role("button", name="Find stops").click()
     visitor.sees('in order of "time", for each "van"', "reach")
-    visitor.enter("shortest stay value", "5 min")
+    visitor.enter("stay value", "5 min")
     visitor.sees("36 stops")
     visitor.sees("26 places", "places")
     visitor.sees("cannot check stops", "cross-check")

@@ -87,8 +87,9 @@ def test_other_numbers_stay_numbers(numbers):
 @pytest.mark.parametrize("column", ["date", "time"])
 def test_an_open_order_of_day_and_month_is_the_reason_for_the_refusal(column):
     data = spot(date=TWICE.strftime("%d/%m/%Y"), time=TWICE.strftime("%H:%M"))
-    with pytest.raises(InputError, match="the day or the month first"):
-        visits(data, within={column: "5min"})
+    for given in (data, pd.read_csv(io.BytesIO(data))):
+        with pytest.raises(InputError, match="the day or the month first"):
+            visits(given, within={column: "5min"})
     assert len(visits(data, within={column: "5min"}, date_order="dmy").clusters) == 2
 
 
