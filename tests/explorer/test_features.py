@@ -72,7 +72,7 @@ def test_dates_and_times_are_seconds():
     table = table_of(
         at=pd.to_datetime(["1970-01-02", None]), clock=pd.to_timedelta(["01:00:00", None]), word=["a", "b"]
     )
-    assert usable_columns(table) == ["at", "clock"]
+    assert usable_columns(table) == ["at", "clock", "at + clock"]
     np.testing.assert_array_equal(numbers_of(table, "at"), [86_400, NAN])
     np.testing.assert_array_equal(numbers_of(table, "clock"), [3_600, NAN])
 
