@@ -84,6 +84,18 @@ class Space:
     normal: RowFilter | None = setting(  # noqa: RUF009 (it gives a field)
         {"--normal COLUMN=LOW..HIGH": "cluster this period, and score the other rows against it"}, None
     )
+    # Pairs of a column and a start s. Before the scaling, each value x becomes sign(x) · ln(1 + |x| / s).
+    logs: tuple[tuple[str, float], ...] = setting(
+        {"--log COLUMN=START...": "compare this column's values by their ratio, from about START up"}, ()
+    )
+    # For each column, its weight on each axis. The scaled columns are added up with these weights.
+    projection: tuple[tuple[str, tuple[float, ...]], ...] = setting(
+        {"--project COLUMN=W1,W2...": "add the scaled columns up, with these weights for each axis"}, ()
+    )
+    # Pairs of a column and a value that takes no part in fitting the scaling.
+    far_values: tuple[tuple[str, float], ...] = setting(
+        {"--far COLUMN=VALUE...": "leave this value out when the column's scale is worked out"}, ()
+    )
 
     @property
     def distance(self) -> Metric:
@@ -104,8 +116,12 @@ class Space:
         return [*([] if self.time is None else [self.time]), *dict(self.within)]
 
     @property
+    def is_reduced(self) -> bool:
+        return self.reduction != "none" or bool(self.projection)
+
+    @property
     def without_reduction(self) -> Space:
-        return replace(self, reduction=Space.reduction, reduced_columns=Space.reduced_columns)
+        return replace(self, reduction=Space.reduction, reduced_columns=Space.reduced_columns, projection=())
 
     def check(self) -> None:
         """Refuse what could be clustered on no table."""
@@ -139,8 +155,26 @@ class Space:
                 f"Column {quoted(twice[0])} sets a limit or the groups, so it takes no part in the distance. "
                 "Leave it out of the columns."
             )
+        self._check_logs_and_projection()
         if self.inside:
             self.inside.check()
+
+    def _check_logs_and_projection(self) -> None:
+        for column, start in self.logs:
+            if column not in self.columns or self.scaling == "tolerance" or self.distance.on_globe:
+                raise InputError(f"A log needs {quoted(column)} among the columns, and no tolerances or map.")
+            if not 1 / limits.MAX_VALUE < start < math.inf:
+                raise InputError(f"The log of {quoted(column)} must start above 0, not at {start:g}.")
+        if not self.projection:
+            return
+        if self.metric != "euclidean" or self.reduction != "none":
+            raise InputError("A projection goes with the Euclidean distance, and with no other reduction.")
+        weights = dict(self.projection)
+        counts = {len(own) for own in weights.values()}
+        if weights.keys() != {*self.columns} or len(counts) > 1 or not 0 < min(counts) <= len(weights):
+            raise InputError("A projection needs as many weights for every column, and at most one a column.")
+        if not all(abs(weight) < limits.MAX_VALUE for own in weights.values() for weight in own):
+            raise InputError("The weights of a projection must be finite numbers.")
 
 
 PLANE = Space(("x", "y"))  # of drawings and generated shapes

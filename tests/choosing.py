@@ -42,6 +42,10 @@ def chosen(dataset, **values):
     """Fields of `Choices` and of `Parameters` alike."""
     parameters = {name: values.pop(name) for name in PARAMETERS & values.keys()}
     dataset = Choose(**values).edit(dataset)
+    if (
+        parameters.keys() - {"assign"} or "method" in values
+    ):  # as on the command line, where these leave nothing to search
+        dataset = replace(dataset, kept=replace(dataset.kept, searches=False))
     if not parameters:
         return dataset
     return dataset.tune(space_of(dataset), choices_of(dataset).method, Parameters(**parameters))

@@ -27,7 +27,7 @@ OnPoints = Callable[[Features], None]
 
 def result_for(table: Table, options: Options, on_points: OnPoints | None = None) -> tuple[Result, list[str]]:
     """The clusters, and sentences on what was chosen, left out or skipped."""
-    recipe, features, notes, reason = resolve_options(table, options, on_points)
+    recipe, features, notes, reason, _ = resolve_options(table, options, on_points)
     return Result.of(features, recipe), list(filter(None, [*notes, reason, dominance_sentence(features)]))
 
 
@@ -83,6 +83,9 @@ def _choices_of_space(table: Table, options: Options) -> Choices:
         columns, scale = list(tolerated_columns(columns, tolerances)), scale or "tolerance"
     if (weights := options["weights"]) is not None and str(weights):  # "" turns off a file's own weights
         weights = values.column(table, weights)
+    logs, projection, far = (values.numbers(table, options, name) for name in ("log", "project", "far"))
+    columns = columns if columns is not None or not projection else [name for name, _ in projection]
+    groups = [name for by in listed(options["by"]) for name in values.columns(table, by)]
     spans, units = values.differences(table, options, "within", units)
     return Choices(
         columns=None if columns is None else tuple(columns),
@@ -98,7 +101,10 @@ def _choices_of_space(table: Table, options: Options) -> Choices:
         filters=tuple(values.row_filters(table, options)),
         every=options["every"] or Choices.every,
         within=tuple((name, parse_span(table, units, name, text)) for name, text in spans.items()),
-        by=tuple(dict.fromkeys(name for by in listed(options["by"]) for name in values.columns(table, by))),
+        by=None if options["by"] is None else tuple(dict.fromkeys(groups)),
+        logs=tuple((name, numbers[0]) for name, numbers in logs),
+        projection=projection,
+        far_values=tuple((name, value) for name, some in far for value in some) or None,
         units=units,
         normal=values.normal_period(table, options),
         time=None if options["time"] is None else values.column(table, options["time"]),

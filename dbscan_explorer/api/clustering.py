@@ -38,6 +38,9 @@ def cluster(
     by: Hashable | Iterable[Hashable] | None = None,
     reduce: Literal["none", "pca", "umap"] | None = None,
     reduced_columns: int | None = None,
+    log: Mapping[Any, float] | Texts | None = None,
+    project: Mapping[Any, Iterable[float]] | Texts | None = None,
+    far: Mapping[Any, float | Iterable[float]] | Texts | None = None,
     keep: Mapping[Any, Any] | Texts | None = None,
     range: Mapping[Any, tuple[Any, Any] | str] | Texts | None = None,
     normal: Mapping[Any, tuple[Any, Any] | str] | str | None = None,
@@ -93,11 +96,17 @@ def cluster(
     within : dict, optional
         How close neighbours must also be in further columns, such as {"time": "30min"}.
     by : str or list, optional
-        Only rows that are equal in these columns can be neighbours.
+        Only rows that are equal in these columns can be neighbours. "" pools several files.
     reduce : {"none", "pca", "umap"}, optional
         Reduce the columns first. Long vectors are reduced by default, unless `eps` is given.
     reduced_columns : int, optional
         How many columns the reduction leaves.
+    log : dict, optional
+        The columns to take logs of, each with the value from which ratios count, such as {"income": 1000}.
+    project : dict, optional
+        Each scaled column's weight on each axis of a projection, such as {"length": [1], "width": [-0.8]}.
+    far : dict, optional
+        Values that take no part in fitting the scaling, such as {"weight": 90000}.
     keep : dict, optional
         Cluster only the rows with these values, such as {"island": ["Biscoe", "Dream"]}. None is a blank.
     range : dict, optional

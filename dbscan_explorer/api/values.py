@@ -58,6 +58,20 @@ def columns(table: Table, given: Any) -> list[str]:
     return [column(table, name) for name in listed(given)]
 
 
+def numbers(table: Table, options: Options, keyword: str) -> tuple[tuple[str, tuple[float, ...]], ...]:
+    """For each column that the option names, its number or its list of them."""
+    found = []
+    for name, given in pairs(table, options, keyword):
+        try:
+            own = np.array(given.split(",") if isinstance(given, str) else given, float).ravel()
+        except (TypeError, ValueError):
+            own = np.zeros(0)
+        if not (len(own) and np.isfinite(own).all()):
+            raise InputError(f"{options.spelled(keyword)} takes numbers, not {quoted(str(given))}.")
+        found.append((name, tuple(own.tolist())))
+    return tuple(found)
+
+
 def pairs(table: Table, options: Options, keyword: str) -> list[tuple[str, Any]]:
     """From a mapping, or from texts COLUMN=VALUE, where either side may itself hold an equals sign."""
     given = options[keyword]

@@ -25,6 +25,8 @@ def first_view(features: Features, labels: np.ndarray | None = None) -> tuple[st
     With three columns, the app shows the first two, since it also offers 3-D. A still picture shows PCA.
     """
     kinds = kinds_of_view(features)
+    if features.space.projection:
+        return "projection", _FIRST_AXES
     if "umap" not in kinds:
         return "pca" if labels is not None and "pca" in kinds else kinds[0], _FIRST_AXES
     if features.is_layout:

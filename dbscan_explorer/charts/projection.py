@@ -59,7 +59,12 @@ def kinds_of_view(features: Features) -> list[str]:
     """The kinds of view that suit these points. The first is the default, and is quick to draw."""
     columns, width = len(features.columns), features.values.shape[1]
     suits = {"columns": columns > 1 or width == 1, "pca": width > 2, "umap": width > 3, "3d": columns > 2}
-    return [kind for kind in suits if suits[kind]]
+    return [kind for kind, fits in ({"projection": bool(features.space.projection)} | suits).items() if fits]
+
+
+def quick_view(features: Features) -> str:
+    kinds = kinds_of_view(features)
+    return "pca" if kinds[0] == "columns" and "umap" in kinds else kinds[0]
 
 
 def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] = (0, 1, 2)) -> Projection:
@@ -71,6 +76,8 @@ def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] =
         )
     if kind == "umap":
         return _umap(features)
+    if kind == "projection":
+        return _combined(features)
     if kind == "pca" or not features.columns:
         return _principal_components(features)
     count = len(features.columns)
@@ -83,16 +90,20 @@ def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] =
         # A single column gets random heights, or its points would hide each other.
         strip = np.random.default_rng(0).random(len(values))
         return Projection((shown[0], Axis("", "hidden")), (positions[0], strip), columns)
-    equal = not features.scaler.log and len(set(features.scaler.spread[list(columns)])) == 1
+    equal = (
+        not features.scaler.starts[list(columns)].any()
+        and len(set(features.scaler.spread[list(columns)])) == 1
+    )
     return Projection(tuple(shown), tuple(positions), columns, equal, kind)
 
 
 def column_axis(features: Features, column: str) -> Axis:
     kind, unit = kind_of(features.table, column), features.table.units.get(column, "")
+    is_logged = features.scaler.starts[features.columns.index(column)] > 0
     zone = features.table.zones.get(column)
     unit = zone.name if zone else unit
     title = column if unit in column else f"{column} ({unit})"
-    return Axis(title, kind if kind != "number" else "log" if features.scaler.log else "linear", zone=zone)
+    return Axis(title, kind if kind != "number" else "log" if is_logged else "linear", zone=zone)
 
 
 def _principal_components(features: Features) -> Projection:
@@ -105,6 +116,20 @@ def _principal_components(features: Features) -> Projection:
         )
     )
     return Projection(axes, tuple(found.apply(points).T.copy()), equal=True, kind="pca")
+
+
+def _combined(features: Features) -> Projection:
+    """The first two axes of the space's projection. Beside a single one goes the widest other direction."""
+    assert features.reduction
+    pairs = enumerate(zip(features.reduction.components.loadings, _MOST_LOADINGS, strict=False), 1)
+    axes = [Axis(f"Combined {rank}{_in_words(own, features.columns, most)}") for rank, (own, most) in pairs]
+    x, *others = features.points.T[:2].copy()
+    if others:
+        return Projection(tuple(axes), (x, *others), equal=True, kind="projection")
+    along = x - x.mean()
+    rest = features.scaled - np.outer(along, along @ features.scaled / (along @ along or 1))
+    y = principal_components(rest, 1).apply(rest)[:, 0]
+    return Projection((*axes, Axis("The widest other direction (not clustered)")), (x, y), kind="projection")
 
 
 def _in_words(loadings: np.ndarray, columns: tuple[str, ...], most: int) -> str:

@@ -40,10 +40,10 @@ def recoloured(coloured: Coloured, earlier: bytes) -> Coloured:
     return replace(coloured, colours=matching_palette(before[both], now[both])[coloured.colours])
 
 
-def codes_for(features: Features, recipes: tuple[Recipe, ...]) -> list[bytes]:
+def codes_for(features: Features, recipe: Recipe) -> bytes:
     if estimate_seconds(*features.points.shape) > _HIERARCHY_SECONDS:
-        return [sample_codes(single_fit(features, recipe)) for recipe in recipes]
-    return [sample_codes(Sweep.build(features, recipe.min_points).at(recipe)) for recipe in recipes]
+        return sample_codes(single_fit(features, recipe))
+    return sample_codes(Sweep.build(features, recipe.min_points).at(recipe))
 
 
 def thumbnail(projection: Projection, codes: bytes, theme: Theme) -> Image.Image:

@@ -23,7 +23,7 @@ class Choices:
     inside: Inside | None = None
     every: int = Space.every
     within: tuple[tuple[str, float], ...] = ()
-    by: tuple[str, ...] = ()
+    by: tuple[str, ...] | None = None
     units: tuple[tuple[str, str], ...] = ()
     reduction: str | None = None
     reduced_columns: int = Space.reduced_columns
@@ -32,6 +32,9 @@ class Choices:
     scored: tuple[str, ...] | None = None
     normal: RowFilter | None = None
     time: str | None = None
+    logs: tuple[tuple[str, float], ...] = ()
+    projection: tuple[tuple[str, tuple[float, ...]], ...] = ()
+    far_values: tuple[tuple[str, float], ...] | None = None
     method: str | None = None
     parameters: Parameters = field(default_factory=Parameters)
     typed_eps: str | None = None  # such as "100m", which becomes a number only once the space is known
@@ -58,4 +61,15 @@ class Choices:
 
     @property
     def constrained_columns(self) -> list[str]:
-        return Space((), within=self.within, by=self.by, time=self.time).constrained_columns
+        return Space((), within=self.within, by=self.by or (), time=self.time).constrained_columns
+
+    @property
+    def leaves_space_open(self) -> bool:
+        """Whether other columns, logs or a projection may be searched for."""
+        is_fixed = self.columns is not None and self.scaling is not None
+        return not (is_fixed or self.logs or self.projection or self.reduction not in (None, "none"))
+
+    @property
+    def leaves_method_open(self) -> bool:
+        """Whether a search may choose the method and its parameters. Each means something in one space."""
+        return not (self.method or self.typed_eps) and replace(self.parameters, assign=None) == Parameters()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from dbscan_explorer.defaults.choices import Choices
-from dbscan_explorer.defaults.space import resolve_space
+from dbscan_explorer.defaults.search import Search, search
 from dbscan_explorer.features import Features, prepare
 from dbscan_explorer.features.methods.registry import method_for
 from dbscan_explorer.features.reach import diagonal_eps
@@ -19,20 +19,24 @@ class Resolved(NamedTuple):
     features: Features  # the points that the parameters were chosen for
     notes: tuple[str, ...] = ()  # sentences on the space: what was chosen, left out or skipped
     reason: str = ""  # why the parameters were chosen, if any was left open
+    search: Search | None = None
 
 
 def resolve(table: Table, choices: Choices, on_points: Callable[[Features], None] | None = None) -> Resolved:
     """The recipe with these choices, and the app's for the rest. It depends on nothing else.
 
     `on_points` sees the points before the parameters are chosen, which can take long. The app takes the
-    same three steps as stages, so that it can draw between them.
+    same steps as stages, so that it can draw between them.
     """
-    first = resolve_space(table, choices)
+    found = search(table, choices)
+    answer = found.proposal
+    first = found.proposed if answer else found.first
     features = prepare(table, first.space)
     if on_points:
         on_points(features)
-    notes = (*first.notes, first.scaling_reason, features.skipped_sentence)
-    return resolve_parameters(features, choices)._replace(notes=tuple(filter(None, notes)))
+    notes = tuple(filter(None, [*first.notes, first.scaling_reason, features.skipped_sentence]))
+    resolved = Resolved(answer.recipe, features) if answer else resolve_parameters(features, choices)
+    return resolved._replace(notes=notes, search=found)
 
 
 def resolve_parameters(features: Features, choices: Choices, quick: bool = False) -> Resolved:

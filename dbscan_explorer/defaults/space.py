@@ -20,6 +20,7 @@ from dbscan_explorer.defaults.coordinates import (
     sky_among,
 )
 from dbscan_explorer.defaults.embeddings import AS_EMBEDDING, first_vector, unit_length_columns
+from dbscan_explorer.defaults.far_values import far_values_in
 from dbscan_explorer.defaults.missing_codes import find_missing_codes
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import kind_of, numbers_of, sample_of, usable_columns, with_numbers
@@ -27,6 +28,7 @@ from dbscan_explorer.features.conversion import symbol_of
 from dbscan_explorer.features.geography import latitude_by_name, plane_axes
 from dbscan_explorer.features.preparing import passing, rows_inside
 from dbscan_explorer.features.units import common_length_unit, measured_in, round_span, with_units
+from dbscan_explorer.limits import MAX_VALUE
 from dbscan_explorer.metrics import METRICS, ON_GLOBE
 from dbscan_explorer.recipe import Inside, RowFilter, Space
 from dbscan_explorer.settings import check_limits
@@ -34,11 +36,12 @@ from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.wording import list_of, quoted
 
+_MOST_FAR_NOTES = 5
 _MOST_STRAY_DEGREES = 0.01  # a few typing errors or missing-value codes do not make a longitude
 _EMBEDDINGS = {"pc", "pca", "umap", "tsne", "dim", "component", "emb", "embedding"}
 # The fields of `Choices` that the app has a rule for.
 _OPEN_TO_THE_APP = ["missing_codes", "skip_origin", "common_unit", "weights", "latitude"]
-_OPEN_TO_THE_APP += ["reduction", "metric", "scaling", "columns", "scored"]
+_OPEN_TO_THE_APP += ["reduction", "metric", "scaling", "columns", "scored", "far_values", "by"]
 _NO_COLUMN_LEFT = "The limits, groups and weights would leave no column to cluster by."
 _FLAT_SKY = (
     "The sky is taken as flat, which suits a small field away from the poles and from 0h. "
@@ -134,8 +137,21 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         columns = place = _latitude_first(table, columns, choices)
     if scaling is None and table.vectors.keys() & columns:
         scaling, reason = "none", "No scaling: the values of a vector share one scale."
+    far_values = choices.far_values
     if scaling is None:
-        scaling, reason = _first_scaling(table, {column: sample(column) for column in columns}, metric)
+        samples = {column: sample(column) for column in columns}
+        if far_values is None and not (METRICS[metric].unscaled_because or _is_position(table, samples)):
+            far_values = tuple((c, far) for c in columns for far in _far_values(table, c, samples[c], codes))
+        for column, value in far_values or ():
+            if column in samples:
+                samples[column][samples[column] == value] = np.nan
+        scaling, reason = _first_scaling(table, samples, metric)
+    far_values = tuple(pair for pair in far_values or () if pair[0] in columns)
+    notes += [_far_note(table, *pair) for pair in far_values[:_MOST_FAR_NOTES]]
+    by = choices.by or ()
+    if choices.by is None and metric != ON_GLOBE and _are_images(table, columns, sample):
+        by = (str(table.file_column),)
+        notes.append("The files' coordinates lie over each other, so each file is clustered separately.")
     skip_origin, common_unit, missing_codes = choices.skip_origin, choices.common_unit, choices.missing_codes
     if skip_origin is None:
         skip_origin = bool(missing_codes != () and place and has_missing_fixes(table, place))
@@ -166,7 +182,7 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         choices.inside,
         choices.every,
         choices.within,
-        choices.by,
+        by,
         choices.units,
         reduction,
         choices.reduced_columns,
@@ -175,6 +191,9 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         scored=scored,
         normal=choices.normal,
         time=choices.time,
+        logs=tuple(pair for pair in choices.logs if pair[0] not in taken),
+        projection=tuple(pair for pair in choices.projection if pair[0] not in taken),
+        far_values=far_values,
     )
     return FirstSpace(space, notes, reason, others)
 
@@ -347,9 +366,7 @@ def _first_scaling(table: Table, samples: dict[str, np.ndarray], metric: str) ->
     varying = [values for values in known if len(values) and values.min() < values.max()]
     units = {symbol_of(unit) or unit for unit in (measured_in(table, column) for column in samples)}
     mixed = len(units - {""}) > 1 or (len(units) > 1 and "s" in units)
-    is_position = set(coordinates_among(table, samples, ())) == set(samples) != set()
-    is_position |= len(samples) == len(sky_among(samples)) == 2
-    if is_position or (not mixed and _are_coordinates(table, samples)):
+    if _is_position(table, samples) or (not mixed and _are_coordinates(table, samples)):
         return "none", "No scaling: the columns are coordinates" + ("." if mixed else " in one unit.")
     if 2 * sum(map(_is_heavily_skewed, varying)) > len(varying):
         return "log", (
@@ -364,6 +381,38 @@ def _first_scaling(table: Table, samples: dict[str, np.ndarray], metric: str) ->
         return "none", "No scaling: the columns seem to share one scale."
     differ = "are in different units" if mixed else "seem to be in different units"
     return "standard", f"Standard scaling: the columns {differ}, so each is divided by its own spread."
+
+
+def _is_position(table: Table, samples: dict[str, np.ndarray]) -> bool:
+    is_sky = len(samples) == len(sky_among(samples)) == 2
+    return is_sky or set(coordinates_among(table, samples, ())) == set(samples) != set()
+
+
+def _are_images(table: Table, columns: Sequence[str], sample: Callable[[str], np.ndarray]) -> bool:
+    """Whether the table joins files of coordinates, and the middles of two of them overlap."""
+    plain = [column for column in columns if table.file_column and column not in table.vectors]
+    if not (axes := list(coordinates_among(table, {column: sample(column) for column in plain}, ()))):
+        return False
+    by_file = table.frame[axes].groupby(table.frame[table.file_column], observed=True)
+    lows, highs = (by_file.quantile(share).to_numpy(float) for share in (0.1, 0.9))
+    overlap = ((lows[:, None] < highs) & (lows < highs[:, None]))[..., :2].all(axis=2)
+    return bool(np.triu(overlap, 1).any())
+
+
+def _far_values(
+    table: Table, column: str, sample: np.ndarray, codes: Mapping[str, Sequence[float]]
+) -> list[float]:
+    if kind_of(table, column) != "number" or not np.isfinite(sample).any():
+        return []
+    values = numbers_of(table, column)
+    values = values[(np.abs(values) < MAX_VALUE) & ~np.isin(values, codes.get(column, ()))]
+    return far_values_in(values, np.nanmedian(sample)).tolist() if len(values) else []
+
+
+def _far_note(table: Table, column: str, value: float) -> str:
+    rows = np.flatnonzero(numbers_of(table, column) == value)
+    where = f"Row {rows[0] + 1:,} has {value:,.10g}" if len(rows) else f"No row has {value:,.10g}"
+    return f"{where} in {quoted(column)}, far from the other values. It takes no part in setting the scale."
 
 
 def _stems(columns: Sequence[str]) -> set[str]:
@@ -381,7 +430,7 @@ def _are_coordinates(table: Table, samples: dict[str, np.ndarray]) -> bool:
     return not is_elongated(samples[axes[0]], samples[axes[1]])
 
 
-def _skewness(values: np.ndarray) -> float:
+def skewness(values: np.ndarray) -> float:
     return float((((values - values.mean()) / (values.std() or 1)) ** 3).mean())
 
 
@@ -390,8 +439,8 @@ def _is_heavily_skewed(values: np.ndarray) -> bool:
     low, median, high = np.percentile(values, [5, 50, 95])
     if len(values) < 20 or low < 0 or high - median <= 2.5 * (median - low) or high < 3 * median:
         return False
-    skewness = _skewness(values)
-    return skewness > 1.5 and _skewness(np.log1p(np.abs(values))) < 0.6 * skewness
+    skew = skewness(values)
+    return skew > 1.5 and skewness(np.log1p(np.abs(values))) < 0.6 * skew
 
 
 def _share_a_scale(columns: list[str], samples: list[np.ndarray]) -> bool:

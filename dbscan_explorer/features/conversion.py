@@ -37,6 +37,7 @@ _SYMBOLS = {word: unit for unit, words in (_LENGTHS | _OTHERS).items() for word 
 _FOR_PINT = {"w": "week", "y": "year", "px": "pixel"}
 # Only simple units are accepted, since they are shown in charts and Pint would evaluate arithmetic in them.
 _PART = r"(?:°?[^\W\d_]{1,20}[23]?|[%‰°$€£¥])"
+_WITH_FACTOR = re.compile(r"×?(\d{1,9}(?:\.\d{1,12})?) ?([^\W\d_]\S*)")
 _is_plain = re.compile(rf"{_PART}(?:/{_PART}){{0,2}}").fullmatch
 
 
@@ -47,8 +48,17 @@ class Conversion(NamedTuple):
     offset: float = 0.0
 
 
+def without_factor(unit: str) -> tuple[float, str]:
+    """A unit may have a factor, as pixels of "130nm" have."""
+    found = _WITH_FACTOR.fullmatch(unit)
+    return (float(found[1]), found[2]) if found else (1.0, unit)
+
+
 def symbol_of(unit: str) -> str:
     """The usual spelling, such as "µm" for "microns"; "" for text that is no plain unit."""
+    factor, plain = without_factor(unit)
+    if plain != unit:
+        return f"×{factor:.12g} {symbol}" if (symbol := symbol_of(plain)) and factor else ""
     word = unit.lower()
     spellings = [unit, word, word.removesuffix("s")] if len(word) > 3 else [unit]
     usual = next((_SYMBOLS[each] for each in spellings if each in _SYMBOLS), unit)
@@ -56,7 +66,7 @@ def symbol_of(unit: str) -> str:
 
 
 def is_length(unit: str) -> bool:
-    return symbol_of(unit) in _LENGTHS
+    return symbol_of(without_factor(unit)[1]) in _LENGTHS
 
 
 @lru_cache(maxsize=256)
@@ -69,6 +79,10 @@ def conversion(source: str, target: str) -> Conversion | None:
         return None
     if source == target:
         return Conversion(1.0)
+    (given, plain_source), (wanted, plain_target) = without_factor(source), without_factor(target)
+    if (plain_source, plain_target) != (source, target):
+        plain = conversion(plain_source, plain_target)
+        return plain and Conversion(plain.factor * given / wanted, plain.offset / wanted)
     # Units are also tried in lower case, as for "KM". "NM" is not: it may be nautical miles or nanometres.
     lowered = [unit if unit == "NM" else unit.lower() for unit in (source, target)]
     for pair in [(source, target), (lowered[0], target), (source, lowered[1]), lowered]:

@@ -16,7 +16,7 @@ from dbscan_explorer.features.geography import check_degrees
 from dbscan_explorer.features.groups import constraints_of, find_groups, is_blank, widened
 from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.points import NO_FIX, UNUSABLE, Features
-from dbscan_explorer.features.reduction import UMAP_SECONDS_A_ROW, reduce_points
+from dbscan_explorer.features.reduction import UMAP_SECONDS_A_ROW, projected, reduce_points
 from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.rows import known_numbers, passes, whole_weights
 from dbscan_explorer.features.scaling import fit_scaler, rounding_of
@@ -38,12 +38,14 @@ def prepare(table: Table, space: Space, first: Features | None = None) -> Featur
 
 def reduced(features: Features, space: Space, first: Features | None = None) -> Features:
     """The second step of `prepare`, which can take minutes."""
-    if space.reduction == "none":
+    if not space.is_reduced:
         return features
     with features.refusing(None):
         if first and first.reduction:
             points = first.reduction.apply(features.points)
             reduction = replace(first.reduction, points=points, source=features.points, graph=None)
+        elif space.projection:
+            reduction = projected(features.points, [dict(space.projection)[name] for name in space.columns])
         else:
             reduction = reduce_points(features.points, space.reduction, space.reduced_columns, space.metric)
     return replace(features, space=space, points=reduction.points, reduction=reduction, rounding=0.0)
@@ -52,6 +54,8 @@ def reduced(features: Features, space: Space, first: Features | None = None) -> 
 def unreduced(table: Table, space: Space, first: Features | None = None) -> Features:
     """The first step of `prepare`: the points as they would be with no reduction."""
     space.check()
+    if (space.logs or space.projection) and table.vectors.keys() & space.columns:
+        raise InputError("A column of vectors cannot go with logs or a projection.")
     space = space.without_reduction
     if table.frame.empty:
         raise InputError("There are no points yet.")
@@ -169,8 +173,9 @@ def _with_other_rows(first: Features) -> Features:
 def seconds_needed(features: Features, space: Space) -> float:
     """About the time from these points to the clusters of `space`, with its reduction if that is to come."""
     (rows, columns), to_come = features.points.shape, "none" if features.reduction else space.reduction
-    if to_come == "pca":
-        return estimate_seconds(rows, min(columns, space.reduced_columns))
+    if to_come == "pca" or space.projection:
+        left = len(space.projection[0][1]) if space.projection else space.reduced_columns
+        return estimate_seconds(rows, min(columns, left))
     seconds = estimate_seconds(rows, columns, features.metric)
     if seconds > _WORTH_A_TRIAL:
         seconds = estimate_seconds(rows, columns, features.metric, points=features.points)

@@ -15,7 +15,7 @@ from dbscan_explorer.wording import counted, list_of, quoted
 def reach(features: Features, eps: float) -> np.ndarray:
     """How far a neighbour can be in each column alone, in its own units; under log, up from the median."""
     scaler = features.scaler
-    if not scaler.log:
+    if not scaler.has_logs:
         with np.errstate(over="ignore"):
             return eps * scaler.spread
     return scaler.undo(features.median_point + eps) - scaler.undo(features.median_point)
@@ -25,7 +25,8 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
     """What ε means in the first `most` columns, such as "up to 10.0 cm, or 19.1 kg"."""
     table, space = features.table, features.space
     if features.reduction:
-        return f"up to {format_eps(eps, '')} apart in the reduced space"
+        where = "in the combined columns" if space.projection else "in the reduced space"
+        return f"up to {format_eps(eps, '')} apart {where}"
     if space.distance.on_globe:
         return f"up to {format_eps(eps, features.eps_unit)} over the Earth's surface"
     if space.common_unit and features.eps_unit:
@@ -45,13 +46,15 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
     sentence = "up to " + (", and " if is_box else ", or ").join(spans)
     if len(space.columns) > most:
         sentence += f", and likewise in {counted(len(space.columns) - most, 'more column')}"
-    return sentence + (", upwards from the median; it grows with the values" if features.scaler.log else "")
+    return sentence + (
+        ", upwards from the median; it grows with the values" if features.scaler.has_logs else ""
+    )
 
 
 def dominance_sentence(features: Features) -> str | None:
     """A warning if units are mixed, or if one column decides nearly all of the distance by accident."""
     space = features.space
-    is_balanced = space.distance.on_globe or space.scaling == "tolerance"
+    is_balanced = space.distance.on_globe or space.scaling == "tolerance" or space.projection
     if not features.columns or len(space.columns) < 2 or is_balanced:
         return None
     units = (symbol_of(unit_of(features.table, column)) for column in space.columns)

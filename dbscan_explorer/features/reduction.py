@@ -129,6 +129,13 @@ def reduce_points(
     return reduction
 
 
+def projected(points: np.ndarray, weights: ArrayLike) -> Reduction:
+    """The points added up with these weights [column, axis]."""
+    loadings = np.array(weights, float).T
+    components = Components(np.zeros(points.shape[1]), loadings, np.full(len(loadings), np.nan))
+    return Reduction(components.apply(points), points, "euclidean", components)
+
+
 def _reduce(source: np.ndarray, method: str, columns: int, metric: str, for_picture: bool) -> Reduction:
     plain = plain_points(source, metric)
     rows, copy_of = _distinct(plain) if method == "umap" else (np.arange(0),) * 2

@@ -11,7 +11,7 @@ import pandas as pd
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import column_of, is_moment, kind_of, local_seconds, numbers_of
-from dbscan_explorer.features.conversion import Conversion, conversion, is_length, symbol_of
+from dbscan_explorer.features.conversion import Conversion, conversion, is_length, symbol_of, without_factor
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.numbers import unit_in_name
@@ -75,9 +75,10 @@ def with_units(table: Table, stated: Sequence[tuple[str, str]]) -> Table:
 
 
 def common_length_unit(table: Table, columns: Sequence[str]) -> str | None:
-    """If the columns are lengths in different units, the unit of the one that comes first in the table."""
+    """If the columns are lengths in different units, the plain unit of the first of them in the table."""
     units = [symbol_of(measured_in(table, column)) for column in table.frame.columns if column in columns]
-    return units[0] if len(set(units)) > 1 and all(map(is_length, units)) else None
+    plain = without_factor(units[0])[1] if units else ""
+    return plain if set(units) - {plain} and all(map(is_length, units)) else None
 
 
 def sizes_of_common_unit(table: Table, space: Space) -> list[float]:
@@ -137,7 +138,7 @@ def eps_unit(table: Table, space: Space) -> str:
     """The unit that ε is in, or "" where it has none."""
     if space.distance.on_globe:
         return "m"
-    if space.scaling != "none" or space.distance.by_direction or space.reduction != "none":
+    if space.scaling != "none" or space.distance.by_direction or space.is_reduced or space.logs:
         return ""
     if space.common_unit:
         return symbol_of(space.common_unit)

@@ -114,7 +114,17 @@ class ScriptStep:
     @property
     def scaling_comment(self) -> str:
         scaling = self.space.scaling
-        return "The columns are brought to one unit." if scaling == "none" else f"Scaling: {scaling}"
+        return "The columns are brought to one unit." if self.space.common_unit else f"Scaling: {scaling}"
+
+    @property
+    def logged(self) -> list[int]:
+        return np.flatnonzero(self.features.scaler.starts).tolist()
+
+    @property
+    def axes(self) -> np.ndarray:
+        """The weights of a projection, axis by axis."""
+        assert self.features.reduction
+        return self.features.reduction.components.loadings
 
     @property
     def has_tiny_rows(self) -> bool:

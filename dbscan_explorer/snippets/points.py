@@ -47,6 +47,6 @@ def on_its_points(result: Result) -> Result:
         normal=old.normal,
         time=old.time,
     )
-    unscaled = Scaler(np.zeros(width), np.ones(width))
+    unscaled = Scaler(np.zeros(width), np.ones(width), np.zeros(width))
     features = replace(features, table=table, space=space, scaler=unscaled, reduction=None)
     return replace(result, features=features, recipe=replace(result.recipe, space=space))

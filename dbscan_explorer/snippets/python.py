@@ -223,8 +223,14 @@ def _points(step: ScriptStep) -> Iterator[str]:
         yield f"\n# {step.scaling_comment}"
         yield f"centre = {scaler.centre.tolist()}"
         yield f"spread = {scaler.spread.tolist()}"
-        unscaled = "np.sign(values) * np.log1p(np.abs(values))" if scaler.log else "values"
-        yield f"points = ({unscaled} - centre) / spread"
+        if scaler.has_logs:
+            yield f"logged, starts = {step.logged}, {scaler.starts[step.logged].tolist()}"
+            yield "skewed = values[:, logged] / starts"
+            yield "values[:, logged] = np.sign(skewed) * np.log1p(np.abs(skewed))"
+        yield "points = (values - centre) / spread"
+    if space.projection:
+        yield from ["axes = [", *(f"    {axis.tolist()}," for axis in step.axes), "]"]
+        yield 'points = np.einsum("ij,kj->ik", points, axes)  # the columns, added up with these weights'
     if usable := space.distance.usable:
         yield f"keep &= {usable.python}  # skip the rows with {usable.others_have}"
     yield "points, limited = points[keep], limited[keep]" if step.limits else "points = points[keep]"

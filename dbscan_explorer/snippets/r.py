@@ -204,8 +204,15 @@ def _points(step: ScriptStep) -> Iterator[str]:
         yield f"\n# {step.scaling_comment}"
         yield f"centre <- {_vector(scaler.centre.tolist())}"
         yield f"spread <- {_vector(scaler.spread.tolist())}"
-        unscaled = "sign(values) * log1p(abs(values))" if scaler.log else "values"
-        yield f"points <- scale({unscaled}, centre, spread)"
+        if scaler.has_logs:
+            yield f"logged <- {_vector([at + 1 for at in step.logged])}"
+            starts = _vector(scaler.starts[step.logged].tolist())
+            yield f'skewed <- sweep(values[, logged, drop = FALSE], 2, {starts}, "/")'
+            yield "values[, logged] <- sign(skewed) * log1p(abs(skewed))"
+        yield "points <- scale(values, centre, spread)"
+    if space.projection:
+        yield from ["axes <- cbind(", ",\n".join(f"  {_vector(axis.tolist())}" for axis in step.axes), ")"]
+        yield "points <- points %*% axes  # the columns, added up with these weights"
     if usable := space.distance.usable:
         yield f"keep <- keep & {usable.r}  # skip the rows with {usable.others_have}"
     yield "points <- points[keep, , drop = FALSE]"

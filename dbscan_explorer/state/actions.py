@@ -101,10 +101,16 @@ class Tune(Edit):
 
 @dataclass(frozen=True)
 class Untune(Edit):
+    """Take the app's own setting for a space: the one in force, the search's or the first."""
+
     space: Space
+    is_proposal: bool | None = None
 
     def edit(self, dataset: Dataset) -> Dataset:
-        return replace(dataset, kept=dataset.kept.untuned(self.space))
+        kept = dataset.kept.untuned(self.space)
+        return dataset.keeping(
+            kept if self.is_proposal is None else replace(kept, takes_proposal=self.is_proposal)
+        )
 
 
 @dataclass(frozen=True)

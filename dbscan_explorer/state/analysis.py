@@ -10,6 +10,7 @@ from dbscan_explorer.charts.projection import Projection, kinds_of_view
 from dbscan_explorer.charts.sweep import Coloured, Sweep
 from dbscan_explorer.defaults import FirstSpace
 from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.defaults.search import Search
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.method import Method
@@ -42,11 +43,21 @@ class Analysis:
         self.is_provisional = False  # the recipe comes from a sample, and one from all rows will follow
 
     @cached_property
+    def search(self) -> Search | None:
+        kept = self.dataset.kept
+        stage = stages.SEARCH if kept.searches else stages.SPACE
+        return self.cache.job(stage, self.dataset.table, kept.for_space).result(self.patience)
+
+    @property
+    def proposed(self) -> Method | None:
+        """The search's setting, where its space is in force."""
+        proposal = self.search and self.search.proposal
+        return method_of(proposal.recipe) if proposal and self.dataset.kept.takes_proposal else None
+
+    @cached_property
     def first(self) -> FirstSpace | None:
         """The space, with the reasons for what the app chose."""
-        return self.cache.job(stages.SPACE, self.dataset.table, self.dataset.kept.for_space).result(
-            self.patience
-        )
+        return self.search and (self.search.proposed if self.proposed else self.search.first)
 
     @property
     def space(self) -> Space:
@@ -56,7 +67,7 @@ class Analysis:
 
     @cached_property
     def choices(self) -> Choices:
-        return self.dataset.kept.in_force(self.space)
+        return self.dataset.kept.in_force(self.space, proposed=self.proposed)
 
     @property
     def method(self) -> type[Method]:
@@ -108,13 +119,13 @@ class Analysis:
             return None
         table, space, cache = self.dataset.table, self.space, self.cache
         if cache.key_of(stages.FEATURES) != (table, space.without_reduction):
-            cache.stop(*cache.jobs.keys() - {stages.SPACE})
+            cache.stop(*cache.jobs.keys() - {stages.SPACE, stages.SEARCH})
         features = cache.job(stages.FEATURES, table, space.without_reduction).result(self.patience)
         if cache.key_of(stages.REDUCED) not in ((), (features, space)) or (
-            space.reduction != "none" and not cache.key_of(stages.REDUCED)
+            space.is_reduced and not cache.key_of(stages.REDUCED)
         ):
-            cache.stop(*cache.jobs.keys() - {stages.SPACE, stages.FEATURES})
-        if features is None or space.reduction == "none":
+            cache.stop(*cache.jobs.keys() - {stages.SPACE, stages.SEARCH, stages.FEATURES})
+        if features is None or not space.is_reduced:
             return features
         if not cache.has(stages.REDUCED, features, space) and self.waits_for_go_ahead(features):
             return features
@@ -127,7 +138,8 @@ class Analysis:
         if kind not in kinds:
             kind = kinds[0]
             if "umap" in kinds and not paused:
-                kind, axes = self.cache.job(stages.FIRST_VIEW, features).result(self.patience) or (kind, axes)
+                job = self.cache.job(stages.FIRST_VIEW, features, self.proposed)
+                kind, axes = job.result(self.patience) or (kind, axes)
         if kind != "umap":
             self.cache.stop(stages.LAYOUT)
             return self.cache.quick(stages.PROJECTION, features, kind, axes)
@@ -155,7 +167,10 @@ class Analysis:
 
     @property
     def size_under_dbscan(self) -> int:
-        return self.dataset.kept.in_force(self.space, Dbscan.name).parameters.min_cluster_size or 1
+        return (
+            self.dataset.kept.in_force(self.space, Dbscan.name, self.proposed).parameters.min_cluster_size
+            or 1
+        )
 
     def suggestions(self, features: Features) -> tuple[Suggestion, ...]:
         """They are for DBSCAN, and count its clusters at the smallest size that a click on one would keep."""
@@ -167,7 +182,8 @@ class Analysis:
         survey = self.cache.jobs.get(stages.SURVEY)
         if found and survey and survey.nbytes > _MOST_SURVEY_BYTES and not self.cache.running():
             self.cache.stop(stages.SURVEY)
-        return found or ()
+        # The search has found groups here, by a test that sees more than DBSCAN's own.
+        return tuple(each for each in found or () if each.clusters > 1 or not self.proposed)
 
     def tree(self, sweep: Sweep | None) -> ClusterTree | None:
         return self.cache.job(stages.TREE, sweep).result(self.patience) if sweep else None

@@ -6,20 +6,30 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
 from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.methods.registry import METHODS, method_for
 from dbscan_explorer.limits import MAX_MIN_POINTS
 from dbscan_explorer.metrics import METRICS
 from dbscan_explorer.recipe import Parameters, Space
-from dbscan_explorer.settings import check_limits
+from dbscan_explorer.settings import check_limits, given_in
 from dbscan_explorer.state.change import Change
 
 # The fields of `Choices` that decide what a distance, and so an ε, means.
-MEASURING = ("columns", "latitude", "scaling", "metric", "reduction", "reduced_columns", "common_unit")
+MEASURING: tuple[str, ...] = (
+    "columns",
+    "latitude",
+    "scaling",
+    "metric",
+    "reduction",
+    "reduced_columns",
+    "common_unit",
+)
+MEASURING += ("logs", "projection", "far_values")
 
 
 def _way_of_measuring(space: Space) -> Hashable:
     others = space.scaling, space.metric, space.reduction, space.reduced_columns, space.common_unit
-    return frozenset(space.columns), space.inside, *others
+    return frozenset(space.columns), space.inside, space.logs, space.projection, *others
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,9 @@ class KeptChoices:
     # By method and way of measuring: the whole setting that was on screen when the user last changed a
     # parameter. An ε means nothing under another scaling, and the other sliders must not move by themselves.
     tuned: Mapping[tuple[str, Hashable], Parameters] = field(default_factory=dict)
+    # Whether the space is searched for. It stays so while the user tunes in the space that was found.
+    searches: bool = True
+    takes_proposal: bool = True  # or else the user has gone back to the first space
 
     @property
     def for_space(self) -> Choices:
@@ -46,10 +59,16 @@ class KeptChoices:
             return replace(choices, metric=None)
         return replace(choices, scaling=None, reduction=None)
 
-    def in_force(self, space: Space, method: str | None = None) -> Choices:
-        """What `resolve` gets, once `for_space` has given this space. Another `method` may be asked about."""
-        name = method_for(space, method or self.choices.method).name
-        parameters = self.tuned.get((name, _way_of_measuring(space)), Parameters())
+    def in_force(self, space: Space, method: str | None = None, proposed: Method | None = None) -> Choices:
+        """What `resolve` gets in this space. Another `method` may be asked about.
+
+        The setting that the search has `proposed` for the space holds until the user changes it.
+        """
+        name, way = method_for(space, method or self.choices.method).name, _way_of_measuring(space)
+        if proposed and not (method or self.choices.method or (name, way) in self.tuned):
+            name = proposed.name
+        parameters = proposed.parameters if proposed and proposed.name == name else Parameters()
+        parameters |= self.tuned.get((name, way), Parameters())
         parameters |= self.by_method.get(name, Parameters())
         if (parameters.min_points or 0) > MAX_MIN_POINTS and space.weights is None:
             parameters = replace(parameters, min_points=None)
@@ -69,24 +88,31 @@ class KeptChoices:
         is_scaled_now = "scaling" in change.names and "metric" not in change.names and new.scaling != "none"
         if is_scaled_now and _is_on_globe(new):
             new = replace(new, metric=None)
-        return replace(self, choices=new)
+        if not (measuring := {*change.names} & {*MEASURING}):
+            return replace(self, choices=new)
+        if "projection" not in measuring:  # its weights were made for the columns as they were
+            keeps_logs = measuring <= {"columns", "reduction", "reduced_columns"}
+            logs = tuple(pair for pair in new.logs if keeps_logs and pair[0] in (new.columns or ()))
+            new = replace(new, logs=logs, projection=(), far_values=None)
+        is_untuned = not (new.method or any(map(given_in, [*self.by_method.values(), *self.tuned.values()])))
+        return replace(self, choices=new, searches=is_untuned, takes_proposal=True)
 
     def tune(self, space: Space, method: str, new: Parameters, on_screen: Parameters) -> KeptChoices:
         """Set a method's parameters, and hold the rest of those `on_screen` still. It becomes the method."""
         method_for(space, method).check(new, space)
         key, own = (method, _way_of_measuring(space)), self.by_method.get(method, Parameters())
         is_in_force = method_for(space, self.choices.method).name == method
-        return KeptChoices(
-            self.choices if is_in_force else replace(self.choices, method=method),
-            {**self.by_method, method: own | replace(new, eps=None)},
-            {**self.tuned, key: on_screen | self.tuned.get(key, Parameters()) | new},
+        return replace(
+            self,
+            choices=self.choices if is_in_force else replace(self.choices, method=method),
+            by_method={**self.by_method, method: own | replace(new, eps=None)},
+            tuned={**self.tuned, key: on_screen | self.tuned.get(key, Parameters()) | new},
         )
 
     def untuned(self, space: Space) -> KeptChoices:
         """Leave the method and its parameters to the app again."""
-        key = method, _ = method_for(space).name, _way_of_measuring(space)
-        by_method, tuned = {**self.by_method, method: Parameters()}, {**self.tuned, key: Parameters()}
-        return KeptChoices(replace(self.choices, method=None), by_method, tuned)
+        tuned = {key: own for key, own in self.tuned.items() if key[1] != _way_of_measuring(space)}
+        return replace(self, choices=replace(self.choices, method=None), by_method={}, tuned=tuned)
 
 
 def _is_on_globe(choices: Choices) -> bool:

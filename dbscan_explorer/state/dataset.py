@@ -97,16 +97,17 @@ class Dataset:
         return {id(part): part.nbytes for part in (self.table, self.names)} | {id(d): len(d) for d in files}
 
     def choose(self, change: Change[Choices]) -> Dataset:
-        new = self._keeping(self.kept.choose(change))
+        new = self.keeping(self.kept.choose(change))
         return replace(new, outside=self) if change.values.inside and "inside" in change.names else new
 
-    def _keeping(self, kept: KeptChoices) -> Dataset:
+    def keeping(self, kept: KeptChoices) -> Dataset:
         """What was selected or agreed to among the old points does not hold among others."""
         old, new, view = self.kept.for_space, kept.for_space, self.view
-        if new != old:
+        is_other_space = kept.takes_proposal != self.kept.takes_proposal
+        if new != old or is_other_space:
             view = replace(view, picked=None, selected=None, zoomed_to=None, earlier_colours=b"")
             view = replace(view, go_ahead=None, map_go_ahead=None)
-        if (new.columns, new.reduction) != (old.columns, old.reduction):
+        if (new.columns, new.reduction) != (old.columns, old.reduction) or is_other_space:
             view = replace(view, kind=View.kind, axes=View.axes)
         return replace(self, kept=kept, view=view)
 
@@ -117,7 +118,9 @@ class Dataset:
 
     def with_choices(self, choices: Choices) -> Dataset:
         """Start from these, parameters included. Like `adopt_space`, it resolves the space."""
-        dataset = replace(self, kept=KeptChoices(replace(choices, parameters=Parameters())))
+        if choices.leaves_method_open:
+            return replace(self, kept=KeptChoices(choices))
+        dataset = replace(self, kept=KeptChoices(replace(choices, parameters=Parameters()), searches=False))
         space = resolve_space(self.table, choices).space
         return dataset.tune(space, method_for(space, choices.method).name, choices.parameters)
 
@@ -129,8 +132,8 @@ class Dataset:
         return self.adopt_space(settings.space)._with_method_of(settings)
 
     def _in_space(self, choices: Choices) -> Dataset:
-        kept = replace(self.kept, choices=replace(choices, method=self.kept.choices.method))
-        return replace(self._keeping(kept), outside=None)
+        kept = replace(self.kept, choices=replace(choices, method=self.kept.choices.method), searches=False)
+        return replace(self.keeping(kept), outside=None)
 
     def _with_method_of(self, settings: Settings) -> Dataset:
         return self.tune(settings.space, settings.method, method_of(settings).parameters)
@@ -158,7 +161,8 @@ class Dataset:
             old = old.come_back()
         if list(old.table.frame.dtypes.items()) == list(self.table.frame.dtypes.items()):
             return replace(heir, kept=old.kept)
-        return replace(heir, kept=KeptChoices(Choices(method=old.kept.choices.method), old.kept.by_method))
+        kept = KeptChoices(Choices(method=old.kept.choices.method), old.kept.by_method)
+        return replace(heir, kept=replace(kept, searches=kept == KeptChoices()))
 
     def on_the_pad(self, drawn: Drawn) -> Dataset:
         """The drawing under DBSCAN in the pad's own units, with those settings that mean the same there."""

@@ -67,8 +67,8 @@ def dataset_fields(dataset: Dataset, space: Space | None, recipe: Recipe | None)
         if part.name in _SPACE_ALWAYS or values[part.name] != part.default
     }
     choices, view = dataset.kept.in_force(space), dataset.view
-    if choices.method != method_for(space).name:
-        content["method"] = choices.method
+    if (method := recipe.method if recipe else choices.method) != method_for(space).name:
+        content["method"] = method
     content |= vars(method_of(recipe).unusual_parameters if recipe else choices.parameters)
     content |= {
         key: getattr(view, n) for n, key in VIEW_NAMES.items() if getattr(view, n) != getattr(View, n)
@@ -240,7 +240,11 @@ def _read_parameters(link: Link, prefix: str, kind: type[Method], space: Space) 
 def read_settings(link: Link, dataset: Dataset, space: Space, points: int) -> Dataset:
     """The method with its parameters, the pin and the view, for a dataset that is in this space."""
     kind = method_for(space, link.take("method", str, METHODS.__contains__) or dataset.kept.choices.method)
-    dataset = dataset.tune(space, kind.name, _read_parameters(link, "", kind, space))
+    parameters = _read_parameters(link, "", kind, space)
+    if link.used & {*hints_of(Space), *hints_of(Settings)}:  # then the link's space holds, and none is sought
+        dataset = replace(dataset, kept=replace(dataset.kept, searches=False)).tune(
+            space, kind.name, parameters
+        )
     before, kind = (
         set(link.used),
         METHODS[link.take("pinned_method", str, METHODS.__contains__) or Recipe.method],
@@ -261,7 +265,9 @@ def read_settings(link: Link, dataset: Dataset, space: Space, points: int) -> Da
         "kind": link.take(
             "view",
             str,
-            lambda kind: kind in ("columns", "time") or (width > 2 and kind in ("pca", "umap", "3d")),
+            lambda kind: (
+                kind in ("columns", "time", "projection") or (width > 2 and kind in ("pca", "umap", "3d"))
+            ),
         ),
         "axes": link.take("axes", tuple[int, ...], are_axes),
         "plotted": link.take("plotted", str, lambda name: name == SCORE or is_column(name)),

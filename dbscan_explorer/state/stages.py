@@ -14,21 +14,23 @@ from dbscan_explorer import result
 from dbscan_explorer.charts.first_view import first_view
 from dbscan_explorer.charts.outlines import ClusterOutlines
 from dbscan_explorer.charts.over_time import with_all_rows
-from dbscan_explorer.charts.projection import project
+from dbscan_explorer.charts.projection import Projection, project, quick_view
 from dbscan_explorer.charts.sweep import Coloured, Sweep, single_fit
 from dbscan_explorer.charts.thumbnail import codes_for, recoloured
 from dbscan_explorer.charts.timeline import Timeline, Times
 from dbscan_explorer.defaults.choices import Choices
 from dbscan_explorer.defaults.resolving import resolve_parameters
+from dbscan_explorer.defaults.search import Search, search
 from dbscan_explorer.defaults.space import resolve_space
 from dbscan_explorer.defaults.tracks import track_columns
 from dbscan_explorer.diagnostics.advice import Advice, advise, near_copies, with_parts
 from dbscan_explorer.exports import offers
 from dbscan_explorer.exports.files import File
-from dbscan_explorer.features import Features
+from dbscan_explorer.features import Features, prepare
 from dbscan_explorer.features.columns import common_values, width_of
 from dbscan_explorer.features.methods.dbscan import suggestions_at_size
 from dbscan_explorer.features.methods.kmeans import silhouettes
+from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.preparing import reduced, seconds_needed, unreduced
 from dbscan_explorer.features.reach import dominance_sentence
 from dbscan_explorer.features.scoring import outlier_scores
@@ -115,24 +117,43 @@ def _stability(found: Result) -> Stability:
     return stability(found, _RESAMPLING_SECONDS)
 
 
-def _thumbnails(features: Features, recipes: tuple[Recipe | None, ...]) -> list[bytes]:
-    """None stands for the app's own first choice."""
-    return codes_for(features, tuple(r or resolve_parameters(features, Choices()).recipe for r in recipes))
+def _unsearched(table: Table, choices: Choices) -> Search:
+    return Search(resolve_space(table, choices))
 
 
-def _matches(features: Features, search: str) -> SelectedPoints:
-    return SelectedPoints(matching_points(features, search))
+def _first_view(features: Features, proposed: Method | None) -> tuple[str, tuple[int, ...]]:
+    return first_view(features, proposed.label(features).labels if proposed else None)
+
+
+def _thumbnails(
+    features: Features, settings: tuple[tuple[Space, Method | None], ...]
+) -> list[tuple[bytes, Projection | None]]:
+    """Each one's codes, with its own view if it is in another space. No method means the app's own choice."""
+    found = []
+    for space, method in settings:
+        own = features if space == features.space else prepare(features.table, space)
+        recipe = (
+            method.recipe(space, own.table.options) if method else resolve_parameters(own, Choices()).recipe
+        )
+        view = None if own is features else project(own, quick_view(own))
+        found.append((codes_for(own, recipe), view))
+    return found
+
+
+def _matches(features: Features, words: str) -> SelectedPoints:
+    return SelectedPoints(matching_points(features, words))
 
 
 READ = Stage(Reading.read, "Reading the file", Reading.needs)
-SPACE = Stage(resolve_space, "Choosing the rows and columns", keep=True)
+SPACE = Stage(_unsearched, "Choosing the rows and columns", keep=True)
+SEARCH = Stage(search, "Looking for groups", keep=True)
 FEATURES: Stage[[Table, Space], Features] = Stage(
     unreduced, "Preparing the columns", _features_bytes, keep=True
 )
 REDUCED: Stage[[Features, Space], Features] = Stage(
     reduced, "Reducing the columns", _reduction_bytes, keep=True
 )
-FIRST_VIEW = Stage(first_view, "Choosing the view", keep=True)
+FIRST_VIEW = Stage(_first_view, "Choosing the view", keep=True)
 LAYOUT = Stage(project, "Drawing the UMAP view", lambda features, *_: 5 * features.points.nbytes, keep=True)
 TRACK = Stage(eps_track, "Measuring the data", keep=True)
 SURVEY: Stage[[Features], Survey] = Stage(
@@ -186,7 +207,7 @@ STABILITY = Stage(_stability, "Resampling", page="Explore", background=True)
 THUMBNAILS = Stage(
     _thumbnails,
     "Drawing the suggestions",
-    lambda features, recipes: _fit_bytes(features),
+    lambda features, settings: _fit_bytes(features),
     keep=True,
     background=True,
 )

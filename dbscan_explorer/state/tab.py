@@ -65,7 +65,9 @@ class Tab:
                 cache.touched = time.monotonic()
                 cache.stop(*(job.stage for job in cache.running() if job.stage.background))
             if new.dataset.view.go_ahead is False:
-                cache.stop(*{job.stage for job in cache.running()} - {stages.SPACE, stages.FEATURES})
+                cache.stop(
+                    *{job.stage for job in cache.running()} - {stages.SPACE, stages.SEARCH, stages.FEATURES}
+                )
             shown, before = new.explore.present[0], old.explore.present[0]
             if (
                 new.explore.past is not old.explore.past

@@ -41,7 +41,11 @@ def settings_of(result: Result) -> dict[str, str]:
         "tolerances": list_of(
             [f"{c} {format_span(table, c, t)}" for c, t in zip(space.columns, space.tolerances, strict=False)]
         ),
-        "reduction": features.reduction
+        "left out of the scaling": list_of([f"{value:.10g} in {c}" for c, value in space.far_values]),
+        "logs": list_of([f"{column} from {start:g}" for column, start in space.logs], most=40),
+        "projection": space.projection
+        and counted(features.points.shape[1], "weighted sum") + " of the columns",
+        "reduction": space.reduction != "none"
         and f"{'UMAP' if features.is_layout else 'PCA'} to {counted(features.points.shape[1], 'column')}",
         "distance": space.metric,
         "within": list_of([f"{format_span(table, c, limit)} in {c}" for c, limit in space.within]),

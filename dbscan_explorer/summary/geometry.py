@@ -101,7 +101,7 @@ def _has_coordinates(features: Features) -> bool:
     space = features.space
     axes = {*features.table.coordinates, *plane_axes(space.columns)}
     # Coordinates may have tolerances and still be coordinates, as when a microscope is less sharp in z.
-    is_unscaled = space.scaling in ("none", "tolerance") and not space.distance.by_direction
+    is_unscaled = space.scaling in ("none", "tolerance") and not (space.distance.by_direction or space.logs)
     return is_unscaled and len(space.columns) in (2, 3) and axes.issuperset(space.columns)
 
 

@@ -31,12 +31,15 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         features.skipped
         and f"Rows without usable values were left out (n = {sum(features.skipped.values()):,}).",
         space.common_unit and f"All columns were converted to {space.common_unit}.",
+        space.logs and f"These were replaced by ln(1 + x / s), with the s given for each: {told['logs']}.",
         not space.distance.on_globe and _SCALINGS[space.scaling].format_map(told),
+        space.far_values and f"The scaling was fitted without {told['left out of the scaling']}.",
+        space.projection and f"The rows were then projected onto {told['projection']}, given in the recipe.",
         "reduction" in told and f"The columns were reduced by {told['reduction']}.",
         space.weights and f"Each row was weighted by {space.weights}.",
         method.has_noise
         and f"The {space.metric.title() if is_proper_name else space.metric} distance was used"
-        + (" before the reduction, and the Euclidean distance after it." if features.reduction else "."),
+        + (" before the reduction, and the Euclidean distance after it." if "reduction" in told else "."),
         space.within and method.by_density and f"Neighbours also had to lie within {told['within']}.",
         space.by and f"Rows were {done} separately by {told['by']}.",
         result.remark and "HDBSCAN's cluster tree did not split, so DBSCAN was used instead.",

@@ -4,7 +4,6 @@ import io
 import itertools
 import random
 import re
-from dataclasses import fields
 
 import numpy as np
 import pandas as pd
@@ -19,10 +18,10 @@ from dbscan_explorer.features.methods.registry import METHODS
 from dbscan_explorer.features.preparing import all_rows
 from dbscan_explorer.lessons.syllabus import SCREENS
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.recipe import Parameters, RowFilter
+from dbscan_explorer.recipe import RowFilter
 from dbscan_explorer.result import run
 from dbscan_explorer.snippets import LANGUAGES, script_with_data
-from dbscan_explorer.state.actions import Choose, Open, SetCourse, SetView, Several, Tune, TurnTo, Visit
+from dbscan_explorer.state.actions import Open, SetCourse, SetView, Several, TurnTo, Visit
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.dataset import CHARTS, Dataset
 from dbscan_explorer.state.project import open_project, save_project
@@ -33,6 +32,7 @@ from dbscan_explorer.ui.pages.learn.lesson_panel import lesson_view
 from dbscan_explorer.ui.pages.tune.tune_panel import tune_view
 from dbscan_explorer.ui.session import Session
 from tests.app.steps import act, settled, tab
+from tests.choosing import PARAMETERS, Set
 
 # By name: the options of `cluster`, and the same choice as the app's controls make it.
 SETTINGS = {
@@ -54,6 +54,16 @@ SETTINGS = {
     "unit": ({"unit": "a=cm"}, {"units": (("a", "cm"),)}),
     "reduce": ({"reduce": "pca", "reduced_columns": 2}, {"reduction": "pca", "reduced_columns": 2}),
     "eps": ({"eps": 0.6, "scale": "standard"}, {"scaling": "standard", "eps": 0.6}),
+    "log": (
+        {"columns": "a,b,hour", "log": "hour=2"},
+        {"columns": ("a", "b", "hour"), "logs": (("hour", 2.0),), "projection": ()},
+    ),
+    "project": (
+        {"project": ["a=1,0", "b=0.5,2"], "scale": "standard", "metric": "euclidean", "reduce": "none"},
+        {"columns": ("a", "b"), "scaling": "standard", "metric": "euclidean", "reduction": "none"}
+        | {"projection": (("a", (1.0, 0.0)), ("b", (0.5, 2.0)))},
+    ),
+    "far": ({"far": "a=0.13"}, {"far_values": (("a", 0.13),), "projection": ()}),
     "min_points": ({"min_points": 7}, {"min_points": 7}),
     "size": ({"min_cluster_size": 30}, {"min_cluster_size": 30}),
     "fringe": ({"assign": "fringe"}, {"assign": "fringe"}),
@@ -65,7 +75,6 @@ SETTINGS = {
     ),
     "leaf": ({"method": "hdbscan", "selection": "leaf"}, {"method": "hdbscan", "selection": "leaf"}),
 }
-_PARAMETERS = {part.name for part in fields(Parameters)}
 _BAD = {"problem", "fault", "differing", "refusal"}
 _OWN_DATA = next(at for at, (_, scene) in enumerate(SCREENS) if scene.source is None)
 
@@ -90,7 +99,7 @@ def go_together(names):
     """Whether no two of them give one thing different values, and the method takes every parameter."""
     pairs = itertools.combinations((SETTINGS[name][1] for name in names), 2)
     values = merged(names, 1)
-    if not all(map(METHODS[values.get("method", "dbscan")].takes, _PARAMETERS & values.keys())):
+    if not all(map(METHODS[values.get("method", "dbscan")].takes, PARAMETERS & values.keys())):
         return False
     return all(one[key] == other[key] for one, other in pairs for key in one.keys() & other.keys())
 
@@ -107,12 +116,7 @@ def merged(names, side):
 
 
 def choose(tab, names):
-    values = merged(names, 1)
-    parameters = Parameters(**{name: values.pop(name) for name in _PARAMETERS & values.keys()})
-    tab.dispatch(Several(Open(Dataset.open(FILE)), Choose(**values)))
-    tab.wait_for(lambda analysis: analysis.first)
-    if parameters != Parameters():
-        tab.dispatch(Tune(tab.analysis().space, tab.analysis().method.name, parameters))
+    tab.dispatch(Several(Open(Dataset.open(FILE)), Set(**merged(names, 1))))
 
 
 def on_page(tab, page, view, *events):
@@ -181,7 +185,9 @@ def test_a_pair_of_settings_gives_the_same_counts_everywhere(names):
     for card in on_page(tab, "Explore", live_chart).get("suggestions", {}).get("buttons", []):
         state = tab.state
         shown = on_page(tab, "Explore", live_chart, ("suggestions", "press", card["value"]))
-        assert count_in(shown["status"]["text"]) == count_in(card["label"])
+        assert card["label"] == "Columns as they are" or count_in(shown["status"]["text"]) == count_in(
+            card["label"]
+        )
         tab.state = state
 
 

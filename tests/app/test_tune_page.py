@@ -143,7 +143,7 @@ def test_the_map_stops_when_the_user_leaves(app, tab, monkeypatch, way):
 def test_nothing_starts_before_the_go_ahead(tab, monkeypatch):
     monkeypatch.setattr(analysis, "LONG_JOB_SECONDS", 0)
     tab.dispatch(Open(Dataset.open(LINE)))
-    assert "long-job" in settle(tab) and list(tab.cache.jobs) == [stages.SPACE, stages.FEATURES]
+    assert "long-job" in settle(tab) and list(tab.cache.jobs) == [stages.SEARCH, stages.FEATURES]
     assert "exact" in settle(tab, ("action", "press", "Cluster every row"))["map-state"]["text"]
 
 

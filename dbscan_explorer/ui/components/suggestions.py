@@ -10,6 +10,7 @@ from dbscan_explorer.charts.canvas import data_url
 from dbscan_explorer.charts.projection import Projection
 from dbscan_explorer.charts.theme import Theme
 from dbscan_explorer.charts.thumbnail import thumbnail
+from dbscan_explorer.defaults.search import Search
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
@@ -17,7 +18,7 @@ from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.methods.registry import method_for, method_of
 from dbscan_explorer.features.topics import NO_TOPICS
 from dbscan_explorer.features.units import format_eps
-from dbscan_explorer.recipe import Parameters
+from dbscan_explorer.recipe import Parameters, Space
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Action, Tune, Untune
 from dbscan_explorer.state.jobs import TooBig
@@ -30,6 +31,8 @@ from dbscan_explorer.wording import counted
 # A thumbnail takes a whole clustering. On data that is slower than this, the counts must do.
 _SLOWEST_SECONDS = 10
 _TOPICS = "HDBSCAN, at these settings, keeps the most rows with their neighbours from before the reduction."
+_PLAIN = "DBSCAN on all the columns, with no logs and no combining."
+_MOST_BESIDE = 1  # further settings in the space that the search has found, since their labels need room
 _UNEVEN = "No single ε finds all the groups, so HDBSCAN gives each its own."
 
 
@@ -37,7 +40,9 @@ _UNEVEN = "No single ε finds all the groups, so HDBSCAN gives each its own."
 class _Offer:
     label: str
     reason: str
+    space: Space
     method: Method | None = None  # None leaves the method and its parameters to the app
+    is_proposal: bool | None = None  # of the two spaces that a search leaves, which one it is
 
 
 def _offers(
@@ -51,15 +56,33 @@ def _offers(
         holds = f" It holds for ε from {low} to {high}." if low != high else ""
         label = (f"{letter}: " if lettered else "") + about + counted(found.clusters, "cluster")
         reason = f"{found.reason}{holds} It leaves {about}{percent(found.noise_share)} as noise."
-        offers.append(_Offer(label, reason, Dbscan(found.eps, found.min_points, size)))
+        offers.append(_Offer(label, reason, features.space, Dbscan(found.eps, found.min_points, size)))
     if not suggestions or suggestions[0].reason == NO_TOPICS:
         return offers
     if features.is_layout:
-        offers.insert(0, _Offer("Topics", _TOPICS))
+        offers.insert(0, _Offer("Topics", _TOPICS, features.space))
     elif better := suggestions[0].hdbscan:
         label = f"HDBSCAN: {'~' if better.estimated else ''}{counted(better.clusters, 'cluster')}"
-        offers.insert(1, _Offer(label, _UNEVEN, Hdbscan.from_suggestion(better)))
+        offers.insert(1, _Offer(label, _UNEVEN, features.space, Hdbscan.from_suggestion(better)))
     return offers
+
+
+def _with_search(offers: list[_Offer], found: Search, is_proposed: bool) -> list[_Offer]:
+    """The search's setting and the first space stand beside the `offers` for the space in force."""
+    if found.proposal is None:
+        return offers
+    recipe, label, (reason, *_), clusters = found.proposal
+    proposal = _Offer(
+        f"{counted(clusters, 'cluster')}: {label}", reason, recipe.space, method_of(recipe), True
+    )
+    if not is_proposed:
+        return [proposal, *offers[: _MOST_BESIDE + 1]]
+    others = [offer for offer in offers if counted(clusters, "cluster") not in offer.label]
+    return [
+        proposal,
+        *others[:_MOST_BESIDE],
+        _Offer("Columns as they are", _PLAIN, found.first.space, None, False),
+    ]
 
 
 def _picture(projection: Projection, codes: bytes, theme: Theme) -> str:
@@ -67,14 +90,16 @@ def _picture(projection: Projection, codes: bytes, theme: Theme) -> str:
 
 
 def _pictures(context: Context, features: Features, offers: list[_Offer], may_start: bool) -> list[str]:
-    space, reading, cache = features.space, features.table.options, context.cache
-    recipes = tuple(offer.method.recipe(space, reading) if offer.method else None for offer in offers)
-    may_start = may_start and bool(offers) and estimate_seconds(*features.points.shape) <= _SLOWEST_SECONDS
-    if may_start or cache.has(stages.THUMBNAILS, features, recipes):
+    settings, cache = tuple((offer.space, offer.method) for offer in offers), context.cache
+    widths = [len(offer.space.columns) for offer in offers if offer.space != features.space]
+    seconds = estimate_seconds(len(features.points), max(features.points.shape[1], *widths, 1))
+    if (may_start and offers and seconds <= _SLOWEST_SECONDS) or cache.has(
+        stages.THUMBNAILS, features, settings
+    ):
         with suppress(TooBig):
-            projection = context.analysis.projection(features)
-            codes = cache.job(stages.THUMBNAILS, features, recipes).value or []
-            return [context.memo(_picture, projection, own, context.theme) for own in codes]
+            shown = context.analysis.projection(features)
+            found = cache.job(stages.THUMBNAILS, features, settings).value or []
+            return [context.memo(_picture, view or shown, codes, context.theme) for codes, view in found]
     return []
 
 
@@ -82,12 +107,17 @@ def suggestions_component(live: LiveResults, lettered: bool = False) -> ui.Compo
     """With `lettered`, each starts with the letter of its mark on the parameter map."""
     context, features, analysis = live.context, live.features, live.context.analysis
     offers = context.memo(_offers, features, live.suggestions, analysis.size_under_dbscan, lettered)
+    assert analysis.search
+    offers = _with_search(offers, analysis.search, analysis.proposed is not None)
     in_force, cards = analysis.recipe and method_of(analysis.recipe), []
-    has_no_topics = offers and live.suggestions[0].reason == NO_TOPICS
+    has_no_topics = live.suggestions and live.suggestions[0].reason == NO_TOPICS
     reason = NO_TOPICS if has_no_topics else "Click a picture to use its settings."
     for offer in offers:
         action: Action
-        if method := offer.method:
+        if offer.is_proposal is not None:
+            title, pressed = offer.reason, offer.space == analysis.space and offer.method == in_force
+            action = Untune(offer.space, offer.is_proposal)
+        elif method := offer.method:
             title, pressed = (
                 f"{method.describe(features.table, features.space)}. {offer.reason}",
                 method == in_force,

@@ -12,7 +12,14 @@ from dbscan_explorer.state.dataset import View
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context
 
-_KINDS = {"columns": "Axes", "pca": "PCA", "umap": "UMAP", "3d": "3-D", "time": "Time"}
+_KINDS = {
+    "projection": "Combined",
+    "columns": "Axes",
+    "pca": "PCA",
+    "umap": "UMAP",
+    "3d": "3-D",
+    "time": "Time",
+}
 _LIST_LETTERS = 26  # what a closed list of choices has room for
 
 

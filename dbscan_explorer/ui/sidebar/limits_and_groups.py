@@ -9,7 +9,7 @@ from dbscan_explorer.features.units import measured_as, parse_span, typed_span
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.state.actions import Action, Choose
 from dbscan_explorer.tables import Table
-from dbscan_explorer.ui.widgets import bound, literal
+from dbscan_explorer.ui.widgets import bound, button, literal
 from dbscan_explorer.wording import shortened
 
 
@@ -53,6 +53,9 @@ def limits_and_groups(table: Table, space: Space) -> None:
             placeholder=_placeholder(groups),
             help="Rows that differ in this column are never neighbours. One setting serves all groups.",
         )
+        if table.file_column in space.by:
+            pooled = Choose(by=tuple(column for column in space.by if column != table.file_column))
+            button("Pool the files", pooled, key="pool", type="tertiary", icon=":material/layers:")
 
 
 def _or_none(column: str | None) -> str:

@@ -67,7 +67,7 @@ def _filtered(space: Space, filters: tuple[RowFilter, ...]) -> Action:
     tab, action = current_tab(), Choose(filters=filters)
     old = tab.state.dataset
     if old.kept.has_eps(space):
-        new = tab.cache.try_out(stages.SPACE, old.table, action.edit(old).kept.for_space).space
+        new = tab.cache.try_out(stages.SPACE, old.table, action.edit(old).kept.for_space).first.space
         if not old.kept.has_eps(new):
             return MoveToSpace(space, replace(space, filters=filters))
     return action

@@ -22,7 +22,8 @@ from dbscan_explorer.ui.sidebar.space import (
 def sidebar(tab: Tab) -> None:
     state, first = tab.state, None
     with suppress(InputError):  # the chart says what is wrong, and offers Undo
-        state, first = tab.wait_for(lambda analysis: (tab.state, analysis.first) if analysis.first else None)
+        state, analysis = tab.wait_for(lambda analysis: (tab.state, analysis) if analysis.first else None)
+        first = analysis.first
     with st.sidebar:
         # Each part has a container. Otherwise a note that appears would move an expander, which closes it.
         with st.container():
@@ -33,7 +34,7 @@ def sidebar(tab: Tab) -> None:
             return
         dataset, space = state.dataset, first.space
         with st.container():
-            space_section(dataset, first)
+            space_section(dataset, first, analysis.proposed is not None)
             reduction_section(dataset.table, space)
         limits_and_groups(dataset.table, space)
         with st.container():

@@ -50,7 +50,7 @@ def _select(
     bound(st.selectbox, label, key, value, act, options=list(names), format_func=names.get, **look)
 
 
-def space_section(dataset: Dataset, first: FirstSpace) -> None:
+def space_section(dataset: Dataset, first: FirstSpace, is_searched: bool) -> None:
     table, space = dataset.table, first.space
     # These were chosen too, and come back when their limit or group is lifted.
     waiting = [column for column in dataset.kept.choices.columns or () if column in space.constrained_columns]
@@ -59,7 +59,7 @@ def space_section(dataset: Dataset, first: FirstSpace) -> None:
     def choose_scaling(scaling: str) -> Action:
         if scaling == "tolerance" and len(space.columns) > _MOST_TOLERANCES:
             raise InputError(f"Tolerances are typed one a column. Choose at most {_MOST_TOLERANCES} columns.")
-        return Choose(scaling=scaling)
+        return Choose(scaling=scaling, columns=space.columns) if is_searched else Choose(scaling=scaling)
 
     def choose_metric(metric: str) -> Action:
         if not METRICS[metric].on_globe:
@@ -87,6 +87,13 @@ def space_section(dataset: Dataset, first: FirstSpace) -> None:
             help=literal(list_of(others)),
         )
     _select("Scaling", "scaling", space.scaling, choose_scaling, SCALING_NAMES, disabled=not space.columns)
+    if space.logs or space.projection:
+        logged = f"Logs of {list_of([shortened(column, 24) for column, _ in space.logs], most=3)}."
+        axes = len(space.projection[0][1]) if space.projection else 0
+        combined = f"Combined into {counted(axes, 'new column')}." if axes else ""
+        small("searched", " ".join(filter(None, [logged if space.logs else "", combined])))
+        plain = Choose(columns=space.columns, scaling=space.scaling)
+        button("Use the columns as they are", plain, key="plain", type="tertiary", icon=":material/undo:")
     names = {
         name: metric.title
         for name, metric in METRICS.items()

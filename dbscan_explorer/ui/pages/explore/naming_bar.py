@@ -98,7 +98,7 @@ def _cluster_buttons(context: Context, result: Result, cluster: int, picked: int
     # The cluster's rows have passed the filters and the sampling already.
     space = result.recipe.space
     within = replace(space, inside=Inside.of(result.recipe, cluster), filters=(), every=1, normal=None)
-    inside = MoveToSpace(space, within)
+    inside = MoveToSpace(space, replace(within, projection=()))
     select = partial(select_cluster, context.analysis, result, cluster)
     zoom = ui.button("Zoom to it", select, title="Light it up and list its rows below")
     hint = "Cluster again, on these rows alone"

@@ -9,7 +9,7 @@ import numpy as np
 from dbscan_core import textbook
 from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.charts.paint import by_cluster
-from dbscan_explorer.charts.projection import neighbourhood, project
+from dbscan_explorer.charts.projection import kinds_of_view, neighbourhood, project
 from dbscan_explorer.charts.teaching import (
     by_number,
     reach_marks,
@@ -99,10 +99,11 @@ def _colours_on_explore(context: Context, features: Features) -> bytes | None:
 
 def _difference_from_explore(context: Context) -> str:
     analysis, on_explore = context.analysis, context.state.explore.present[0].kept
-    method, size = method_for(analysis.space, on_explore.choices.method), analysis.size_under_dbscan
+    space, size = analysis.space, analysis.size_under_dbscan
+    method = method_for(space, on_explore.in_force(space, proposed=analysis.proposed).method)
     if method is not analysis.method:
         return f"Explore uses {method.title}. These are {Dbscan.title}'s steps, so the clusters may differ."
-    if on_explore.in_force(analysis.space, Dbscan.name) != analysis.choices:
+    if on_explore.in_force(space, Dbscan.name, analysis.proposed) != analysis.choices:
         return "You have changed the settings here, so the clusters may differ from those on Explore."
     if size > 1:
         return f"Explore then turns clusters smaller than {size:,} to noise. That last step is left out here."
@@ -145,10 +146,8 @@ def _layers(
 
 def _picture(context: Context, replay: Replay, moment: Moment, colours: bytes) -> ui.Component:
     features, view, player = replay.features, context.dataset.view, context.state.course.player
-    on_columns = view.kind not in ("pca", "umap")
-    projection = context.memo(
-        project, features, "columns" if on_columns else "pca", view.axes_among(len(features.columns))
-    )
+    kind = "pca" if view.kind in ("pca", "umap") else kinds_of_view(features)[0]
+    projection = context.memo(project, features, kind, view.axes_among(len(features.columns)))
     focus = projection.window_around(slice(None), 0.14 if len(features.rows) <= _MOST_NUMBERED else 0.04)
     scatter = Scatter(
         context,
