@@ -99,7 +99,7 @@ def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] =
 
 def column_axis(features: Features, column: str) -> Axis:
     kind, unit = kind_of(features.table, column), features.table.units.get(column, "")
-    is_logged = features.scaler.starts[features.columns.index(column)] > 0
+    is_logged = column in features.columns and features.scaler.starts[features.columns.index(column)] > 0
     zone = features.table.zones.get(column)
     unit = zone.name if zone else unit
     title = column if unit in column else f"{column} ({unit})"
