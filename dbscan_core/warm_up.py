@@ -24,7 +24,7 @@ from dbscan_core.parallel import THREADS
 _MODULES = (
     *("_kernels.boruvka", "_kernels.pruning", "hierarchy", "clustering"),
     *("_kernels.tree_fit", "_kernels.disjoint_set", "_kernels.grid_fit", "_kernels.grid"),
-    *("suggestion.valleys", "suggestion.groupings", "suggestion.agreement"),
+    *("suggestion.prominence", "suggestion.groupings", "suggestion.agreement"),
     *("_kernels.anchors", "_kernels.core_distances", "_kernels.kd_tree", "_kernels.nearest"),
     *("_kernels.condensing", "_kernels.product_fit", "_kernels.product_search", "_kernels.runs"),
 )

@@ -8,11 +8,11 @@ import numpy as np
 from dbscan_core.metrics import Floats
 from dbscan_core.suggestion.rows import Rows, SpanningTree
 
-_DRIFT = 0.05  # see `holding_range`
+CLEARANCE = 1.001  # keeps an eps clear of the distance that it was taken from
+_DRIFT = 0.05  # how far a result may move and still hold, and eps to become a short decimal
 _OPEN_END = 2.0  # the factor on eps at which a range ends if nothing ends it sooner
 _HAIR = 1e-9  # keeps a value clear of tied distances, where rounding would decide the result
 _DIGITS, _MOST_DIGITS = 3, 9  # as many as the app shows, and as stay clear of `_HAIR`
-_LEEWAY = 0.05  # how far eps may move to become a short decimal
 
 
 def noise_share(rows: Rows, tree: SpanningTree, eps: float) -> float:
@@ -46,7 +46,7 @@ def short_decimals(eps: float, unit: float, ties: Floats) -> Iterator[float]:
         either_side = {rounded(eps, unit, way, digits) for way in (ROUND_FLOOR, ROUND_CEILING)}
         for short in sorted(either_side, key=lambda value: abs(value - eps)):
             is_tied = np.ptp(ties.searchsorted([short * (1 - _HAIR), short * (1 + _HAIR)]))
-            if abs(short / eps - 1) <= _LEEWAY and not is_tied:
+            if abs(short / eps - 1) <= _DRIFT and not is_tied:
                 yield short
 
 

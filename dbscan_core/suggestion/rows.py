@@ -11,21 +11,20 @@ from dbscan_core.constraints import Constraints
 from dbscan_core.hierarchy import Edges, Hierarchy
 from dbscan_core.metrics import METRIC_RECORDS, Floats, Ints
 
-# Values of min_points, in rows of typical weight. Low ones see narrow gaps, high ones shallow valleys.
-_NEIGHBOURS = (2, 4, 7, 15, 30, 50)
+# Values of min_points, in rows of typical weight. Low ones see narrow gaps, high ones shallow dips.
+_NEIGHBOURS = (2, 4, 7, 15, 50)
 USUAL_NEIGHBOURS = 7  # smooth enough to measure density by, and still within a small cluster
-_NEIGHBOURS_IF_SLOW = (2, 7, 30)  # half the time, and with many rows the steps between add little
-_SLOW_ROWS = 150_000  # from here, six hierarchies of two columns take about half a second
-_ROWS_PER_NEIGHBOUR = 2  # with fewer rows, every neighbourhood reaches across two groups
+SMOOTH_NEIGHBOURS = 30  # enough to keep chance clumps rare, few enough for a quick hierarchy
+NEGLIGIBLE, FEW = 0.02, 0.1  # the shares of rows or groups that are overlooked, and that are exceptions
+_NEIGHBOURS_IF_SLOW = (2, 4, 30)  # half the time, and with many rows the steps between add little
+_SLOW_ROWS = 150_000  # from here, five hierarchies of two columns take about half a second
 _MOST_MIN_POINTS = 1_000  # without weights; more would make neighbour lists too long
 # These two keep one hierarchy of data with no structure to a few seconds on two cores.
 _SEARCHED_VALUES = 8e7  # rows × columns × the cost of a k-d tree's search
 _COMPARED_VALUES = 4e9  # rows × rows × columns, where the k-d tree no longer helps
 _MOST_ROWS = 5_000_000  # the hierarchies take about 500 MB for each million rows
 _SEARCH_GROWTH = 1.75  # each further column multiplies the cost of a search by about this
-_TYPICAL_SHARE = 0.95  # of the rows; the heavier rest would decide a mean weight alone
 _UNEVEN_STEPS = 1.8  # the steps between log 1, log 2 and log 3 differ by 1.71, and a missing value makes 2
-_STEPPED = 0.02  # the share of rows, with a step as wide as their neighbourhood, from which steps make gaps
 _MOST_SPREAD_ROWS = 20_000  # enough to show the shape of counts on a grid
 _EVER_CORE = 0.25  # of the rows that have a neighbour; with fewer, constraints put a min_points out of reach
 _BLOCK_LIMITS = 20  # a block is so many limits long, so that few of its rows lose neighbours at its ends
@@ -61,13 +60,20 @@ class Rows:
     constraints: Constraints | None
     thinning: float  # how many times as dense all the rows are
     most_min_points: float
+    given_weights: Ints  # the same as `weights`, except that `unrounded` leaves these as they are
     fixed: int | None = None  # the min_points to use on these rows, where the user gave one
 
     @cached_property
     def typical_weight(self) -> int:
         weights = self.weights[self.weights > 0] if self.weights.any() else self.weights
-        most = np.quantile(weights, _TYPICAL_SHARE, method="lower")
+        most = np.quantile(weights, 1 - NEGLIGIBLE, method="lower")  # the rest would decide the mean
         return max(round(float(weights.clip(max=most).mean())), 1)
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """What each row counts for as evidence. One heavy row counts for less than many light ones."""
+        sizes = self.weights / self.typical_weight
+        return np.minimum(sizes, np.sqrt(sizes))
 
     def tree(self, min_points: int) -> SpanningTree:
         """The one place where suggestions build a hierarchy."""
@@ -82,13 +88,20 @@ class Rows:
         wanted = {
             self.round_min_points(neighbours * self.typical_weight)
             for neighbours in (_NEIGHBOURS_IF_SLOW if is_slow else _NEIGHBOURS)
-            if _ROWS_PER_NEIGHBOUR * neighbours <= count
+            if neighbours <= count / 2  # or every neighbourhood would reach across two groups
         }
         trees = [self.tree(min_points) for min_points in sorted(wanted) if min_points <= self.weights.sum()]
         return [tree for tree in trees if len(tree.edges.eps) > _EVER_CORE * len(trees[0].edges.eps)]
 
     def at_min_points(self, given: int | None) -> "Rows":
         return replace(self, fixed=self.thinned(given)) if given else self
+
+    def without_limits(self) -> "Rows | None":
+        """The same rows, kept apart only by their groups; None if there are no other limits."""
+        if not (self.constraints and self.constraints.limits.any()):
+            return None
+        groups = self.constraints.values * (self.constraints.limits == 0)
+        return replace(self, constraints=Constraints(groups, self.constraints.limits))
 
     def thinned(self, count: int) -> int:
         """On a sample a count is taken in proportion, but not so low that chance decides."""
@@ -97,18 +110,21 @@ class Rows:
     def round_min_points(self, wanted: float) -> int:
         return int(min(float(f"{wanted:.2g}"), self.most_min_points))
 
-    def unrounded(self, tree: SpanningTree) -> "Rows":
+    def unrounded(self, trees: list[SpanningTree]) -> "Rows":
         """The rows with each count or rounded value spread over its step, so that the steps make no gaps.
 
-        Where the steps are far shorter than the core distances of `tree`, the rows are returned as they are.
+        Where the steps are far shorter than the core distances, the rows are returned as they are.
         Otherwise they come first, and some of their copies follow.
         """
-        if METRIC_RECORDS[self.metric].embedding:
+        if not trees or METRIC_RECORDS[self.metric].embedding:
             return self
-        cells = np.array([_cell(column) for column in self.points.T]).T
-        below, above = cells[:, 0], cells[:, 1]
-        is_coarse = _UNEVEN_STEPS * (below + above).max(axis=1) > tree.hierarchy.core_distances
-        if np.average(is_coarse, weights=self.copies) < _STEPPED:
+        cells = [_cell(column) for column in self.points.T]
+        if not any(cell.any() for cell in cells):
+            return self
+        below, above = np.transpose(cells, (1, 2, 0))
+        cores = nearest_tree(trees, USUAL_NEIGHBOURS / 2).hierarchy.core_distances
+        is_coarse = _UNEVEN_STEPS * (below + above).max(axis=1) > cores
+        if np.average(is_coarse, weights=self.copies) < NEGLIGIBLE:
             return self
         share = min(1, max(_MOST_SPREAD_ROWS, 2 * len(self.points)) / max(self.weights.sum(), 1))
         extra = np.ceil(share * self.weights).astype(np.int64).clip(1) - 1
@@ -124,16 +140,14 @@ def _cell(column: Floats) -> Floats:
     That is zero unless most steps between values are like the next, as they still are after a logarithm.
     A column with two values holds two classes, which are really apart.
     """
-    values = np.unique(column)
-    steps = np.diff(values)
-    if len(steps) < 2:
-        return np.zeros((2, len(column)))
-    at, padded = values.searchsorted(column), np.pad(steps, 1, "reflect")
-    widest = _UNEVEN_STEPS * np.minimum(padded[:-2], padded[2:])  # a wider step is a real gap
+    values, counts = np.unique(column, return_counts=True)
+    steps = np.diff(values) if len(values) > 2 else np.zeros(len(values) - 1 or 1)
+    padded = np.pad(steps, 1, "reflect")
     is_even = np.maximum(padded[:-1], padded[1:]) < _UNEVEN_STEPS * np.minimum(padded[:-1], padded[1:])
-    if is_even[at].mean() < 1 / 2:
+    if not is_even.any() or counts[is_even].sum() < len(column) / 2:
         return np.zeros((2, len(column)))
-    halves = np.pad(np.minimum(steps, widest), 1, "edge") / 2
+    widest = _UNEVEN_STEPS * np.minimum(padded[:-2], padded[2:])  # a wider step is a real gap
+    at, halves = values.searchsorted(column), np.pad(np.minimum(steps, widest), 1, "edge") / 2
     return np.array([halves[at], halves[at + 1]])
 
 
@@ -163,7 +177,9 @@ def distinct_rows(
         constraints and constraints.take(source),
         _MOST_MIN_POINTS if weights is None else math.inf,
     )
-    return Rows(points.take(source, axis=0), metric, totals, copies, source, constraints, thinning, limit)
+    return Rows(
+        points.take(source, axis=0), metric, totals, copies, source, constraints, thinning, limit, totals
+    )
 
 
 def _sample(count: int, constraints: Constraints | None, most: int) -> tuple[Ints, float]:

@@ -1,7 +1,9 @@
 """Settings worth a look, and what they give on all the rows."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,24 +14,35 @@ from dbscan_core.fit import dbscan
 from dbscan_core.metrics import Ints, check_count, check_min_points, check_weights, embed
 from dbscan_core.parallel import checkpoint
 from dbscan_core.suggestion.agreement import Reference
-from dbscan_core.suggestion.branches import BranchSetting, best_branches, unsplit_size
-from dbscan_core.suggestion.choices import EVERY_SCALE, POOR, Choice, choose, goal_of
-from dbscan_core.suggestion.groupings import likely_groupings, lone_clump
+from dbscan_core.suggestion.choices import (
+    ALIKE,
+    EVERY_SCALE,
+    POOR,
+    WITHIN_PLACES,
+    Choice,
+    choose,
+    other_scales,
+    within_places,
+)
+from dbscan_core.suggestion.groupings import Grouping, likely_groupings
+from dbscan_core.suggestion.prominence import SIGNIFICANT, find_saddles
 from dbscan_core.suggestion.ranges import holding_range, noise_share, rounded
-from dbscan_core.suggestion.rows import Rows, SpanningTree, distinct_rows, most_rows, nearest_tree
-from dbscan_core.suggestion.search import Goal
-from dbscan_core.suggestion.valleys import find_valleys
+from dbscan_core.suggestion.rows import (
+    SMOOTH_NEIGHBOURS,
+    SpanningTree,
+    distinct_rows,
+    most_rows,
+    nearest_tree,
+)
+from dbscan_core.suggestion.search import HdbscanSetting, best_hdbscan, unsplit_size
 
-_SAME = 0.9  # clusterings that agree this well are not really different
-_CLEARLY_BETTER = 0.1  # the lead in agreement at which HDBSCAN is offered
 _UNEVEN = "No single ε serves this data: its dense groups merge before its sparse ones form."
-_QUICK_ROWS, _QUICK_SHARE = 20_000, 0.25  # at most, and of the usual cap: about a fifth of a second
+_QUICK_ROWS = 20_000  # at most; they take about a fifth of a second
 _BYTES_A_ROW = 400  # of the hierarchies together, as measured on a million rows of two columns
 
 # Carrying a setting over from a sample.
-_ENOUGH_NEIGHBOURS = 30  # enough to keep chance clumps rare, few enough for a quick hierarchy
 # Factors on the volume that keeps the density, and on min_points, which smooths specks away.
-_CORRECTIONS = ((1, 1), (2, 1), (0.5, 1), (1, 4), (1.5, 4), (2.25, 4), (0.67, 4))
+_CORRECTIONS = ((1, 1), (2, 1), (0.5, 1), (1, 4), (2, 4), (0.5, 4))
 _LARGE_GROUP = 5_000  # rows, on average; four times the min_points does not blur its shape
 _CLOSE_ENOUGH = 0.02  # a fit that scores within this of the sample needs no correction
 
@@ -190,14 +203,17 @@ class Survey:
         check_constraints(constraints, count)
         self._total = count if self._weights is None else int(self._weights.sum())
         checkpoint("Choosing ε and min_points")
-        most = min(_QUICK_ROWS, int(_QUICK_SHARE * most_rows(columns))) if quick else most_rows(columns)
+        most = min(_QUICK_ROWS, most_rows(columns) // 4) if quick else most_rows(columns)
         self._rows = rows = distinct_rows(self._points, metric, self._weights, constraints, most)
         self._sampled, self._trees = count > most, rows.trees()
-        smooth = rows.unrounded(nearest_tree(self._trees, 4)) if self._trees else rows
-        valleys = find_valleys(smooth, self._trees if smooth is rows else smooth.trees())
-        self._dimension = valleys[-1].density.dimension if valleys else 1.0
-        groupings, clump = likely_groupings(valleys), lone_clump(valleys)
-        self._goal, self._groupings = goal_of(rows, groupings, clump), clump + groupings
+        smooth = rows.unrounded(self._trees)
+        saddles = find_saddles(smooth, self._trees if smooth is rows else smooth.trees())
+        self._dimension = saddles[-1].dimension if saddles else 1.0
+        groupings = likely_groupings(smooth, saddles)
+        # The first setting of either method aims at the likeliest groups, or else at a lone clump.
+        self._targets = [one for one in groupings[:-1][:2] + groupings[-1:] if one.is_real]
+        self._target = self._targets[0] if self._targets else None
+        self._others = [one for one in groupings if one.cuts or one.is_real]
 
     @staticmethod
     def bytes_needed(rows: int, columns: int) -> int:
@@ -214,19 +230,18 @@ class Survey:
         if self._total < (given or 1):
             reason = "All the rows together fall short of min_points, so every ε leaves them as noise."
             return [Suggestion(1 / unit, given or 1, 0, 1.0, (0.5 / unit, 2 / unit), reason)]
-        rows = self._rows.at_min_points(given)
         found: dict[int, Suggestion] = {}
         shown: list[Reference] = []
-        for choice in choose(rows, self._goal, self._groupings, self._trees_at(given), unit):
+        for choice in self._choices(given):
             labels = choice.tree.hierarchy.cut(choice.eps).labels
-            if any(other.agreement(labels) >= _SAME for other in shown):
+            if any(other.agreement(labels) >= ALIKE for other in shown):
                 continue
-            suggestion = _exact(rows, choice, unit)
+            suggestion = self._counted(choice)
             if self._sampled and self._quick:
                 return [self._carried_over(choice, suggestion, given)]
             if self._sampled or (not (found or given) and self._has_specks(choice, suggestion.clusters)):
                 suggestion = self._corrected(choice, suggestion, given, labels)
-            if not (found or given) and (better := self._clearly_better(labels)):
+            if not (found or given) and (better := self._clearly_better(choice, labels)):
                 reason = choice.reason if choice.reason == EVERY_SCALE else _UNEVEN
                 reason += " HDBSCAN finds the groups better."
                 suggestion = replace(suggestion, hdbscan=better, reason=reason, clear=True)
@@ -248,18 +263,16 @@ class Survey:
         given = None if min_points is None else check_min_points(min_points)
         size = None if min_cluster_size is None else check_count(min_cluster_size, "min_cluster_size")
         trees, least = self._trees_at(given), size and max(self._rows.thinned(size), 2)
-        goal = self._goal if self._goal and self._goal.groupings[0].cuts else None
-        best = goal and best_branches(trees, goal, least, selection, eps)
-        if goal and best and best.agreement >= POOR and not goal.groupings[0].is_doubtful:
-            return self._for_all_rows(best, goal, size, given)
+        target = self._target if self._target and self._target.cuts else None
+        best = target and best_hdbscan(trees, target, least, selection, eps)
+        if target and best and best.agreement >= POOR and target.is_clear:
+            return self._for_all_rows(best, target, size, given)
         # HDBSCAN can match groups that are mere chance, so DBSCAN's search must find clusters too.
-        tree, _, verdict, aim, _ = next(
-            choose(self._rows.at_min_points(given), self._goal, [], trees, self._unit)
-        )
-        reason = "No split of the cluster tree stands out from chance."
-        if goal and (aim or verdict == EVERY_SCALE):
+        first = next(choose(self._rows.at_min_points(given), self._targets, [], trees, self._unit))
+        tree, reason = first.tree, "No split of the cluster tree stands out from chance."
+        if target and (first.target or first.clear):
             if best:
-                return self._for_all_rows(best, goal, size, given)
+                return self._for_all_rows(best, target, size, given)
             reason = "The cluster tree does not split with the settings that were given."
         unsplit = unsplit_size(tree)
         if least and least < unsplit:  # the smoothest tree has the fewest chance splits
@@ -271,21 +284,46 @@ class Survey:
         setting = size or unsplit, given or self._min_points(tree), selection
         return HdbscanSuggestion(*setting, clusters, reason, self._sampled)
 
-    def _clearly_better(self, labels: Ints) -> HdbscanSuggestion | None:
+    def _choices(self, given: int | None) -> Iterator[Choice]:
+        trees, widest = self._trees_at(given), self._widest_eps
+        choices = choose(self._rows.at_min_points(given), self._targets, self._others, trees, self._unit)
+        first = next(choices)
+        yield (first := first if first.eps <= widest else within_places(trees, widest, self._unit))
+        if self._rows.metric == "haversine":
+            choices = other_scales(first, trees, self._unit, widest)
+        yield from (choice for choice in choices if choice.eps <= widest)
+
+    @cached_property
+    def _widest_eps(self) -> float:
+        """Under limits, the eps at which half of the places merge. A wider one links rows by time alone."""
+        if not (self._trees and (places := self._rows.without_limits())):
+            return math.inf
+        [saddles] = find_saddles(places, [places.tree(nearest_tree(self._trees).hierarchy.min_points)])
+        merges = saddles.eps[saddles.prominences > SIGNIFICANT]
+        return float(np.median(merges[merges > 0])) if merges.any() else math.inf
+
+    def _counted(self, choice: Choice) -> Suggestion:
+        tree, eps, reason, clear, _ = choice
+        clusters, _, largest = (value.item() for value in tree.hierarchy.profile([eps]))
+        counts = int(clusters), noise_share(self._rows, tree, eps)
+        holds = holding_range(self._rows, tree, eps, self._unit)
+        return Suggestion(eps, tree.hierarchy.min_points, *counts, holds, reason, largest, clear=clear)
+
+    def _clearly_better(self, first: Choice, labels: Ints) -> HdbscanSuggestion | None:
         """HDBSCAN's setting, if it finds the groups clearly better than these labels of DBSCAN's do."""
-        goal = self._goal
-        if goal is None or not goal.groupings[0].cuts or goal.groupings[0].is_doubtful:
+        target = first.target or self._target
+        if not (target and target.cuts and target.is_clear) or first.reason == WITHIN_PLACES:
             return None
-        wanted = max(goal.agreement(labels), POOR) + _CLEARLY_BETTER
-        best = best_branches(self._trees, goal) if wanted < 1 else None
-        return self._for_all_rows(best, goal) if best and best.agreement > wanted else None
+        wanted = max(target.agreement(labels), POOR) + 1 - ALIKE
+        best = best_hdbscan(self._trees, target) if wanted < 1 else None
+        return self._for_all_rows(best, target) if best and best.agreement > wanted else None
 
     def _for_all_rows(
-        self, best: BranchSetting, goal: Goal, size: int | None = None, given: int | None = None
+        self, best: HdbscanSetting, target: Grouping, size: int | None = None, given: int | None = None
     ) -> HdbscanSuggestion:
         kind = "finest" if best.selection == "leaf" else "most stable"
         reason = f"With these settings, the {kind} branches come closest to the dense groups in the data."
-        thinning = 1 if goal.groupings[0].valleys.tree.links_pairs else self._rows.thinning
+        thinning = 1 if target.saddles.tree.links_pairs else self._rows.thinning
         setting = size or round(best.size * thinning), given or self._min_points(best.tree), best.selection
         return HdbscanSuggestion(*setting, best.clusters, reason, self._sampled)
 
@@ -298,7 +336,7 @@ class Survey:
 
     def _has_specks(self, choice: Choice, clusters: int) -> bool:
         """Whether there are too many clusters, and the groups are large enough for more smoothing."""
-        count = choice.goal.groupings[0].count if choice.goal else math.inf
+        count = choice.target.count if choice.target else math.inf
         return count < clusters and count * _LARGE_GROUP < len(self._points)
 
     def _in_proportion(self, tree: SpanningTree) -> float:
@@ -306,7 +344,7 @@ class Survey:
         return tree.hierarchy.min_points * (1 if tree.links_pairs else self._rows.thinning)
 
     def _min_points(self, tree: SpanningTree, more: int = 1) -> int:
-        enough = max(_ENOUGH_NEIGHBOURS * self._rows.typical_weight, tree.hierarchy.min_points)
+        enough = max(SMOOTH_NEIGHBOURS * self._rows.typical_weight, tree.hierarchy.min_points)
         return self._rows.round_min_points(more * min(self._in_proportion(tree), enough))
 
     def _carried_over(
@@ -315,7 +353,7 @@ class Survey:
         """The setting for all the rows that asks for the same density as `found`, whose counts it keeps."""
         min_points = given or self._min_points(choice.tree, more)
         in_proportion = self._in_proportion(choice.tree)
-        if choice.goal or min_points > in_proportion:  # the fringe of one group would crumble at less
+        if choice.target or min_points > in_proportion:  # the fringe of one group would crumble at less
             volume *= min_points / in_proportion
         eps = rounded(found.eps * volume ** (1 / self._dimension), self._unit)
         found = replace(found, eps=eps, min_points=min_points, eps_range=(eps, eps))
@@ -326,7 +364,7 @@ class Survey:
 
         def score(labels: Ints) -> float:
             shown = np.count_nonzero(np.bincount(labels + 1)[1:] > 1)  # others may be real, but too small
-            return choice.goal.score(labels, int(shown)) if choice.goal else 0.0
+            return choice.target.score(labels, int(shown)) if choice.target else 0.0
 
         wanted, data = score(labels) - _CLOSE_ENOUGH, (self._rows.metric, self._weights, self._constraints)
         tried = {} if self._sampled else {found: score(labels)}
@@ -342,10 +380,3 @@ class Survey:
             new = replace(new, largest_share=largest, estimated=False)
             tried[new] = score(fit.labels[self._rows.source])
         return max(tried, key=tried.__getitem__)
-
-
-def _exact(rows: Rows, choice: Choice, unit: float) -> Suggestion:
-    tree, eps, reason, *_ = choice
-    clusters, _, largest = (value.item() for value in tree.hierarchy.profile([eps]))
-    counts = int(clusters), noise_share(rows, tree, eps), holding_range(rows, tree, eps, unit)
-    return Suggestion(eps, tree.hierarchy.min_points, *counts, reason, largest, clear=choice.clear)

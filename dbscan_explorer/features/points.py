@@ -77,10 +77,10 @@ class Features:
         return bool(self.reduction and self.reduction.graph)
 
     @cached_property
-    def topics(self) -> Topics | None:
-        """For a layout, HDBSCAN's settings; None where its clusters are no better than those in noise."""
+    def topics(self) -> list[Topics]:
+        """For a layout, HDBSCAN's settings, best first; none where it parts no better than noise."""
         if self.reduction is None or not self.is_layout:
-            return None
+            return []
         return find_topics(self.reduction, self.weights, constraints=self.constraints)
 
     @property

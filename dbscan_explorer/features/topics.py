@@ -15,7 +15,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.reduction import Reduction, plain_points, reduce_points
 
-_MIN_POINTS, _SMALLEST, _SIZE_STEP = (5, 10), 5, 1.25
+_MIN_POINTS, _SMALLEST, _SIZE_STEP = (5, 10, 2), 5, 1.25
 _ROWS_SCORED, _CLOUD_ROWS, _RANDOM_PAIRS = 10_000, 5_000, 200_000
 # Leakage was over 0.5 in round noise, and about 0.3 or less in the sets of docs/embeddings.md. A long
 # cloud can be cut into pieces that leak as little as 0.18, so in between it takes a comparison with one.
@@ -23,6 +23,9 @@ _ROWS_SCORED, _CLOUD_ROWS, _RANDOM_PAIRS = 10_000, 5_000, 200_000
 _CLEAR_LEAKAGE, _MOST_LEAKAGE = 0.12, 0.6
 # Clouds scored up to 1.26 times as high as their copy, and labelled sets from 1.44 times.
 _BEYOND_A_CLOUD, _LEAST_SURPRISE = 1.4, 0.2
+# A small topic cannot hold all of a row's neighbours, so among many such topics the nearest few decide.
+_SMALL_TOPIC, _MANY_TOPICS, _NEAREST = 60, 50, 7  # chosen on sets of 20 to 150 topics of 30 to 40 rows
+_OTHER_SCALE = 1.3  # a coarser or finer view has at least this factor fewer or more topics
 _NEAR_COPY = 0.05  # of the distance between two typical rows
 NO_TOPICS = "No topics: the rows' neighbours part no better than those of random rows, so this is one group."
 
@@ -31,7 +34,10 @@ class Topics(NamedTuple):
     min_points: int
     min_cluster_size: int
     selection: str
+    clusters: int
+    typical_size: float  # in distinct rows
     surprise: float
+    near_surprise: float  # the same for each row's nearest few neighbours
     leakage: float  # of the neighbours that chance would put outside a row's cluster, the share that is
 
 
@@ -40,23 +46,34 @@ def find_topics(
     weights: np.ndarray | None,
     min_points: int | None = None,
     constraints: Constraints | None = None,
-) -> Topics | None:
-    """The settings that keep the most neighbours together beyond chance; None if noise would do as well."""
-    best = _best(reduction, weights, min_points)
-    if best and best.leakage >= _CLEAR_LEAKAGE * max(best.surprise, 1):
-        cloud = _best(_cloud_like(reduction), None, None)
-        if best.surprise <= _BEYOND_A_CLOUD * (cloud.surprise if cloud else _LEAST_SURPRISE):
-            return None
+) -> list[Topics]:
+    """The settings that keep the most neighbours together beyond chance, then a coarser and a finer view.
+
+    There are none if noise would do as well.
+    """
+    if not (found := _scored(reduction, weights, min_points)):
+        return []
+    if found[0].leakage >= _CLEAR_LEAKAGE * max(found[0].surprise, 1):
+        cloud = _scored(_cloud_like(reduction), None, None)
+        if found[0].surprise <= _BEYOND_A_CLOUD * (cloud[0].surprise if cloud else _LEAST_SURPRISE):
+            return []
     # All rows together tell whether there are topics. Limits and groups then cut each into smaller parts.
-    return (best and constraints and _best(reduction, weights, min_points, constraints)) or best
+    if constraints:
+        found = _scored(reduction, weights, min_points, constraints) or found
+    elif found[0].typical_size < _SMALL_TOPIC and found[0].clusters >= _MANY_TOPICS:
+        found.sort(key=lambda topics: -topics.near_surprise)
+    coarser = [topics for topics in found if topics.clusters * _OTHER_SCALE <= found[0].clusters]
+    finer = [topics for topics in found if topics.clusters >= _OTHER_SCALE * found[0].clusters]
+    return found[:1] + coarser[:1] + finer[:1]
 
 
-def _best(
+def _scored(
     reduction: Reduction,
     weights: np.ndarray | None,
     min_points: int | None,
     constraints: Constraints | None = None,
-) -> Topics | None:
+) -> list[Topics]:
+    """The settings whose clusters do not leak too much, the highest surprise first."""
     graph = reduction.graph
     assert graph
     scored, found = sample_of(len(graph.rows), _ROWS_SCORED), []
@@ -65,7 +82,7 @@ def _best(
         at_random = np.random.default_rng(0).integers(len(graph.rows), size=(2, _RANDOM_PAIRS))
         pairs, at_random = (_allowed(some, constraints.take(graph.rows)) for some in (pairs, at_random))
         if not (pairs.size and at_random.size):
-            return None
+            return []
     candidates = _candidates(reduction.points, weights, constraints, len(graph.rows), min_points)
     for settings, all_labels in candidates:
         labels = all_labels[graph.rows]
@@ -75,8 +92,18 @@ def _best(
         else:
             chance = float(np.square(np.bincount(labels[labels >= 0]) / len(labels)).sum())
         if covered - kept < _MOST_LEAKAGE * (covered - chance):
-            found.append(Topics(*settings, _surprise(kept, chance), (covered - kept) / (covered - chance)))
-    return max(found, key=lambda topics: topics.surprise, default=None)
+            sizes, leakage = np.bincount(labels[labels >= 0]), (covered - kept) / (covered - chance)
+            near = _near_surprise(labels[scored, None], labels[graph.neighbours[scored, :_NEAREST]], sizes)
+            scores = _surprise(kept, chance), near, leakage
+            found.append(Topics(*settings, len(sizes), float(np.median(sizes)), *scores))
+    return sorted(found, key=lambda topics: -topics.surprise)
+
+
+def _near_surprise(own: np.ndarray, neighbours: np.ndarray, sizes: np.ndarray) -> float:
+    """Among the rows in clusters. Noise costs less than a leak, since small topics part only through it."""
+    clustered = (own >= 0) & (neighbours >= 0)
+    kept = float((own == neighbours)[clustered].mean()) if clustered.any() else 0.0
+    return _surprise(kept, float(np.square(sizes / sizes.sum()).sum())) * math.sqrt(clustered.mean())
 
 
 def _allowed(pairs: np.ndarray, constraints: Constraints) -> np.ndarray:

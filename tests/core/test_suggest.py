@@ -4,7 +4,7 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import families
-from dbscan_core import Constraints, dbscan, knee, suggest
+from dbscan_core import Constraints, Survey, dbscan, knee, suggest
 from dbscan_core.parallel import Cancelled, Watcher, watching
 from dbscan_core.suggestion import suggestions
 from dbscan_core.suggestion.agreement import Reference
@@ -12,6 +12,7 @@ from dbscan_core.suggestion.rows import distinct_rows
 from dbscan_explorer.data.generators import generate
 
 FOUR = [[0, 0], [12, 0], [60, 0], [60, 14]]
+METRES = 6_371_008.8  # in a radian
 
 
 def blobs(rows, centres=FOUR, spread=1.0):
@@ -170,7 +171,7 @@ def test_on_a_map_it_finds_towns_rather_than_continents():
     towns = np.vstack([rng.uniform(-4, 4, (20, 2)) + continent for continent in ([50, 10], [-20, 140])])
     degrees, truth = blobs(2400, towns, spread=0.02)
     assert agreement(np.radians(degrees), truth, metric="haversine") > 0.9
-    metres = suggest(np.radians(degrees), "haversine", unit=6_371_008.8)[0].eps * 6_371_008.8
+    metres = suggest(np.radians(degrees), "haversine", unit=METRES)[0].eps * METRES
     assert metres == pytest.approx(float(f"{metres:.2g}"), rel=1e-12)
 
 
@@ -180,6 +181,46 @@ def test_the_scale_of_a_map_does_not_hang_on_a_few_rows():
     points, _ = make_blobs(2000 // np.arange(1, 81), centers=towns, cluster_std=spreads, random_state=0)
     found = [suggest(points[rng.random(len(points)) < 0.9], "haversine")[0].eps for _ in range(4)]
     assert max(found) < 1.5 * min(found)
+
+
+def test_a_map_offers_towns_beside_their_spots_and_never_one_cluster():
+    rng = np.random.default_rng(0)
+    towns, town = blobs(600, rng.uniform((40, -5), (52, 20), (6, 2)), spread=0.01)
+    points = np.radians(np.vstack([towns, rng.normal(towns[:20].repeat(40, axis=0), 2e-5)]))
+    truth, found = np.append(town, town[:20].repeat(40)), suggest(points, "haversine", unit=METRES)
+    labels = [dbscan(points, one.eps, one.min_points, "haversine").labels for one in found]
+    assert max(adjusted_rand_score(truth, noise_apart(one)) for one in labels) > 0.9
+    assert min(one.eps for one in found) * METRES < 100
+    assert min(one.clusters for one in found) > 1
+
+
+def test_far_strays_do_not_set_the_scale_of_a_town():
+    rng = np.random.default_rng(0)
+    degrees = np.vstack([rng.normal((51.5, 0), 0.005, (150, 2)), rng.uniform((51, -3), (55, 1), (10, 2))])
+    assert suggest(np.radians(degrees), "haversine")[0].eps * METRES < 1000
+
+
+def test_a_time_limit_does_not_widen_eps_beyond_the_places():
+    rng = np.random.default_rng(0)
+    regions = rng.uniform(0, 10_000, (4, 2))
+    points, _ = blobs(3000, rng.normal(regions.repeat(10, axis=0), 100))
+    found = suggest(points, constraints=Constraints(rng.uniform(0, 300, len(points)), 1))
+    assert max(one.eps for one in found) < 100
+
+
+@pytest.mark.parametrize("limited", [False, True])
+def test_clumps_of_four_are_found_in_large_data(monkeypatch, limited):
+    monkeypatch.setattr("dbscan_core.suggestion.rows._SLOW_ROWS", 0)
+    rng = np.random.default_rng(0)
+    points = rng.normal(rng.uniform(0, 6e5, (2000, 2)).repeat(4, axis=0), 10)
+    survey = Survey(points, constraints=Constraints(np.arange(8000) // 4, 50) if limited else None)
+    assert [survey.dbscan()[0].clusters, survey.hdbscan().clusters] == pytest.approx([2000, 2000], rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_clump_in_a_peaked_field(seed):
+    points, truth = families.clump_in_a_peak(np.random.default_rng(seed))
+    assert agreement(points, noise_apart(truth)) > 0.6
 
 
 def test_weights_are_the_same_as_copies():

@@ -85,10 +85,10 @@ def test_both_methods_share_the_hierarchies(monkeypatch):
     assert (result.method.min_cluster_size, result.clustering.n_clusters) == (offered.min_cluster_size, 5)
 
 
-def test_the_finest_branches_are_the_groups_that_dbscan_finds():
+def test_the_finest_branches_are_the_groups_that_touch():
     centres = [[0, 0], [3.7, 0], [40, 0], [43.7, 0], [0, 40], [3.7, 40]]
     survey = Survey(make_blobs(6000, centers=centres, random_state=0)[0])
-    assert survey.hdbscan(selection="leaf").clusters == survey.dbscan()[0].clusters
+    assert survey.hdbscan(selection="leaf").clusters == 6
 
 
 def test_hdbscan_is_not_offered_where_one_eps_serves():

@@ -64,6 +64,11 @@ def test_an_embedding_opens_on_its_topics(topics):
     assert near_copies(topics.features) is None
 
 
+def test_coarser_and_finer_topics_stand_beside_the_first(topics):
+    first, coarser, finer = (found.clusters for found in topics.features.topics)
+    assert coarser < first == topics.clustering.n_clusters < finer
+
+
 def test_python_gives_the_same_topics_and_a_given_eps_no_reduction(topics):
     path = Sample("messages").path
     assert cluster(path).labels.tolist() == labels_of(topics)

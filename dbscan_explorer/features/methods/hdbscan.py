@@ -100,14 +100,19 @@ def _for_topics(features: Features, given: Parameters) -> tuple[Parameters, str]
     reduction = features.reduction
     assert reduction
     topics, reason = features.topics, "Chose HDBSCAN's settings that keep the most neighbours together."
-    if topics and given.min_points not in (None, topics.min_points):
+    if topics and given.min_points not in (None, topics[0].min_points):
         with features.refusing(given.min_points):
             topics = (
                 find_topics(reduction, features.weights, given.min_points, features.constraints) or topics
             )
     if topics:
-        selection = None if given.min_cluster_size else topics.selection
-        chosen = Parameters(None, topics.min_points, topics.min_cluster_size, selection)
+        selection = None if given.min_cluster_size else topics[0].selection
+        chosen = Parameters(None, topics[0].min_points, topics[0].min_cluster_size, selection)
+        for other in topics[1:]:
+            reason += (
+                f" For {other.clusters:,} topics, use min_points {other.min_points}, "
+                f"a smallest size of {other.min_cluster_size:,} and the selection {other.selection}."
+            )
     else:  # no tree splits at a size of more than half of all the rows
         min_points, reason = features.suggestions()[0].min_points, NO_TOPICS
         chosen = Parameters(min_points=min_points, min_cluster_size=features.total_weight // 2 + 1)

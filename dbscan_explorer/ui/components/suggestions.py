@@ -16,7 +16,7 @@ from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.methods.registry import method_for, method_of
-from dbscan_explorer.features.topics import NO_TOPICS
+from dbscan_explorer.features.topics import NO_TOPICS, Topics
 from dbscan_explorer.features.units import format_eps
 from dbscan_explorer.recipe import Parameters, Space
 from dbscan_explorer.state import stages
@@ -54,13 +54,16 @@ def _offers(
         low, high = (format_eps(eps, features.eps_unit) for eps in found.eps_range)
         about = "~" if found.estimated else ""
         holds = f" It holds for ε from {low} to {high}." if low != high else ""
-        label = (f"{letter}: " if lettered else "") + about + counted(found.clusters, "cluster")
+        count, on_map = about + counted(found.clusters, "cluster"), features.space.distance.on_globe
+        name = f"ε {format_eps(found.eps, features.eps_unit)}" if on_map else count
+        label = (f"{letter}: " if lettered else "") + name
         reason = f"{found.reason}{holds} It leaves {about}{percent(found.noise_share)} as noise."
         offers.append(_Offer(label, reason, features.space, Dbscan(found.eps, found.min_points, size)))
     if not suggestions or suggestions[0].reason == NO_TOPICS:
         return offers
     if features.is_layout:
-        offers.insert(0, _Offer("Topics", _TOPICS, features.space))
+        views = [_other_topics(features, other) for other in features.topics[1:]]
+        offers = [_Offer("Topics", _TOPICS, features.space), *views, *offers[: None if lettered else 2]]
     elif better := suggestions[0].hdbscan:
         label = f"HDBSCAN: {'~' if better.estimated else ''}{counted(better.clusters, 'cluster')}"
         offers.insert(1, _Offer(label, _UNEVEN, features.space, Hdbscan.from_suggestion(better)))
@@ -83,6 +86,13 @@ def _with_search(offers: list[_Offer], found: Search, is_proposed: bool) -> list
         *others[:_MOST_BESIDE],
         _Offer("Columns as they are", _PLAIN, found.first.space, None, False),
     ]
+
+
+def _other_topics(features: Features, topics: Topics) -> _Offer:
+    is_finer = topics.clusters > features.topics[0].clusters
+    reason = "A finer view: some topics split." if is_finer else "A coarser view: related topics join."
+    method = Hdbscan(topics.min_cluster_size, topics.min_points, selection=topics.selection)
+    return _Offer(counted(topics.clusters, "topic"), reason, features.space, method)
 
 
 def _picture(projection: Projection, codes: bytes, theme: Theme) -> str:
