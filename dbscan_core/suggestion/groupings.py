@@ -118,7 +118,7 @@ class Grouping:
         ordered = np.sort(self._sparseness)
         ranks = np.unique(np.geomspace(1, len(ordered), _MANY_ROWS).astype(np.int64))
         x, y = np.log(ranks), ordered[ranks - 1]
-        slopes = (np.diff(y) / np.diff(x))[:, None]
+        slopes = np.tan(np.linspace(0, np.pi / 2, _MANY_ROWS, endpoint=False))[:, None]  # of its tangents
         minorant = (slopes * x + (y - slopes * x).min(axis=1, keepdims=True)).max(axis=0)
         sizes = self.rows.sizes
         effective = sizes.mean() ** 2 / np.square(sizes).mean()  # Kish's share; unequal weights are lumpy

@@ -301,9 +301,10 @@ def test_sparse_spirals_do_not_crumble(seed):
         lambda rng: rng.random((20_000, 1)),
         lambda rng: rng.lognormal(size=(30_000, 3)),
         lambda rng: rng.normal(50, 4, (20_000, 2)).round(1),
+        lambda rng: rng.normal(0, 3, (300, 5)).round(),
         lambda rng: rng.exponential(size=(20_000, 3)) * (rng.random((20_000, 3)) > 0.2),
     ],
-    ids=["one column", "skewed", "rounded", "many zeros"],
+    ids=["one column", "skewed", "rounded", "whole numbers", "many zeros"],
 )
 def test_no_clusters_are_invented(draw):
     assert suggest(draw(np.random.default_rng(0)))[0].reason.startswith("No clear clusters")
