@@ -6,12 +6,13 @@ merged (Hennig, 2010). docs/choosing.md says on which tables the numbers were ch
 
 import math
 from itertools import combinations
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from dbscan_core.parallel import checkpoint
 from dbscan_core.suggestion.agreement import Reference
+from dbscan_explorer.features.methods.centres import k_means, nearest_centres
 
 _COUNTS = (2, 3, 4, 5, 6, 8, 10)  # of a mixture's components
 _ROWS_A_PARAMETER = 8  # for each component or dimension; with fewer, a mixture fits chance
@@ -31,15 +32,15 @@ _WINDOWS = (0.125, 0.25)  # half-widths in which rows are counted, as shares of 
 
 def likely_groups(points: np.ndarray) -> np.ndarray | None:
     """A label for each row, or None where no two groups stand out from chance."""
-    random, rows = np.random.default_rng(0), len(points)
-    ranks = np.argsort(np.argsort(points, axis=0), axis=0)
-    components, in_ranks = _principal_components(points), _principal_components(ndtri((ranks + 0.5) / rows))
+    rows, ranks = len(points), np.argsort(np.argsort(points, axis=0), axis=0)
+    normal_scores = np.array([NormalDist().inv_cdf((rank + 0.5) / rows) for rank in range(rows)])
+    components, in_ranks = _principal_components(points), _principal_components(normal_scores[ranks])
     starts = components, (components / np.sqrt(components.var(axis=0) + _RIDGE))[:, :_STARTING_DIMENSIONS]
     as_one, as_one_in_ranks = (_mixture(each, np.zeros(rows, int))[0] for each in (components, in_ranks))
     found = []
     for count in (count for count in _COUNTS if count * _ROWS_A_PARAMETER <= rows):
         checkpoint("Looking for groups")
-        mixtures = (_mixture(components, _start(start, count, random)) for start in starts)
+        mixtures = (_mixture(components, k_means(start, count, starts=1)[1]) for start in starts)
         likelihood, labels = max(mixtures, key=lambda mixture: mixture[0])
         penalty = (count - 1) * (components.shape[1] + 1) * math.log(rows) / 2
         if likelihood - as_one > penalty:
@@ -77,10 +78,6 @@ def telling_columns(points: np.ndarray, labels: np.ndarray, count: int) -> list[
     return chosen
 
 
-def nearest_centres(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    return (centres @ points.T - np.square(centres).sum(axis=1)[:, None] / 2).argmax(axis=0)
-
-
 def centres_of(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     members = labels == np.unique(labels[labels >= 0])[:, None]
     return members @ points / members.sum(axis=1)[:, None]
@@ -115,19 +112,6 @@ def _scatter(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.nda
     return between, within + _RIDGE * np.eye(len(within))
 
 
-def _start(points: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
-    """A few steps of K-means, from centres that are drawn far apart (K-means++)."""
-    centres, away = points[:0], np.full(len(points), np.inf)
-    for _ in range(count):
-        chances = away / away.sum() if 0 < away.sum() < np.inf else None
-        drawn = points[random.choice(len(points), 3, p=chances)]
-        aways = np.minimum(away, np.square(points - drawn[:, None]).sum(axis=2))
-        centres, away = np.vstack([centres, drawn[best := aways.sum(axis=1).argmin()]]), aways[best]
-    for _ in range(8):
-        centres = centres_of(points, labels := nearest_centres(points, centres))
-    return labels
-
-
 def _mixture(points: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:
     """The log-likelihood and labels that EM reaches from these labels. The points' mean must be 0."""
     rows, total, before = len(points), points.T @ points / len(points), -np.inf
@@ -153,9 +137,8 @@ def _merged(points: np.ndarray, labels: np.ndarray, least_dip: float) -> np.ndar
     """Merges the two groups with the least dip between them, until every dip is deep enough."""
     large = np.flatnonzero(np.bincount(labels) >= max(_LEAST_SHARE * len(labels), _LEAST_ROWS))
     is_kept, dips = np.isin(labels, large), {}
-    labels = np.where(
-        is_kept, labels, large[nearest_centres(points, centres_of(points[is_kept], labels[is_kept]))]
-    )
+    nearest = nearest_centres(points, centres_of(points[is_kept], labels[is_kept]))[0]
+    labels = np.where(is_kept, labels, large[nearest])
     while len(groups := np.unique(labels)) > 1:
         for one, other in combinations(groups, 2):
             if (one, other) not in dips:

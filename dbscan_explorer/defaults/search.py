@@ -17,6 +17,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features, prepare
 from dbscan_explorer.features.columns import numbers_of, sample_of
 from dbscan_explorer.features.geography import plane_axes
+from dbscan_explorer.features.methods.centres import nearest_centres
 from dbscan_explorer.features.units import unit_of
 from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.tables import Table
@@ -157,7 +158,7 @@ def _compare_with_plain(plain: Features, rows: np.ndarray, groups: np.ndarray) -
     if points.shape[1] == 2 or is_finer:
         return agreement, True
     along = members @ mixture.discriminants(members, own) if own.any() else members
-    by_centres = mixture.nearest_centres(along, mixture.centres_of(along, own))
+    by_centres = nearest_centres(along, mixture.centres_of(along, own))[0]
     return agreement, Reference(own).agreement(by_centres) < _CONVEX
 
 

@@ -31,7 +31,7 @@ def nearest_centres(points: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray
 
 
 def k_means(
-    points: np.ndarray, count: int, weights: np.ndarray | None = None
+    points: np.ndarray, count: int, weights: np.ndarray | None = None, starts: int = _STARTS
 ) -> tuple[np.ndarray, np.ndarray]:
     """At most `count` centres, numbered by their first point, and each point's nearest."""
     shares = np.full(len(points), 1.0) if weights is None or not weights.any() else weights.astype(float)
@@ -42,8 +42,8 @@ def k_means(
         sample = points[some], draws / _STARTING_ROWS
     else:
         sample = points[some], shares[some]
-    starts = (_refined(*sample, _spread_out(*sample, count, random)) for _ in range(_STARTS))
-    centres = _refined(points, shares, min(starts, key=lambda start: start[1])[0])[0]
+    tried = (_refined(*sample, _spread_out(*sample, count, random)) for _ in range(starts))
+    centres = _refined(points, shares, min(tried, key=lambda start: start[1])[0])[0]
     while True:  # a new order can turn a tie, and so change a first point
         labels = nearest_centres(points, centres)[0]
         if np.array_equal(order := pd.unique(labels), np.arange(len(centres))):
