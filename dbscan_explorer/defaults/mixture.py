@@ -5,7 +5,7 @@ merged (Hennig, 2010). docs/choosing.md says on which tables the numbers were ch
 """
 
 import math
-from itertools import combinations
+from itertools import combinations, product
 from statistics import NormalDist
 
 import numpy as np
@@ -38,10 +38,9 @@ def likely_groups(points: np.ndarray) -> np.ndarray | None:
     starts = components, (components / np.sqrt(components.var(axis=0) + _RIDGE))[:, :_STARTING_DIMENSIONS]
     as_one, as_one_in_ranks = (_mixture(each, np.zeros(rows, int))[0] for each in (components, in_ranks))
     found = []
-    for count in (count for count in _COUNTS if count * _ROWS_A_PARAMETER <= rows):
+    for count, start in product((count for count in _COUNTS if count * _ROWS_A_PARAMETER <= rows), starts):
         checkpoint("Looking for groups")
-        mixtures = (_mixture(components, k_means(start, count, starts=1)[1]) for start in starts)
-        likelihood, labels = max(mixtures, key=lambda mixture: mixture[0])
+        likelihood, labels = _mixture(components, k_means(start, count, starts=1)[1])
         penalty = (count - 1) * (components.shape[1] + 1) * math.log(rows) / 2
         if likelihood - as_one > penalty:
             gain = _mixture(in_ranks, labels)[0] - as_one_in_ranks - _BY_CHANCE

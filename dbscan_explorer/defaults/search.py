@@ -77,6 +77,7 @@ def _for_groups(table: Table, first: Space, choices: Choices) -> Proposal | None
     """The best setting for the likely groups, unless DBSCAN in the first space does about as well."""
     wide = prepare(table, _wide_space(table, first, choices))
     known = sample_of(len(wide.rows), _SAMPLE_ROWS)
+    known = known[np.lexsort(wide.values[known].T)]  # so that the order of the rows changes nothing
     if len(known) < _FEWEST_ROWS:
         return None
     groups = mixture.likely_groups(wide.scaler.apply(_without_steps(wide.values[known])))
@@ -151,7 +152,7 @@ def _compare_with_plain(plain: Features, rows: np.ndarray, groups: np.ndarray) -
     labels[is_there] = own = dbscan(points, first.eps, first.min_points).labels
     agreement = Reference(groups).agreement(labels)
     is_weak = first.noise_share > _MOST_NOISE or first.eps_range[1] < _STEADY * first.eps_range[0]
-    if not first.clear or (is_weak and points.shape[1] > 2):
+    if not (first.clear or first.clusters > 1) or (is_weak and (points.shape[1] > 2 or not first.clear)):
         return agreement, False
     members, theirs, own = points[own >= 0], groups[is_there][own >= 0], own[own >= 0]
     is_finer = first.clusters > groups.max() + 1 and Reference(theirs).agreement(own) < _SAME_GROUPS
