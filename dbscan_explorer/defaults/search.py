@@ -77,6 +77,8 @@ def _for_groups(table: Table, first: Space, choices: Choices) -> Proposal | None
     """The best setting for the likely groups, unless DBSCAN in the first space does about as well."""
     wide = prepare(table, _wide_space(table, first, choices))
     known = sample_of(len(wide.rows), _SAMPLE_ROWS)
+    for column, value in wide.space.far_values:
+        known = known[wide.values[known, wide.columns.index(column)] != value]
     known = known[np.lexsort(wide.values[known].T)]  # so that the order of the rows changes nothing
     if len(known) < _FEWEST_ROWS:
         return None
@@ -151,12 +153,14 @@ def _compare_with_plain(plain: Features, rows: np.ndarray, groups: np.ndarray) -
     first = Survey(points).dbscan()[0]
     labels[is_there] = own = dbscan(points, first.eps, first.min_points).labels
     agreement = Reference(groups).agreement(labels)
-    is_weak = first.noise_share > _MOST_NOISE or first.eps_range[1] < _STEADY * first.eps_range[0]
-    if not (first.clear or first.clusters > 1) or (is_weak and (points.shape[1] > 2 or not first.clear)):
+    is_mostly_clustered = first.clusters > 1 and first.noise_share <= _MOST_NOISE
+    if points.shape[1] == 2:
+        return agreement, first.clear or is_mostly_clustered
+    if not is_mostly_clustered or first.eps_range[1] < _STEADY * first.eps_range[0]:
         return agreement, False
     members, theirs, own = points[own >= 0], groups[is_there][own >= 0], own[own >= 0]
     is_finer = first.clusters > groups.max() + 1 and Reference(theirs).agreement(own) < _SAME_GROUPS
-    if points.shape[1] == 2 or is_finer:
+    if is_finer:
         return agreement, True
     along = members @ mixture.discriminants(members, own) if own.any() else members
     by_centres = nearest_centres(along, mixture.centres_of(along, own))[0]
