@@ -15,8 +15,8 @@ from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.methods.method import Method, tree_of
 
-_MIN_POINTS = (4, 10, 25)
-_SMALLEST_SHARE = 0.2  # of the smallest group: the core of a group that touches others is far smaller than it
+_MIN_POINTS = (4, 10, 25, 60)  # the three largest that suit the smallest group are tried
+_SMALLEST_SHARE = 0.1  # of the smallest group: the core of a group that touches others is far smaller than it
 _BELOW_A_MERGE = (0.7, 0.93, 0.5)  # factors on the ε at which two groups merge; the earlier wins a tie
 # The adjusted Rand index that each step away from plain DBSCAN must gain.
 _FOR_SIZE, _FOR_HDBSCAN, _FOR_FRINGE = 0.01, 0.04, 0.03
@@ -33,7 +33,7 @@ def closest_fit(features: Features, known: np.ndarray, groups: np.ndarray, assig
     sample, reference = replace(features, points=features.points[known]), Reference(groups)
     smallest, fits = np.bincount(groups).min() * len(features.points) / len(known), []
     suited = [count for count in _MIN_POINTS if 2 * count <= smallest] or _MIN_POINTS[:1]
-    for min_points in suited[-1:] if len(features.points) > 2 * len(known) else suited:
+    for min_points in suited[-1:] if len(features.points) > 2 * len(known) else suited[-3:]:
         hierarchy = features.hierarchy(min_points)
         for method, cost in _settings(hierarchy, groups.max() + 1, max(_SMALLEST_SHARE * smallest, 3)):
             found = method.label(features, hierarchy)

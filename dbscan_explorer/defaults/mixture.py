@@ -17,7 +17,7 @@ from dbscan_explorer.features.methods.centres import k_means, nearest_centres
 _COUNTS = (2, 3, 4, 5, 6, 8, 10)  # of a mixture's components
 _ROWS_A_PARAMETER = 8  # for each component or dimension; with fewer, a mixture fits chance
 _MOST_DIMENSIONS = 20
-_STARTING_DIMENSIONS = 3  # one start weighs these alike, since the strongest is often only overall size
+_STARTING_DIMENSIONS = 3
 _FARTHEST = 3.25  # standard deviations; rows beyond are moved in, or each outlier would take a component
 _RIDGE = 0.005  # added to each variance, so that columns which nearly repeat each other open no gap
 _MOST_STEPS, _SETTLED = 25, 2e-4  # of EM, and the gain in log-likelihood a row at which it ends
@@ -35,7 +35,7 @@ def likely_groups(points: np.ndarray) -> np.ndarray | None:
     rows, ranks = len(points), np.argsort(np.argsort(points, axis=0), axis=0)
     normal_scores = np.array([NormalDist().inv_cdf((rank + 0.5) / rows) for rank in range(rows)])
     components, in_ranks = _principal_components(points), _principal_components(normal_scores[ranks])
-    starts = components, (components / np.sqrt(components.var(axis=0) + _RIDGE))[:, :_STARTING_DIMENSIONS]
+    starts = _starts(_standardised(points), components)
     as_one, as_one_in_ranks = (_mixture(each, np.zeros(rows, int))[0] for each in (components, in_ranks))
     found = []
     for count, start in product((count for count in _COUNTS if count * _ROWS_A_PARAMETER <= rows), starts):
@@ -109,6 +109,16 @@ def _scatter(points: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.nda
     centres = centres_of(points, labels)[labels]
     between, within = (part.T @ part / len(points) for part in (centres, points - centres))
     return between, within + _RIDGE * np.eye(len(within))
+
+
+def _starts(scores: np.ndarray, components: np.ndarray) -> list[np.ndarray]:
+    """Spaces in which K-means gives a mixture its start."""
+    # The strongest component is often only overall size, so one start weighs the first few alike.
+    alike = (components / np.sqrt(components.var(axis=0) + _RIDGE))[:, :_STARTING_DIMENSIONS]
+    # Groups in a few columns are lost among many others. Kurtosis less squared skewness is low in those few.
+    second, third, fourth = ((scores**power).mean(axis=0) + 1e-12 for power in (2, 3, 4))
+    most_bimodal = np.argsort(fourth / second**2 - third**2 / second**3)[:2]
+    return [components, alike, *([scores[:, most_bimodal]] if scores.shape[1] > _STARTING_DIMENSIONS else [])]
 
 
 def _mixture(points: np.ndarray, labels: np.ndarray) -> tuple[float, np.ndarray]:

@@ -28,7 +28,7 @@ _MOST_COLUMNS, _MOST_TELLING = 200, 3  # that are searched at all, and that are 
 _MOST_GAPS = 0.1  # a column that would cost more of the rows is left out
 _SKEWED, _CURED = 0.75, 0.7  # the skewness from which a log is tried, and the share of it that may remain
 # The adjusted Rand index that other columns, or a projection, must gain; and the least that is worth showing.
-_FOR_COLUMNS, _FOR_PROJECTION, _LEAST_MERIT = 0.03, 0.08, 0.45
+_FOR_COLUMNS, _FOR_PROJECTION, _LEAST_MERIT = 0.03, 0.08, 0.3
 # With more noise, or holding over a smaller factor of ε, DBSCAN's clusters in the first space give way.
 _MOST_NOISE, _STEADY = 0.25, 1.1
 _GOOD_ENOUGH, _SAME_GROUPS = 0.95, 0.8  # agreements of those clusters with the likely groups
