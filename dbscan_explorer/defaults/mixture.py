@@ -25,7 +25,7 @@ _LEAST_SHARE, _LEAST_ROWS = 0.04, 5  # a smaller component is a few outliers, an
 # How many standard errors deep a dip must be. Chance digs deeper into a flat column than into a bell, so a
 # shallow dip counts only if the groups show in the ranks too, where no column has a shape of its own.
 _DIP, _SHALLOW_DIP = 3.25, 1.25
-_GAIN_IN_RANKS, _BY_CHANCE = 0.25, 1.5  # in log-likelihood: a share of the BIC's penalty, and so much more
+_GAIN_IN_RANKS = 1.15  # in log-likelihood, for each parameter; chance gains up to about 1
 _FEW_MIXTURES = 1 / 3  # if no more of those that pass the BIC keep a dip, it is the luck of many tries
 _WINDOWS = (0.125, 0.25)  # half-widths in which rows are counted, as shares of the way between two groups
 
@@ -41,12 +41,10 @@ def likely_groups(points: np.ndarray) -> np.ndarray | None:
     for count, start in product((count for count in _COUNTS if count * _ROWS_A_PARAMETER <= rows), starts):
         checkpoint("Looking for groups")
         likelihood, labels = _mixture(components, k_means(start, count, starts=1)[1])
-        penalty = (count - 1) * (components.shape[1] + 1) * math.log(rows) / 2
-        if likelihood - as_one > penalty:
-            gain = _mixture(in_ranks, labels)[0] - as_one_in_ranks - _BY_CHANCE
-            found.append(
-                _merged(components, labels, _SHALLOW_DIP if gain > _GAIN_IN_RANKS * penalty else _DIP)
-            )
+        parameters = (count - 1) * (components.shape[1] + 1)
+        if likelihood - as_one > parameters * math.log(rows) / 2:  # the BIC
+            shows_in_ranks = _mixture(in_ranks, labels)[0] - as_one_in_ranks > _GAIN_IN_RANKS * parameters
+            found.append(_merged(components, labels, _SHALLOW_DIP if shows_in_ranks else _DIP))
     parted = [labels for labels in found if labels.any()]
     if len(parted) <= _FEW_MIXTURES * len(found):
         return None
