@@ -25,6 +25,11 @@ class ReadOptions:
         For dates such as 01/02/2024.
     time_zone : str, optional
         Such as "Asia/Tokyo". Times that have a zone, as Unix time has, are shown and filtered in this one.
+    skip_lines : int, optional
+        How many lines, or rows of a sheet, stand above the table and its names.
+    older_rules : bool, default False
+        Set for recipes and projects of 0.2.0, so that they keep their labels. GPX tracks of one name are then
+        one track, and any first column of distinct cells can be R's row names.
 
     Examples
     --------
@@ -43,3 +48,5 @@ class ReadOptions:
         {"--date-order ORDER": "how to read 01/02/2024"}, None, choices=("dmy", "mdy", "ymd")
     )
     time_zone: str | None = setting({"--time-zone NAME": "show times in this zone, such as Asia/Tokyo"}, None)
+    skip_lines: int | None = setting({"--skip-lines N": "how many lines stand above the table"}, None)
+    older_rules: bool = False

@@ -96,6 +96,8 @@ class Space:
     far_values: tuple[tuple[str, float], ...] = setting(
         {"--far COLUMN=VALUE...": "leave this value out when the column's scale is worked out"}, ()
     )
+    # Whether outer spaces and the kind of space set groups apart, as they did in recipes of 0.2.0.
+    exact_groups: bool = False
 
     @property
     def distance(self) -> Metric:

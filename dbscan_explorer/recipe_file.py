@@ -75,12 +75,21 @@ def from_json(data: str | bytes) -> Recipe:
 
 
 def _migrate(settings: object) -> None:
-    """A recipe of 0.2.0 keeps its labels: DBSCAN stood in for HDBSCAN there without the smallest size."""
+    """A recipe of 0.2.0 lacks the keys for rules that have changed since. It keeps those of its time."""
+    migrate_reading(settings)
     while isinstance(settings, dict):
         if settings.get("method") == "hdbscan":
             settings.setdefault("stand_in_keeps_size", False)
         space = settings.get("space")
+        if isinstance(space, dict) and space.get("by"):
+            space.setdefault("exact_groups", True)
         settings = space.get("inside") if isinstance(space, dict) else None
+
+
+def migrate_reading(content: object) -> None:
+    reading = content.get("reading") if isinstance(content, dict) else None
+    if isinstance(reading, dict) and "date_order" in reading:  # one that was saved has every key of its time
+        reading.setdefault("older_rules", True)
 
 
 def is_recipe(data: bytes) -> bool:

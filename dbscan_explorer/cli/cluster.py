@@ -21,7 +21,7 @@ from dbscan_explorer.summary import cluster_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.places import place_table
-from dbscan_explorer.tables import Table
+from dbscan_explorer.tables import Table, apostrophe_sentence
 
 _TABLES = {"groups": group_table, "places": place_table}
 
@@ -36,6 +36,15 @@ def run(arguments: Namespace) -> None:
     def format_of(path: Path) -> str:
         return "excel.csv" if arguments.bom and _format_of(path) == "csv" else _format_of(path)
 
+    def tell_apostrophes(path: Path, table: Table, added: dict[str, pa.Array]) -> None:
+        is_guarded = _format_of(path) == "csv" and not arguments.verbatim
+        if is_guarded and (sentence := apostrophe_sentence(table, added)):
+            say(f"{sentence} --verbatim leaves it out.")
+
+    def write_rows(path: Path, table: Table, added: dict[str, pa.Array]) -> None:
+        tell_apostrophes(path, table, added)
+        writers[path] = partial(exports.write_rows, table, added, format_of(path), arguments.verbatim)
+
     # A workbook is put together in temporary files, so the writers run where a signal cleans up first.
     writers: dict[Path, Callable[[], bytes]] = {}
     if arguments.save_recipe:
@@ -43,7 +52,7 @@ def run(arguments: Namespace) -> None:
     with working("Describing the clusters"):
         for option, path in summaries.items():
             frame = _TABLES[option](result) if option in _TABLES else cluster_table(result, options.names)
-            writers[path] = partial(exports.export_table, frame, format_of(path))
+            write_rows(path, exports.as_table(frame), {})
     if arguments.code:
         if options.names is not None:
             raise InputError(
@@ -52,15 +61,15 @@ def run(arguments: Namespace) -> None:
         files = None if STANDARD_STREAM in arguments.files else arguments.files
         writers[target] = partial(snippet(result, arguments.code, files).encode, errors="backslashreplace")
     elif arguments.new_rows:
-        writers[target] = partial(
-            exports.ROW_WRITERS[format_of(target)], *_new_rows(result, arguments, options)
-        )
+        write_rows(target, *_new_rows(result, arguments, options))
     elif format_of(target) in exports.ROW_WRITERS:
         with working("Labelling the rows"):
             added = result.columns(options.names, scores=arguments.scores)
         if sentence := exports.clash_sentence(result.features.table, added):
             say(sentence)
-        writers[target] = partial(exports.export_rows, result, format_of(target), options.names, added)
+        tell_apostrophes(target, result.features.table, added)
+        rows = result, format_of(target), options.names, added
+        writers[target] = partial(exports.export_rows, *rows, arguments.verbatim)
     else:
         writers[target] = partial(exports.export, result, format_of(target), options.names)
     with cleaning_up_first():
@@ -85,8 +94,9 @@ def _check_outputs(arguments: Namespace, target: Path, summaries: dict[str, Path
     formats = [*map(_format_of, [*summaries.values(), *([] if arguments.code else [target])])]
     if arguments.code and arguments.scores:
         raise InputError("--scores cannot go with --code, which writes a script and no rows.")
-    if arguments.bom and "csv" not in formats:
-        raise InputError("--bom is for CSV, and no output is CSV.")
+    for option in ("bom", "verbatim"):
+        if getattr(arguments, option) and "csv" not in formats:
+            raise InputError(f"--{option} is for CSV, and no output is CSV.")
     if arguments.code and STANDARD_STREAM in arguments.files and len(arguments.files) > 1:
         raise InputError("A script cannot join standard input with other files. Save it as a file first.")
 

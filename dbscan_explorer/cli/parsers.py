@@ -62,7 +62,8 @@ def _cluster_parser() -> argparse.ArgumentParser:
     add("--groups", type=Path, metavar="OUT", help="with --by, also write the table of groups")
     add("--places", type=Path, metavar="OUT", help="with --stops, also write the table of places")
     add("--save-recipe", type=Path, metavar="FILE", help="save every setting as JSON")
-    add("--bom", action="store_true", help="start CSV with a byte-order mark, so that Excel shows accents")
+    add("--bom", action="store_true", help="CSV for Excel: a byte-order mark, and the file's decimal commas")
+    add("--verbatim", action="store_true", help="change no cell of CSV, even one that looks like a formula")
     add("--check", action="store_true", help="have scikit-learn check the result")
     add("--scores", action="store_true", help="add each row's outlier score and its nearest cluster")
     add = output.add_mutually_exclusive_group().add_argument

@@ -35,6 +35,7 @@ class Choices:
     logs: tuple[tuple[str, float], ...] = ()
     projection: tuple[tuple[str, tuple[float, ...]], ...] = ()
     far_values: tuple[tuple[str, float], ...] | None = None
+    exact_groups: bool = False
     method: str | None = None
     parameters: Parameters = field(default_factory=Parameters)
     typed_eps: str | None = None  # such as "100m", which becomes a number only once the space is known

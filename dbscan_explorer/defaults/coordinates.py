@@ -70,7 +70,7 @@ def coordinates_among(
             _go_together(units[0], units[2]) and _is_filled(samples[axes[2]]) and _varies(samples[axes[2]])
         ):
             axes = axes[:2]
-        is_told = is_length(units[0]) or symbol_of(units[0]) == "px" or _POSITION_WORDS.intersection(words)
+        is_told = is_length(units[0]) or symbol_of(units[0]) in ("px", "NM") or _POSITION_WORDS & {*words}
         is_bare = not words and not units[0]
         if all(_is_filled(samples[column]) for column in axes) and (
             is_told or (is_bare and _lie_in_a_space(axes, others, samples, varied))

@@ -26,6 +26,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import kind_of, numbers_of, sample_of, usable_columns, with_numbers
 from dbscan_explorer.features.conversion import symbol_of
 from dbscan_explorer.features.geography import latitude_by_name, plane_axes
+from dbscan_explorer.features.groups import lookalike_notes
 from dbscan_explorer.features.preparing import passing, rows_inside
 from dbscan_explorer.features.units import common_length_unit, measured_in, round_span, with_units
 from dbscan_explorer.limits import MAX_VALUE
@@ -194,8 +195,9 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         logs=tuple(pair for pair in choices.logs if pair[0] not in taken),
         projection=tuple(pair for pair in choices.projection if pair[0] not in taken),
         far_values=far_values,
+        exact_groups=choices.exact_groups,
     )
-    return FirstSpace(space, notes, reason, others)
+    return FirstSpace(space, notes + lookalike_notes(table, space), reason, others)
 
 
 def fewest_choices(table: Table, space: Space) -> Choices:

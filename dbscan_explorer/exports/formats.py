@@ -35,7 +35,7 @@ FORMATS = {
     "geojson": OutputFormat("GeoJSON", "application/geo+json"),
     "html": OutputFormat("HTML report", "text/html"),
 }
-ROW_WRITERS: dict[str, Callable[[tables.Table, dict[str, pa.Array]], bytes]] = {
+ROW_WRITERS: dict[str, Callable[..., bytes]] = {
     "csv": tables.to_csv,
     "excel.csv": partial(tables.to_csv, byte_order_mark=True),
     "xlsx": tables.to_xlsx,
@@ -67,6 +67,7 @@ def export(
     scores: bool = False,
     points: bool = False,
     colours: bytes = b"",
+    verbatim: bool = False,
 ) -> bytes:
     """Write a result as a file.
 
@@ -83,6 +84,8 @@ def export(
         In GeoJSON, add every clustered row as a point.
     colours : bytes, optional
         In the report, each cluster's place in the palette. The app gives the colours that it shows.
+    verbatim : bool, default False
+        In CSV, change no cell: put no apostrophe before text such as "@ann", and keep decimal commas.
 
     Returns
     -------
@@ -106,16 +109,25 @@ def export(
         from dbscan_explorer.exports.report import to_html
 
         return to_html(result, names, colours)
-    return export_rows(result, format_name, names, result.columns(names, scores))
+    return export_rows(result, format_name, names, result.columns(names, scores), verbatim)
 
 
 def export_rows(
-    result: Result, format_name: str, names: RowNames | None, added: dict[str, pa.Array]
+    result: Result,
+    format_name: str,
+    names: RowNames | None,
+    added: dict[str, pa.Array],
+    verbatim: bool = False,
 ) -> bytes:
     """The result's rows with the `added` columns. A workbook gets further sheets."""
     if format_name == "xlsx":
         return tables.to_xlsx(result.features.table, added, _further_sheets(result, names))
-    return ROW_WRITERS[format_name](result.features.table, added)
+    return write_rows(result.features.table, added, format_name, verbatim)
+
+
+def write_rows(table: tables.Table, added: dict[str, pa.Array], format_name: str, verbatim: bool) -> bytes:
+    write = ROW_WRITERS[format_name]
+    return write(table, added, verbatim=verbatim) if format_name.endswith("csv") else write(table, added)
 
 
 def _further_sheets(result: Result, names: RowNames | None) -> dict[str, tables.Table]:
@@ -126,7 +138,7 @@ def _further_sheets(result: Result, names: RowNames | None) -> dict[str, tables.
         **({"Groups": group_table(result)} if result.features.groups else {}),
         "Settings": pd.DataFrame(settings.items(), columns=["setting", "value"]),
     }
-    return {title: _as_table(frame) for title, frame in frames.items()}
+    return {title: as_table(frame) for title, frame in frames.items()}
 
 
 def export_table(frame: pd.DataFrame, format_name: str) -> bytes:
@@ -149,10 +161,10 @@ def export_table(frame: pd.DataFrame, format_name: str) -> bytes:
     """
     if format_name not in ROW_WRITERS:
         raise InputError("A table is written as .csv, .xlsx or .parquet.")
-    return ROW_WRITERS[format_name](_as_table(frame), {})
+    return ROW_WRITERS[format_name](as_table(frame), {})
 
 
-def _as_table(frame: pd.DataFrame) -> tables.Table:
+def as_table(frame: pd.DataFrame) -> tables.Table:
     """A Table with only `cells`, so that the writers take the values as they are. It may have no rows."""
     cells = pa.table(
         [pa.array(with_offsets_spelled(column)) for _, column in frame.items()], names=[*map(str, frame)]

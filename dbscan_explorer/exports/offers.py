@@ -10,7 +10,7 @@ from dbscan_explorer.exports.formats import NOT_ON_A_MAP, clash_sentence
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.new_rows import assign_new_rows
 from dbscan_explorer.result import Result
-from dbscan_explorer.tables import Table, check_sheet_fit, read_like, with_columns
+from dbscan_explorer.tables import Table, apostrophe_sentence, check_sheet_fit, read_like, with_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,7 @@ class Offer:
     clash: str | None
     refusals: dict[str, str]  # the formats that cannot be written, each with the reason
     conversion_sentence: str  # says how the units of new rows were converted
+    apostrophes: str  # says how many cells CSV changes
 
     @property
     def nbytes(self) -> int:
@@ -34,7 +35,8 @@ def _offer(result: Result, table: Table, added: dict[str, pa.Array], conversions
         check_sheet_fit(with_columns(table, added)[0])
     except InputError as error:
         refusals["xlsx"] = str(error)
-    return Offer(result, table, added, clash_sentence(table, added), refusals, conversions)
+    clash, apostrophes = clash_sentence(table, added), apostrophe_sentence(table, added)
+    return Offer(result, table, added, clash, refusals, conversions, apostrophes)
 
 
 def offer(result: Result, names: RowNames) -> Offer:

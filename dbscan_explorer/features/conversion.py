@@ -6,7 +6,11 @@ Pint is imported only when two different units meet, so an ordinary table opens 
 import math
 import re
 from functools import cache, lru_cache
+from itertools import product
 from typing import Any, NamedTuple
+
+from dbscan_explorer.errors import InputError
+from dbscan_explorer.wording import quoted
 
 _LENGTHS = {
     "Å": "å angstrom ångström",
@@ -33,8 +37,29 @@ _OTHERS = {
     "km/h": "kmh kph",
 }
 _SYMBOLS = {word: unit for unit, words in (_LENGTHS | _OTHERS).items() for word in (unit, *words.split())}
-# Pint lacks the first two, and would take px for 1/96 inch.
-_FOR_PINT = {"w": "week", "y": "year", "px": "pixel"}
+# What people mean by these, where Pint has nothing or something else: px as 1/96 inch, or kb as kilobarns.
+_MEANINGS = {
+    "w": "week",
+    "y": "year",
+    "px": "pixel",
+    "gr": "gram",
+    "MG": "mg",
+    "MS Ms": "ms",
+    "Cal calorie calories": "kcal",
+    "cal": "kilocalories thermochemical_calories",
+    "ton tons": "tonnes short_tons",
+    "KB kb": "kB",
+    "gb": "GB",
+    "mb": "MB millibar",
+    "Kb": "kilobytes kilobits",
+    "Mb": "megabytes megabits",
+    "Gb": "gigabytes gigabits",
+    "NM Nm": "nmi nanometres",
+    "ML Ml": "millilitres megalitres",
+    "Mm": "millimetres megametres",
+    "Mg": "milligrams megagrams",
+}
+_MEANT = {unit: meanings.split() for units, meanings in _MEANINGS.items() for unit in units.split()}
 # Only simple units are accepted, since they are shown in charts and Pint would evaluate arithmetic in them.
 _PART = r"(?:°?[^\W\d_]{1,20}[23]?|[%‰°$€£¥])"
 _WITH_FACTOR = re.compile(r"×?(\d{1,9}(?:\.\d{1,12})?) ?([^\W\d_]\S*)")
@@ -69,9 +94,26 @@ def is_length(unit: str) -> bool:
     return symbol_of(without_factor(unit)[1]) in _LENGTHS
 
 
-@lru_cache(maxsize=256)
+def may_be_nautical(*units: str) -> bool:
+    """Whether "nm" meets a unit of maps. Sailors and pilots write it for nautical miles."""
+    return "nm" in units and not {"m", "km", "ft", "yd", "mi", "nmi"}.isdisjoint(map(symbol_of, units))
+
+
 def conversion(source: str, target: str) -> Conversion | None:
-    """The conversion from one unit to another, or None if there is none."""
+    """The conversion from one unit to another, or None. A unit that has two meanings is refused."""
+    if may_be_nautical(source, target):
+        raise _doubt("nm", _MEANT["NM"])
+    return literal_conversion(source, target)
+
+
+def _doubt(unit: str, meanings: list[str]) -> InputError:
+    either = " or ".join(meanings).replace("nmi", "nautical miles (nmi)").replace("_", " ")
+    return InputError(f"The unit {quoted(unit)} can mean {either}. Spell it out, or give a bare number.")
+
+
+@lru_cache(maxsize=256)
+def literal_conversion(source: str, target: str) -> Conversion | None:
+    """As `conversion`, but "nm" is always nanometres."""
     if source == target:
         return Conversion(1.0)
     source, target = symbol_of(source), symbol_of(target)
@@ -81,14 +123,23 @@ def conversion(source: str, target: str) -> Conversion | None:
         return Conversion(1.0)
     (given, plain_source), (wanted, plain_target) = without_factor(source), without_factor(target)
     if (plain_source, plain_target) != (source, target):
-        plain = conversion(plain_source, plain_target)
+        plain = literal_conversion(plain_source, plain_target)
         return plain and Conversion(plain.factor * given / wanted, plain.offset / wanted)
-    # Units are also tried in lower case, as for "KM". "NM" is not: it may be nautical miles or nanometres.
-    lowered = [unit if unit == "NM" else unit.lower() for unit in (source, target)]
-    for pair in [(source, target), (lowered[0], target), (source, lowered[1]), lowered]:
-        if found := _with_pint(*(_FOR_PINT.get(unit, unit) for unit in pair)):
-            return found
-    return Conversion(1.0) if lowered[0] == lowered[1] else None
+    for pair in product(_spellings(source), _spellings(target)):
+        meanings = [_MEANT.get(unit, [unit]) for unit in pair]
+        found = set(filter(None, (_with_pint(*meant) for meant in product(*meanings))))
+        if len(found) > 1:
+            raise _doubt(*max(zip(pair, meanings, strict=True), key=lambda each: len(each[1])))
+        if found:
+            return found.pop()
+    return Conversion(1.0) if _spellings(source)[-1] == _spellings(target)[-1] else None
+
+
+def _spellings(unit: str) -> list[str]:
+    """A unit is also tried in lower case, as for "KM". In mM or mS the capital was meant."""
+    if unit in _MEANT or re.fullmatch("[mµμunp][A-Z]", unit):
+        return [unit]
+    return [unit.lower()] if len(unit) > 3 and unit.lower() in _MEANT else [unit, unit.lower()]
 
 
 @cache

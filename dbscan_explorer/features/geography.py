@@ -25,9 +25,9 @@ _AXIS_SPELLINGS = {
     r"\b(pos|position|coord|loc|centroid|center|centre|utm|point)([xyz])\b": r"\1 \2",
     r"^([xyz])(?:nm|um)$": r"\1 position",
     r"^([xyz])c$": r"\1 corrected",  # Nikon's name for an axis corrected for drift
-    r"^centroid 0$": "centroid x",  # scikit-image numbers its axes
-    r"^centroid 1$": "centroid y",
-    r"^centroid 2$": "centroid z",
+    r"^(centroid|point)s? 0$": r"\1 x",  # scikit-image and ParaView number their axes
+    r"^(centroid|point)s? 1$": r"\1 y",
+    r"^(centroid|point)s? 2$": r"\1 z",
 }
 _AXIS_PATTERNS = [(re.compile(pattern), words) for pattern, words in _AXIS_SPELLINGS.items()]
 

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 
 from dbscan_core.constraints import Constraints
-from dbscan_explorer.features.columns import column_of
+from dbscan_explorer.features.columns import column_of, kind_of
+from dbscan_explorer.recipe import Space
 from dbscan_explorer.tables import Table
+from dbscan_explorer.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +30,37 @@ class Groups:
         return np.array([known.get(key, -1) for key in self.keys], np.int64)[self.codes]
 
 
-def is_blank(table: Table, column: str) -> np.ndarray:
+def _values(table: Table, space: Space, column: str) -> pd.Series:
+    """The column, with one plain space between its words and none around them."""
     cells = column_of(table, column)
+    if space.exact_groups or kind_of(table, column) != "text":
+        return cells
+    spelled = {text: " ".join(text.split()) for text in cells.dropna().unique().tolist()}
+    return cells if all(text == plain for text, plain in spelled.items()) else cells.map(spelled)
+
+
+def lookalike_notes(table: Table, space: Space) -> list[str]:
+    """For each column of groups, a sentence on the first two values that may be one, typed in two ways."""
+    notes = []
+    for column in (column for column in space.by if kind_of(table, column) == "text"):
+        seen: dict[str, str] = {}
+        for text in _values(table, space, column).dropna().unique().tolist():
+            first = seen.setdefault(" ".join(normalize("NFC", text).casefold().split()), text)
+            if first != text:
+                how = "case" if first.casefold() == text.casefold() else "spaces or how an accent is stored"
+                pair = f"{quoted(first)} and {quoted(text)} in {quoted(column)}"
+                notes.append(f"{pair} differ only in {how}, and are separate groups.")
+                break
+    return notes
+
+
+def is_blank(table: Table, space: Space, column: str) -> np.ndarray:
+    cells = _values(table, space, column)
     return (cells.isna() | cells.isin([""])).to_numpy()
 
 
-def find_groups(table: Table, by: tuple[str, ...], rows: np.ndarray) -> Groups:
-    frame = table.frame[list(dict.fromkeys(by))].take(rows)
+def find_groups(table: Table, space: Space, rows: np.ndarray) -> Groups:
+    frame = pd.DataFrame({column: _values(table, space, column) for column in space.by}).take(rows)
     codes = frame.groupby(list(frame.columns), observed=True).ngroup().to_numpy()
     members = np.empty(codes.max() + 1, np.int64)
     members[codes] = np.arange(len(codes))

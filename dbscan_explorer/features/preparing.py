@@ -77,7 +77,7 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
     filtered = len(kept) - np.count_nonzero(kept)
     skipped: dict[str, int] = {}
     for name in [*numbers, *space.by]:
-        unusable = kept & (~np.isfinite(numbers[name]) if name in numbers else is_blank(table, name))
+        unusable = kept & (~np.isfinite(numbers[name]) if name in numbers else is_blank(table, space, name))
         if unusable.any():
             skipped[name] = int(np.count_nonzero(unusable))
             kept &= ~unusable
@@ -121,7 +121,7 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
         rows, values, points = rows[directed], values[directed], points[directed]
         weights = None if weights is None else weights[directed]
         numbers = {name: numbers[name][directed] for name, _ in space.within}
-    groups = find_groups(table, space.by, rows) if space.by else None
+    groups = find_groups(table, space, rows) if space.by else None
     codes = (groups.codes_among(first.groups) if first and first.groups else groups.codes) if groups else None
     sizes = [widened(limit, numbers[name]) for name, limit in space.within]
     if first and first.constraints:

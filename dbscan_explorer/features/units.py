@@ -11,10 +11,18 @@ import pandas as pd
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import column_of, is_moment, kind_of, local_seconds, numbers_of
-from dbscan_explorer.features.conversion import Conversion, conversion, is_length, symbol_of, without_factor
+from dbscan_explorer.features.conversion import (
+    Conversion,
+    conversion,
+    is_length,
+    literal_conversion,
+    may_be_nautical,
+    symbol_of,
+    without_factor,
+)
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.tables import Table
-from dbscan_explorer.tables.numbers import unit_in_name
+from dbscan_explorer.tables.numbers import is_mistakable, unit_in_name
 from dbscan_explorer.tables.times import epoch_unit, with_epoch
 from dbscan_explorer.wording import quoted
 
@@ -26,9 +34,13 @@ _SECONDS = {"year": 31_557_600, "day": 86_400, "hour": 3600, "minute": 60, "seco
 _LARGER = {"m": {"km": 1000}, "s": {"days": 86_400, "h": 3600, "min": 60}}
 # Besides lengths, these count as units at the end of a name. "min" and "in" do not, as they are mostly words.
 _SUFFIX = re.compile(
-    r"(?i)[mk]?g|(?:kilo)?grams?|oz|lbs?|pounds?|m?s|secs?|(?:milli)?seconds|minutes?|hrs?|ml|lit(?:re|er)s?"
-    r"|hours|days|weeks|years|yrs|%|°[cf]|deg|usd|eur|gbp|hz|kwh?|[hk]pa|pp[mb]|mph|kmh|kph|km/h|m/s|[br]pm"
-    r"|db|px|kcal|mmhg"
+    r"m?[gs]|[mµμunp]M|N[Mm]|(?i:kg|(?:kilo)?grams?|oz|lbs?|pounds?|secs?|(?:milli)?seconds|minutes?|hrs?|ml"
+    r"|lit(?:re|er)s?|hours|days|weeks|years|yrs|%|°[cf]|deg|usd|eur|gbp|hz|kwh?|[hk]pa|pp[mb]|mph|kmh|kph"
+    r"|km/h|m/s|[br]pm|db|px|kcal|calories|mmhg|[kmg]b)"
+)
+# M and MM are also millions and molar, so in capitals they are lengths only after the name of one.
+_LENGTH_IN_CAPITALS = re.compile(
+    r"(?i:(?:.*[\W_])?(?:[xyz]|(?:east|north|dist|elev|alt)[a-z]*|length|width|height|depth))[\W_]+[MU]?M\)?"
 )
 _QUANTITY = re.compile(r"\s*([$€£]?)\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*([^\d\s,.].*?)?\s*")
 has_zone = re.compile(r"(?:UTC|:\d\d(?:\.\d+)? ?(?:Z|[-+][\d:]+))$").search
@@ -39,11 +51,17 @@ def unit_named(column: str) -> str:
     """The unit in a name such as bill_length_mm or "weight (kg)"; "" where there is none."""
     if unit := unit_in_name(column):
         return unit
-    last = re.search(r"(?<!per)[_ .]([^_ .()]+)$|\(([^()]+)\)$|^[xyz](nm|um)$", column)
-    word = next(filter(None, last.groups())) if last else ""
-    if is_length(word.lower()) and word.lower() not in ("in", "pc"):
-        return word.lower()
+    if is_mistakable(column, word := _last_word(column)):
+        return ""
+    has_lost_case = not re.fullmatch(r"(?i)[mnuµμ]?m", word) or _LENGTH_IN_CAPITALS.fullmatch(column)
+    if is_length(length := word.lower() if has_lost_case else word) and length not in ("in", "pc"):
+        return length
     return word if _SUFFIX.fullmatch(word) else ""
+
+
+def _last_word(column: str) -> str:
+    last = re.search(r"[_ .]([^_ .()]+)$|\(([^()]+)\)$|^[xyz](nm|um)$", column)
+    return next(filter(None, last.groups())) if last else ""
 
 
 def name_without_unit(column: str) -> str:
@@ -78,7 +96,8 @@ def common_length_unit(table: Table, columns: Sequence[str]) -> str | None:
     """If the columns are lengths in different units, the plain unit of the first of them in the table."""
     units = [symbol_of(measured_in(table, column)) for column in table.frame.columns if column in columns]
     plain = without_factor(units[0])[1] if units else ""
-    return plain if set(units) - {plain} and all(map(is_length, units)) else None
+    are_lengths = all(map(is_length, units)) and not may_be_nautical(*units)
+    return plain if set(units) - {plain} and are_lengths else None
 
 
 def sizes_of_common_unit(table: Table, space: Space) -> list[float]:
@@ -86,7 +105,9 @@ def sizes_of_common_unit(table: Table, space: Space) -> list[float]:
     sizes = []
     for column in space.columns:
         own, common = measured_in(table, column, space), space.common_unit or ""
-        if not own or (change := conversion(common, own)) is None:
+        if not is_length(own) and is_length(word := _last_word(column).lower()):
+            own = word  # as in a recipe of 0.2.0, which took any such word for a length
+        if not own or (change := literal_conversion(common, own)) is None:
             raise InputError(
                 f"Column {quoted(column)} is not in a unit that can be turned into {quoted(common)}. "
                 f"State its unit {_HOW_TO_STATE}."
@@ -123,7 +144,11 @@ def _converted(number: float, unit: str, own: str, what: str, is_span: bool = Tr
             f"{what} is in {quoted(unit)}, but the column names no unit. "
             f"State the column's unit {_HOW_TO_STATE}, or give a bare number."
         )
-    if (change := conversion(unit, own)) is None:
+    try:
+        change = conversion(unit, own)
+    except InputError as error:
+        raise InputError(f"{what} is unclear. {error}") from error
+    if change is None:
         raise InputError(f"{what} is in {quoted(unit)}, which cannot be turned into the unit {quoted(own)}.")
     if change == Conversion(1.0):
         return number

@@ -99,7 +99,9 @@ def offered_data(result: Result, language: str, source: Source) -> tuple[ScriptD
         if is_named_truly and _reads_alike(table, result.recipe.space, language, name):
             return ScriptData((name,), "own", options), lambda: own
     if language == "python":  # Parquet keeps units and types
-        reading = replace(options, sheet=None, header_row=None, separator=None, encoding=None)
+        reading = replace(
+            options, sheet=None, header_row=None, separator=None, encoding=None, skip_lines=None
+        )
         name = file_name(table, "data", "parquet")
         return ScriptData((name,), "package", reading), partial(to_parquet, table, {})
     comment = "This file holds the values as the app read them. The Export page offers it beside the script."

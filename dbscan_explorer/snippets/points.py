@@ -42,6 +42,7 @@ def on_its_points(result: Result) -> Result:
         weights=old.weights,
         within=old.within,
         by=old.by,
+        exact_groups=old.exact_groups,
         missing_codes=old.missing_codes if old.normal else (),
         scored=old.scored,
         normal=old.normal,

@@ -152,6 +152,8 @@ def _functions(plan: Plan) -> Iterator[str]:
     if any(step.space.by for step in plan.steps):
         yield "\n\ndef groups(name):"
         yield f"    cells = {_texts(plan, 'name')}"
+        if not any(step.space.exact_groups for step in plan.steps):
+            yield "    cells = cells.map(lambda text: ' '.join(text.split()))"
         yield "    return np.where(cells == '', np.nan, pd.factorize(cells)[0])"
 
 

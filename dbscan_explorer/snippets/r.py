@@ -133,7 +133,10 @@ def _functions(plan: Plan) -> Iterator[str]:
         yield '  ifelse(is.na(zoned), read(dates, "%Y-%m-%d %H:%M:%OS"), zoned)'
         yield "}"
     if any(step.space.by for step in plan.steps):
-        yield f'groups <- function(name) as.integer(factor({_texts(plan, "name")}, exclude = ""))'
+        texts = _texts(plan, "name")
+        if not any(step.space.exact_groups for step in plan.steps):
+            texts = r'trimws(gsub("[\\h\\v]+", " ", table[[name]], perl = TRUE))'
+        yield f'groups <- function(name) as.integer(factor({texts}, exclude = ""))'
 
 
 def _texts(plan: Plan, name: str) -> str:

@@ -138,6 +138,7 @@ def _contents(text: bytes) -> _Contents:
             raise InputError(_DAMAGED)
         version = checked_value(content.pop("version", None), int, "")
         if version == VERSION:
+            recipe_file.migrate_reading(content)
             return checked_value(content, _Contents, "")
     except (ValueError, RecursionError) as error:
         raise InputError(_DAMAGED) from error

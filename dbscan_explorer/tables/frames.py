@@ -79,6 +79,8 @@ def _name(label: Any) -> str:
 def _column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     # Without a copy Arrow would share the caller's memory, and the table would change with their frame.
     column = column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column.copy()
+    if isinstance(column.dtype, np.dtype) and not column.dtype.isnative:  # as FITS files give them
+        column = column.astype(column.dtype.newbyteorder("="))
     if _has_spans(column):
         return _as_words(column)
     with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.grid import TextRow
 from dbscan_explorer.tables.kinds import (
     VALUES,
@@ -109,10 +110,11 @@ def usual_width(rows: list[list[str]], preferred: int | None = None) -> int:
     return max(votes, key=lambda width: (votes[width], width == preferred))
 
 
-def find_header(rows: list[TextRow], chosen_line: int | None, separator: str | None) -> Header:
-    """The header. `chosen_line` is the line of names that the user set: 0 for none, None to detect it."""
-    rows = [row for row in rows if filled(row.cells)]
-    content = [row for row in rows if not is_comment(row.cells, separator)]
+def find_header(rows: list[TextRow], options: ReadOptions, separator: str | None) -> Header:
+    """The header, within what the options say of the line of names and the lines to skip."""
+    rows, chosen_line = [row for row in rows if filled(row.cells)], options.header_row
+    content = [row for row in rows if row.line > (options.skip_lines or 0)]
+    content = [row for row in content if not is_comment(row.cells, separator)]
     if not content:
         raise InputError("There are no rows of data.")
     # A cell such as #FF0000 also starts with #, so such a row is a comment only if its width is unusual.
@@ -124,13 +126,22 @@ def find_header(rows: list[TextRow], chosen_line: int | None, separator: str | N
             raise InputError(f"Line {chosen_line:,} is set as the header row, but holds no names.")
         return _header_at(names, rows, content)
     body = _Body(content)
-    last_gap = max(_gaps(content[:_MOST_TITLE_ROWS]), default=0)
-    first = next((row for at, row in enumerate(content) if not body.is_title(row, at < last_gap)), content[0])
+    first = _below_preamble(content, body) if options.skip_lines is None else content[0]
     if chosen_line is None:
         names = _worded_names(content, body) or _numbered_names(first, body) or _over_index(first, body)
+        if names and options.skip_lines is not None and names is not first:
+            names = first if body.could_be_names(first) else None
         if names := names or _commented_names(rows, first, body):
             return _header_at(names, rows, content)
     return Header(0, [""] * body.width, [], first.line, body.width, rows.index(first))
+
+
+def _below_preamble(rows: list[TextRow], body: _Body) -> TextRow:
+    """The first row that is no title. Lines of numbers in another width count too, among as many titles."""
+    last_gap = max(_gaps(rows[:_MOST_TITLE_ROWS]), default=0)
+    others = [at for at, row in enumerate(rows) if not body.is_title(row, at < last_gap)] or [0]
+    start = next((at for at in others if len(rows[at].cells) == body.width), others[0])
+    return rows[start if 2 * others.index(start) <= start else others[0]]
 
 
 def _header_at(names: TextRow, rows: list[TextRow], content: list[TextRow]) -> Header:
@@ -161,10 +172,10 @@ def _worded_names(rows: list[TextRow], body: _Body) -> TextRow | None:
     start = next((index for index, row in enumerate(rows) if body.is_plainly_data(row)), len(rows))
     candidates: list[TextRow] = []
     for row, following in pairwise(rows[: start + 1]):
-        is_set_apart = following.line > row.next_line
-        if not body.could_be_names(row) or (
-            is_set_apart and len(row.cells) != body.width and not _gaps(rows[start:])
-        ):
+        is_set_apart = following.line > row.next_line and not _gaps(rows[start:])
+        is_among_titles = len(following.cells) not in (body.width, len(row.cells))
+        is_title = len(row.cells) != body.width and (is_set_apart or is_among_titles)
+        if is_title or not body.could_be_names(row):
             continue
         is_under_names = bool(candidates) and candidates[-1].next_line == row.line
         if not is_under_names or _takes_over(row, candidates[-1], body):

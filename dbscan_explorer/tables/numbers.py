@@ -11,14 +11,14 @@ from dbscan_explorer.tables.arrays import blanked, flags, matches, sample, try_c
 
 # These patterns are read by both Python and Arrow (RE2), so they keep to what the two share.
 _SPACES = " \u00a0\u202f\u2009"
-_GROUPERS = f"{_SPACES}'’"
+GROUPERS = f"{_SPACES}'’"
 _GAP = f"[{_SPACES}]*"
 _SIGN = "[-+−–]?"
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _INFINITY = "(?i:inf|infinity)"
 _UNSIGNED = {
-    ".": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[,{_GROUPERS}]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.\d*)?|\.\d+)",
-    ",": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[.{_GROUPERS}]\d{{3}})+)(?:,\d+)?|,\d+)",
+    ".": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[,{GROUPERS}]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})(?:\.\d*)?|\.\d+)",
+    ",": rf"(?:(?:\d+|[1-9]\d{{0,2}}(?:[.{GROUPERS}]\d{{3}})+)(?:,\d+)?|,\d+)",
 }
 _BARE = {mark: f"[-+]?(?:{digits}{_EXPONENT}|{_INFINITY})" for mark, digits in _UNSIGNED.items()}
 _CURRENCY = (
@@ -36,11 +36,21 @@ NUMBER = (
 )
 _BRACKETED = re.compile(r"(?s).+?(?:\[(?P<square>[^\[\]]{1,12})\]|(?P<gap> ?)\((?P<round>[^()]{1,12})\))")
 _WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
-_LENGTH_AT_END = re.compile(r"(?s).+(?<!per)[ _](nm|[µμu]m|mm|cm|km)")
+_LENGTH_AT_END = re.compile(r"(?s).+[ _](nm|[µμu]m|mm|cm|km)")
+# In speed_m_s, co2_g_km and price_per_100_g the last word is only what the unit is divided by.
+_RATIO = re.compile(
+    r"(?i)(?<![a-z])per[ _.]|(?:[ _.](?:l|w|j|n|v|rad)|(?<![a-z])(?:[kcmµμun]?[mg][23]?|[mµμu]l|[mµμun]?mol"
+    r"|ft|mi|lbs?|deg|px|kwh?|usd|eur|counts?))[ _.][^ _.(\[]+$"
+)
+# After these words the letters mean something else: millions, months, minutes, or metres a second.
+_DOUBTS = {
+    ("m", "mm"): "revenue revenues sales profit income budget cost gdp pop population age time duration",
+    ("m", "km", "s", "ms"): "speed velocity vel wind windspeed",
+}
 _is_known_unit = re.compile(
     rf"{UNIT}|Å|(?:micro|milli|kilo|nano)?met(?:er|re)s?|microns?|feet|pixels?|degrees"
 ).fullmatch
-_DIGITS = rf"(?P<digits>[.,]?\d(?:[\d.,{_GROUPERS}]*\d)?{_EXPONENT})"
+_DIGITS = rf"(?P<digits>[.,]?\d(?:[\d.,{GROUPERS}]*\d)?{_EXPONENT})"
 _SIGNS = {"": "", "+": "", "-": "-", "−": "-", "–": "-", "()": "-"}
 
 
@@ -63,9 +73,17 @@ def read_numbers(text: pa.Array, mark: str) -> tuple[pa.Array, str]:
     text, unit = _undress(text)
     text = blanked(text, ~matches(text, _BARE[mark]))
     text = pc.replace_substring(text, "," if mark == "." else ".", "")
-    if flags(pc.match_substring_regex(text, f"[{_GROUPERS}]")).any():
-        text = pc.replace_substring_regex(text, f"[{_GROUPERS}]", "")
+    if flags(pc.match_substring_regex(text, f"[{GROUPERS}]")).any():
+        text = pc.replace_substring_regex(text, f"[{GROUPERS}]", "")
     return cast_plain(text, mark), unit
+
+
+def is_mistakable(name: str, unit: str) -> bool:
+    """Whether the rest of a name casts doubt on the unit that it ends in."""
+    if name.endswith(unit) and _RATIO.search(name):
+        return True
+    quantity = re.findall("[a-z]+", name.removesuffix(")").removesuffix(unit).lower())[-1:]
+    return any(unit.lower() in units and {*quantity} & {*words.split()} for units, words in _DOUBTS.items())
 
 
 def unit_in_name(name: str) -> str:
@@ -75,10 +93,11 @@ def unit_in_name(name: str) -> str:
         if parts["square"]:
             return "" if re.fullmatch(r"[-\d\s,:]*", unit) else unit
         # "CO(GT)" and "f(t)" name no unit; "flow (m3/s)" does.
-        is_unit = re.search("[/°²³]", unit) if parts["gap"] else False
-        return unit if is_unit or (_is_known_unit(unit) and (parts["gap"] or unit != "t")) else ""
+        is_unit = bool(parts["gap"] and re.search("[/°²³]", unit))
+        is_unit |= bool(_is_known_unit(unit) and (parts["gap"] or unit != "t"))
+        return unit if is_unit and not is_mistakable(name, unit) else ""
     length = _LENGTH_AT_END.fullmatch(name)
-    return length[1] if length else ""
+    return length[1] if length and not is_mistakable(name, length[1]) else ""
 
 
 def _weigh_marks(text: pa.Array) -> Mark:

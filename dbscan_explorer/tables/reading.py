@@ -100,7 +100,8 @@ def _closest_grid(data: bytes, first: Table, options: ReadOptions) -> tuple[RawG
     wanted = set(first.cells.column_names)
     found: list[tuple[int, RawGrid, list[str]]] = []
     errors: dict[tuple[str, ...], InputError] = {}
-    for fields in (("sheet",), (), ("encoding",), ("sheet", "header_row", "separator", "encoding")):
+    layout = ("sheet", "skip_lines", "header_row", "separator", "encoding")
+    for fields in (("sheet",), (), ("encoding",), layout):
         taken = {name: getattr(first.options, name) for name in fields if getattr(options, name) is None}
         taken = {name: value for name, value in taken.items() if value is not None}
         is_tried = any(replace(grid.options, **taken) == grid.options for _, grid, _ in found)
@@ -136,6 +137,8 @@ def _check(options: ReadOptions) -> None:
         raise InputError("The decimal mark must be a point or a comma.")
     if options.date_order not in (None, *DATE_ORDERS):
         raise InputError(f"The date order must be one of {', '.join(DATE_ORDERS)}.")
+    if not 0 <= (options.skip_lines or 0) <= limits.MAX_ROWS:
+        raise InputError(f"The number of lines to skip must be from 0 to {limits.MAX_ROWS:,}.")
     if not 0 <= (options.header_row or 0) <= limits.MAX_ROWS:
         raise InputError(
             "The header row must be a line of the file, counted from 1, or 0 where there is none."

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from dbscan_explorer.tables.grid import TextRow
 from dbscan_explorer.tables.header import usual_width
-from dbscan_explorer.tables.kinds import CellKind, filled, kind_of, starts_like_comment
+from dbscan_explorer.tables.kinds import CellKind, filled, has_value, kind_of, starts_like_comment
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # by precedence
 _JUDGED_ROWS = 60
@@ -54,6 +54,7 @@ class Dialect(NamedTuple):
 def find_dialect(head: bytes, separator: str | None) -> Dialect:
     # Lines within a quoted cell are not rows, and could outnumber the real ones, so they are hidden.
     head = _QUOTED_CELL.sub(lambda cell: b'"text"' if b"\n" in cell[0] else cell[0], head)
+    head = re.sub(rb"(?i)SRID=\d+;", b"", head)  # PostGIS writes it before a shape, within the cell
     lines = [line for line in head.splitlines() if filled([line.decode(errors="replace")])]
     content = [line for line in lines if not starts_like_comment(line.decode(errors="replace"))]
     lines = (content if len(content) > 1 else lines)[: 5 * _JUDGED_ROWS]
@@ -81,7 +82,10 @@ def _merit(dialect: Dialect, text: bytes) -> float:
     rivals = "\t;|," if dialect.separator == " " else "\t;|"
     uncut = sum(any(rival in cell for rival in rivals) for cell in texts) / len(cells)
     has_names = width - len(rows[0]) in (0, 1) and len(rows[0]) > 1
-    return 1 + 2 * len(even) / len(rows) + values - uncut + has_names / 4
+    # Where the names hold no other separator and fit every row, any other is part of a cell, as in "red;2".
+    is_sole = not has_value(rows[0]) and not re.search(r"[\t;|,]", "".join(rows[0]))
+    is_proven = is_sole and len(even) == len(rows) and dialect.separator != " "
+    return 1 + 2 * len(even) / len(rows) + values - uncut + has_names / 4 + 2 * is_proven
 
 
 def _is_one_column(lines: list[str]) -> bool:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from os import PathLike
@@ -15,11 +16,11 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.wording import quoted
 
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "cp932", "cp949", "gb18030")
 CHUNK_BYTES = 2**24
 _GZIP_CHUNK_BYTES = 2**18
 _KEPT_BYTES = 2**27
+_LETTERS_THEN_SIGNS = (rb"[\xc3-\xe1\xe3-\xff]", rb"[\xc2\xe2]")  # by their first byte in UTF-8
+_BETWEEN_WORDS = rb"[^\w\x80-\xff]"
 PathOrBytes = str | PathLike[str] | bytes
 
 
@@ -37,9 +38,7 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str | None]:
     """The text as UTF-8 without a byte-order mark, and the encoding that it came in, or None for no text."""
     if encoding is None:
         # A data logger that preallocates its file leaves NULs after the text.
-        found = chardet.detect(
-            data.rstrip(b"\0"), include_encodings=ENCODINGS, max_bytes=len(data), compat_names=False
-        )
+        found = chardet.detect(data.rstrip(b"\0"), max_bytes=len(data), compat_names=False)
         encoding = found["encoding"]
     if encoding is None:
         return data, None
@@ -55,6 +54,16 @@ def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str | None]:
         raise InputError(f"Line {line:,} is not {encoding} text. Set another encoding.") from error
     except (LookupError, ValueError) as error:
         raise InputError(f"{quoted(encoding)} is not a known encoding. Try utf-8 or cp1252.") from error
+
+
+def encoding_remark(utf8: bytes, encoding: str) -> str:
+    """The encoding's name. A wrong guess shows only in words beyond ASCII, so one of them is quoted."""
+    if codecs.lookup(encoding).name.startswith("utf") or utf8.isascii():
+        return encoding
+    start = next(filter(None, (re.search(lead, utf8) for lead in _LETTERS_THEN_SIGNS))).start()
+    before = re.split(_BETWEEN_WORDS, utf8[max(start - 20, 0) : start])[-1]
+    word = before + re.split(_BETWEEN_WORDS, utf8[start : start + 30])[0]
+    return f"{encoding} (as in {quoted(word.decode(errors='ignore'))})"
 
 
 def valid_utf8(text: str) -> str:

@@ -40,7 +40,7 @@ class RaggedError(InputError):
         super().__init__(
             f"Line {row.line:,} has {counted(len(row.cells), 'cell')} where the table has {width:,}: "
             f"{quoted(' | '.join(row.cells))}. Look there for a missing or extra separator or quote, "
-            "or set the separator or the header row."
+            "or set the separator, the header row or the lines to skip."
         )
 
 

@@ -92,8 +92,21 @@ def decoded(column: pa.ChunkedArray) -> pa.Array:
         values = pa.string() if is_text(kind) else kind
         parts = [chunk.dictionary.cast(values).take(chunk.indices) for chunk in column.chunks]
         return decoded(pa.chunked_array(parts, values))
-    column = column.cast(pa.string()) if is_text(column.type) else column
+    column = column.cast(pa.string() if is_text(column.type) else _without_views(column.type))
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def _without_views(kind: pa.DataType) -> pa.DataType:
+    """Polars hands over text and bytes as views, also in lists, and few of Arrow's functions take them."""
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _without_views(kind.value_type), kind.ordered)
+    if pa.types.is_string_view(kind) or pa.types.is_binary_view(kind):
+        return pa.string() if is_text(kind) else pa.binary()
+    parts = [kind.field(index) for index in range(kind.num_fields)]
+    plain = [part.with_type(_without_views(part.type)) for part in parts]
+    if plain == parts or pa.types.is_map(kind):
+        return kind
+    return pa.struct(plain) if pa.types.is_struct(kind) else pa.large_list(plain[0])
 
 
 def in_calendar(moments: pa.Array) -> pa.Array:

@@ -6,17 +6,19 @@ import shutil
 import stat
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dbscan_core.parallel import THREADS, checkpoint
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.arrays import flags, map_on_threads, matches, try_cast
+from dbscan_explorer.tables.arrays import blanked, flags, map_on_threads, matches, trimmed, try_cast
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.kinds import MISSING_WORDS
-from dbscan_explorer.tables.numbers import NUMBER
+from dbscan_explorer.tables.numbers import GROUPERS, NUMBER, read_numbers
 from dbscan_explorer.tables.table import Table
-from dbscan_explorer.tables.typed import as_text, decoded, is_number, is_text
+from dbscan_explorer.tables.typed import as_text, decoded, is_number, is_number_list, is_text
+from dbscan_explorer.wording import counted
 
 _ROWS_A_BATCH = 2**16
 _BYTES_A_BATCH = 2**24
@@ -43,25 +45,42 @@ def has_plain_values(table: Table, name: str, cells: pa.Array) -> bool:
     return is_text(cells.type) and name in table.frame and name not in table.derived.values()
 
 
-def to_csv(table: Table, added: dict[str, pa.Array], *, byte_order_mark: bool = False) -> bytes:
-    """Comma-separated UTF-8. The only change to a cell is an apostrophe before formula-like text.
+def to_csv(
+    table: Table, added: dict[str, pa.Array], *, byte_order_mark: bool = False, verbatim: bool = False
+) -> bytes:
+    """UTF-8 with commas and decimal points, and an apostrophe before formula-like text.
 
-    Excel needs the byte-order mark to show accents, and many other programs take it for part of a name.
+    Excel needs the byte-order mark to show accents, and many other programs take it for part of a name. With
+    the mark, a table of decimal commas keeps them, between semicolons. `verbatim` changes no cell.
     """
     cells = with_columns(table, added)[0]
-    header = ",".join(_csv_cells(pa.array(cells.column_names)).to_pylist()) + "\n"
+    separator = ";" if byte_order_mark and table.options.decimal == "," else ","
+    if table.options.decimal != ".":
+        cells = _with_decimal_mark(table, cells, "," if separator == ";" else ".", verbatim)
+    header = separator.join(_csv_cells(pa.array(cells.column_names), separator, verbatim).to_pylist()) + "\n"
     rows = max(1, min(_ROWS_A_BATCH, _BYTES_A_BATCH * cells.num_rows // max(cells.nbytes, 1)))
     starts = range(0, cells.num_rows, rows)
+
+    def lines_from(start: int) -> pa.Buffer:
+        return _csv_lines(cells.slice(start, rows), separator, verbatim)
+
     # Batches are written a few at a time, since joining them all would hold the file in memory twice.
     sink = io.BytesIO()
     sink.write(header.encode("utf-8-sig" if byte_order_mark else "utf-8"))
     for first in range(0, len(starts), THREADS):
         checkpoint("Writing", first / len(starts))
-        some = starts[first : first + THREADS]
-        sink.writelines(
-            map_on_threads(lambda at: _csv_lines(cells.slice(at, rows)), some, cells.num_rows, None)
-        )
+        sink.writelines(map_on_threads(lines_from, starts[first : first + THREADS], cells.num_rows, None))
     return sink.getvalue()
+
+
+def apostrophe_sentence(table: Table, added: dict[str, pa.Array]) -> str:
+    """How many cells `to_csv` changes so that no spreadsheet runs them; "" if there are none."""
+    cells = with_columns(table, added)[0]
+    worded = [each for each in cells.columns if not (is_number(each.type) or is_number_list(each.type))]
+    texts = [pa.array(cells.column_names), *(as_text(decoded(each)) for each in worded)]
+    count = sum(int(_like_formulas(text).sum()) for text in texts)
+    changed = f"In CSV, an apostrophe is put before {counted(count, 'cell')}"
+    return f"{changed} that a spreadsheet could take for a formula." if count else ""
 
 
 def to_parquet(table: Table, added: dict[str, pa.Array]) -> bytes:
@@ -120,23 +139,54 @@ def _replace(target: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def _csv_lines(cells: pa.Table) -> pa.Buffer:
+def _with_decimal_mark(table: Table, cells: pa.Table, mark: str, verbatim: bool) -> pa.Table:
+    """The cells with one decimal mark in all numbers. `verbatim` leaves those that came as text."""
+    for index, name in enumerate(cells.column_names):
+        is_read = has_plain_values(table, name, cells[name]) and table.frame[name].dtype.kind in "if"
+        if pa.types.is_floating(cells[name].type) and mark == ",":
+            column = as_text(decoded(cells[name]))
+        elif is_read and not verbatim:
+            column = _with_points(decoded(cells[name]), table.values(name))
+        else:
+            continue
+        column = pc.replace_substring_regex(column, r"\.(\d)", r",\1") if mark == "," else column
+        cells = cells.set_column(index, name, column)
+    return cells
+
+
+def _with_points(text: pa.Array, values: pa.Array) -> pa.Array:
+    """1.234,50 as 1234.50. Sheets and joined files can mix the marks, so each cell is held to its value."""
+    ungrouped = pc.replace_substring_regex(text, rf"[.{GROUPERS}](\d{{3}})", r"\1")
+    pointed = pc.replace_substring(ungrouped, ",", ".")
+    read = read_numbers(blanked(trimmed(pointed), flags(values.is_null())), ".")[0]
+    is_same = read.to_numpy(zero_copy_only=False) == values.to_numpy(zero_copy_only=False)
+    is_code = flags(values.is_null()) & matches(text, NUMBER)  # such as -200,0, which stands for "missing"
+    return pc.if_else(is_same | is_code, pointed, text)
+
+
+def _csv_lines(cells: pa.Table, separator: str, verbatim: bool) -> pa.Buffer:
     # Arrow's own writer would put every text in quotes, and all cells of a text file are text.
-    columns = [_csv_cells(decoded(column)) for column in cells.columns]
+    columns = [_csv_cells(decoded(column), separator, verbatim) for column in cells.columns]
     columns[-1] = pc.binary_join_element_wise(columns[-1], "\n", "")
-    lines = pc.binary_join_element_wise(*columns, ",")
+    lines = pc.binary_join_element_wise(*columns, separator)
     return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 
 
-def _csv_cells(cells: pa.Array) -> pa.Array:
+def _like_formulas(text: pa.Array) -> np.ndarray:
+    risky = flags(pc.match_substring_regex(text, _FORMULA_START)).copy()
+    if risky.any():
+        are_numbers = try_cast(suspects := text.filter(risky), pa.float64()) is not None
+        risky[risky] = False if are_numbers else ~matches(suspects, _HARMLESS)
+    return risky
+
+
+def _csv_cells(cells: pa.Array, separator: str, verbatim: bool) -> pa.Array:
     text = as_text(cells).fill_null("")
     if is_number(cells.type):
         return text
-    risky = flags(pc.match_substring_regex(text, _FORMULA_START)).copy()
-    if risky.any() and try_cast(suspects := text.filter(risky), pa.float64()) is None:
-        risky[risky] = ~matches(suspects, _HARMLESS)
+    if not verbatim and (risky := _like_formulas(text)).any():
         text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
-    needs_quotes = flags(pc.match_substring_regex(text, '[",\r\n]'))
+    needs_quotes = flags(pc.match_substring_regex(text, f'["{separator}\r\n]'))
     if needs_quotes.any():
         in_quotes = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
         text = pc.if_else(needs_quotes, in_quotes, text)

@@ -142,10 +142,18 @@ def test_new_rows_in_another_unit_are_converted_aloud(cluster):
     assert done.labels == "0 -1" and "from g to kg" in done.err
 
 
+def test_apostrophes_are_told_or_left_out(cluster):
+    Path("a.csv").write_text("Friends\n1,2\nx,who\n0,@ann\n1,+44 20\n")
+    told = cluster("a.csv --skip-lines 2 --eps 1 --min-points 2")
+    assert "0,'@ann" in told.out and "before 2 cells" in told.err
+    verbatim = cluster("a.csv --skip-lines 2 --eps 1 --min-points 2 --verbatim")
+    assert "0,@ann" in verbatim.out and "apostrophe" not in verbatim.err
+
+
 def test_a_recipe_opens_the_file_whose_reading_it_settles(cluster):
-    Path("odd.csv").write_bytes("größe\n0\n1\n9\n".encode("cp037"))
+    Path("odd.csv").write_text("a;b\n0;1,001\n1;1,001\n9;1,001\n")
     assert cluster("odd.csv --eps 1 --min-points 2").code == 1
-    assert cluster("odd.csv --eps 1 --min-points 2 --encoding cp037 --save-recipe r.json").code == 0
+    assert cluster("odd.csv --eps 1 --min-points 2 --decimal , --save-recipe r.json").code == 0
     assert cluster("odd.csv --recipe r.json").labels == "0 0 -1"
 
 

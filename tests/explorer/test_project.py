@@ -174,7 +174,7 @@ def test_a_changed_byte_is_noticed_or_does_no_harm():
 
 
 def test_files_that_are_uploaded_together_become_one_table():
-    table = Upload.of([("may.csv", MAY), ("june.csv", JUNE)]).table()
+    table = Upload.of([("may.csv", MAY.decode("cp1252").encode("utf-16")), ("june.csv", JUNE)]).table()
     assert table.frame["x"].tolist() == [0.5, 1.5, 9.5, 10.5, 30, 0.75]
     assert table.frame["file"].tolist() == ["may.csv"] * 5 + ["june.csv"]
     with pytest.raises(InputError, match=r'In "b\.csv": The file is empty'):

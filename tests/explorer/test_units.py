@@ -143,7 +143,7 @@ def test_dominance_is_told_until_scaling_cures_it():
     ("names", "space", "unit"),
     [
         (("x [um]", "Centroid Y µm"), {}, "µm"),
-        (("a (meters)", "B_M"), {}, "m"),
+        (("a (meters)", "DEPTH_M"), {}, "m"),
         (("x [nm]", "y [nm]"), {"scaling": "standard"}, ""),
         (("x [nm]", "y [nm]"), {"metric": "cosine"}, ""),
         (("x [nm]", "y"), {}, ""),
@@ -231,3 +231,33 @@ table = read_table(b"x [um],y [um],mass_g\\n1.5,2,3\\n2.5,3,9")
 assert units.parse_eps("2 microns", prepare(table, first_space(table).space).eps_unit) == 2
 assert "pint" not in sys.modules"""
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "unit"),
+    [(name, "") for name in ("speed_m_s", "co2_g_km", "conc_mg_ml", "wind_speed_ms", "price_per_100_g")]
+    + [(name, "") for name in ("Revenue (M)", "Sales (m)", "REVENUE_MM", "Serum Mg", "Score S", "age_m")]
+    + [("glucose (mM)", "mM"), ("x (NM)", "NM"), ("EASTING_M", "m"), ("Depth (KM)", "km"), ("t_s", "s")]
+    + [("flipper_mm", "mm"), ("Weight (Kg)", "Kg"), ("length_in_cm", "cm"), ("x_nm", "nm")],
+)
+def test_a_unit_in_a_name_must_be_unmistakable(name, unit):
+    assert units.unit_of(read_table(f"{name},b\n1,2\n".encode()), name) == unit
+
+
+def test_units_have_their_everyday_meaning():
+    typed = [("2MB", "KB"), ("5 Calories", "kcal"), ("2nmi", "m"), ("1mM", "nM"), ("2 nanometres", "m")]
+    assert [units.parse_eps(*pair) for pair in typed] == [2000, 5, 3704, 1e6, 2e-9]
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "both"),
+    [("2nm", "m", "nautical.*nanom"), ("2km", "NM", "nautical.*nanom"), ("2ML", "l", "millil.*megal")],
+)
+def test_a_unit_with_two_meanings_is_refused_with_both(text, unit, both):
+    with pytest.raises(InputError, match=both):
+        units.parse_eps(text, unit)
+
+
+def test_a_released_recipe_keeps_the_lengths_that_it_saw():
+    table = table_of({"a (mM)": [1.0], "b (NM)": [1e6]})
+    assert prepare(table, Space(tuple(table.frame), common_unit="mm")).points[0] == pytest.approx([1, 1])

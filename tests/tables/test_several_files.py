@@ -68,7 +68,7 @@ def test_stacked_tables_keep_each_files_cells():
             ),
         ]
     )
-    assert to_csv(table, {}) == b'x,file,at,file_2\n"1,50",a,POINT (1 2),m.csv\n2,,POINT (3 4),m.csv_2\n'
+    assert to_csv(table, {}) == b"x,file,at,file_2\n1.50,a,POINT (1 2),m.csv\n2,,POINT (3 4),m.csv_2\n"
     assert table.frame[["x", "latitude"]].to_dict("list") == {"x": [1.5, 2], "latitude": [2, 4]}
     assert table.file_column == "file_2"
     assert table.summary.startswith("2 rows × 4 columns: 2 files")

@@ -47,7 +47,7 @@ def test_csv_guards_what_looks_like_a_formula(cell):
     assert rows_of(to_csv(table, {}).decode())[1] == ["1", f"'{cell}"]
 
 
-@pytest.mark.parametrize("cell", ["-1", "-1,5", "-1.234,5", "+2.5e-3", "-5 %", "-inf", "-", " -1.5", "a=b"])
+@pytest.mark.parametrize("cell", ["-1", "-1.5", "-1,234.5", "+2.5e-3", "-5 %", "-inf", "-", " -1.5", "a=b"])
 def test_csv_leaves_numbers_alone(cell):
     table = read_table(f"k;v\n1;{cell}\n".encode())
     assert rows_of(to_csv(table, {}).decode())[1] == ["1", cell]

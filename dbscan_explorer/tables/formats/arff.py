@@ -71,9 +71,7 @@ def read_arff(text: bytes, options: ReadOptions) -> RawGrid:
         body = b"\n".join(map(_with_weight, body.splitlines()))
     if b"{" in body:
         limits.check_unpacked_size(2 * body.count(b"{") * len(attributes))
-        # A sparse row leaves out zeros, and the first value of a nominal attribute.
-        firsts = (_FIRST_VALUE.match(kind) for _, kind in attributes)
-        defaults = [_for_csv(first[1].strip()) if first else b"0" for first in firsts]
+        defaults = [_left_out(kind) for _, kind in attributes]
         body = _SPARSE_ROW.sub(lambda row: _dense(row[1], defaults), body)
     has_commas = re.match(rb'(?:[^",]++|"[^"]*+")*+,', body)
     dialect = Dialect(",") if has_commas or len(names) == 1 else find_dialect(body[:100_000], None)
@@ -134,6 +132,13 @@ def _unquoted(cell: bytes) -> bytes:
 
 def _for_csv(cell: bytes) -> bytes:
     return b'"' + _unquoted(cell).replace(b'"', b'""') + b'"'
+
+
+def _left_out(kind: bytes) -> bytes:
+    """What a sparse row leaves out: a zero, the first value of a nominal attribute, or a missing date."""
+    if first := _FIRST_VALUE.match(kind):
+        return _for_csv(first[1].strip())
+    return b"?" if kind.lower().startswith(b"date") else b"0"
 
 
 def _dense(row: bytes, defaults: list[bytes]) -> bytes:

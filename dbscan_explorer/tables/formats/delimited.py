@@ -23,6 +23,9 @@ from dbscan_explorer.wording import quoted
 
 _HEAD_BYTES = 2**21
 _FEWEST_HEAD_ROWS = 4
+_NAMES_A_ROW = re.compile(
+    r"(?i)(?:.*[\W_])?(?:id|name|key|label|code|index|no|nr|date|time|timestamp|frame|sample|gene|site|station)"
+)
 _ROW = re.compile(rb'(?:[^"\r\n]++|"[^"]*+"|")*+(?:\r\n|\n|\r|\Z)')
 
 
@@ -46,7 +49,11 @@ def read_delimited(text: bytes, options: ReadOptions) -> RawGrid:
 
 
 def _read_above_footer(text: bytes, separator: str | None, options: ReadOptions) -> RawGrid:
-    preamble = [] if options.header_row else preamble_of(text, separator)
+    if options.skip_lines is None:
+        preamble = [] if options.header_row else preamble_of(text, separator)
+    else:
+        skipped = text[: offset_of_line(text, options.skip_lines + 1)]
+        preamble = [line.decode() for line in skipped.splitlines()]
     head = _head(text, options.header_row or len(preamble) + 1)
     # Blank lines replace the preamble, so that the other lines keep their numbers.
     head = b"\n" * len(preamble) + head[offset_of_line(head, len(preamble) + 1) :]
@@ -82,13 +89,19 @@ def _header(head: bytes, dialect: Dialect, options: ReadOptions, preamble: list[
     limits.check_shape(columns=min((len(row.cells) for row in rows[-2:]), default=0))
     if (names := packed_names(head)) and len(names.cells) == len(rows[-1].cells):
         rows[0] = names
-    header = find_header(rows, options.header_row, dialect.separator)
+    header = find_header(rows, options, dialect.separator)
     return header._replace(lines_above=header.lines_above + len(filled(preamble)))
 
 
 def _read(text: bytes, dialect: Dialect, header: Header, options: ReadOptions) -> RawGrid:
     columns, lines, left_out = split_rows(dialect.regular(text), dialect, header.body_line, header.width)
     names, row_names = _fitted_names(header, columns)
+    if row_names and not options.older_rules and not _is_from_r(text, dialect, header, columns):
+        raise InputError(
+            f"The rows have {header.width:,} cells, but line {header.line:,} has {header.width - 1:,} names, "
+            "and it is unclear which column lacks one. Add its name, or put quotes around any cell that "
+            "holds the separator, such as c(10.5, 70.5)."
+        )
     label = SEPARATORS.get(dialect.separator, quoted(dialect.separator))
     remarks = [f"separated by {label}"] if header.width > 1 else []
     remarks += [*header.remarks("line"), *(["row names in the first column"] if row_names else [])]
@@ -113,3 +126,16 @@ def _fitted_names(header: Header, columns: list[pa.Array]) -> tuple[list[str], b
         if len(names) == width - 1 and are_names and 2 * blanks < len(columns[0]):
             return ["", *names], True
     raise RaggedError(TextRow(header.line, 0, names), width)
+
+
+def _is_from_r(text: bytes, dialect: Dialect, header: Header, columns: list[pa.Array]) -> bool:
+    """Whether the cell without a name is the first, as `write.table` has it, rather than a later one."""
+    cells = [column[0].as_py() for column in columns]
+    is_cell_split = any(cell.count(pair[0]) > cell.count(pair[1]) for cell in cells for pair in ("()", "[]"))
+    if is_cell_split or not header.names[0].strip():
+        return False
+    is_quoted = text.startswith(b'"', offset_of_line(text, header.body_line))
+    if is_quoted and cells[0].isdigit():
+        return True  # R puts even its row numbers in quotes
+    is_named = _NAMES_A_ROW.fullmatch(header.names[0].strip())
+    return not is_named and (is_quoted or dialect.separator in " \t")

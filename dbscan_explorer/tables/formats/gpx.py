@@ -10,8 +10,8 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.formats.records import Records
-from dbscan_explorer.tables.grid import RawGrid
-from dbscan_explorer.tables.source import to_utf8
+from dbscan_explorer.tables.grid import RawGrid, free_name
+from dbscan_explorer.tables.source import encoding_remark, to_utf8
 from dbscan_explorer.tables.typed import typed_grid
 
 _POINTS = {"wpt": "waypoint", "rtept": "route", "trkpt": "track"}
@@ -31,8 +31,8 @@ def read_gpx(data: bytes, options: ReadOptions) -> RawGrid:
     # A declaration that reads as ASCII is not in UTF-16, though .NET often says so.
     declared = _DECLARED_ENCODING.match(data)
     encoding = declared[1].decode().lower().replace("utf-16", "utf-8") if declared else None
-    data, _ = to_utf8(data, options.encoding or encoding)
-    points, parser = _Points(), expat.ParserCreate("utf-8")
+    data, encoding = to_utf8(data, options.encoding or encoding)
+    points, parser = _Points(options.older_rules), expat.ParserCreate("utf-8")
     parser.buffer_text = True
     parser.StartElementHandler = points.start
     parser.EndElementHandler = points.end
@@ -52,7 +52,7 @@ def read_gpx(data: bytes, options: ReadOptions) -> RawGrid:
     return typed_grid(
         table,
         replace(options, decimal="."),
-        "GPX",
+        "GPX" if not encoding or encoding.startswith("utf") else f"{encoding_remark(data, encoding)}, GPX",
         units=["m" if name == "ele" else "" for name in table.column_names],
         place_columns=("latitude", "longitude"),
         not_features=("segment",),
@@ -66,13 +66,14 @@ def _refuse_declaration(*_: object) -> None:
 class _Points:
     """Takes the parser's events, and adds a record as each point ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, joins_namesakes: bool) -> None:
         self.records = Records()
         self.text: list[str] = []
         self._open: list[str] = []
         self._point: dict[str, Any] | None = None
         self._line: dict[str, Any] = {}  # what the points of the open track or route share
         self._lines = 0
+        self._joins_namesakes, self._names = joins_namesakes, set[str]()
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         tag = tag.rpartition(":")[2]
@@ -94,9 +95,10 @@ class _Points:
         self.text.clear()
         if self._point is None:
             if tag in ("trk", "rte"):
+                self._names.add(self._line.get("track", ""))
                 self._line = {}
             elif tag == "name" and text and self._open[-1:] in (["trk"], ["rte"]):
-                self._line["track"] = text
+                self._line["track"] = text if self._joins_namesakes else free_name(text, self._names)
         elif tag in _POINTS and set(self._open).isdisjoint(_POINTS):
             self.records.add(self._point | {"kind": _POINTS[tag]} | self._line)
             self._point = None

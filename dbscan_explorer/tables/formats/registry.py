@@ -9,7 +9,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.formats import arff, delimited, gpx, json, npy, parquet, pcd, ply, pts, workbook
 from dbscan_explorer.tables.grid import RawGrid
-from dbscan_explorer.tables.source import to_utf8
+from dbscan_explorer.tables.source import encoding_remark, to_utf8
 from dbscan_explorer.wording import list_of
 
 # The readers of workbooks, JSON and GPX all parse at roughly this speed.
@@ -52,7 +52,8 @@ def read_grid(data: bytes, options: ReadOptions) -> RawGrid:
             options = replace(options, encoding=encoding)
         if each.recognises(data):
             grid = run_in_child(each.read, data, options, seconds=each.python_bytes(data) / _BYTES_A_SECOND)
-            return replace(grid, remarks=(encoding, *grid.remarks)) if encoding else grid
+            remarks = (encoding_remark(data, encoding), *grid.remarks) if encoding else grid.remarks
+            return replace(grid, remarks=remarks)
     known = list_of([each.name for each in reversed(FORMATS)], most=len(FORMATS))
     raise InputError(
         f"This is not a table in a known format. Those are {known}; HTML and other XML are not among them."

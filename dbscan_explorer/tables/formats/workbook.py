@@ -50,12 +50,9 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawGrid:
         visible = [each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible]
         name, rows = _chosen_sheet(book, visible if options.sheet is None else [options.sheet])
 
-    head = rows[: (options.header_row or 0) + HEAD_ROWS]
-    header = find_header(
-        [TextRow(line, line + 1, [_text(cell) for cell in cells]) for line, cells in enumerate(head, 1)],
-        options.header_row,
-        separator=None,
-    )
+    head = rows[: (options.header_row or options.skip_lines or 0) + HEAD_ROWS]
+    texts = [TextRow(line, line + 1, [_text(cell) for cell in cells]) for line, cells in enumerate(head, 1)]
+    header = find_header(texts, options, separator=None)
     body = list(zip(*rows[header.body_line - 1 :], strict=True))
     if not body:
         raise InputError(f"Sheet {quoted(name)} has no rows of data below the names.")

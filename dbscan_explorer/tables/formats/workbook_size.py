@@ -1,7 +1,9 @@
 """Measures a workbook before calamine opens it, since calamine aborts the process if memory runs out.
 
 A file stores a repeated text once, and no empty cells. Calamine copies the text to each cell that uses it,
-and lays out the whole rectangle up to a sheet's last cell.
+and lays out the whole rectangle up to a sheet's last cell. So a file of 5 kB can need gigabytes, and a
+watched child process would have to open every workbook. That takes several times as long as reading a small
+one, and refuses only once the memory is spent.
 """
 
 import io

@@ -164,6 +164,7 @@ def _reading_options(key: str, source: Upload, before: Dataset | None) -> None:
         select("separator", "Separator", _SEPARATORS)
         select("decimal", "Decimal mark", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"})
         select("date_order", "Dates", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"})
+        option(st.number_input, "Lines to skip", "skip_lines", options.skip_lines, lambda row: row, **look)
 
 
 def _split_codes(text: str) -> tuple[str, ...]:

@@ -18,8 +18,8 @@ from dbscan_explorer.wording import counted, list_of
 
 _PREVIEW_ROWS, _PREVIEW_PX = 5, 240
 _HINTS = {
-    "csv": "Comma-separated UTF-8. Text that looks like a formula gets an apostrophe before it.",
-    "excel.csv": "The same CSV with a byte-order mark, so that Excel shows its accents.",
+    "csv": "UTF-8 with commas and decimal points. Text that looks like a formula gets an apostrophe.",
+    "excel.csv": "CSV marked so that Excel shows its accents. Decimal commas stay, between semicolons.",
     "xlsx": "A workbook with the rows, and further sheets for the clusters and the settings.",
     "parquet": "Typed columns, compact and quick to read in Python or R.",
 }
@@ -80,6 +80,8 @@ def rows_section(tab: Session, offered: Offer) -> None:
             )
             + (f" The label holds your names for {counted(names.count, 'row')}." if names else ""),
         )
+        if offered.apostrophes:
+            small("apostrophes", f"{offered.apostrophes} Excel and Parquet files need none.")
         if clash := clash_sentence(table, added):
             with st.container(key="notice-clash"):
                 small("clash", clash)

@@ -38,6 +38,7 @@ def _offer(labelled: Offer) -> None:
         labelled.conversion_sentence,
         new_rows_sentence(labelled.added, labelled.result.noun),
         labelled.clash,
+        labelled.apostrophes,
     ]
     remarks += [labelled.refusals.get(name) for name in ROW_WRITERS]
     small("new-rows-remarks", "\n".join(filter(None, remarks)))
