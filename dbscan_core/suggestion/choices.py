@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dbscan_core.metrics import Floats
+from dbscan_core.metrics import METRIC_RECORDS, Floats
 from dbscan_core.suggestion.groupings import FENCE, MANY_GROUPS, Grouping
 from dbscan_core.suggestion.prominence import Saddles
 from dbscan_core.suggestion.ranges import CLEARANCE, noise_share, short_decimals
@@ -16,6 +16,7 @@ from dbscan_core.suggestion.rows import (
     USUAL_NEIGHBOURS,
     Rows,
     SpanningTree,
+    has_slices,
     nearest_tree,
 )
 from dbscan_core.suggestion.search import best_eps
@@ -44,7 +45,8 @@ def choose(
     rows: Rows, targets: list[Grouping], others: list[Grouping], trees: list[SpanningTree], unit: float
 ) -> Iterator[Choice]:
     """Best first, each on one of `trees`. Only the first is needed to open the data."""
-    found = next(filter(None, (_first_choice(rows, target, trees, unit) for target in targets)), None)
+    best = filter(None, (_first_choice(rows, target, trees, unit) for target in targets))
+    found = next((choice for choice in best if not _is_sliced(rows, choice)), None)
     yield (first := found or _without_groups(rows, trees, unit))
     shown = first.tree.hierarchy.cut(first.eps).n_clusters
     # Beside groups that were found, those that chance could make are not worth a search.
@@ -104,6 +106,13 @@ def _first_choice(rows: Rows, target: Grouping, trees: list[SpanningTree], unit:
     else:
         reason = "The groups touch or vary in density, so this trims their edges to keep them apart."
     return Choice(tree, eps, reason, target.is_clear, target)
+
+
+def _is_sliced(rows: Rows, choice: Choice) -> bool:
+    is_rounded = rows.points.shape[1] > 1 and not METRIC_RECORDS[rows.metric].embedding
+    labels = choice.tree.hierarchy.cut(choice.eps).labels
+    # Clusters that are narrower than a step may be real spots, as on a grid of pixels.
+    return is_rounded and not choice.tree.links_pairs and has_slices(rows.points, labels, least_width=1)
 
 
 def _other_reason(grouping: Grouping, is_finer: bool) -> str:

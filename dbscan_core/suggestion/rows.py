@@ -134,6 +134,28 @@ class Rows:
         return replace(self, points=points, weights=np.ones(len(points), np.int64), constraints=constraints)
 
 
+def has_slices(points: Floats, labels: Ints, least_width: float = 0) -> bool:
+    """Whether two clusters are each one step of a count or a rounded column.
+
+    Spreading values over their steps leaves such gaps open where another column is a multiple of the count.
+    A cluster counts only if it is `least_width` steps wide in some other column.
+    """
+    members = np.flatnonzero(labels >= 0)
+    members = members[np.argsort(labels[members], kind="stable")]
+    if not len(members):
+        return False
+    starts = np.flatnonzero(np.diff(labels[members], prepend=-1))
+    lows, highs = (end.reduceat(points[members], starts) for end in (np.minimum, np.maximum))
+    for column in np.flatnonzero((lows == highs).sum(axis=0) > 1):
+        values, counts = np.unique(points[:, column], return_counts=True)
+        step, beside = _cell(points[:, column]).sum(axis=0).max(), np.pad(counts, 1)
+        is_pile = counts > 2 * np.maximum(beside[:-2], beside[2:])  # as of zeros, which is a real group
+        is_slice = (lows == highs)[:, column] & ~is_pile[values.searchsorted(lows[:, column])]
+        if step and np.count_nonzero(is_slice & ((highs - lows).max(axis=1) >= least_width * step)) > 1:
+            return True
+    return False
+
+
 def _cell(column: Floats) -> Floats:
     """How far below and above itself each value may have lain before it was rounded.
 

@@ -9,6 +9,7 @@ import numpy as np
 from dbscan_core import Hierarchy
 from dbscan_core.cluster_tree import SELECTIONS
 from dbscan_core.suggestion.agreement import Reference
+from dbscan_core.suggestion.rows import has_slices
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.assigning import assign_noise
 from dbscan_explorer.features.methods.dbscan import Dbscan
@@ -22,14 +23,21 @@ _BELOW_A_MERGE = (0.7, 0.93, 0.5)  # factors on the ε at which two groups merge
 _FOR_SIZE, _FOR_HDBSCAN, _FOR_FRINGE = 0.01, 0.04, 0.03
 
 
+class Target(NamedTuple):
+    groups: np.ndarray
+    values: np.ndarray  # of the same rows, scaled, in every column that was searched
+    assign: str | None  # if the user has chosen it
+
+
 class Fit(NamedTuple):
     method: Method
     merit: float  # its agreement with the groups, less what its further settings cost
     clusters: int
 
 
-def closest_fit(features: Features, known: np.ndarray, groups: np.ndarray, assign: str | None) -> Fit | None:
-    """`groups` are those of the `known` points. None where the cluster tree never splits."""
+def closest_fit(features: Features, known: np.ndarray, target: Target) -> Fit | None:
+    """The `target` is of the `known` points. None where the cluster tree never splits."""
+    groups, values, assign = target
     sample, reference = replace(features, points=features.points[known]), Reference(groups)
     smallest, fits = np.bincount(groups).min() * len(features.points) / len(known), []
     suited = [count for count in _MIN_POINTS if 2 * count <= smallest] or _MIN_POINTS[:1]
@@ -44,8 +52,9 @@ def closest_fit(features: Features, known: np.ndarray, groups: np.ndarray, assig
             for way in [assign] if assign else ["none", "fringe"]:
                 own = labels if way == "none" else assign_noise(sample, labels, found.eps, way).labels
                 merit = reference.agreement(own) - cost - (_FOR_FRINGE if way != (assign or "none") else 0)
-                fits.append(Fit(replace(method, assign=way), merit, found.n_clusters))
-    return max(fits, key=lambda fit: fit.merit, default=None)
+                fits.append((Fit(replace(method, assign=way), merit, found.n_clusters), labels))
+    fits.sort(key=lambda pair: -pair[0].merit)
+    return next((fit for fit, labels in fits if not has_slices(values, labels)), None)
 
 
 def _settings(hierarchy: Hierarchy, count: int, size: float) -> Iterator[tuple[Method, float]]:

@@ -25,6 +25,7 @@ _LEAST_SHARE, _LEAST_ROWS = 0.04, 5  # a smaller component is a few outliers, an
 # How many standard errors deep a dip must be. Chance digs deeper into a flat column than into a bell, so a
 # shallow dip counts only if the groups show in the ranks too, where no column has a shape of its own.
 _DIP, _SHALLOW_DIP = 3.25, 1.25
+_FEW_ROWS = 200  # with more, a real dip is more standard errors deep, so a shallow one must be too
 _GAIN_IN_RANKS = 1.15  # in log-likelihood, for each parameter; chance gains up to about 1
 _FEW_MIXTURES = 1 / 3  # if no more of those that pass the BIC keep a dip, it is the luck of many tries
 _WINDOWS = (0.125, 0.25)  # half-widths in which rows are counted, as shares of the way between two groups
@@ -37,14 +38,14 @@ def likely_groups(points: np.ndarray) -> np.ndarray | None:
     components, in_ranks = _principal_components(points), _principal_components(normal_scores[ranks])
     starts = _starts(_standardised(points), components)
     as_one, as_one_in_ranks = (_mixture(each, np.zeros(rows, int))[0] for each in (components, in_ranks))
-    found = []
+    found, shallow = [], _SHALLOW_DIP * max(rows / _FEW_ROWS, 1) ** 0.25
     for count, start in product((count for count in _COUNTS if count * _ROWS_A_PARAMETER <= rows), starts):
         checkpoint("Looking for groups")
         likelihood, labels = _mixture(components, k_means(start, count, starts=1)[1])
         parameters = (count - 1) * (components.shape[1] + 1)
         if likelihood - as_one > parameters * math.log(rows) / 2:  # the BIC
             shows_in_ranks = _mixture(in_ranks, labels)[0] - as_one_in_ranks > _GAIN_IN_RANKS * parameters
-            found.append(_merged(components, labels, _SHALLOW_DIP if shows_in_ranks else _DIP))
+            found.append(_merged(components, labels, shallow if shows_in_ranks else _DIP))
     parted = [labels for labels in found if labels.any()]
     if len(parted) <= _FEW_MIXTURES * len(found):
         return None

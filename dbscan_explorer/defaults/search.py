@@ -11,7 +11,7 @@ from dbscan_core import Survey, dbscan
 from dbscan_core.suggestion.agreement import Reference
 from dbscan_explorer.defaults import mixture
 from dbscan_explorer.defaults.choices import Choices
-from dbscan_explorer.defaults.fitting import Fit, closest_fit
+from dbscan_explorer.defaults.fitting import Fit, Target, closest_fit
 from dbscan_explorer.defaults.space import FirstSpace, resolve_space, skewness
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features, prepare
@@ -85,17 +85,17 @@ def _for_groups(table: Table, first: Space, choices: Choices) -> Proposal | None
     groups = mixture.likely_groups(wide.scaler.apply(_without_steps(wide.values[known])))
     if groups is None:
         return None
-    rows, assign, merits = wide.rows[known], choices.parameters.assign, {}
+    rows, target, merits = wide.rows[known], Target(groups, wide.points[known], choices.parameters.assign), {}
     agreement, finds_more = _compare_with_plain(prepare(table, first), rows, groups)
     if agreement >= _GOOD_ENOUGH or finds_more:
         return None
     for space, points, cost in _spaces(wide.space, wide.points[known], groups, choices):
-        if fit := closest_fit(replace(wide, points=points), np.arange(len(points)), groups, assign):
+        if fit := closest_fit(replace(wide, points=points), np.arange(len(points)), target):
             merits[space] = fit.merit - cost
     if max(merits.values(), default=0) <= max(agreement, _LEAST_MERIT):
         return None
     features = prepare(table, max(merits, key=merits.__getitem__))
-    fit = closest_fit(features, features.rows.searchsorted(rows), groups, assign)
+    fit = closest_fit(features, features.rows.searchsorted(rows), target)
     return fit and _proposal(features, fit, first)
 
 

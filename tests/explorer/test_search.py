@@ -209,3 +209,13 @@ def test_a_unit_may_have_a_factor():
     assert (
         cluster(pixels, columns="x,y", unit=["x=130nm", "y=130nm"], eps=129, min_points=3).labels.max() == -1
     )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_total_does_not_slice_the_count_that_it_is_made_of(seed):
+    random = np.random.default_rng(seed)
+    months = np.minimum(random.geometric(0.25, 2_000), 60)
+    fee = np.where(random.random(2_000) < 0.3, random.normal(20, 0.4, 2_000), random.uniform(40, 110, 2_000))
+    frame = pd.DataFrame({"tenure": months, "fee": fee.round(2), "paid": (months * fee).round(2)})
+    values = frame["tenure"].groupby(cluster(frame).labels).nunique().drop(-1, errors="ignore")
+    assert (values == 1).sum() <= 1
