@@ -49,4 +49,4 @@ class ReadOptions:
     )
     time_zone: str | None = setting({"--time-zone NAME": "show times in this zone, such as Asia/Tokyo"}, None)
     skip_lines: int | None = setting({"--skip-lines N": "how many lines stand above the table"}, None)
-    older_rules: bool = False
+    older_rules: bool = setting({"--older-rules": "read GPX tracks and row names as 0.2.0 did"}, False)

@@ -55,6 +55,7 @@ def cluster(
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
     time_zone: str | None = None,
     skip_lines: int | None = None,
+    older_rules: bool = False,
     recipe: Recipe | Mapping[str, Any] | str | PathLike[str] | None = None,
     scores: bool = False,
 ) -> ClusterResult:
@@ -118,8 +119,10 @@ def cluster(
         Cluster only the first row and every Nth after it.
     keep_codes : bool, default False
         Take numbers such as -999 as they are, not as missing.
-    sheet, header_row, separator, decimal, encoding, missing, date_order, time_zone, skip_lines : optional
+    sheet, header_row, separator, decimal, encoding, missing, date_order, time_zone : optional
         How to read a file, as in `ReadOptions`.
+    skip_lines, older_rules : optional
+        Likewise.
     recipe : Recipe, dict or path, optional
         Saved settings. Only the method, its parameters and the reading options can go with it.
     scores : bool, default False

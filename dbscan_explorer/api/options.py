@@ -42,6 +42,7 @@ OPTIONS = {
     for part in fields(record)
     for usage in declared(part).options
 }
+_NO_TEXTS = ("missing", "older_rules")
 _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
@@ -108,7 +109,7 @@ class Options:
             if not (is_whole or (isinstance(value, str) and value.isdecimal() and len(value) < 19)):
                 raise InputError(f"{name} must be a whole number, not {quoted(str(value))}.")
             value = int(value)
-        elif option.record is ReadOptions and option.field != "missing" and not isinstance(value, str):
+        elif option.record is ReadOptions and option.field not in _NO_TEXTS and not isinstance(value, str):
             raise InputError(f"{name} must be text, not {quoted(str(value))}.")
         for text in listed(value) if isinstance(value, str | list | tuple) else ():
             if isinstance(text, str) and text.encode(errors="replace").decode() != text:

@@ -16,6 +16,7 @@ from dbscan_explorer.features.methods.hdbscan import Hdbscan
 from dbscan_explorer.features.methods.kmeans import Kmeans, first_points
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.methods.stops import Stops
+from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Recipe, RowFilter, Space
 from dbscan_explorer.snippets import hdbscan_text, normal_text
 from dbscan_explorer.snippets import plan as words
@@ -107,7 +108,9 @@ def _read(plan: Plan) -> Iterator[str]:
     source = repr(data.files[0])
     if data.reader == "package":
         given = [
-            f"{name}={value!r}" for name, value in asdict(data.options).items() if value not in (None, ())
+            f"{name}={value!r}"
+            for name, value in asdict(data.options).items()
+            if value != getattr(ReadOptions, name)
         ]
         yield "# pandas would not read this as the app did, so the app first turns it into plain CSV."
         yield f"read = tables.read_table({source}, tables.ReadOptions({', '.join(given)}))"

@@ -11,6 +11,7 @@ from dbscan_explorer import cluster, read_table
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import export
 from dbscan_explorer.recipe_file import from_json, to_json
+from dbscan_explorer.snippets import snippet
 from dbscan_explorer.tables import ReadOptions, apostrophe_sentence, stack_tables, to_csv, to_xlsx
 
 PREAMBLE = "Track of a walk\nWGS 84\nAltitude is in Feet\nReserved 3\n0,2,255,A walk,0,0,2,8421376\n0\n"
@@ -122,7 +123,10 @@ def test_tracks_of_one_name_are_apart_except_in_a_released_recipe(tmp_path):
     (path := tmp_path / "a.gpx").write_text(f"<gpx>{TRACK * 2}</gpx>")
     found = cluster(path, by="track", eps="1m", min_points=1)
     assert found.frame["track"].tolist() == ["Walk", "Walk_2"]
-    assert cluster(path, recipe=as_released(found.recipe)).labels.tolist() == [0, 0]
+    released = cluster(path, recipe=as_released(found.recipe))
+    assert released.labels.tolist() == [0, 0]
+    assert '"--older-rules"' in snippet(released.result, "r") and "older" not in snippet(found.result, "r")
+    assert cluster(path, by="track", eps="1m", min_points=1, older_rules=True).labels.tolist() == [0, 0]
 
 
 def test_spaces_make_no_groups_except_in_a_released_recipe():
