@@ -20,6 +20,7 @@ from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.oddest import episode_table, oddest_rows
 from dbscan_explorer.summary.places import place_table
+from dbscan_explorer.summary.verdict import Verdict, verdict
 from dbscan_explorer.tables import Table, with_columns
 from dbscan_explorer.tables.writing import has_plain_values
 
@@ -53,6 +54,8 @@ class ClusterResult:
         Every setting. `cluster(data, recipe=...)` repeats the result.
     settings : dict
         The settings in words.
+    verdict : Verdict
+        Whether there are clear groups, groups that touch, convenient parts or none: its `title` and `reason`.
     notes : tuple of str
         What was chosen or left out, and why.
     result : Result
@@ -119,6 +122,10 @@ class ClusterResult:
     @property
     def recipe(self) -> Recipe:
         return self.result.recipe
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict(self.result)
 
     @property
     def settings(self) -> dict[str, str]:

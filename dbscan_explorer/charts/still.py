@@ -10,7 +10,7 @@ from dbscan_explorer.charts.hover import HoverTexts
 from dbscan_explorer.charts.outlines import ClusterOutlines
 from dbscan_explorer.charts.over_time import bands, over_time, with_all_rows
 from dbscan_explorer.charts.paint import by_labels
-from dbscan_explorer.charts.projection import project
+from dbscan_explorer.charts.projection import Projection, project
 from dbscan_explorer.charts.scatter import Trace, cluster_tags, scatter
 from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import LIGHT, Figure
@@ -21,9 +21,16 @@ from dbscan_explorer.summary.episodes import episodes_of
 _SIZE, _SIZE_OVER_TIME = (900, 600), (900, 320)
 
 
-def still_figure(result: Result, names: RowNames | None = None, colours: np.ndarray | None = None) -> Figure:
+def still_figure(
+    result: Result,
+    names: RowNames | None = None,
+    colours: np.ndarray | None = None,
+    projection: Projection | None = None,
+) -> Figure:
     features, clustering = result.features, result.clustering
-    projection = project(features, *first_view(features, clustering.labels))
+    projection = projection or project(features, *first_view(features, clustering.labels))
+    if len(projection.axes) > 2:  # a page is flat
+        projection = project(features, "columns", projection.columns)
     canvas = Canvas(projection, None, _SIZE, pixel_ratio=2)
     colours = lone_colours(features.points, clustering.labels) if colours is None else colours
     base = base_map(canvas, LIGHT)

@@ -21,6 +21,7 @@ from dbscan_explorer.summary import cluster_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.places import place_table
+from dbscan_explorer.summary.verdict import verdict
 from dbscan_explorer.tables import Table, apostrophe_sentence
 
 _TABLES = {"groups": group_table, "places": place_table}
@@ -111,7 +112,7 @@ def _cluster(arguments: Namespace, options: Options) -> Result:
     with working("Clustering"):
         result, notes = result_for(table, options, on_points)
     settings = [f"{setting}: {value}" for setting, value in settings_of(result).items()]
-    for line in [*notes, *settings, counts_sentence(result)]:
+    for line in [verdict(result).sentence, *notes, *settings, counts_sentence(result)]:
         say(line)
     if arguments.check:
         from dbscan_explorer.diagnostics.crosscheck import cross_check  # scikit-learn takes a second to load

@@ -76,13 +76,7 @@ def search(table: Table, choices: Choices) -> Search:
 def _for_groups(table: Table, first: Space, choices: Choices) -> Proposal | None:
     """The best setting for the likely groups, unless DBSCAN in the first space does about as well."""
     wide = prepare(table, _wide_space(table, first, choices))
-    known = sample_of(len(wide.rows), _SAMPLE_ROWS)
-    for column, value in wide.space.far_values:
-        known = known[wide.values[known, wide.columns.index(column)] != value]
-    known = known[np.lexsort(wide.values[known].T)]  # so that the order of the rows changes nothing
-    if len(known) < _FEWEST_ROWS:
-        return None
-    groups = mixture.likely_groups(wide.scaler.apply(_without_steps(wide.values[known])))
+    known, groups = groups_in(wide)
     if groups is None:
         return None
     rows, target, merits = wide.rows[known], Target(groups, wide.points[known], choices.parameters.assign), {}
@@ -118,6 +112,17 @@ def _wide_space(table: Table, first: Space, choices: Choices) -> Space:
 def _only(space: Space, columns: tuple[str, ...]) -> Space:
     logs, far = (tuple(p for p in pairs if p[0] in columns) for pairs in (space.logs, space.far_values))
     return replace(space, columns=columns, logs=logs, far_values=far)
+
+
+def groups_in(features: Features) -> tuple[np.ndarray, np.ndarray | None]:
+    """A sample of the points, and their likely groups before any projection; None if all could be chance."""
+    known = sample_of(len(features.rows), _SAMPLE_ROWS)
+    for column, value in (pair for pair in features.space.far_values if pair[0] in features.columns):
+        known = known[features.values[known, features.columns.index(column)] != value]
+    if len(known) < _FEWEST_ROWS or features.values.shape[1] > _MOST_COLUMNS:
+        return known, None
+    known = known[np.lexsort(features.values[known].T)]  # so that the order of the rows changes nothing
+    return known, mixture.likely_groups(features.scaler.apply(_without_steps(features.values[known])))
 
 
 def _without_steps(values: np.ndarray) -> np.ndarray:

@@ -258,7 +258,12 @@ def _fragile(case: _Case) -> Advice | None:
         return None
     now = Reference(case.labels)
     for way, factor in [("larger", 1 + _SMALL_CHANGE), ("smaller", 1 - _SMALL_CHANGE)]:
-        if now.agreement(case.labels_with(eps=factor * case.method.eps)) < _QUITE_DIFFERENT:
+        other = case.labels_with(eps=factor * case.method.eps)
+        # The index is erratic where one cluster holds nearly all the rows, before and after.
+        is_steady = all(
+            np.bincount(own + 1)[1:].max(initial=0) > _NEARLY_ALL * len(own) for own in (other, case.labels)
+        )
+        if now.agreement(other) < _QUITE_DIFFERENT and not is_steady:
             return case.to_suggestion(
                 f"This result is fragile: an ε just {_SMALL_CHANGE:.0%} {way} gives quite different clusters."
             )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from dbscan_explorer.charts.projection import Projection
 from dbscan_explorer.exports.formats import ROW_WRITERS, export, export_table, file_name
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
@@ -38,11 +39,14 @@ class File:
         is_large = cells > _LONG_CELLS.get(self.format_name, _LONG_CELLS_OTHERWISE)
         return is_large or (self.scores and cells > _LONG_CELLS_TO_SCORE)
 
-    def write(self, result: Result, names: RowNames, colours: bytes = b"") -> memoryview:
+    def write(
+        self, result: Result, names: RowNames, colours: bytes = b"", view: Projection | None = None
+    ) -> memoryview:
         """The file's bytes, as a memoryview because the memory budget counts its `nbytes`."""
         if self.content in (RESULT, WITH_POINTS):
+            points = self.content == WITH_POINTS
             return memoryview(
-                export(result, self.format_name, names, self.scores, self.content == WITH_POINTS, colours)
+                export(result, self.format_name, names, self.scores, points, colours, projection=view)
             )
         tables = {GROUP_TABLE: group_table, PLACE_TABLE: place_table}
         frame = tables[self.content](result) if self.content in tables else cluster_table(result, names)

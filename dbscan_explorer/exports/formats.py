@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -19,6 +19,9 @@ from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.tables.zones import with_offsets_spelled
 from dbscan_explorer.wording import list_of, quoted
+
+if TYPE_CHECKING:
+    from dbscan_explorer.charts.projection import Projection
 
 
 class OutputFormat(NamedTuple):
@@ -68,6 +71,7 @@ def export(
     points: bool = False,
     colours: bytes = b"",
     verbatim: bool = False,
+    projection: "Projection | None" = None,
 ) -> bytes:
     """Write a result as a file.
 
@@ -86,6 +90,8 @@ def export(
         In the report, each cluster's place in the palette. The app gives the colours that it shows.
     verbatim : bool, default False
         In CSV, change no cell: put no apostrophe before text such as "@ann", and keep decimal commas.
+    projection : Projection, optional
+        In the report, the view of the picture. The app gives the one on screen.
 
     Returns
     -------
@@ -108,7 +114,7 @@ def export(
     if format_name == "html":
         from dbscan_explorer.exports.report import to_html
 
-        return to_html(result, names, colours)
+        return to_html(result, names, colours, projection)
     return export_rows(result, format_name, names, result.columns(names, scores), verbatim)
 
 

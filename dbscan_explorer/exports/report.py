@@ -1,6 +1,7 @@
 """A result as one HTML file to send to someone. It needs no network, and prints well."""
 
 from collections.abc import Iterator
+from functools import partial
 from importlib.resources import files
 from typing import Any
 
@@ -12,8 +13,10 @@ from plotly.offline import get_plotlyjs
 
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.charts.colours import lone_colours
+from dbscan_explorer.charts.first_view import first_view
 from dbscan_explorer.charts.over_time import SCORE, first_plotted, opens_over_time
 from dbscan_explorer.charts.profiles import distribution_figure, heat_map
+from dbscan_explorer.charts.projection import Projection, project
 from dbscan_explorer.charts.still import still_figure, time_figure
 from dbscan_explorer.charts.theme import LIGHT, Figure
 from dbscan_explorer.features import Features
@@ -23,22 +26,23 @@ from dbscan_explorer.features.units import format_number
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.recipe_file import to_json
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.clusters import cluster_table
-from dbscan_explorer.summary.columns import percent, telling_columns
+from dbscan_explorer.summary.clusters import cluster_table, readable
+from dbscan_explorer.summary.columns import MOST_DIGITS, percent, telling_columns
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.episodes import episodes_of, time_axis
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.members import largest_clusters
 from dbscan_explorer.summary.method import method_paragraph
 from dbscan_explorer.summary.oddest import episode_table, odd_groups, oddest_rows
-from dbscan_explorer.summary.phrases import phrases
+from dbscan_explorer.summary.phrases import description, has_positions, phrases
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.summary.profiles import distributions, profile, summable_columns, totals, trait_lines
 from dbscan_explorer.summary.reasons import are_positions, reasons
 from dbscan_explorer.summary.rules import rule
 from dbscan_explorer.summary.stability import stability
 from dbscan_explorer.summary.texts import typical_texts
-from dbscan_explorer.summary.times import period, with_time
+from dbscan_explorer.summary.times import period
+from dbscan_explorer.summary.verdict import CLEAR, NONE, PARTS, TOUCHING, verdict
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.wording import counted, list_of, shortened
 
@@ -46,17 +50,25 @@ _MOST_DESCRIBED, _MOST_ODD_ROWS, _MOST_LISTED, _MOST_LETTERS = 8, 10, 1_000, 240
 _MOST_ODD_GROUPS = 3
 _WIDTH = 900  # of the page's text, and of `still_figure`
 _RESAMPLING_SECONDS = 3
+_VIEWS = {
+    "projection": "Each axis is a score that adds up several columns; its title gives the largest weights.",
+    "pca": "Each axis is a blend of the columns, chosen to spread the rows out as far as a flat picture can.",
+    "umap": "Similar rows are drawn near each other. The axes, and the sizes of the gaps, mean nothing.",
+}
 _MONEY_WORDS = ("revenue", "sales", "turnover", "profit", "spend", "spent", "amount")
 
 
-def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes = b"") -> bytes:
+def to_html(
+    result: Result, names: RowNames | None = None, shown_colours: bytes = b"", view: Projection | None = None
+) -> bytes:
     features, found, table = result.features, result.clustering, cluster_table(result, names)
     told, colours = phrases(result), np.frombuffer(shown_colours, np.uint8)
     colours = colours if shown_colours else lone_colours(features.points, found.labels)
     titles = table["name"].tolist() if names else [""] * found.n_clusters
     sure, money = stability(result, _RESAMPLING_SECONDS), _money_column(result)
     shares = totals(result, money)["share of the sum"].dropna().map(percent) if money else pd.Series()
-    figures: dict[str, Figure] = {"plot": still_figure(result, names, colours)}
+    view = view or project(features, *first_view(features, found.labels))
+    figures: dict[str, Figure] = {"plot": still_figure(result, names, colours, view)}
     has_episodes = _has_episodes(features)
     if has_episodes or (time_axis(features) and opens_over_time(features)):
         for index, plotted in enumerate(dict.fromkeys([first_plotted(features), SCORE])):
@@ -64,6 +76,7 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
     if (compared := profile(result, _MOST_DESCRIBED)).lines:
         figures["profiles"] = heat_map(compared, LIGHT, colours.tolist(), titles, _WIDTH)
     clusters: list[dict[str, Any]] = []
+    are_groups = verdict(result).title in (CLEAR, TOUCHING)  # one crowd comes back too, which proves nothing
     for cluster in largest_clusters(result, _MOST_DESCRIBED):
         checkpoint("Describing the clusters", len(clusters) / _MOST_DESCRIBED)
         if spread := distributions(result, cluster, 4):
@@ -73,15 +86,14 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
                 "number": cluster,
                 "title": f"{result.noun.title()} {cluster}"
                 + (f": {titles[cluster]}" if titles[cluster] else ""),
-                "group": table["group"][cluster] if features.groups else "",
                 "colour": LIGHT.clusters[colours[cluster]],
                 "size": int(table["size"][cluster]),
                 "share": table["size"][cluster] / len(found.labels),
-                "phrase": with_time(result, cluster, told[cluster]),
+                "phrase": description(result, cluster, told[cluster]),
                 "lines": trait_lines(result, cluster),
-                "rule": rule(result, cluster),
-                "verdict": sure.verdict(cluster),
-                "sureness": sure.sentence(cluster),
+                "rule": None if has_positions(features) else rule(result, cluster),
+                "verdict": sure.verdict(cluster) if are_groups else "",
+                "sureness": sure.sentence(cluster) if are_groups else "",
                 "texts": [shortened(text, _MOST_LETTERS) for text in typical_texts(result, cluster)],
             }
         )
@@ -91,20 +103,23 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
     page = environment.from_string((files(__package__) / "report.html").read_text("utf-8")).render(
         result=result,
         name=features.table.name,
-        findings=" ".join([_findings(result, clusters), *_odd_sentences(result)]),
+        verdict=verdict(result),
+        findings=" ".join([*_findings(result, clusters), *_odd_sentences(result)]),
+        basis=" ".join(_basis(result)),
+        view=_VIEWS.get(view.kind, ""),
         clusters=clusters,
         unlisted=len(found.labels) - found.n_noise - sum(cluster["size"] for cluster in clusters),
         money=telling_columns(features).titles[money] if money and len(shares) else "",
         shares=shares.to_dict(),
-        resamples=sure.resamples,
-        odd_rows=_as_html(_episodes(result) if has_episodes else _odd_rows(result)),
+        resamples=are_groups and sure.resamples,
+        odd_rows=_as_html(_named(_episodes(result) if has_episodes else _odd_rows(result), names)),
         has_episodes=has_episodes,
         odd=ODD,
         groups=_as_html(_groups(result)) if features.groups else "",
         every_cluster=_as_html(table.nlargest(_MOST_LISTED, "size")),
         places=_as_html(place_table(result)[:_MOST_LISTED]) if result.method.on_tracks else "",
         most_listed=_MOST_LISTED,
-        method=method_paragraph(result, sure.resamples),
+        method=method_paragraph(result, sure.resamples if are_groups else 0),
         counts=counts_sentence(result),
         settings=settings,
         recipe=to_json(result.recipe),
@@ -116,39 +131,51 @@ def to_html(result: Result, names: RowNames | None = None, shown_colours: bytes 
     return page.encode(errors="replace")
 
 
-def _findings(result: Result, clusters: list[dict[str, Any]]) -> str:
-    features, found, rows = result.features, result.clustering, len(result.clustering.labels)
-    basis = list_of([telling_columns(features).titles[column] for column in features.space.columns], most=10)
-    basis = "location" if features.space.distance.on_globe else basis
+def _findings(result: Result, clusters: list[dict[str, Any]]) -> Iterator[str]:
+    found, count = result.clustering, len(result.clustering.labels)
+    rows = counted(count, "row") + (" of the normal period" if result.features.space.normal else "")
+    title, groups = verdict(result).title, counted(found.n_clusters, result.noun)
     if result.method.on_tracks:
-        stops, places = counted(found.n_clusters, result.noun), counted(len(place_table(result)), "place")
-        rule = f"stays within {settings_of(result)['eps']} {settings_of(result)['stops']}"
-        return f"The {counted(rows, 'row')} hold {stops} at {places}: {rule}. {result.method.caveat}"
-    if not found.n_clusters:
-        return f"No rows are alike enough in {basis} to form a cluster at these settings: every row is noise."
-    if not result.method.by_density:
-        parts = counted(found.n_clusters, result.noun)
-        return f"The {counted(rows, 'row')} were split by {basis} into {parts}. {result.method.caveat}"
-    sentences = [
-        f"The {counted(rows, 'row')} were compared by {basis}, and form "
-        f"{counted(found.n_clusters, 'cluster')} of similar rows."
-    ]
-    if found.n_clusters > 1:
-        sentences.append(f"The largest holds {percent(clusters[0]['share'])} of all.")
-    if assigned := len(found.assigned):
-        sentences.append(f"The clusters include {counted(assigned, 'row')} that only lay near one.")
-    if found.n_noise:
-        verb = "fits" if found.n_noise == 1 else "fit"
-        sentences.append(
-            f"{counted(found.n_noise, 'row')} ({percent(found.n_noise / rows)}) {verb} no cluster."
-        )
+        places, settings = counted(len(place_table(result)), "place"), settings_of(result)
+        yield f"The {rows} hold {groups} at {places}: stays within {settings['eps']} {settings['stops']}."
+        return
+    if title != NONE:
+        yield f"The {rows} {'were split into' if title == PARTS else 'form'} {groups}."
+    if title != NONE and found.n_clusters > 1:
+        yield f"The largest holds {percent(np.bincount(found.labels + 1)[1:].max() / count)} of them."
+    if found.n_noise and found.n_clusters:
+        lies = "outside it" if title == NONE else "in no cluster"
+        verb = "lies" if found.n_noise == 1 else "lie"
+        yield f"Of the {rows}, {found.n_noise:,} ({percent(found.n_noise / count)}) {verb} {lies}."
     odd = odd_groups(result)
-    if unstable := [
-        str(c["number"]) for c in clusters if c["verdict"] == "Unstable" and c["number"] not in odd
-    ]:
-        which = f"cluster{'s' if len(unstable) > 1 else ''} {list_of(unstable, most=_MOST_DESCRIBED)}"
-        sentences.append(f"Treat {which} with caution: leaving out some rows often changes the result there.")
-    return " ".join(sentences)
+    if unstable := [c["title"] for c in clusters if c["verdict"] == "Unstable" and c["number"] not in odd]:
+        yield f"Leaving out some rows often changes {list_of(unstable, most=_MOST_DESCRIBED)}."
+
+
+def _basis(result: Result) -> Iterator[str]:
+    """How the rows were compared, for a reader who knows no statistics."""
+    features, space, titles = result.features, result.features.space, telling_columns(result.features).titles
+    columns = list_of([titles[column] for column in space.columns], most=12)
+    yield f"The rows were compared by {'their position' if has_positions(features) else columns}."
+    if logged := [titles[column] for column, _ in space.logs]:
+        which = "these" if len(logged) == len(space.columns) > 1 else list_of(logged, most=12)
+        yield f"In {which}, ratios count: 100 is about as far from 200 as 1,000 is from 2,000."
+    if space.projection:
+        weights = np.abs([own for _, own in space.projection]).max(axis=1)
+        most = [titles[space.projection[at][0]] for at in np.argsort(-weights, kind="stable")[:2]]
+        yield f"The columns were added up into {counted(features.points.shape[1], 'score')}, as marks are"
+        yield f"into a grade, and rows with close scores are alike. Most weight is on {list_of(most)}."
+    elif features.reduction:
+        yield f"Each row was first condensed to {features.points.shape[1]} values, keeping like rows close."
+    if assigned := len(result.clustering.assigned):
+        yield f"The dense middle of each cluster was found first, and {counted(assigned, 'row')} then joined"
+        yield "the nearest one."
+
+
+def _named(rows: pd.DataFrame, names: RowNames | None) -> pd.DataFrame:
+    if names:
+        rows.insert(1, "Name", names.texts(rows.index.to_numpy()), allow_duplicates=True)
+    return rows
 
 
 def _money_column(result: Result) -> str | None:
@@ -192,7 +219,9 @@ def _odd_rows(result: Result) -> pd.DataFrame:
     table, rows = features.table, listed.index.to_numpy()
     shown: list[tuple[str, Any]] = [("Row", rows + 1)]
     place = features.space.columns if features.space.distance.on_globe else ()
-    identifying = [table.frame.columns[0], *features.space.by, *place, telling_columns(features).text]
+    columns, first = telling_columns(features), table.frame.columns[0]
+    is_label = first not in columns.categories and (first not in columns.numbers or is_moment(table, first))
+    identifying = [first if is_label else None, *features.space.by, *place, columns.place, columns.text]
     for column in dict.fromkeys(filter(None, identifying)):
         if column not in table.vectors:
             cells = table.cells_of(column).take(rows).to_pylist()
@@ -201,7 +230,7 @@ def _odd_rows(result: Result) -> pd.DataFrame:
     if any(listed["what is odd"]):
         shown.append(("What is odd about it", listed["what is odd"].tolist()))
     shown.append(("Outlier score", [f"{score:.2f}" for score in listed["outlier score"]]))
-    return pd.concat([pd.Series(values, name=name) for name, values in shown], axis=1)
+    return pd.concat([pd.Series(values, name=name) for name, values in shown], axis=1).set_axis(rows)
 
 
 def _groups(result: Result) -> pd.DataFrame:
@@ -210,4 +239,5 @@ def _groups(result: Result) -> pd.DataFrame:
 
 
 def _as_html(frame: pd.DataFrame) -> str:
-    return frame.to_html(index=False, border=0, escape=True, na_rep="", float_format=format_number)
+    digits = partial(format_number, digits=MOST_DIGITS)
+    return readable(frame).to_html(index=False, border=0, escape=True, na_rep="", float_format=digits)

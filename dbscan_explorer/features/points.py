@@ -137,6 +137,17 @@ class Features:
                 _surveys[self] = found
         return found
 
+    def take(self, kept: np.ndarray) -> Features:
+        """Only these points, to be clustered again. Any reduction stays as it was made on all the rows."""
+        return replace(
+            self,
+            points=self.points[kept],
+            weights=None if self.weights is None else self.weights[kept],
+            constraints=self.constraints and self.constraints.take(kept),
+            space=replace(self.space, metric=self.metric),
+            reduction=None,
+        )
+
     def hierarchy(self, min_points: int) -> Hierarchy:
         with self.refusing(min_points):
             return Hierarchy(min_points=min_points, **self.for_core)

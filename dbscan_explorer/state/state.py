@@ -24,6 +24,7 @@ class Screen:
 
     page: str | None = None  # its title; None before the first is drawn
     next_page: str | None = None
+    report_request: str = ""  # a new one each time that the user asks for the report
     notice: str = ""  # stays until it is closed
     refusal: str = ""  # of the last event
     reading: Reading | None = None

@@ -7,11 +7,12 @@ from dbscan_explorer.features.columns import column_of, in_own_type, kind_of, sa
 from dbscan_explorer.features.geography import wrapped
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.columns import telling_columns
+from dbscan_explorer.summary.columns import MOST_DIGITS, telling_columns
 from dbscan_explorer.summary.geometry import geometry_columns
 from dbscan_explorer.summary.members import Members
-from dbscan_explorer.summary.phrases import set_apart_by
+from dbscan_explorer.summary.phrases import has_positions, set_apart_by
 from dbscan_explorer.summary.places import stops_with_places
+from dbscan_explorer.summary.positions import whereabouts
 from dbscan_explorer.summary.texts import keywords
 from dbscan_explorer.summary.times import time_columns
 
@@ -66,9 +67,11 @@ def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame
     table, columns = features.table, features.space.columns
     on_sphere = features.space.distance.on_globe
     described: dict[str, object] = {**time_columns(members), **geometry_columns(members)}
+    if telling_columns(features).place:
+        described["place"] = whereabouts(members)
     if telling_columns(features).text:
         described["keywords"] = [", ".join(words) for words in keywords(result)]
-    if any(apart := set_apart_by(result)) or not (on_sphere or "keywords" in described):
+    if any(apart := set_apart_by(result)) or not (has_positions(features) or "keywords" in described):
         described["set apart by"] = apart
     described |= _commonest_texts(members)
     centres = members.centres_on_sphere() if on_sphere else None
@@ -81,6 +84,21 @@ def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame
         for part, numbers in extent.items():
             described[f"{columns[position]} {part}"] = in_own_type(table, columns[position], numbers)
     return pd.concat([cluster_facts(result, members, names), pd.DataFrame(described)], axis=1)
+
+
+def readable(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of results for the eye. A centre keeps a hundredth of its cluster's extent, at the least."""
+    table = table.copy()
+    for name in (name for name, kind in table.dtypes.items() if kind == np.float64):
+        column, _, part = name.rpartition(" ")
+        sizes = table[name].abs() / 1000  # four digits
+        if part == "centre" and f"{column} to" in table:
+            sizes = (table[f"{column} to"] - table[f"{column} from"]).abs() / 100
+        elif part in ("centre", "from", "to") or name in ("start", "end"):
+            sizes = sizes / 1e5
+        steps = np.floor(np.log10(sizes.where(sizes > 0))).fillna(-MOST_DIGITS).clip(-300, 0)
+        table[name] = [*map(round, table[name].tolist(), (-steps).astype(int).tolist())]
+    return table
 
 
 def _most_telling(members: Members) -> list[int]:

@@ -15,7 +15,8 @@ from dbscan_explorer.defaults.missing_codes import find_missing_codes
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of, local_seconds, numbers_of, sample_of, usable_columns
 from dbscan_explorer.features.remembering import remembered
-from dbscan_explorer.features.units import format_value, name_without_unit
+from dbscan_explorer.features.units import format_number, format_value, name_without_unit, unit_of
+from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR
 from dbscan_explorer.wording import shortened
@@ -25,6 +26,7 @@ _MOST_COLUMNS = 200  # the limit for numbers, and again for categories, so that 
 _FREE_TEXT_WORDS = 3.5  # free text averages this many words a cell; names of people and places have fewer
 _FEW_VALUES = 20  # so few repeated sentences are the answers to a question, not free text
 _MOST_LETTERS = 60
+MOST_DIGITS = 12  # any further ones are the noise of arithmetic
 _ID_WORDS = {"id", "uid", "uuid", "guid", "key", "email", "phone"}
 _SAY_NOTHING = (
     column_choice.ROW_NUMBER,
@@ -32,6 +34,21 @@ _SAY_NOTHING = (
     column_choice.CONSTANT,
     column_choice.EMPTY,
 )
+_PLACE_WORDS = {"place", "location", "locality", "address", "street", "site", "station", "town", "city"}
+# On a map these say who measured a position and how well. That goes by region, so it would describe clusters.
+_BOOKKEEPING = {
+    "net",
+    "network",
+    "source",
+    "agency",
+    "updated",
+    "status",
+    "error",
+    "nst",
+    "dmin",
+    "rms",
+    "gap",
+}
 _DAY = 86_400
 _LETTERS_READ = 1_000  # only this much of a text is read, since its beginning tells its topic
 # Japanese writes its grammar in hiragana, which therefore separates words as a space does.
@@ -48,6 +65,7 @@ class Columns:
     text: str | None  # the column of free text, the wordiest if there are several
     is_embedding: bool  # the clustered values mean nothing one by one
     titles: dict[str, str]  # "bill length" for bill_length_mm
+    place: str | None  # on a map, the column that names each row's place
 
 
 @remembered
@@ -59,6 +77,11 @@ def telling_columns(features: Features) -> Columns:
     numbers, categories, wordiness = [], [], {}
     # A date says more than the digits that it was read from.
     unused = table.not_features - {*table.dated.values()} | {*filter(table.is_coded_date, table.dated)}
+    others = [
+        c for c in table.frame.columns if space.distance.on_globe and c not in space.constrained_columns
+    ]
+    place = next((c for c in others if _names_places(table, c)), None)
+    unused |= {c for c in others if c == place or _is_bookkeeping(table, c)}
     for column in table.frame.columns:
         reason = reasons.get(column)
         if column in table.vectors or column in space.columns or column in unused:
@@ -91,7 +114,18 @@ def telling_columns(features: Features) -> Columns:
     titles = {column: _title(column) for column in table.frame.columns}
     uses = Counter(titles.values())
     titles = {column: title if uses[title] == 1 else column for column, title in titles.items()}
-    return Columns(tuple(numbers), tuple(categories[:_MOST_COLUMNS]), text, is_embedding, titles)
+    return Columns(tuple(numbers), tuple(categories[:_MOST_COLUMNS]), text, is_embedding, titles, place)
+
+
+def _names_places(table: Table, column: str) -> bool:
+    words = [word for word in words_of(column) if word != "name"]
+    return kind_of(table, column) == "text" and not _PLACE_WORDS.isdisjoint(words[-1:])
+
+
+def _is_bookkeeping(table: Table, column: str) -> bool:
+    """The kind of another column's measurement counts too, as in magType."""
+    *subject, last = words_of(column) or [""]
+    return last in _BOOKKEEPING or (last == "type" and " ".join(subject) in table.frame.columns)
 
 
 def _is_named_as_id(column: str) -> bool:
@@ -143,7 +177,16 @@ def rough_values(features: Features, column: str, values: np.ndarray) -> list[st
         step = _DAY if spread > 10 * _DAY else 60 if spread > 600 else 1
         return value - local_seconds(table, column, value) % step
 
-    return [format_value(table, column, rough(value)) for value in values.tolist()]
+    return [in_full(table, column, rough(value)) for value in values.tolist()]
+
+
+def in_full(table: Table, column: str, value: float) -> str:
+    """A value that is rounded already, with its unit. A northing to the decimetre needs eight digits."""
+    text = format_value(table, column, value)
+    if not text or kind_of(table, column) != "number":
+        return text
+    number = format_number(value, MOST_DIGITS)
+    return f"{number if abs(value) >= 10_000 else number.replace(',', '')} {unit_of(table, column)}".strip()
 
 
 def percent(share: float) -> str:

@@ -15,6 +15,8 @@ from dbscan_explorer.metrics import EARTH_RADIUS, ON_GLOBE
 from dbscan_explorer.summary.hulls import convex_areas, convex_volumes, following, polygons
 from dbscan_explorer.summary.members import Members
 
+_NEAR_KM, _IN_TOWN_KM = 50, 3  # within which a town names its only place, and the nearest of several
+
 
 class Outlines(NamedTuple):
     """Polygons that follow the clusters' shapes, one after the other, with edges straight in degrees."""
@@ -53,15 +55,28 @@ def towns() -> pd.DataFrame:
 
 
 def place_names(latitudes: np.ndarray, longitudes: np.ndarray) -> list[str]:
-    """Each place by its nearest town, such as "3 km from Lyon, FR"."""
+    """Each place as "3 km from Lyon, FR", or by its coordinates where a town would not tell it apart."""
     known = towns()
     asked = np.radians(np.column_stack([latitudes, longitudes]))
     found, angles = nearest(np.radians(known[["latitude", "longitude"]].to_numpy()), asked, ON_GLOBE)
     kilometres = np.rint(angles * EARTH_RADIUS / 1000).astype(int).tolist()
     names, countries = (known[column].take(found).tolist() for column in ("name", "country"))
+    is_alone = np.bincount(found)[found] == 1
+    is_nearest = pd.Series(angles).groupby(found).rank(method="first").to_numpy() == 1
+    reaches = np.where(is_alone, _NEAR_KM, np.where(is_nearest, _IN_TOWN_KM, -1))
+    texts = coordinate_names(latitudes, longitudes)
+    for at in np.flatnonzero(kilometres <= reaches):
+        texts[at] = (f"{kilometres[at]} km from " if kilometres[at] else "") + f"{names[at]}, {countries[at]}"
+    return texts
+
+
+def coordinate_names(latitudes: np.ndarray, longitudes: np.ndarray) -> list[str]:
+    """Such as "45.76° N, 4.84° E", with up to four decimals where fewer would make two places one."""
+    places = latitudes + 1j * longitudes
+    digits = next((n for n in (2, 3) if len(np.unique(places.round(n))) == len(places)), 4)
     return [
-        f"{distance:,} km from {name}, {country}" if distance else f"{name}, {country}"
-        for distance, name, country in zip(kilometres, names, countries, strict=True)
+        f"{abs(north):.{digits}f}° {'NS'[north < 0]}, {abs(east):.{digits}f}° {'EW'[east < 0]}"
+        for north, east in zip(latitudes.tolist(), longitudes.tolist(), strict=True)
     ]
 
 

@@ -10,14 +10,15 @@ import pyarrow as pa
 from dbscan_explorer.features.scoring import ODD
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.clusters import cluster_table, cross_table
+from dbscan_explorer.summary.clusters import cluster_facts, cluster_table, cross_table, readable
 from dbscan_explorer.summary.episodes import episodes_of, time_axis
 from dbscan_explorer.summary.groups import group_table
-from dbscan_explorer.summary.members import largest_clusters
+from dbscan_explorer.summary.members import Members, largest_clusters
 from dbscan_explorer.summary.oddest import episode_table, oddest_rows
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.summary.profiles import totals
 from dbscan_explorer.summary.rows import noise_rows, typical_rows
+from dbscan_explorer.summary.verdict import verdict
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.grid import unique_names
 from dbscan_explorer.tables.zones import with_offsets_spelled
@@ -70,7 +71,7 @@ def kinds_for(result: Result) -> list[str]:
 
 def listing(result: Result, kind: str, column: str | None, names: RowNames) -> Listing:
     if kind == CLASSES and column:
-        return classes(result, column)
+        return classes(result, column, names)
     if kind == SUMS:
         return sums(result, column)
     if kind == PLACES and result.method.on_tracks:
@@ -92,7 +93,8 @@ def clusters(result: Result, names: RowNames) -> Listing:
     caption = (
         f"{counted(count, result.noun)}, the {result.method.greatest} first{_cut_short(len(largest), count)}."
     )
-    return Listing(f"{caption} Click one to see, name or go inside it.", _side_by_side({}, largest))
+    caption += f" {verdict(result).reason} Click one to see, name or go inside it."
+    return Listing(caption, _side_by_side({}, readable(largest)))
 
 
 def places(result: Result) -> Listing:
@@ -101,13 +103,14 @@ def places(result: Result) -> Listing:
         f"{counted(len(table), 'place')}, the longest total stay first{_cut_short(MOST_ROWS, len(table))}."
     )
     return Listing(
-        f"{caption} Stops whose centres lie within ε are one place.", _side_by_side({}, table[:MOST_ROWS])
+        f"{caption} Stops whose centres lie within ε are one place.",
+        _side_by_side({}, readable(table[:MOST_ROWS])),
     )
 
 
 def groups(result: Result) -> Listing:
     table, by = group_table(result), list_of([*map(quoted, result.recipe.space.by)])
-    shown = table[:MOST_ROWS].round({"noise share": 3})
+    shown = readable(table[:MOST_ROWS])
     caption = f"{counted(len(table), 'group')} by {by}{_cut_short(len(shown), len(table))}."
     return Listing(caption, _side_by_side({}, shown))
 
@@ -169,9 +172,12 @@ def _with_cells(result: Result, rows: pd.DataFrame, names: RowNames) -> pa.Table
     return _numbered(own.join(cells), names)
 
 
-def classes(result: Result, column: str) -> Listing:
+def classes(result: Result, column: str, names: RowNames) -> Listing:
     counts = cross_table(result, column)
     ours = {"cluster": pa.array(counts.index.tolist())}
+    if names:
+        named = cluster_facts(result, Members(result), names)["name"].tolist()
+        ours["name"] = pa.array([*named, ""][: len(counts)])
     return Listing(f"Rows by {result.noun} and by {quoted(column)}.", _side_by_side(ours, counts))
 
 

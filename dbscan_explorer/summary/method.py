@@ -4,7 +4,7 @@ from dbscan_explorer.features.methods.assigning import assignment_in_words
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.describe import row_conditions, settings_of
 from dbscan_explorer.summary.stability import KEPT_SHARE, SAME_CLUSTER
-from dbscan_explorer.wording import counted
+from dbscan_explorer.wording import counted, list_of
 
 _SCALINGS = {
     "none": "The values were used without scaling.",
@@ -25,13 +25,14 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
     which = f"{rows:,} of the" if rows < total else "The"
     is_proper_name = not (space.distance.on_globe or space.distance.by_direction)
     done = "clustered" if method.has_noise else "split"
+    starts = list_of([f"{column} (s = {start:g})" for column, start in space.logs], most=40)
     sentences = [
         f"{which} {counted(total, 'row')} in {table.name} were {done} by {told['columns']}.",
         conditions and f"Rows were selected as follows: {'; '.join(conditions)}.",
         features.skipped
         and f"Rows without usable values were left out (n = {sum(features.skipped.values()):,}).",
         space.common_unit and f"All columns were converted to {space.common_unit}.",
-        space.logs and f"These were replaced by ln(1 + x / s), with the s given for each: {told['logs']}.",
+        space.logs and f"Each value x of these columns was replaced by ln(1 + x / s): {starts}.",
         not space.distance.on_globe and _SCALINGS[space.scaling].format_map(told),
         space.far_values and f"The scaling was fitted without {told['left out of the scaling']}.",
         space.projection and f"The rows were then projected onto {told['projection']}, given in the recipe.",
@@ -52,7 +53,8 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         resamples
         and f"Stability was assessed on {counted(resamples, 'random subsample')} of {KEPT_SHARE:.0%} of the "
         "rows, with the minimum counts reduced in proportion. A cluster counted as recovered where one in "
-        f"the subsample matched it with a Jaccard index of at least {SAME_CLUSTER}.",
+        f"the subsample matched it with a Jaccard index of at least {SAME_CLUSTER}, at the same "
+        "settings or in the middle of the range of ε over which it lives.",
         "The analysis was made with DBSCAN Explorer.",
     ]
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str) and sentence)

@@ -18,6 +18,8 @@ _LARGEST_ODD_GROUP = 0.1  # as a share of the rows; the score takes a larger gro
 def odd_groups(result: Result) -> np.ndarray:
     """The small clusters in which most rows are odd."""
     labels = result.clustering.labels
+    if result.features.space.distance.on_globe:  # a swarm is not odd for being far from the others
+        return np.empty(0, int)
     is_odd = outlier_scores(result.features)[: len(labels)] > ODD
     sizes, odd = np.bincount(labels + 1)[1:], np.bincount(labels + 1, is_odd)[1:]
     return np.flatnonzero((2 * odd > sizes) & (sizes <= _LARGEST_ODD_GROUP * len(labels)))

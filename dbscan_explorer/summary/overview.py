@@ -7,11 +7,11 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.members import members_of
 from dbscan_explorer.summary.oddest import odd_groups
-from dbscan_explorer.summary.phrases import phrases
+from dbscan_explorer.summary.phrases import description, phrases
 from dbscan_explorer.summary.profiles import ClusterProfile, Distribution, distributions, profile
 from dbscan_explorer.summary.rules import Rule, rule
 from dbscan_explorer.summary.texts import keywords, typical_texts
-from dbscan_explorer.summary.times import with_time
+from dbscan_explorer.summary.verdict import Verdict, verdict
 
 _MOST_DISTRIBUTIONS = 4
 
@@ -25,22 +25,20 @@ class Overview:
     phrases: list[str]
     keywords: list[tuple[str, ...]]
     has_texts: bool
+    verdict: Verdict
 
 
 def overview(result: Result, names: RowNames) -> Overview:
     largest, named = profile(result), [""] * result.clustering.n_clusters
-    told, groups = phrases(result), result.features.groups
+    told = phrases(result)
     for cluster in largest.clusters:
         members = members_of(result, cluster)
         named[cluster] = " + ".join(names.shares(result.features.rows[members])) if names else ""
-        phrase, told[cluster] = told[cluster], with_time(result, cluster, told[cluster])
-        if groups and (group := groups.names[groups.codes[members.argmax()]]) not in phrase:
-            group = f"{result.recipe.space.by[0]} {group}" if group.isdigit() else group
-            told[cluster] = "; ".join(filter(None, [group, told[cluster]]))
+        told[cluster] = description(result, cluster, told[cluster])
     for cluster in odd_groups(result):
         told[cluster] = ": ".join(filter(None, ["an odd group", told[cluster]]))
     has_texts = telling_columns(result.features).text is not None
-    return Overview(largest, named, told, keywords(result), has_texts)
+    return Overview(largest, named, told, keywords(result), has_texts, verdict(result))
 
 
 @dataclass(frozen=True, eq=False)

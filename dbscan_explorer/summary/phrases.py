@@ -8,14 +8,16 @@ import pandas as pd
 
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features import Features
-from dbscan_explorer.features.columns import kind_of
+from dbscan_explorer.features.columns import kind_of, sample_of
 from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import categories_in, numbers_in, telling_columns
 from dbscan_explorer.summary.comparing import StratifiedSample
-from dbscan_explorer.summary.geometry import place_names
-from dbscan_explorer.summary.members import Members
+from dbscan_explorer.summary.members import Members, members_of
+from dbscan_explorer.summary.positions import shapes, whereabouts
+from dbscan_explorer.summary.reasons import are_positions
 from dbscan_explorer.summary.texts import keywords
+from dbscan_explorer.summary.times import with_time
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.wording import shortened
 
@@ -23,12 +25,17 @@ _TELLING = 0.45  # Cliff's delta: a row of the cluster is the higher in about th
 _TELLING_SHARE = 0.3  # a value's share in the cluster must exceed its share in the other rows by this much
 _BEYOND_CHANCE = 3  # in standard errors; only columns that were not clustered must differ by this much
 _MID_RANGE = 0.7  # "mid-range" says less than "high" or "low", so its strength is multiplied by this
+_MOST_ROWS = 0.7  # the share of a cluster's rows, blanks included, for which "high" or "low" must be true
+_NEARLY_ALL = 0.95  # and for "zero"
+_MIDDLE_RANKS = 0.6  # "mid-range" leaves out the lowest and the highest fifth
+_NEAR_COPY = 0.9  # the correlation from which two columns say the same
+_COUNT_SPREAD = 100  # whole numbers that spread further, such as assets, are amounts and not counts
 _COUNT = r"(\w+ )*\w{3,}(?<![sui])(?<!ing)s( (per|since) .+)?"  # such as "site visits" or "orders per year"
 _MOST_TRAITS, _MOST_LETTERS = 3, 40
 
 
 def phrases(result: Result) -> list[str]:
-    """For each cluster a phrase: its keywords if it has any, or else its place and what sets it apart.
+    """For each cluster a phrase: its keywords if it has any, or else its place or shape and its traits.
 
     Parameters
     ----------
@@ -45,10 +52,25 @@ def phrases(result: Result) -> list[str]:
     ['low x', 'high x']
     """
     told = set_apart_by(result)
-    if result.features.space.distance.on_globe:
-        places = place_names(*Members(result).centres_on_sphere())
-        told = ["; ".join(filter(None, parts)) for parts in zip(places, told, strict=True)]
+    if has_positions(features := result.features):
+        where = (whereabouts if features.space.distance.on_globe else shapes)(Members(result))
+        told = ["; ".join(filter(None, parts)) for parts in zip(where, told, strict=True)]
     return [", ".join(words) or other for words, other in zip(keywords(result), told, strict=True)]
+
+
+def description(result: Result, cluster: int, phrase: str) -> str:
+    """A cluster's phrase, after its group and its time."""
+    groups, told = result.features.groups, with_time(result, cluster, phrase)
+    if groups is None:
+        return told
+    key = groups.keys[groups.codes[members_of(result, cluster).argmax()]]
+    pairs = zip(result.recipe.space.by, key, strict=True)
+    group = ", ".join(value if re.search(r"[^\W\d]{2}", value) else f"{by} {value}" for by, value in pairs)
+    return "; ".join(filter(None, [group, told]))
+
+
+def has_positions(features: Features) -> bool:
+    return len(features.columns) in (2, 3) and are_positions(features)
 
 
 def set_apart_by(result: Result) -> list[str]:
@@ -56,6 +78,13 @@ def set_apart_by(result: Result) -> list[str]:
     found, lines = traits(result), [list[str]() for _ in range(result.clustering.n_clusters)]
     for cluster, words in zip(found.cluster.tolist(), found.words.tolist(), strict=True):
         lines[cluster].append(words)
+    sizes = np.bincount(result.clustering.labels + 1)[1:]
+    if (
+        len(sizes) > 1
+        and 2 * sizes.max() > len(result.clustering.labels)
+        and not has_positions(result.features)
+    ):
+        lines[sizes.argmax()] = lines[sizes.argmax()] or ["everyone else"]
     return [", ".join(words) for words in lines]
 
 
@@ -75,15 +104,32 @@ def traits(result: Result) -> pd.DataFrame:
     # Strengths are rounded, so that the order of the columns decides between nearly equal traits.
     every = every.take(np.argsort(-every.strength.round(2).to_numpy(), kind="stable"))
     is_category = every.column.isin(telling_columns(result.features).categories)
+    # Values that pick out the very same rows, and numbers that nearly repeat a stronger one, count once.
+    repeats = every.assign(kind=is_category).duplicated(["cluster", "strength", "kind"]) & is_category
+    copies, said = _near_copies(result.features), set[tuple[int, str]]()
+    for index, cluster, column in every.loc[every.column.isin(copies), ["cluster", "column"]].itertuples():
+        repeats[index] = (cluster, column) in said
+        said |= {(cluster, copy) for copy in copies[column]}
+    every, is_category = every[~repeats], is_category[~repeats]
     first_category = is_category & (is_category.groupby(every.cluster).cumsum() == 1)
     return every[(every.groupby("cluster").cumcount() < _MOST_TRAITS) | first_category]
+
+
+@remembered
+def _near_copies(features: Features) -> dict[str, set[str]]:
+    """For each column of numbers that has any, the others that go up and down with it."""
+    rows, columns = features.rows[sample_of(len(features.rows), 500)], telling_columns(features).numbers
+    alike = pd.DataFrame({c: numbers_in(features, c, rows) for c in columns}).rank().corr() >= _NEAR_COPY
+    return {column: {*alike.index[own]} - {column} for column, own in alike.items() if own.sum() > 1}
 
 
 def _traits(result: Result) -> Iterator[pd.DataFrame]:
     features, space, sample = result.features, result.features.space, StratifiedSample.by_cluster(result)
     columns = telling_columns(features)
     # These columns are left out, since a cluster's group, times and place already describe them.
-    passed_over = {*space.constrained_columns, *(space.columns if space.distance.on_globe else ())}
+    passed_over = {*space.constrained_columns}
+    for column in space.columns if has_positions(features) else ():
+        passed_over |= {column, *_near_copies(features).get(column, ())}
     passed_over |= {features.table.dated.get(column, column) for column in passed_over}
     compared = [column for column in (*columns.numbers, *columns.categories) if column not in passed_over]
     for done, column in enumerate(compared):
@@ -93,10 +139,20 @@ def _traits(result: Result) -> Iterator[pd.DataFrame]:
 
 
 def _number_traits(features: Features, column: str, sample: StratifiedSample) -> dict[str, object]:
-    ranks = sample.ranks(numbers_in(features, column, sample.rows))
+    values = numbers_in(features, column, sample.rows)
+    ranks = sample.ranks(values)
     side, middle = sample.contrast(ranks), sample.contrast(-sample.ranks(np.abs(ranks)))
-    sizes = np.array([-side.size, side.size, middle.size * _MID_RANGE])
-    z = np.array([-side.z, side.z, middle.z])
+    zero = sample.contrast(np.where(np.isnan(values), np.nan, values == 0))
+    sizes = np.array([zero.size * _TELLING / _TELLING_SHARE, -side.size, side.size, middle.size * _MID_RANGE])
+    z = np.array([zero.z, -side.z, side.z, middle.z])
+    # A value is low if it is in the lower half of the rows, or of their range.
+    known = values[~np.isnan(values)]
+    halfway = np.percentile(known, [5, 95]).mean() if len(known) else 0
+    low, high = (ranks < 0) | (values < halfway), (ranks > 0) | (values > halfway)
+    holds = [(values == 0) & (known >= 0).all(), low, high, np.abs(ranks) <= _MIDDLE_RANKS]
+    shares = np.array([np.bincount(sample.parts, own, sample.count) for own in holds]) / sample.taken.clip(1)
+    sizes *= shares >= np.c_[[_NEARLY_ALL, _MOST_ROWS, _MOST_ROWS, _MOST_ROWS]]
+    sizes[-1] *= 2 * sample.sizes < sample.sizes.sum()  # the bulk of the rows is always in the middle
     sizes *= (z >= _BEYOND_CHANCE) | (column in features.space.columns)
     clusters = np.flatnonzero(sizes.max(axis=0) >= _TELLING)
     title = telling_columns(features).titles[column]
@@ -105,9 +161,9 @@ def _number_traits(features: Features, column: str, sample: StratifiedSample) ->
         words[:2] = f"early {title}", f"late {title}"
     elif words_of(column) in (["age"], ["age", "years"]):
         words[:2] = "younger", "older"
-    elif re.fullmatch(_COUNT, title.lower()):
+    elif re.fullmatch(_COUNT, title.lower()) and not (known % 1).any() and known.std() < _COUNT_SPREAD:
         words[:2] = f"few {title}", f"many {title}"
-    chosen = np.array(words, object)[sizes.argmax(axis=0)[clusters]]
+    chosen = np.array([f"zero {title}", *words], object)[sizes.argmax(axis=0)[clusters]]
     return {"cluster": clusters, "value": "", "words": chosen, "strength": sizes.max(axis=0)[clusters]}
 
 
@@ -117,8 +173,10 @@ def _category_traits(features: Features, column: str, sample: StratifiedSample) 
     strengths = found.inside - found.outside
     kept = (found.inside > 0.5) & (strengths >= _TELLING_SHARE) & (found.z >= _BEYOND_CHANCE)
     title, winners = telling_columns(features).titles[column], [values[code] for code in found.codes[kept]]
-    words = [
-        f"{title} {'mostly ' if share < 1 else ''}{shortened(value, _MOST_LETTERS)}"
-        for value, share in zip(winners, found.inside[kept].tolist(), strict=True)
-    ]
+
+    def in_words(value: str, share: float) -> str:
+        told = ("mostly " if share < 1 else "") + shortened(value, _MOST_LETTERS)
+        return told if words_of(value)[:1] == words_of(title) else f"{title} {told}"  # "cell 3" names itself
+
+    words = [*map(in_words, winners, found.inside[kept].tolist())]
     return {"cluster": found.parts[kept], "value": winners, "words": words, "strength": strengths[kept]}

@@ -118,6 +118,11 @@ def _sentence(features: Features, row: int, odd: Oddity | None) -> str:
     words = odd._replace(column=titles[odd.column], beside=odd.beside and titles[odd.beside]).phrase
     if odd.beside == odd.column or odd.usual == row or features.space.distance.by_direction:
         return f"{words}: {own}"
+    if {odd.column, odd.beside} <= {*telling_columns(features).categories}:
+        other = format_value(
+            table, str(odd.beside), numbers_in(features, str(odd.beside), np.array([row]))[0]
+        )
+        return f"a rare pair: {titles[odd.column]} {own} with {titles[str(odd.beside)]} {other}"
     if odd.beside:
         return f"{words}: {own}, where {rough_values(features, odd.column, values[1:])[0]} is usual"
     rows = "the usual rows of its group" if features.groups else "the usual rows"

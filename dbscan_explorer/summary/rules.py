@@ -12,11 +12,12 @@ from dbscan_explorer import limits
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.preparing import passing
-from dbscan_explorer.features.units import format_number, format_value
 from dbscan_explorer.recipe import RowFilter
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import (
+    MOST_DIGITS,
     categories_in,
+    in_full,
     missing_codes,
     numbers_in,
     percent,
@@ -209,7 +210,7 @@ def _round_limits(features: Features, column: str, own: np.ndarray) -> dict[floa
     for level, step in enumerate(steps.tolist()):
         cuts = [step * multiple for multiple in range(math.floor(low / step) - 1, math.ceil(high / step) + 2)]
         if is_number:  # limits are rounded as they are printed, so that the rule's text is exact
-            cuts = [float(format_number(cut, 7).replace(",", "")) for cut in cuts]
+            cuts = [float(f"{cut:.{MOST_DIGITS}g}") for cut in cuts]
         costs |= dict.fromkeys(cuts, _LIMIT_COST + _DIGIT_COST * (len(steps) - level))
     return costs
 
@@ -220,8 +221,10 @@ def _in_words(features: Features, condition: RowFilter) -> str:
     if condition.values is not None:
         return f"{title} is {' or '.join(shortened(value, _MOST_LETTERS) for value in condition.values)}"
     low, high = (
-        "" if end is None else format_value(table, column, end) for end in (condition.low, condition.high)
+        "" if end is None else in_full(table, column, end) for end in (condition.low, condition.high)
     )
+    if not low and condition.high == 0 == np.nanmin(numbers_in(features, column, features.rows)):
+        low = high
     if low and high:
         return f"{title} is {low}" if low == high else f"{title} from {low} to {high}"
     starts, ends = ("at least", "at most") if kind_of(table, column) == "number" else ("from", "up to")

@@ -8,14 +8,18 @@ import numpy as np
 from dbscan_core import estimate_seconds
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features import Features
+from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.units import format_eps
 from dbscan_explorer.result import Result
+from dbscan_explorer.summary.members import largest_clusters
 
 KEPT_SHARE = 0.8
 # The Jaccard index from which two sets of rows count as the same cluster; the usual mark of a stable one.
 SAME_CLUSTER = 0.75
 _MOST_RESAMPLES = 20
 _FEWEST_FOR_A_VERDICT = 5
+_WIDE = 4  # a range of ε by this factor has room for what resampling changes
+_MOST_SOUGHT = 10  # the largest clusters, which are those that are described
 _VERDICTS = ((0.9, "Stable"), (0.6, "Fairly stable"), (0.0, "Unstable"))  # by the share of resamples
 
 
@@ -71,10 +75,12 @@ def stability(result: Result, seconds: float = 5.0) -> Stability:
     low, high = (
         eps_ranges(result) if is_tested and has_quick_tree(result, seconds) else np.full((2, count), np.nan)
     )
+    # The middle of each range, by ratio. A range that starts at 0 or has no end is cut short first.
+    middles = np.sqrt(np.maximum(low, high / _WIDE) * high, where=np.isfinite(high), out=np.sqrt(_WIDE) * low)
     returns, resamples, needed = np.zeros(count, int), 0, _seconds_to_cluster(result.features)
     while is_tested and resamples < _MOST_RESAMPLES and (began := time.monotonic()) + needed < deadline:
         checkpoint("Resampling", resamples / _MOST_RESAMPLES)
-        returns += _comes_back(result, np.random.default_rng(resamples))
+        returns += _comes_back(result, np.random.default_rng(resamples), middles)
         resamples, needed = resamples + 1, time.monotonic() - began
     return Stability(low, high, returns, resamples, result.features.eps_unit)
 
@@ -113,7 +119,8 @@ def eps_ranges(result: Result) -> tuple[np.ndarray, np.ndarray]:
     return eps_of(ends[0]), eps_of(ends[1])
 
 
-def _comes_back(result: Result, random: np.random.Generator) -> np.ndarray:
+def _comes_back(result: Result, random: np.random.Generator, middles: np.ndarray) -> np.ndarray:
+    """A setting may be at the very end of a range, so a missed cluster is also sought at its `middles`."""
     features, method, count = result.features, result.method, result.clustering.n_clusters
     if features.weights is None:
         kept, weights = random.random(len(features.rows)) < KEPT_SHARE, None
@@ -123,18 +130,24 @@ def _comes_back(result: Result, random: np.random.Generator) -> np.ndarray:
     back = np.zeros(count, bool)
     if not kept.any():
         return back
-    fewer = replace(
-        features,
-        points=features.points[kept],
-        weights=None if weights is None else weights[kept],
-        constraints=features.constraints and features.constraints.take(kept),
-        space=replace(features.space, metric=features.metric),
-        reduction=None,  # it is made once, on all the rows
-    )
-    before, after = result.clustering.labels[kept] + 1, method.thinned(KEPT_SHARE).label(fewer).labels + 1
+    fewer, method = replace(features, weights=weights).take(kept), method.thinned(KEPT_SHARE)
+    before, hierarchy = result.clustering.labels[kept] + 1, None
+    if not np.isnan(middles).all():
+        hierarchy = fewer.hierarchy(method.min_points)
+    back[_matched(before, method.label(fewer, hierarchy).labels + 1)] = True
+    for cluster in largest_clusters(result, _MOST_SOUGHT):
+        if not back[cluster] and middles[cluster] > 0:
+            cut = Dbscan(
+                float(middles[cluster]), method.min_points, max(method.min_cluster_size, 1), method.assign
+            )
+            back[cluster] = cluster in _matched(before, cut.label(fewer, hierarchy).labels + 1)
+    return back
+
+
+def _matched(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The clusters that have their like afterwards. Noise is 0 in these labels."""
     span = int(after.max()) + 1
     pairs, shared = np.unique((before * span + after)[(before > 0) & (after > 0)], return_counts=True)
     old, new = np.divmod(pairs, span)
     either = np.bincount(before)[old] + np.bincount(after)[new] - shared
-    back[old[shared >= SAME_CLUSTER * either] - 1] = True
-    return back
+    return old[shared >= SAME_CLUSTER * either] - 1

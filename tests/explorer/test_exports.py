@@ -91,7 +91,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(eps):
     outside_scripts, scripts = re.subn(r"(?s)<script>.*?</script>", "", page)
     assert scripts == 2 and "Plotly.newPlot" in page and "<img src=x" not in page
     assert "&lt;img src=x" in outside_scripts and "http:" not in outside_scripts
-    assert ("2 clusters" if eps == 3 else "every row is noise") in outside_scripts
+    assert ("2 clusters" if eps == 3 else "Every row is noise") in outside_scripts
 
 
 @pytest.mark.parametrize(("write", "name"), [(export, "json"), (snippet, "R")])

@@ -22,6 +22,7 @@ from dbscan_explorer.home import HOME
 from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.result import run
 from dbscan_explorer.summary import cluster_table
+from dbscan_explorer.summary.members import largest_clusters
 from dbscan_explorer.summary.phrases import phrases
 from dbscan_explorer.summary.profiles import distributions, profile, totals
 from dbscan_explorer.summary.rules import rule
@@ -122,10 +123,14 @@ def test_ranges_of_eps_agree_with_clustering_at_their_ends(seed):
             assert largest(high * 0.99999) < (found.labels == cluster).sum() / 0.75 <= largest(high * 1.00001)
 
 
-def test_a_clump_is_stable_and_a_chain_is_not():
+def test_a_cluster_that_lives_long_is_stable_and_a_chance_one_is_not():
     result = result_of(table_of(x=[*np.linspace(0, 1, 60), *range(10, 70)]), "x", 1, 2)
     sure = stability(result, 60)
-    assert (sure.resamples, sure.verdict(0), sure.verdict(1)) == (20, "Stable", "Unstable")
+    assert (sure.resamples, sure.verdict(0), sure.low[1], sure.high[1]) == (20, "Stable", 1, 9)
+    assert sure.verdict(1) == "Stable"  # although ε is at the very end of its range
+    x, y = np.random.default_rng(0).random((2, 1000))
+    by_chance = result_of(table_of(x=x, y=y), "xy", 0.04, 5)
+    assert stability(by_chance, 60).verdict(largest_clusters(by_chance, 1)[0]) == "Unstable"
     assert (stability(result, 0).resamples, stability(result, 0).sentence(0)) == (0, "")
     with watching(Watcher()) as watcher, pytest.raises(Cancelled):
         watcher.cancel()
@@ -178,7 +183,7 @@ def test_the_report_tells_the_findings_the_oddest_rows_and_the_method(customers,
     page = report_of(customers)
     told = [
         "form 5 clusters",
-        "24 rows (2%) fit no cluster",
+        "24 (2%) lie in no cluster",
         "Of revenue",
         "high income: 229,100, where the usual rows reach 156,300",
         "run with ε = 1 and",

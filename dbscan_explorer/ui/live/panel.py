@@ -34,7 +34,8 @@ def shown_by_the_page(state: State) -> object:
     """What Streamlit's part of the page shows of the state. When a panel changes it, the page runs again."""
     shown, *others = state.explore.present
     data = None if state.is_drawing else (shown.table, shown.kept.for_space, shown.names, shown.view.selected)
-    return data, others, state.epoch, state.screen.next_page, state.screen.reading, state.screen.refused
+    screen = state.screen
+    return data, others, state.epoch, screen.next_page, screen.reading, screen.refused, screen.report_request
 
 
 class Panel:

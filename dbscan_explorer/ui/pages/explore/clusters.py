@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from functools import partial
+from secrets import token_hex
 from typing import TypeVar
 
 from dbscan_explorer.charts.profiles import distribution_figure, heat_map
@@ -83,12 +84,13 @@ class Clusters:
             sizes = list(zip(found.clusters, found.sizes, strict=True))[:_MOST_CARDS]
             cards = [self._card(shown, overview, cluster, size) for cluster, size in sizes]
             greatest = shown.result.method.greatest.title()
-            title = f"{greatest} {len(cards)} of {count:,} {self.noun}s" if count > len(cards) else title
+            title = (f"{greatest} {len(cards)} of " if count > len(cards) else "") + counted(count, self.noun)
+            title = title if shown.result.method.on_tracks else f"{overview.verdict.title}: {title.lower()}"
             hint = "Click one to find it in the picture and name it."
             hint = hint if count else "There are none at these settings. Try one of the suggestions."
         if self.matches:
             hint = f"The search found {counted(len(self.matches.points), 'row')}."
-        export = ui.button("Get the report", SetScreen(next_page="Export"), title="Go to the Export page")
+        export = ui.button("Get the report", lambda: SetScreen(report_request=token_hex(4)))
         onward = "Compare them ↓" if self.selected is None else "Details ↓"
         bar = ui.row(
             "largest-bar",

@@ -23,13 +23,19 @@ from dbscan_explorer.ui.pages.explore.picture import Picture
 from dbscan_explorer.ui.pages.explore.tables import SWATCH, current_tables, with_swatches
 from dbscan_explorer.ui.pages.export.downloads import download_file
 from dbscan_explorer.ui.session import Session
-from dbscan_explorer.ui.widgets import Mirror, bound, float_columns, grid, small
+from dbscan_explorer.ui.widgets import Mirror, bound, grid, small
 
 # A short wait saves another run of the page.
 _PATIENCE = 0.1
 _NO_LABEL = {"label_visibility": "collapsed"}
 _APART = "set apart by"
 _CLOSE_UP_PX, _MEMBERS_PX, _ALONE_PX = 352, 212, 560
+# Only Streamlit's own button can send a file, so "Get the report" in the chart presses it.
+_PRESS_ONCE = """<script>setTimeout((request) => {
+  if (sessionStorage.reportRequest === request) return;
+  sessionStorage.reportRequest = request;
+  document.querySelector(".st-key-download-clusters-html button").click();
+}, 300, "%s");</script>"""
 
 
 def tables_for_the_page(tab: Session) -> Tables | None:
@@ -62,6 +68,9 @@ def _menu(tab: Session, tables: Tables) -> None:
             _column_menu(dataset, result, column)
         st.space("stretch")
         download_file(tab, File("csv"), "Download the rows with their labels")
+        download_file(tab, File("html"), "Download the report")
+    if request := tab.state.screen.report_request:
+        st.html(_PRESS_ONCE % request, unsafe_allow_javascript=True)
 
 
 def _column_menu(dataset: Dataset, result: Result, shown: str) -> None:
@@ -118,9 +127,7 @@ def _cluster_table(tab: Session, tables: Tables, cluster: int | None) -> None:
     # A click on a cell marks its whole row. The browser may echo that click, which selects the same cluster.
     if st.session_state.get(mirror.key, {}).get("selection", {}).get("cells"):
         st.session_state[mirror.key] = {"selection": selection}
-    means = [name for name in float_columns(rows) if name.endswith(" centre")]
-    looks = {name: st.column_config.NumberColumn(format=_rounding(rows[name])) for name in means}
-    looks["eps"] = st.column_config.NumberColumn(format="%.3g")
+    looks: dict[str, Any] = {"eps": st.column_config.NumberColumn(format="%.3g")}
     looks[SWATCH] = st.column_config.ImageColumn("", width=36, pinned=True)
     looks["cluster"] = st.column_config.Column(result.noun, width=64, pinned=True)
     if _APART in rows.column_names:

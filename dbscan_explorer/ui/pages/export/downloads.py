@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from dbscan_explorer.charts.projection import Projection
 from dbscan_explorer.exports import FORMATS
 from dbscan_explorer.exports.files import File
 from dbscan_explorer.names import RowNames
@@ -28,7 +29,7 @@ def file_button(tab: Session, result: Result, file: File, label: str, **look: An
         return
 
     def start() -> None:
-        tab.cache.job(stages.FILE, file, *_contents(tab))
+        tab.cache.job(stages.FILE, file, *_contents(tab, file))
 
     st.button(label, key=_key(file), on_click=start, icon=":material/download:", **look)
 
@@ -58,17 +59,19 @@ def file_in_the_making(tab: Session, result: Result, offered: list[File]) -> Non
 
 def download_file(tab: Session, file: File, label: str, **look: Any) -> None:
     def make() -> bytes:
-        result, names, colours = _contents(tab)
-        return _handed_over(tab, file, names, file.write(result, names, colours))
+        result, names, colours, view = _contents(tab, file)
+        return _handed_over(tab, file, names, file.write(result, names, colours, view))
 
     name = file.name(tab.state.dataset.table)
     download(label, name, FORMATS[file.format_name].mime, make, key=_key(file), **look)
 
 
-def _contents(tab: Session) -> tuple[Result, RowNames, bytes]:
-    """The result, its names and its colours. A cluster has one colour in the report and in the live chart."""
-    coloured = tab.wait_for(Analysis.final)
-    return coloured.result, tab.state.dataset.names, coloured.colours.tobytes()
+def _contents(tab: Session, file: File) -> tuple[Result, RowNames, bytes, Projection | None]:
+    """The result and its names, and for the report the colours and the view of the live chart."""
+    coloured, view = tab.wait_for(Analysis.final), None
+    if file.format_name == "html":
+        view = tab.wait_for(lambda analysis: analysis.projection(coloured.result.features))
+    return coloured.result, tab.state.dataset.names, coloured.colours.tobytes(), view
 
 
 def _handed_over(tab: Session, file: File, names: RowNames, data: memoryview) -> bytes:

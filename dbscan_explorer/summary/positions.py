@@ -1,0 +1,70 @@
+"""Clusters of positions in words: where they lie on a map, or their shape and size among coordinates."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from dbscan_explorer.features.units import format_number, unit_of
+from dbscan_explorer.summary.columns import telling_columns
+from dbscan_explorer.summary.geometry import coordinate_names, geometry_columns, place_names
+from dbscan_explorer.summary.members import Members
+
+_BEARING = r"^\d+ ?km [NESW]{1,3} of "  # as earthquake catalogues write it before a town
+_LEAST_SHARE = 0.2  # a rarer place does not name its cluster
+_ROWS_FOR_A_SHAPE, _ROWS_FOR_A_HOLE = 20, 50
+_ELONGATED = 2.5  # length over width
+# In squared Mahalanobis distances: a disc has 7% of its rows within this, and their variance is 1.3.
+_MIDDLE, _EMPTY, _FILLED, _RING_VARIANCE = 0.3, 0.015, 0.06, 0.6
+
+
+def whereabouts(members: Members) -> list[str]:
+    """Each cluster by the file's own commonest place, or else by a town or its coordinates."""
+    features, centres = members.features, members.centres_on_sphere()
+    names, column = place_names(*centres), telling_columns(features).place
+    if column is None or not names:
+        return names
+    cells = features.table.frame[column].take(members.rows).astype("string")
+    codes, places = pd.factorize(cells.str.replace(_BEARING, "", regex=True))
+    best, shares = members.commonest(codes + 1)
+    uses, coordinates = Counter(best.tolist()), coordinate_names(*centres)
+    for cluster in np.flatnonzero((best > 0) & (shares >= _LEAST_SHARE)):
+        name = places[best[cluster] - 1] + ("" if shares[cluster] > 0.5 else " and nearby")
+        names[cluster] = name if uses[best[cluster]] == 1 else f"{name} ({coordinates[cluster]})"
+    return names
+
+
+def shapes(members: Members) -> list[str]:
+    """Such as "ring, 2.1 m across, area 3.4 m²". The length is left out where the units differ."""
+    features, values = members.features, members.features.values[members.order]
+    if not len(values):
+        return []
+    offsets = values - (members.sums(values) / members.sizes[:, None])[members.labels]
+    scatter = np.stack([members.sums(offsets * column[:, None]) for column in offsets.T], axis=1)
+    variances, axes = np.linalg.eigh(scatter / members.sizes[:, None, None])
+    spreads = np.sqrt(variances[:, -2:].clip(1e-300))
+    across, along = ((offsets * axes[members.labels, :, axis]).sum(axis=1) for axis in (-2, -1))
+    lengths = np.maximum.reduceat(along, members.starts) - np.minimum.reduceat(along, members.starts)
+    with np.errstate(all="ignore"):
+        squares = (across / spreads[members.labels, 0]) ** 2 + (along / spreads[members.labels, 1]) ** 2
+        middle = members.means(squares < _MIDDLE)
+        is_hollow = (middle < _EMPTY) & (members.sizes >= _ROWS_FOR_A_HOLE)
+        words = {
+            "": members.sizes < _ROWS_FOR_A_SHAPE,
+            "ring": is_hollow & (members.means((squares - 2) ** 2) < _RING_VARIANCE),
+            "curved": is_hollow & (variances[:, -2] > 1e-12 * variances[:, -1]),
+            "elongated": spreads[:, 1] > _ELONGATED * spreads[:, 0],
+            "flat": variances[:, -2] > (2 * _ELONGATED) ** 2 * variances[:, 0].clip(0),
+            "compact": middle > _FILLED,
+        }
+    parts = [np.select(list(words.values()), list(words), "").tolist()]
+    if len(units := {unit_of(features.table, column, features.space) for column in features.columns}) == 1:
+        parts.append([f"{_rough(length, *units)} across" if length else "one spot" for length in lengths])
+    for title, extents in list(geometry_columns(members).items())[:1]:
+        name, _, unit = title.removesuffix(")").partition(" (")
+        parts.append([f"{name} {_rough(float(extent), unit)}" if extent else "" for extent in extents])
+    return [", ".join(filter(None, own)) for own in zip(*parts, strict=True)]
+
+
+def _rough(number: float, unit: str) -> str:
+    return f"{format_number(float(f'{number:.2g}'))} {unit}".strip()

@@ -1,0 +1,154 @@
+"""Whether a result holds clear groups, groups that touch, convenient parts, or none.
+
+It judges the clusters as they are, so it does not matter who chose the settings.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from dbscan_core.suggestion.agreement import Reference
+from dbscan_core.suggestion.choices import POOR
+from dbscan_explorer.defaults.search import groups_in
+from dbscan_explorer.features import Features
+from dbscan_explorer.features.columns import sample_of
+from dbscan_explorer.features.methods.dbscan import Dbscan
+from dbscan_explorer.features.methods.method import tree_of
+from dbscan_explorer.features.remembering import remembered
+from dbscan_explorer.result import Result
+from dbscan_explorer.wording import counted
+
+CLEAR, TOUCHING, PARTS, NONE = "Clear groups", "Groups that touch", "Convenient parts", "No clear groups"
+_MOST_ROWS, _ROWS_A_CLUSTER = 5_000, 300  # that are judged, so that it is quick
+_NEIGHBOURS = 12  # with fewer, the density is too rough to tell a gap from chance
+_FEW_NEIGHBOURS = 4  # for small or thin clusters that are no chance, which then need twice the contrast
+# A clear cluster is this many times as dense as the way to the next. In generated tables without groups,
+# the clusters of any ε stayed below it. Beyond a few columns, distances no longer grow with their number.
+_CLEAR_CONTRAST, _MOST_DIMENSIONS = 4, 4
+_NEARLY_ALL, _SPECK = 0.9, 0.05  # a speck of a cluster, against the others, is only the fringe of one
+
+
+class Verdict(NamedTuple):
+    title: str
+    reason: str
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.title}. {self.reason}"
+
+
+@remembered
+def verdict(result: Result) -> Verdict:
+    """What the clusters are worth, as the app, the report and the command line say it.
+
+    Parameters
+    ----------
+    result : Result
+
+    Returns
+    -------
+    Verdict
+        Its title is "Clear groups", "Groups that touch", "Convenient parts" or "No clear groups".
+        Stops follow from a rule, so theirs is their count.
+
+    Examples
+    --------
+    >>> from dbscan_explorer import cluster
+    >>> verdict(cluster([[x] for x in [*range(30), *range(90, 120)]], eps=3).result).title
+    'Clear groups'
+    """
+    features, found, method = result.features, result.clustering, result.method
+    if method.on_tracks:
+        return Verdict(
+            counted(found.n_clusters, method.noun) if found.n_clusters else "No stops", method.caveat
+        )
+    if not method.by_density:
+        return Verdict(PARTS, method.caveat)
+    if not found.n_clusters:
+        return Verdict(NONE, "Every row is noise at these settings.")
+    sizes, groups = np.bincount(found.labels + 1)[1:], np.zeros(found.n_clusters, int)
+    if features.groups:
+        groups[found.labels[found.labels >= 0]] = features.groups.codes[found.labels >= 0]
+    # Any crowd gives one cluster, so it is the further ones that must stand apart.
+    further = sizes.copy()
+    further[pd.Series(sizes).groupby(groups).idxmax()] = 0
+    each = " in each group" if features.groups else ""
+    crowd = Verdict(NONE, f"At these settings the rows are one crowd{each}, apart from any outliers.")
+    if features.is_layout and not features.topics:
+        return crowd if not further.any() else Verdict(PARTS, "UMAP leaves such gaps even among random rows.")
+    if not further.any():
+        is_clump = sizes.sum() < _NEARLY_ALL * len(found.labels) and _match_a_suggestion(
+            *_some_rows(result, sizes)
+        )
+        return Verdict(CLEAR, f"One dense group{each} stands out from sparser rows.") if is_clump else crowd
+    some, labels = _some_rows(result, further)
+    contrast = _contrast(some, labels, further, _NEIGHBOURS) if _typical(further) >= 2 * _NEIGHBOURS else 0
+    if contrast <= _CLEAR_CONTRAST and not (_match_a_suggestion(some, labels) or _match_a_mixture(result)):
+        if further.sum() < (1 - _NEARLY_ALL) * sizes.sum():
+            return crowd
+        return Verdict(PARTS, "Chance leaves such gaps too, so these are cuts, not groups that were found.")
+    few = int(np.clip(_typical(further) // 2, 2, _FEW_NEIGHBOURS))
+    is_apart = contrast > _CLEAR_CONTRAST or _contrast(some, labels, further, few) > 2 * _CLEAR_CONTRAST
+    if is_apart and len(found.assigned) < (1 - _NEARLY_ALL) * sizes.sum():
+        return Verdict(CLEAR, "Gaps with few rows in them lie between the clusters.")
+    return Verdict(
+        TOUCHING, "The rows thin out between the clusters, but those at an edge could go either way."
+    )
+
+
+def _typical(sizes: np.ndarray) -> int:
+    """The size of the cluster that the median row is in."""
+    ordered = np.sort(sizes)
+    return int(ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)])
+
+
+def _some_rows(result: Result, sizes: np.ndarray) -> tuple[Features, np.ndarray]:
+    """Points and their labels. A sample would thin small clusters away, so of those a patch is taken."""
+    features, labels, typical = result.features, result.clustering.labels, _typical(sizes)
+    if len(labels) <= _MOST_ROWS:
+        return features, labels
+    kept = sample_of(len(labels), max(len(labels) * _ROWS_A_CLUSTER // typical, _MOST_ROWS))
+    middle = np.argmax(labels == np.argmax(sizes == typical))
+    away = np.abs(features.points[kept] - features.points[middle]).max(axis=1)
+    if features.groups:
+        away[features.groups.codes[kept] != features.groups.codes[middle]] += away.max()
+    kept = kept[np.argpartition(away, _MOST_ROWS - 1)[:_MOST_ROWS]]
+    return features.take(kept), labels[kept]
+
+
+def _contrast(features: Features, labels: np.ndarray, sizes: np.ndarray, neighbours: int) -> float:
+    """How many times as dense the median cluster, by these sizes, is as the way to the next one."""
+    hierarchy = features.hierarchy(neighbours)
+    tree = tree_of(hierarchy)
+    links, ordered = tree.reachability, labels[tree.order]
+    clusters = pd.Series(hierarchy.core_distances[tree.order])[ordered >= 0].groupby(ordered[ordered >= 0])
+    counts = clusters.size()
+    is_speck = counts < counts[sizes[counts.index] > 0].max() * _SPECK
+    peaks = clusters.idxmin()[~is_speck].sort_values()
+    if len(peaks) < 2 or not sizes[peaks.index].any():
+        return 0
+    between = np.maximum.reduceat(links[: peaks.iloc[-1] + 1], peaks.to_numpy()[:-1] + 1)
+    gaps = np.minimum(np.append(between, np.inf), np.append(np.inf, between))
+    # Rounded values pile up, and a step between them is no gap.
+    inside = clusters.median()[peaks.index].clip(links[links > 0].min())
+    ratio = np.median(
+        np.repeat((gaps / inside).fillna(0).clip(upper=1e9), sizes[peaks.index].clip(max=_MOST_ROWS))
+    )
+    return float(ratio ** min(features.points.shape[1], _MOST_DIMENSIONS))
+
+
+def _match_a_suggestion(features: Features, labels: np.ndarray) -> bool:
+    clear = (Dbscan(found.eps, found.min_points) for found in features.suggestions() if found.clear)
+    return any(Reference(labels).agreement(method.label(features).labels) >= POOR for method in clear)
+
+
+def _match_a_mixture(result: Result) -> bool:
+    """Whether the clusters resemble the groups that the search's own test sees."""
+    if result.features.constraints or result.features.space.metric != "euclidean":
+        return False
+    rows, groups = groups_in(result.features)
+    labels = result.clustering.labels[rows]
+    if groups is None or labels.max() < 0:
+        return False
+    return Reference(groups[labels >= 0]).agreement(labels[labels >= 0]) >= POOR

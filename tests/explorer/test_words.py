@@ -1,0 +1,130 @@
+"""The verdict and the descriptions say only what is true of the rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dbscan_explorer import cluster
+from dbscan_explorer.charts.projection import project
+from dbscan_explorer.cli import main
+from dbscan_explorer.exports import export
+from dbscan_explorer.names import RowNames
+from dbscan_explorer.summary.clusters import readable
+from dbscan_explorer.summary.geometry import place_names
+from dbscan_explorer.summary.overview import overview
+from dbscan_explorer.summary.phrases import phrases
+from dbscan_explorer.summary.rules import rule
+
+
+def bells(*centres, rows=400):
+    noise = np.random.default_rng(0).normal(size=(rows * len(centres), 2))
+    return pd.DataFrame(noise + np.repeat(centres, rows)[:, None] * [1, 0], columns=["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("centres", "options", "title"),
+    [
+        ((0, 12), {}, "Clear groups"),
+        ((0, 12), {"eps": 0.3}, "Clear groups"),
+        ((0, 12), {"eps": 30}, "No clear groups"),
+        ((0, 12), {"eps": 1e-6, "min_points": 5}, "No clear groups"),
+        ((0, 12), {"count": 2}, "Convenient parts"),
+        ((0, 3.6), {}, "Groups that touch"),
+        ((0,), {}, "No clear groups"),
+        ((0,), {"eps": 0.12, "min_points": 4}, "Convenient parts"),
+    ],
+)
+def test_the_command_line_the_report_and_the_app_lead_with_one_verdict(
+    centres, options, title, tmp_path, capsys
+):
+    bells(*centres).to_csv(file := tmp_path / "rows.csv", index=False)
+    found = cluster(file, **options)
+    assert found.verdict.title == overview(found.result, RowNames.none(800)).verdict.title == title
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    main(["cluster", str(file), *flags, "-o", str(tmp_path / "report.html")])
+    assert capsys.readouterr().err.splitlines()[1] == found.verdict.sentence
+    assert f'<p class="lead"><b>{title}.</b>' in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_one_crowd_in_each_group_and_piles_of_rounded_values_are_no_clear_groups():
+    sites = bells(0, 12).assign(site=np.repeat(["north", "south"], 400))
+    assert cluster(sites, by="site", eps=1, min_points=5).verdict.title == "No clear groups"
+    marks = np.random.default_rng(0).integers(1, 6, (2000, 2))
+    assert cluster(marks, eps=0.5, min_points=5).verdict.title == "Convenient parts"
+
+
+def test_many_small_clusters_among_many_rows_are_clear():
+    centres = np.indices((30, 30)).reshape(2, -1).T.repeat(30, 0) * 20
+    points = centres + np.random.default_rng(0).normal(size=centres.shape)
+    assert cluster(points, eps=2, min_points=5).verdict.title == "Clear groups"
+
+
+def told(frame, **options):
+    return phrases(cluster(frame, min_points=3, **options).result)
+
+
+def test_a_phrase_holds_for_most_rows_and_the_bulk_is_everyone_else():
+    score = np.r_[np.linspace(1, 94, 200), np.linspace(97, 99, 30)]
+    bonus = np.r_[np.arange(200) % 7, [50] * 4, [np.nan] * 26]
+    assert told(pd.DataFrame({"score": score, "bonus": bonus}), columns="score", eps=1) == [
+        "everyone else",
+        "high score",
+    ]
+
+
+def test_near_copies_count_once_and_only_counts_are_few():
+    step = np.r_[np.arange(30), np.arange(100, 130)]
+    frame = pd.DataFrame({"charges": step + 0.5, "charges with tax": step * 1.2 + 0.5})
+    frame["visits"], frame["debt"] = (
+        np.tile([1, 2, 3, 4, 5], 12) + step // 100 * 4,
+        step // 100 * (step % 2 + 1),
+    )
+    assert told(frame, columns="charges", eps=2)[0] == "zero debt, low charges, few visits"
+
+
+def test_coordinates_are_described_by_shape_and_a_group_by_its_name():
+    turn, along = np.linspace(0, 2 * np.pi, 200, endpoint=False), np.linspace(10, 14, 60)
+    frame = pd.DataFrame(
+        {"x [m]": np.r_[np.cos(turn), along], "y [m]": np.r_[np.sin(turn), along * 0], "cell": 3}
+    )
+    frame["corrected"] = frame["x [m]"] + 0.01
+    result = cluster(frame, columns=["x [m]", "y [m]"], by="cell", eps=0.2, min_points=3).result
+    words = overview(result, RowNames.none(260)).phrases
+    assert words == ["cell 3; ring, 2 m across, area 3.1 m²", "cell 3; elongated, 4 m across"]
+
+
+def test_a_map_is_described_by_its_own_places_and_not_by_bookkeeping():
+    frame = pd.DataFrame(
+        {"latitude": np.repeat([38.8, 33.5], 30), "longitude": np.linspace(-120.01, -120, 60)}
+    )
+    frame["place"] = [f"{n % 9}km NW of {'The Geysers' if n < 30 else 'Anza'}, CA" for n in range(60)]
+    frame["net"] = frame["magSource"] = np.repeat(["nc", "ci"], 30)
+    assert told(frame, eps="1km") == ["The Geysers, CA", "Anza, CA"]
+
+
+def test_a_town_is_named_only_where_it_tells_places_apart():
+    names = place_names(np.array([62.6, 62.54, 62.55, 52.0]), np.array([29.76, 29.6, 29.6, -175.0]))
+    assert names == ["Joensuu, FI", "62.54° N, 29.60° E", "62.55° N, 29.60° E", "52.00° N, 175.00° W"]
+
+
+def test_numbers_have_the_digits_that_the_difference_needs():
+    north = 5_400_000 + np.r_[np.linspace(0.1, 0.19, 30), np.linspace(0.41, 0.5, 30)]
+    result = cluster(pd.DataFrame({"north": north}), eps=0.05, min_points=3).result
+    assert rule(result, 0).words == "north at most 5,400,000.2"
+    table = pd.DataFrame(
+        {
+            "area": [9929.03500000001, 0.0123456],
+            "x centre": 5400000.14512,
+            "x from": 5400000.1,
+            "x to": 5400000.19,
+        }
+    )
+    assert readable(table).iloc[:, :2].to_numpy().tolist() == [[9929, 5400000.1451], [0.01235, 5400000.1451]]
+
+
+def test_the_report_shows_the_given_view_and_the_names_of_odd_rows():
+    result = cluster(bells(0, 12).assign(c=np.arange(800) % 7 / 7), columns="a,b,c", eps=1).result
+    names = RowNames.none(800).assign(np.arange(800), "Ours")
+    page = export(result, "html", names, projection=project(result.features, "columns", (2, 0))).decode()
+    assert page.count("<td>Ours</td>") >= 10
+    assert '"xaxis":{"type":"linear","title":{"text":"c"' in page
