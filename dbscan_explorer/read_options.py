@@ -29,7 +29,7 @@ class ReadOptions:
         How many lines, or rows of a sheet, stand above the table and its names.
     older_rules : bool, default False
         Set for recipes and projects of 0.2.0, so that they keep their labels. GPX tracks of one name are then
-        one track, and any first column of distinct cells can be R's row names.
+        one track, any first column of distinct cells can be R's row names, and CSV keeps decimal commas.
 
     Examples
     --------
@@ -49,4 +49,4 @@ class ReadOptions:
     )
     time_zone: str | None = setting({"--time-zone NAME": "show times in this zone, such as Asia/Tokyo"}, None)
     skip_lines: int | None = setting({"--skip-lines N": "how many lines stand above the table"}, None)
-    older_rules: bool = setting({"--older-rules": "read GPX tracks and row names as 0.2.0 did"}, False)
+    older_rules: bool = setting({"--older-rules": "treat tracks, row names and commas as 0.2.0 did"}, False)

@@ -54,8 +54,9 @@ def to_csv(
     the mark, a table of decimal commas keeps them, between semicolons. `verbatim` changes no cell.
     """
     cells = with_columns(table, added)[0]
-    separator = ";" if byte_order_mark and table.options.decimal == "," else ","
-    if table.options.decimal != ".":
+    decimal = "." if table.options.older_rules else table.options.decimal
+    separator = ";" if byte_order_mark and decimal == "," else ","
+    if decimal != ".":
         cells = _with_decimal_mark(table, cells, "," if separator == ";" else ".", verbatim)
     header = separator.join(_csv_cells(pa.array(cells.column_names), separator, verbatim).to_pylist()) + "\n"
     rows = max(1, min(_ROWS_A_BATCH, _BYTES_A_BATCH * cells.num_rows // max(cells.nbytes, 1)))

@@ -157,5 +157,6 @@ def test_decimal_commas_are_written_as_a_spreadsheet_reads_them():
         to_csv(table, added, byte_order_mark=True)[3:] == b"a;b;c;s\n1234,50;1000;x,y;0,5\n-0,125;2;1.5;1\n"
     )
     assert to_csv(table, {}, verbatim=True) == b'a,b,c\n"1.234,50",1.000,"x,y"\n"-0,125",2,1.5\n'
+    assert to_csv(read_table(b"a;b\n1,5;2\n", ReadOptions(older_rules=True)), {}) == b'a,b\n"1,5",2\n'
     tables = [read_table(b"a;b\n1,5;1\n", name="m"), read_table(b"a,b\n2.000,1\n", name="n")]
     assert to_csv(stack_tables(tables), {}) == b"a,b,file\n1.5,1,m\n2.000,1,n\n"
