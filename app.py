@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from dbscan_explorer.ui.server import assets, lifecycle, startup
+from dbscan_explorer.ui.server import assets, configuration, lifecycle, startup
 
 if __name__ == "__main__":  # Streamlit runs this file to draw a page
     startup.run_page(
@@ -16,6 +16,7 @@ if __name__ == "__main__":  # Streamlit runs this file to draw a page
         ]
     )
 else:  # and imports it once, to start the server
+    configuration.keep_to_ours()
     app = st.App(
         __file__,
         lifespan=partial(lifecycle.lifespan, startup.warm_up),

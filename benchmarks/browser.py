@@ -2,7 +2,6 @@
 
 import math
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -30,7 +29,7 @@ _COUNT_PICTURES = """status => {
 
 
 def quiet_app(*arguments, **settings):
-    return running_app(*arguments, stdout=subprocess.DEVNULL, **settings)
+    return running_app(*arguments, **settings)
 
 
 def write_points(folder, size, shape="moons"):

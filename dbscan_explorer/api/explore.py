@@ -19,6 +19,7 @@ from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.source import load
 from dbscan_explorer.ui.server import private
+from dbscan_explorer.ui.server.launch import new_ticket
 
 
 class App:
@@ -77,7 +78,7 @@ class App:
             ipython.display.display(
                 {"text/html": self._frame_html(height), "text/plain": repr(self)}, raw=True
             )
-        elif not webbrowser.open(f"http://127.0.0.1:{self._port}/{self._server.call(private.new_ticket)}"):
+        elif not webbrowser.open(f"http://127.0.0.1:{self._port}/{self._server.call(new_ticket)}"):
             print(self)
 
     def _frame_html(self, height: int) -> str:

@@ -14,7 +14,7 @@ from dbscan_explorer.limits import MAX_FILE_BYTES, check_file_size
 from dbscan_explorer.state.memory import budget
 from dbscan_explorer.ui.server import lifecycle
 from dbscan_explorer.ui.server.addresses import ALL_ADAPTERS, adapter_addresses, is_public
-from dbscan_explorer.ui.server.launch import launch
+from dbscan_explorer.ui.server.launch import launch, new_key
 
 CLASS_UPLOAD_MB = 50
 _TILE_FIELDS = {"{z}", "{x}", "{y}"}
@@ -31,6 +31,7 @@ def serve(arguments: argparse.Namespace) -> None:
         )
     budget()  # a bad memory budget is refused now, rather than on every page
     launch.files = tuple(map(_name_and_content, files))
+    launch.file_key = new_key() if files and not arguments.share_file else ""
     launch.browser, launch.tiles = arguments.browser, arguments.tiles
     lifecycle.run(options)
 
@@ -124,6 +125,6 @@ def app_parser() -> argparse.ArgumentParser:
     )
     add("--no-browser", dest="browser", action="store_false", help="do not open a browser")
     add("--max-upload", dest="max_upload_mb", type=count, metavar="MB", help="the largest file to accept")
-    add("--share-file", action="store_true", help="with --host or --allow-host, show FILE to every visitor")
+    add("--share-file", action="store_true", help="show FILE to every visitor, with no secret address")
     add("--tiles", type=_tiles, metavar="URL", help="the map tiles that the streets come from, or none")
     return parser

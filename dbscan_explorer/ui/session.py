@@ -15,7 +15,7 @@ from dbscan_explorer.state.jobs import Waiting, give_back_memory
 from dbscan_explorer.state.reading import Reading
 from dbscan_explorer.state.tab import Tab
 from dbscan_explorer.ui.live.messages import Earlier, Request
-from dbscan_explorer.ui.server.launch import launch
+from dbscan_explorer.ui.server.launch import KEY_HEADER, is_secret, launch
 from dbscan_explorer.ui.server.lifecycle import after
 
 # How long a tab's work waits for a reload or a laptop that slept. Data above this size waits only for the
@@ -23,6 +23,7 @@ from dbscan_explorer.ui.server.lifecycle import after
 _KEPT_SECONDS, _LARGE_SECONDS, _LARGE_BYTES = 3600, 60, 8 * 2**20
 _MOST_WAITING = 500
 _RESTARTED = "The server was restarted, or had let this tab go. What the page's address holds is open again."
+_ELSEWHERE = "The file that this app was started with is at a secret address, printed in its terminal."
 
 _sessions: dict[str, "Session"] = {}
 
@@ -33,8 +34,9 @@ class Session(Tab):
     # Under explore(), where all tabs are one person's: the one that was last worked in.
     latest: ClassVar["Session | None"] = None
 
-    def __init__(self) -> None:
+    def __init__(self, key: str = "") -> None:
         super().__init__()
+        self.files = launch.files if not launch.file_key or is_secret(key, launch.file_key) else ()
         self.token = secrets.token_urlsafe()
         self.connected = True
         self.link: dict[str, str] | None = None  # the query that the tab is still to open
@@ -61,8 +63,10 @@ class Session(Tab):
                 return True
             if Session.latest and not self._earlier_token:
                 self.dispatch(Restore(Session.latest.state))
-            elif not self.follow(link, bool(launch.files)) and launch.files and not self._earlier_token:
-                self.dispatch(SetScreen(reading=Reading(Upload.of(launch.files), at_start=True)))
+            elif not self.follow(link, bool(self.files)) and self.files and not self._earlier_token:
+                self.dispatch(SetScreen(reading=Reading(Upload.of(self.files), at_start=True)))
+            if launch.files and not self.files and not self._earlier_token:
+                self.dispatch(SetScreen(notice=f"{_ELSEWHERE} {self.state.screen.notice}"))
             if self._was_lost:
                 self.dispatch(SetScreen(notice=f"{_RESTARTED} {self.state.screen.notice}"))
             self.link = None if self.link is link else self.link
@@ -75,7 +79,8 @@ class Session(Tab):
             if (old := _sessions.get(self._earlier_token)) and not old.connected:
                 _drop(old.token)
         elif not self._has_heard:
-            if old := _sessions.get(earlier.session):
+            # A tab that comes from the bare address to the secret one is there for the file.
+            if (old := _sessions.get(earlier.session)) and (old.files or not self.files):
                 self.dispatch(Restore(old.state))
                 self._earlier_token, self.link = old.token, None
             if earlier.query is not None and not (old and earlier.reconnected):
@@ -147,6 +152,6 @@ def session_values() -> Any:
 
 def current_tab() -> Session:
     if "tab" not in (values := session_values()):
-        values["tab"] = Session()
+        values["tab"] = Session(st.context.headers.get(KEY_HEADER, ""))
     _connect()
     return values["tab"]

@@ -37,13 +37,15 @@ def free_port():
 def running_app(*arguments, command=APP, port=None, port_option="--port", env=None, **popen):
     port = port or free_port()
     arguments = [*command, *map(str, arguments), port_option, str(port)]
-    process = subprocess.Popen(arguments, env=os.environ | (env or {}), **popen)
-    try:
-        wait_until_listening(process, port)
-        yield Server(f"http://127.0.0.1:{port}", process)
-    finally:
-        process.kill()
-        process.wait()
+    with subprocess.Popen(
+        arguments, env=os.environ | (env or {}), stdout=subprocess.PIPE, **popen
+    ) as process:
+        try:
+            wait_until_listening(process, port)
+            printed = re.search(r"http\S+", process.stdout.readline().decode())
+            yield Server(printed[0].rstrip("/") if printed else f"http://127.0.0.1:{port}", process)
+        finally:
+            process.kill()
 
 
 def wait_until_listening(process, port):

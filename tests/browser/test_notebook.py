@@ -106,7 +106,7 @@ def test_a_frame_goes_into_the_app_and_its_named_labels_come_back(browser, run, 
     for path in ("_stcore/stream", "explorer/panel"):
         with pytest.raises(InvalidStatus, match="403"):
             connect(f"ws://127.0.0.1:{port}/{path}", proxy=None)
-    ticket = run("from dbscan_explorer.ui.server.private import new_ticket\napp._server.call(new_ticket)")
+    ticket = run("from dbscan_explorer.ui.server.launch import new_ticket\napp._server.call(new_ticket)")
     assert [status_of(port, "/" + ticket["text/plain"].strip("'")) for _ in range(2)] == [307, 404]
     server = psutil.Process(int(run("app._server.process.pid")["text/plain"]))
     assert secret not in repr((server.cmdline(), server.environ()))

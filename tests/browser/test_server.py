@@ -1,5 +1,6 @@
 """The app as it is installed and started, and what it must never do."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -12,7 +13,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from dbscan_explorer.home import HOME
-from tests.browser.driver import free_port, running_app
+from tests.browser.driver import Visitor, free_port, running_app
 
 # Runs before the server: every attempt to reach or look up another machine is written down and refused.
 NETWORK_MOCK = """
@@ -50,6 +51,52 @@ def test_streamlit_run_stays_on_loopback_and_asks_nobody_outside(visit, tmp_path
     assert log.read_text() == ""
 
 
+LAX_SETTINGS = """
+[server]
+address = "127.0.0.2"
+enableCORS = false
+corsAllowedOrigins = ["http://other.test"]
+[browser]
+serverAddress = "other.test"
+[theme]
+base = "http://other.test/theme.toml"
+font = "Other:http://other.test/font.css"
+"""
+LAX_VARIABLES = {
+    "STREAMLIT_SERVER_ADDRESS": "127.0.0.2",
+    "STREAMLIT_SERVER_ALLOWED_HOSTS": "*",
+    "STREAMLIT_SERVER_ENABLE_CORS": "false",
+    "STREAMLIT_BROWSER_GATHER_USAGE_STATS": "true",
+}
+
+
+def test_the_users_own_streamlit_settings_open_nothing_up(browser, tmp_path):
+    log, settings = tmp_path / "network.log", tmp_path / ".streamlit" / "config.toml"
+    log.touch()
+    settings.parent.mkdir()
+    settings.write_text(LAX_SETTINGS)
+    command = [sys.executable, "-c", NETWORK_MOCK.replace("streamlit.web", "dbscan_explorer"), "--no-browser"]
+    env = LAX_VARIABLES | {"NETWORK_LOG": str(log), "PYTHONPATH": str(HOME)}
+    with running_app(command=command, env=env, cwd=tmp_path) as server:
+        settings.write_text(LAX_SETTINGS + "# Streamlit reads a file again when it changes.")
+        visitor, outside = Visitor(browser, "about:blank"), []
+        visitor.page.route(lambda url: not url.startswith(server.url), lambda to: outside.append(to.abort()))
+        visitor.page.goto(server.url)
+        visitor.rests()
+        assert visitor.page.request.get(server.url, headers={"Host": "other.test"}).status == 403
+        visitor.close()
+        for path in ("/_stcore/stream", "/explorer/panel"):
+            with pytest.raises(InvalidStatus, match="403"):
+                connect(server.url.replace("http", "ws") + path, origin="http://other.test", proxy=None)
+    assert (outside, log.read_text()) == ([], "")
+
+
+def test_streamlit_run_takes_no_address_from_the_environment():
+    command = [sys.executable, "-m", "streamlit", "run", HOME / "app.py", f"--server.port={free_port()}"]
+    done = subprocess.run(command, env=os.environ | LAX_VARIABLES, capture_output=True, text=True, timeout=60)
+    assert done.returncode and "Unset STREAMLIT_SERVER_ADDRESS" in done.stderr
+
+
 def test_a_wheel_runs_outside_the_checkout_with_its_pages_and_samples(visit, tmp_path):
     wheels, site = tmp_path / "wheels", tmp_path / "site"
     subprocess.run(
@@ -69,6 +116,23 @@ def test_a_wheel_runs_outside_the_checkout_with_its_pages_and_samples(visit, tmp
         visitor.source("Sample")
         visitor.sees("2 skipped")
         assert any((site / "dbscan_core").rglob("*.nbc")), "the checkout ran, not the wheel"
+
+
+def test_a_file_is_shown_only_at_the_printed_address(visit):
+    with running_app(HOME / "sample_data" / "three_groups.csv") as server:
+        bare = server.url.rpartition("/")[0]
+        for path in (f"/key-{'0' * 32}", ""):
+            visitor = visit(path, url=bare)
+            visitor.sees("is at a secret address", "notice")
+            visitor.sees("2 clusters")
+        visitor.source("Upload")
+        expect(visitor.page.get_by_text("CSV or other text")).to_be_visible()
+        visitor.page.goto(server.url)
+        visitor.sees("3 clusters · 2 noise")
+        visitor.go("Export")
+        expect(visitor.page).to_have_url(re.compile(f"^{server.url}/export"))
+        visitor.page.reload()
+        assert visitor.download(re.compile("Download CSV$")).count(b"noise") == 2
 
 
 def test_a_dropped_connection_recovers_with_the_same_data(visit):

@@ -1,6 +1,6 @@
 """Who is served: the checks on every request and socket, ours and Streamlit's alike."""
 
-import secrets
+import re
 import sys
 from contextlib import suppress
 from functools import lru_cache
@@ -13,15 +13,17 @@ from starlette.websockets import WebSocketClose
 from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowed, is_host_allowed
 
 from dbscan_explorer.ui.server.addresses import base_path
-from dbscan_explorer.ui.server.launch import launch
+from dbscan_explorer.ui.server.launch import KEY_HEADER, is_secret, launch
 
 _POLICY_VIOLATION = 1008
+_KEY = re.compile(r"/(key-\w*)", re.ASCII)
 _NO_UPGRADE = "A proxy has turned a WebSocket into a plain request. It must pass on the Upgrade header."
 
 
 def guarded(app: ASGIApp) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-        answer = None if scope["type"] == "lifespan" else _answer(scope)
+        check_secret = _require_secret if launch.is_private else _take_key
+        answer = None if scope["type"] == "lifespan" else check_secret(scope) or _answer(scope)
         if answer and scope["type"] == "websocket":
             await WebSocketClose(_POLICY_VIOLATION)(scope, receive, send)
         else:
@@ -30,19 +32,47 @@ def guarded(app: ASGIApp) -> ASGIApp:
     return serve
 
 
+def _require_secret(scope: Scope) -> Response | None:
+    """Under explore(), nothing is served outside the secret base path."""
+    first = scope["path"].removeprefix("/").partition("/")[0]
+    if is_secret(first, launch.ticket):
+        launch.ticket = ""
+        return RedirectResponse(f"{base_path()}/")
+    if not is_secret(f"/{first}", base_path()):
+        return PlainTextResponse("This address is incomplete. Open the one that explore() gave.", 404)
+    return None
+
+
+def _take_key(scope: Scope) -> Response | None:
+    """Moves the key of `dbscan-explorer FILE` from the path to a header, unless the request ends here.
+
+    A wrong key opens the app without the file, so that a tab outlives a restart of the server.
+    """
+    path, base = scope["path"], base_path()
+    if not (found := _KEY.match(path.removeprefix(base))):
+        # After a lost connection Streamlit also tries the path above the page's, where it would lose its key.
+        is_astray = path == f"{base}/_stcore/health" and _KEY.search(Headers(scope=scope).get("referer", ""))
+        return Response(status_code=404) if is_astray else None
+    key, rest = found[1], found.string[found.end() :]
+    if is_secret(key, launch.ticket):
+        launch.ticket, key = "", launch.file_key
+    if not rest:
+        return _into_folder(key, scope)
+    scope["path"], scope["headers"] = base + rest, [*scope["headers"], (KEY_HEADER.encode(), key.encode())]
+    return None
+
+
+def _into_folder(name: str, scope: Scope) -> Response:
+    """The redirect is relative, since a proxy may have cut off the path's start."""
+    query = scope["query_string"].decode("latin-1")
+    return RedirectResponse(f"./{name}/{'?' if query else ''}{query}")
+
+
 def _answer(scope: Scope) -> Response | None:
     """The refusal or redirect that a request gets, or None if it may reach the app."""
     path, base, is_socket = scope["path"], base_path(), scope["type"] == "websocket"
-    if launch.is_private:
-        first = "/" + path.removeprefix("/").partition("/")[0]
-        if launch.ticket and _same(first, f"/{launch.ticket}"):
-            launch.ticket = ""
-            return RedirectResponse(f"{base}/")
-        if not _same(first, base):
-            return PlainTextResponse("This address is incomplete. Open the one that explore() gave.", 404)
-    if base and path == base:  # the redirect is relative, since a proxy may have cut off the path's start
-        query = scope["query_string"].decode("latin-1")
-        return RedirectResponse(f"./{base.rpartition('/')[2]}/{'?' if query else ''}{query}")
+    if base and path == base:
+        return _into_folder(base.rpartition("/")[2], scope)
     if path == f"{base}/_stcore/health":  # health checks may use any host name, and reveal nothing
         return None
     headers = Headers(scope=scope)
@@ -55,10 +85,6 @@ def _answer(scope: Scope) -> Response | None:
         _say_once(_NO_UPGRADE)
         return PlainTextResponse(_NO_UPGRADE, 426)
     return None
-
-
-def _same(given: str, secret: str) -> bool:
-    return secrets.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
 def _comes_from_our_page(origin: str | None, host: str | None) -> bool:

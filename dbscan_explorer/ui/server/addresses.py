@@ -10,6 +10,8 @@ import psutil
 from streamlit import config
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
+from dbscan_explorer.ui.server.launch import launch
+
 ALL_ADAPTERS = ("0.0.0.0", "::")
 # Adapters of containers, virtual machines and VPNs have these prefixes. A class is seldom on their network.
 _VIRTUAL = ("docker", "br-", "bridge", "veth", "virbr", "vmnet", "vbox", "tun", "utun", "tap", "wg", "tail")
@@ -48,7 +50,8 @@ def hosts() -> list[str]:
 
 
 def url_of(host: str) -> str:
-    scheme, base = "https" if config.get_option("server.sslCertFile") else "http", base_path()
+    scheme = "https" if config.get_option("server.sslCertFile") else "http"
+    base = f"{base_path()}/{launch.file_key}".rstrip("/")
     host = f"[{host}]" if ":" in host else host
     return f"{scheme}://{host}:{config.get_option('server.port')}{base}{'/' if base else ''}"
 

@@ -18,8 +18,8 @@ from streamlit.web import cli
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.home import HOME
-from dbscan_explorer.ui.server import access, addresses
-from dbscan_explorer.ui.server.launch import launch
+from dbscan_explorer.ui.server import access, addresses, configuration
+from dbscan_explorer.ui.server.launch import launch, new_ticket
 
 _POLL_SECONDS = 0.05
 _OPEN_FILES = 10_240  # the most that macOS grants
@@ -28,9 +28,10 @@ _OPEN_FILES = 10_240  # the most that macOS grants
 def run(options: Mapping[str, object]) -> None:
     flags = [
         f"--{name}={value}"
-        for name, values in {"server.headless": "true", **options}.items()
+        for name, values in {"server.headless": "true", **configuration.EARLY_FLAGS, **options}.items()
         for value in (values if isinstance(values, list) else [values])
     ]
+    configuration.keep_to_ours()
     try:
         cli.main(["run", str(HOME / "app.py"), *flags], standalone_mode=False)
     except OSError as error:
@@ -111,5 +112,6 @@ async def lifespan(warm_up: Callable[[], None], _: st.App) -> AsyncIterator[None
         addresses.announce()
     if launch.browser or not st.get_option("server.headless"):
         url = addresses.url_of(addresses.hosts()[0])
+        url = url.replace(f"{launch.file_key}/", new_ticket()) if launch.file_key else url
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     yield

@@ -3,7 +3,6 @@
 The caller imports this module to name them, so Streamlit is imported only inside them.
 """
 
-import secrets
 import threading
 import time
 from dataclasses import replace
@@ -34,6 +33,8 @@ def start(data: Upload, secret: str) -> int:
         "server.port": 0,
         "server.address": "127.0.0.1",
         "server.baseUrlPath": secret,
+        "server.sslCertFile": "",
+        "server.sslKeyFile": "",
         # The secret path replaces these two checks: a hub's name is unknown, and a frame may get no cookie.
         "server.allowedHosts": "*",
         "server.enableXsrfProtection": "false",
@@ -44,12 +45,6 @@ def start(data: Upload, secret: str) -> int:
         if not server.is_alive():
             raise InputError("The app could not start. The reason is printed above.")
     return st.get_option("server.port")
-
-
-def new_ticket() -> str:
-    """A path that opens the app once. Other users of the machine can read a browser's command line."""
-    launch.ticket = secrets.token_urlsafe()
-    return launch.ticket
 
 
 def on_screen() -> tuple[Result, RowNames, bool]:

@@ -16,7 +16,6 @@ from dbscan_explorer.state.examples import EXAMPLES
 from dbscan_explorer.state.reading import Reading, inherited
 from dbscan_explorer.state.state import State
 from dbscan_explorer.ui.server.assets import STATIC
-from dbscan_explorer.ui.server.launch import launch
 from dbscan_explorer.ui.session import current_tab
 from dbscan_explorer.ui.sidebar.upload import table_picker, upload_section
 from dbscan_explorer.ui.widgets import bound, button, small
@@ -94,9 +93,8 @@ def source_section(state: State) -> None:
         if earlier := current_tab().state.latest(kind):
             return Open(earlier)
         if kind is Upload:  # until a file arrives, the data on show stays
-            return SetScreen(
-                awaits_upload=True, reading=Reading(Upload.of(launch.files)) if launch.files else None
-            )
+            files = current_tab().files
+            return SetScreen(awaits_upload=True, reading=Reading(Upload.of(files)) if files else None)
         return Open(Dataset.open(kind()))
 
     showing = Upload if state.screen.awaits_upload else type(state.dataset.source)
