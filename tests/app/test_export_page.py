@@ -79,7 +79,7 @@ def test_the_switch_adds_outlier_scores_to_the_preview_and_the_file(export, butt
     sees(export, "outlier_score")
     assert export.dataframe[0].value["nearest_cluster"].tolist() == [0, 0, 0, 0]
     assert buttons["CSV for Excel"][0]().startswith(
-        b"\xef\xbb\xbfx,cluster,cluster_2,point_type,outlier_score,"
+        b"\xef\xbb\xbfx;cluster;cluster_2;point_type;outlier_score;"
     )
     assert buttons["Table of clusters"][0]().startswith(b"cluster,size,core,")
 
