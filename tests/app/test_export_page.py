@@ -66,9 +66,9 @@ def test_a_download_is_made_from_the_settings_and_names_at_the_click(export, but
     assert tab(export).state.has_unexported_names(dataset(export))
     assert make().decode().splitlines() == [
         "x,cluster,cluster_2,point_type,label",
-        '"1,50",a,0,core,',
-        '"2,00",b,0,core,',
-        '"9,00",c,0,core,\'=far',
+        "1.50,a,0,core,",
+        "2.00,b,0,core,",
+        "9.00,c,0,core,'=far",
         "-7,d,-1,noise,",
     ]
     assert not tab(export).state.has_unexported_names(dataset(export))
@@ -85,7 +85,7 @@ def test_the_switch_adds_outlier_scores_to_the_preview_and_the_file(export, butt
 
 
 def test_a_long_export_is_a_job_that_can_be_cancelled(export, buttons, monkeypatch):
-    def endless(*_):
+    def endless(*_, **__):
         while True:
             checkpoint()
             time.sleep(0.01)
