@@ -82,11 +82,15 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "TMPDIR": self.folder},
-            start_new_session=True,  # Ctrl-C is for the parent to act on
+            # Ctrl-C is for the parent to act on. The first option says so on Unix, the second on Windows.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._pipes = threading.Lock()  # a call that was interrupted still takes its own reply
         self._progress: tuple[str | None, float | None] = (None, None)
-        self._idle_bytes: int | None = None  # the child's memory when the work began
+        # The process that does the work, and its memory when that began. In a virtual environment on Windows,
+        # `self.process` is only a launcher.
+        self._worker: tuple[int, int] | None = None
         atexit.register(self.close)
 
     def call(self, function: Callable[..., T], *arguments: Any) -> T:
@@ -103,10 +107,10 @@ class Child:
         threading.Thread(target=exchange, daemon=True).start()
         while not wait([outcome], _POLL_SECONDS).done:
             checkpoint(*self._progress)
-            if self._idle_bytes:
+            if self._worker:
+                pid, idle_bytes = self._worker
                 with suppress(psutil.Error):
-                    grown = self.process.memory_info().rss - self._idle_bytes
-                    limits.check_memory(grown, "This work")
+                    limits.check_memory(psutil.Process(pid).memory_info().rss - idle_bytes, "This work")
         return outcome.result()
 
     def _exchange(self, request: object) -> Any:
@@ -114,7 +118,7 @@ class Child:
             pickle.dump(request, self.process.stdin, protocol=5)
             self.process.stdin.flush()
             while (message := pickle.load(self.process.stdout))[0] == "progress":
-                _, self._idle_bytes, self._progress = message
+                _, self._worker, self._progress = message
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             raise InputError(
                 "The work ended before it was done, perhaps for lack of memory. Use fewer rows or columns."
@@ -146,6 +150,9 @@ def _serve() -> None:
     folder, requests, sending = sys.argv.pop(), queue.SimpleQueue[Any](), threading.Lock()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not get among the replies
+    # On Windows, loading SciPy hangs while a thread waits on standard input (NumPy's issue 24290).
+    incoming = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
     def send(*message: Any) -> None:
         with sending, suppress(BrokenPipeError):
@@ -155,7 +162,7 @@ def _serve() -> None:
     def listen() -> None:
         try:
             while True:
-                requests.put(pickle.load(sys.stdin.buffer))
+                requests.put(pickle.load(incoming))
         except (EOFError, pickle.UnpicklingError):  # the parent is gone
             pass
         except Exception:
@@ -164,17 +171,17 @@ def _serve() -> None:
         shutil.rmtree(folder, ignore_errors=True)
         os._exit(0)
 
-    def report(watcher: Watcher, idle_bytes: int) -> None:
+    def report(watcher: Watcher, worker: tuple[int, int]) -> None:
         while not watcher.cancelled:
-            send("progress", idle_bytes, (watcher.stage or None, watcher.fraction))
+            send("progress", worker, (watcher.stage or None, watcher.fraction))
             time.sleep(_POLL_SECONDS)
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
         function, arguments = requests.get()
-        watcher, idle_bytes = Watcher(), psutil.Process().memory_info().rss
-        send("progress", idle_bytes, (None, None))  # at once, since the work may block the reporting thread
-        threading.Thread(target=report, args=(watcher, idle_bytes), daemon=True).start()
+        watcher, worker = Watcher(), (os.getpid(), psutil.Process().memory_info().rss)
+        send("progress", worker, (None, None))  # at once, since the work may block the reporting thread
+        threading.Thread(target=report, args=(watcher, worker), daemon=True).start()
         try:
             with watching(watcher):
                 outcome: tuple[str, Any] = "value", function(*arguments)

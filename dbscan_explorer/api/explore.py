@@ -22,6 +22,11 @@ from dbscan_explorer.ui.server import private
 from dbscan_explorer.ui.server.launch import new_ticket
 
 
+def _colab() -> Any:
+    """Colab's module for a cell's output, which its kernel imports when it starts. None elsewhere."""
+    return sys.modules.get("google.colab.output")
+
+
 class App:
     """What `explore` returns: the running app. It is also a context manager that closes it.
 
@@ -42,7 +47,7 @@ class App:
         self._frame, self._server, self._is_closed = frame, Child(), False
         self._secret = secrets.token_hex(24)
         try:
-            self._port = self._server.call(private.start, data, self._secret)
+            self._port = self._server.call(private.start, data, self._secret, bool(_colab()))
         except BaseException:
             self.close()
             raise
@@ -74,7 +79,9 @@ class App:
 
     def _show(self, height: int) -> None:
         ipython: Any = sys.modules.get("IPython")
-        if ipython and hasattr(ipython.get_ipython(), "kernel"):
+        if colab := _colab():  # the browser is on another machine, and only Colab's proxy leads to this one
+            colab.serve_kernel_port_as_iframe(self._port, path=f"/{self._secret}/", height=height)
+        elif ipython and hasattr(ipython.get_ipython(), "kernel"):
             ipython.display.display(
                 {"text/html": self._frame_html(height), "text/plain": repr(self)}, raw=True
             )
@@ -108,9 +115,9 @@ def explore(data: Data, *, show: bool = True, height: int = 720) -> App:
     data : DataFrame, any frame with the Arrow interface, array, path or list of paths
         As for `cluster`. The app gets a copy, which is never written to disk.
     show : bool, default True
-        Show the app: in the cell's output under Jupyter, and otherwise in the browser.
+        Show the app: in the cell's output under Jupyter or Colab, and otherwise in the browser.
     height : int, default 720
-        In pixels, under Jupyter.
+        In pixels, under Jupyter or Colab.
 
     Returns
     -------

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import re
 import shutil
@@ -29,6 +30,13 @@ def fill_closed_streams() -> None:
             os.open(os.devnull, os.O_RDWR)
     if sys.stderr is None:  # `print` would fall back on standard output, among the rows
         sys.stderr = Path(os.devnull).open("w", errors="replace")  # noqa: SIM115
+
+
+def write_utf8() -> None:
+    """Windows would write to a pipe or a file in a code page that has no ε. A terminal keeps its encoding."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def say(line: str) -> None:

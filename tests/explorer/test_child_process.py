@@ -1,8 +1,11 @@
 import io
 import os
+import subprocess
+import sys
 import tempfile
 import threading
 import time
+import venv
 from pathlib import Path
 
 import openpyxl
@@ -62,6 +65,50 @@ def _greedy():
 def test_a_child_that_outgrows_the_allowance_is_stopped():
     with memory_allowance(2**26), pytest.raises(InputError, match="more than the 64 MB"):
         run_in_child(_greedy, seconds=100)
+
+
+def test_the_allowance_holds_behind_a_launcher(monkeypatch, tmp_path_factory):
+    launcher = (folder := tmp_path_factory.mktemp("environment")) / "python"
+    if sys.platform == "win32":
+        venv.create(folder)
+        launcher = folder / "Scripts" / "python.exe"
+    else:
+        launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
+        launcher.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(launcher))
+    test_a_child_that_outgrows_the_allowance_is_stopped()
+
+
+def _first_import():
+    import scipy.linalg
+
+    return scipy.linalg.det([[2]]), sys.stdin.read()
+
+
+def test_a_child_loads_libraries_and_reads_standard_input_while_it_listens():
+    assert run_in_child(_first_import, seconds=100) == (2, "")
+
+
+CTRL_C = """
+import ctypes, os, signal, time
+from dbscan_explorer.child_process import Child
+
+ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)  # the caller may have had Ctrl-C switched off
+child = Child()
+pid = child.call(os.getpid)
+try:
+    os.kill(0, signal.CTRL_C_EVENT)
+    time.sleep(60)
+except KeyboardInterrupt:
+    child.call(time.sleep, 1)
+    print(child.call(os.getpid) == pid)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="needs a console of Windows")
+def test_ctrl_c_in_a_console_spares_the_child():
+    command = [sys.executable, "-c", CTRL_C]
+    assert subprocess.check_output(command, creationflags=subprocess.CREATE_NO_WINDOW).strip() == b"True"
 
 
 def test_a_crash_takes_down_only_the_child():

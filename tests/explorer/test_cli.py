@@ -336,3 +336,11 @@ def test_progress_shows_only_on_a_terminal(capsys, monkeypatch, is_terminal):
     with terminal.showing_progress(lambda: "Clustering 40%"):
         time.sleep(0.3)
     assert ("Clustering 40%" in capsys.readouterr().err) == is_terminal
+
+
+@pytest.mark.parametrize("arguments", ["cluster --help", "cluster - --columns ε"])
+def test_help_and_messages_keep_their_letters_under_a_code_page(arguments, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    process = start(*arguments.split())
+    said = b"".join(process.communicate(b"x\n1\n2\n")).decode()
+    assert "ε" in said and "Traceback" not in said

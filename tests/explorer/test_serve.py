@@ -1,14 +1,19 @@
 import socket
+import sys
 from types import SimpleNamespace
 
 import psutil
 import pytest
 import segno
 from streamlit.testing.v1.util import patch_config_options
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
 
+from dbscan_explorer import explore
 from dbscan_explorer.cli.serve import app_parser, serve, server_options
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.ui.server import addresses
+from dbscan_explorer.ui.server import access, addresses
+from dbscan_explorer.ui.server.launch import launch, new_key, new_ticket
 
 
 def test_without_options_the_configuration_stands():
@@ -97,3 +102,25 @@ def test_tiles_that_could_not_load_are_refused(tiles, capsys):
     with pytest.raises(SystemExit):
         app_parser().parse_args(["--tiles", tiles])
     assert "must be none, or an address" in capsys.readouterr().err
+
+
+def test_the_browser_is_started_with_a_ticket_that_leads_to_the_file_once(monkeypatch):
+    monkeypatch.setattr(launch, "file_key", new_key())
+    request = {"path": f"/{new_ticket()}", "query_string": b"", "headers": []}
+    first, second = (access._take_key(request).headers["location"] for _ in range(2))
+    assert (first, second) == (f"./{launch.file_key}/", f".{request['path']}/")
+
+
+def test_colab_shows_the_app_through_its_own_proxy(monkeypatch):
+    shown = []
+    output = SimpleNamespace(serve_kernel_port_as_iframe=lambda port, **look: shown.append((port, look)))
+    monkeypatch.setitem(sys.modules, "google.colab.output", output)
+    with explore([[0, 0], [0, 1], [9, 9]], height=500) as app:
+        ((port, look),) = shown
+        assert (f"http://127.0.0.1:{port}{look['path']}", look["height"]) == (app.url, 500)
+        for path in ("_stcore/stream", "explorer/panel"):
+            proxy = {"origin": "https://proxy.test", "proxy": None, "open_timeout": 60}
+            with connect(app.url.replace("http", "ws") + path, **proxy) as socket:
+                assert socket.ping().wait(60)
+            with pytest.raises(InvalidStatus, match="403"):
+                connect(f"ws://127.0.0.1:{port}/{path}", **proxy)

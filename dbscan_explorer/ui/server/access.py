@@ -40,6 +40,8 @@ def _require_secret(scope: Scope) -> Response | None:
         return RedirectResponse(f"{base_path()}/")
     if not is_secret(f"/{first}", base_path()):
         return PlainTextResponse("This address is incomplete. Open the one that explore() gave.", 404)
+    if launch.in_colab:  # its proxy gives the page an origin that is unknown here, so the secret must do
+        scope["headers"] = [header for header in scope["headers"] if header[0] != b"origin"]
     return None
 
 

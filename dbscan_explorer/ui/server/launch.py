@@ -15,6 +15,7 @@ class Launch:
     browser: bool = False
     tiles: str | None = None  # a provider's address with {z}, {x} and {y}, or "none"; None for the usual one
     is_private: bool = False  # explore() started it for one person, and the base path is a secret
+    in_colab: bool = False  # explore() was called there
     ticket: str = ""  # a key that leads to the secret one, once
     loop: asyncio.AbstractEventLoop | None = None  # the server's, once it runs
     listening: threading.Event = field(default_factory=threading.Event)

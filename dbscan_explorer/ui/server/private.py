@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.02
 _given: list[Upload] = []
 
 
-def start(data: Upload, secret: str) -> int:
+def start(data: Upload, secret: str, in_colab: bool) -> int:
     """Serve the app on this data, under the secret path. Returns the port."""
     import streamlit as st
 
@@ -27,6 +27,7 @@ def start(data: Upload, secret: str) -> int:
     from dbscan_explorer.ui.session import Session
 
     _given.append(data)
+    launch.in_colab = in_colab
     launch.is_private, Session.latest = True, Session()
     Session.latest.dispatch(SetScreen(reading=Reading(data, at_start=True)))
     options = {
