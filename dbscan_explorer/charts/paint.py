@@ -51,6 +51,10 @@ class Paint:
     legend: tuple[tuple[str, Style], ...] = ()
     line: tuple[np.ndarray, np.ndarray] | None = None  # drawn only in images, in the last style's colour
 
+    def colour_of(self, points: np.ndarray | int) -> str:
+        """The commonest colour among these points."""
+        return self.styles[np.bincount(np.ravel(self.codes[points])).argmax()].colour
+
     def lighting(self, points: np.ndarray, fade: float = _FADED) -> "Paint":
         """A copy that highlights these points: they are drawn on top, and all others are faded."""
         codes = self.codes.copy()

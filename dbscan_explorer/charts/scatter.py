@@ -1,5 +1,6 @@
 """The scatter: Plotly's axes, with the points as markers or as one image."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,6 +24,11 @@ _MOST_WITH_EPS = 12  # with more clusters in view, their tags have no room for e
 _TAGS_A_MAP_KEEPS = 3
 _TAG_PX = 26  # between two tags
 _TAG_LETTERS = 30
+_TAG_LETTER_PX, _TAG_HEIGHT_PX = 7.6, 19  # a little more than the bold type of a tag takes on average
+# Where a tag may stand, with the way from its point to its middle, in halves of its width and height.
+_TAG_SIDES = {"top center": (0, 1), "bottom center": (0, -1), "middle right": (1, 0), "middle left": (-1, 0)}
+_WORDS_FROM_MIDDLE_PX = 40
+_POINTS_AVOIDED = 2000
 _MOST_MIDDLES = 200
 _MOST_DESCRIBED = 5
 _TAG_KEYWORDS = 2
@@ -119,7 +125,8 @@ def _core_points(canvas: Canvas, clustering: Clustering) -> tuple[np.ndarray, np
     points = points[clustering.is_core[points]]
     left, right, bottom, top = canvas.window
     positions = np.column_stack(canvas.positions(points))
-    return points, positions, positions * [canvas.width / (right - left), canvas.height / (top - bottom)]
+    scale = canvas.width / (right - left), canvas.height / (top - bottom)
+    return points, positions, (positions - [left, bottom]) * scale
 
 
 def _middles(labels: np.ndarray, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -153,17 +160,41 @@ def own_eps_text(eps: float, unit: str) -> str:
     return f"ε {format_eps(float(f'{eps:.2g}'), unit)}"
 
 
+def _free_place(
+    canvas: Canvas, own: np.ndarray, text: str, taken: list[np.ndarray], foreign: np.ndarray
+) -> tuple[int, str] | None:
+    """An outermost of the `own` points and its side, where a tag meets no box that is `taken`.
+
+    Of these, it is the one that covers the fewest `foreign` points, and is then taken too. All are in pixels.
+    """
+    half, free = np.array([_TAG_LETTER_PX * (len(text) + 1), _TAG_HEIGHT_PX]) / 2, []
+    lows, highs = np.reshape(taken, (-1, 2, 2)).transpose(1, 0, 2)
+    for side, way in _TAG_SIDES.items():
+        point = int((own @ way).argmax())
+        low, high = box = own[point] + half * way + [-half, half]
+        is_inside = (low >= 0).all() and (high <= [canvas.width, canvas.height]).all()
+        if is_inside and not ((low < highs) & (lows < high)).all(axis=1).any():
+            free.append((((low < foreign) & (foreign < high)).all(axis=1).sum(), point, side, box))
+    if not free:
+        return None
+    _, point, side, box = min(free, key=lambda option: option[0])
+    taken.append(box)
+    return point, side
+
+
 def cluster_tags(
     canvas: Canvas,
     clustering: Clustering,
     theme: Theme,
     names: RowNames | None = None,
     keywords: Sequence[Sequence[str]] = (),
+    paint: Paint | None = None,
 ) -> Trace:
-    """The number and name of each cluster in view, on a central core point. Of many, only named ones show.
+    """The number and name of each cluster in view, on one of its core points. Of many, only named ones show.
 
     On a map the largest show too, since the timeline refers to them. `names` are by point. A cluster
-    without a name gets its first `keywords`, if there is room. Under HDBSCAN, a few also show their own ε.
+    without a name of its own gets its first `keywords`. Words take the colour of their point in `paint`,
+    and are left out where they have no room. Under HDBSCAN, a few tags without words show their own ε.
     """
     points, positions, pixels = _core_points(canvas, clustering)
     own_labels = clustering.labels[points]
@@ -176,25 +207,35 @@ def cluster_tags(
     own_eps = (
         clustering.eps if isinstance(clustering, Labels) and clustering.method.selects_branches else None
     )
+    clusters = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_TAGS)]
+    given = [" + ".join(names.shares(points[own_labels == c])) if names else "" for c in clusters]
+    uses, sample = Counter(given), slice(None, None, len(points) // _POINTS_AVOIDED + 1)
     tagged: list[int] = []
-    texts, corners = [], []
-    for cluster in np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_TAGS)]:
-        middle = middles[cluster]
-        near = [other for other in tagged if np.hypot(*(pixels[other] - pixels[middle])) <= _TAG_PX]
-        if not near or (canvas.is_map and len(tagged) < _TAGS_A_MAP_KEEPS):
-            is_higher = near and pixels[middle, 1] > pixels[near, 1].mean()
-            tagged.append(middle)
-            name = " + ".join(names.shares(points[own_labels == cluster])) if names else ""
-            name = name or (", ".join(keywords[cluster][:_TAG_KEYWORDS]) if keywords and not near else "")
-            texts.append(plain(f"{cluster} {name[:_TAG_LETTERS]}".strip()))
-            if own_eps is not None and len(middles) <= _MOST_WITH_EPS:
-                texts[-1] += f" · {own_eps_text(own_eps[cluster], 'm' if canvas.is_map else '')}"
-            left, right = canvas.window[:2]
-            room = (right - positions[middle, 0]) / (right - left) * canvas.width
-            usual = "top right" if room > (_LETTER_PX + 2) * len(texts[-1]) else "top left"
-            corners.append("top left" if is_higher else "bottom left" if near else usual)
-    font = {"color": theme.text, "size": 14, "weight": 700, "shadow": halo(theme)}
-    return trace(*positions[tagged].T, mode="text", text=texts, textfont=font, textposition=corners)
+    taken: list[np.ndarray] = []
+    texts, sides, colours = [], [], []
+    for cluster, name in zip(clusters, given, strict=True):
+        if keywords and keywords[cluster] and (not name or uses[name] > 1):
+            name = ", ".join(keywords[cluster][:_TAG_KEYWORDS])
+        middle, full = middles[cluster], f"{cluster} {shortened(name, _TAG_LETTERS)}".strip()
+        is_near = (np.hypot(*(pixels[tagged] - pixels[middle]).T) <= _TAG_PX).any()
+        if is_near and not name and not (canvas.is_map and len(tagged) < _TAGS_A_MAP_KEEPS):
+            continue
+        if not name and own_eps is not None and len(middles) <= _MOST_WITH_EPS:
+            full += f" · {own_eps_text(own_eps[cluster], 'm' if canvas.is_map else '')}"
+        foreign = pixels[sample][own_labels[sample] != cluster]
+        own = np.array([middle])
+        if name:  # words stand at the edge of a small cluster, since its points would hide their colour
+            own = np.flatnonzero(own_labels == cluster)
+            own = own[np.hypot(*(pixels[own] - pixels[middle]).T) <= _WORDS_FROM_MIDDLE_PX]
+        for text in (full, str(cluster)):
+            if place := _free_place(canvas, pixels[own], text, taken, foreign):
+                tagged.append(own[place[0]])
+                texts.append(plain(text))
+                sides.append(place[1])
+                colours.append(paint.colour_of(points[middle]) if paint and name else theme.text)
+                break
+    font = {"color": colours, "size": 14, "weight": 700, "shadow": halo(theme)}
+    return trace(*positions[tagged].T, mode="text", text=texts, textfont=font, textposition=sides)
 
 
 def _layout(canvas: Canvas, theme: Theme) -> dict[str, Any]:

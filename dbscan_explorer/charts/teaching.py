@@ -8,7 +8,7 @@ from dbscan_explorer.charts.scatter import Trace, outline, solid_marker, trace
 from dbscan_explorer.charts.theme import PALETTE_SIZE, Figure, Theme
 
 ENLARGEMENT = 1.5  # of the markers
-_FONT_PX, _TICK_PX = 17, 14
+_FONT_PX, _TICK_PX = 18, 16
 _MOST_SPOKES = 40
 
 

@@ -19,7 +19,7 @@ _PX_A_BRANCH = 1.5  # closer branches could not be told apart, so the smallest a
 _STEPS = 24  # a branch's width is measured at this many values of ε
 _SPACING = 0.3  # the room between branches, as a share of their rows
 _REACH_PX = 6
-_MOST_NAMED, _PX_A_NAME = 12, 18
+_MOST_NAMED, _PX_A_NAME = 12, 14
 _MOST_DESCRIBED = 6
 _GREY, _INK = PALETTE_SIZE + 1, PALETTE_SIZE + 2  # in an image, 0 is empty and the palette comes next
 _HIDDEN = {"visible": False, "range": [0, 1], "fixedrange": True}
@@ -187,7 +187,8 @@ def with_own_cuts(figure: Figure, layout: TreeLayout, shown: Coloured, theme: Th
     texts = [f" {c}: {own_eps_text(found.eps[c], unit)}" for c in clusters[: _MOST_NAMED + 1]]
     marker = {"symbol": "line-ns-open", "size": 14, "color": theme.text, "line": {"width": 2}}
     labels = {"text": texts, "textposition": "middle right", "textfont": {"shadow": halo(theme)}}
-    has_room = len(clusters) <= min(_MOST_NAMED, len(layout.pixels) / layout.fineness / _PX_A_NAME)
+    gaps = np.diff(np.sort(y)) * len(layout.pixels) / layout.fineness
+    has_room = len(clusters) <= _MOST_NAMED and (gaps >= _PX_A_NAME).all()
     mode = "markers+text" if has_room else "markers"
     return figure | {"data": [trace(x, y, mode=mode, marker=marker, **labels, cliponaxis=False)]}
 

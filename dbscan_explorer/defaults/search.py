@@ -21,7 +21,7 @@ from dbscan_explorer.features.methods.centres import nearest_centres
 from dbscan_explorer.features.units import unit_of
 from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.tables import Table
-from dbscan_explorer.wording import counted, list_of, quoted, shortened
+from dbscan_explorer.wording import counted, list_of, quoted
 
 _SAMPLE_ROWS, _FEWEST_ROWS = 2_000, 24
 _MOST_COLUMNS, _MOST_TELLING = 200, 3  # that are searched at all, and that are taken alone
@@ -186,7 +186,8 @@ def _proposal(features: Features, fit: Fit, first: Space) -> Proposal:
             "the groups best.",
         ]
     elif len(space.columns) < len(first.columns):
-        label = f"{list_of([shortened(column, _LABEL_LETTERS) for column in space.columns])} only"
+        fits = max(map(len, space.columns)) <= _LABEL_LETTERS
+        label = f"{list_of(space.columns) if fits else counted(len(space.columns), 'column')} only"
         reasons = [f"The groups show best in {list_of([*map(quoted, space.columns)])} alone."]
     if logged:
         reasons += [f"A few values in {logged} are many times the usual ones, so their logs are compared."]

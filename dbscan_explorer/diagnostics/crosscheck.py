@@ -52,6 +52,7 @@ _POWERS = {"euclidean": 2, "manhattan": 1, "chebyshev": math.inf}
 class CrossCheck:
     differing: np.ndarray  # rows of the table
     sentence: str
+    was_made: bool = True
 
 
 class _Problem(NamedTuple):
@@ -100,7 +101,7 @@ def cross_check(result: Result) -> CrossCheck:
 @singledispatch
 def _check(method: Method, result: Result) -> CrossCheck:
     """A method that scikit-learn can check registers its own."""
-    return CrossCheck(np.empty(0, np.int64), f"scikit-learn cannot check {method.noun}s")
+    return CrossCheck(np.empty(0, np.int64), f"scikit-learn cannot check {method.noun}s", was_made=False)
 
 
 @_check.register

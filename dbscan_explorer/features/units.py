@@ -44,7 +44,7 @@ _LENGTH_IN_CAPITALS = re.compile(
 )
 _QUANTITY = re.compile(r"\s*([$€£]?)\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*([^\d\s,.].*?)?\s*")
 has_zone = re.compile(r"(?:UTC|:\d\d(?:\.\d+)? ?(?:Z|[-+][\d:]+))$").search
-_HOW_TO_STATE = 'with --unit COLUMN=UNIT or under "Units" in the sidebar'
+_HOW_TO_STATE = "with --unit COLUMN=UNIT"
 
 
 def unit_named(column: str) -> str:

@@ -13,6 +13,8 @@ _SMALL: dict[str, Any] = {"source": TWO_GROUPS, "eps": 1.2, "min_points": 4}
 _RING = Generated("ring", 500, 0.04, 0)
 _STRAYS_AND_BLOBS = Generated("blobs", 400, 0.08, 0)
 _UNEQUAL = Generated("densities", 300, 0.0, 0)
+# With this seed and min_points 15, the whole tree has no branches but those of the three groups.
+_THREE_BRANCHES = replace(_UNEQUAL, seed=195)
 _PEOPLE: dict[str, Any] = {"source": Sample("people"), "min_points": 4, "picked": 52}
 _IN_CM, _IN_METRES = Space(("height (cm)", "weight (kg)")), Space(("height (m)", "weight (kg)"))
 _STAR: dict[str, Any] = {"source": STAR, "eps": 1.0, "min_points": 3, "picked": 0}
@@ -159,16 +161,16 @@ TREE = Lesson("tree", "One ε for each cluster", (
         "As ε grows, clusters appear, take in points and merge. Draw each as a branch, as wide as its "
         "points, and you get the cluster tree.",
         "Drag ε to the right. The two tight groups appear first, and merge before the loose one appears.",
-        _UNEQUAL, 0.1, 10, curve="tree", grows=True),
+        _THREE_BRANCHES, 0.1, 15, curve="tree", grows=True),
     Scene("cut", "One straight cut",
         "DBSCAN is one straight cut through this tree: each branch that the line crosses is a cluster.",
         "Drag the line. No position crosses all three branches, so no ε finds the three groups.",
-        _UNEQUAL, 0.15, 10, curve="tree"),
+        _THREE_BRANCHES, 0.2, 15, curve="tree"),
     Scene("own", "Each at its own ε",
         "HDBSCAN cuts each branch at its own ε. It keeps the branches that last longest, and finds all "
         "three groups.\nIn place of ε it asks how small a cluster may be.",
         "Move the size from 15 to 90, and nothing changes.",
-        _UNEQUAL, 0.0, 10, curve="tree", min_cluster_size=30),
+        _THREE_BRANCHES, 0.0, 15, curve="tree", min_cluster_size=30),
 ))
 
 DRAWING = Lesson("draw", "Draw your own data", (

@@ -59,7 +59,7 @@ class Edit(Action):
         present = (
             history.present if new == state.dataset else (replace(new, edited=True), *history.present[1:])
         )
-        return state.with_history(history.record(present, self.gesture()))
+        return state.with_history(history.record(present, self.gesture())).without_messages()
 
 
 class Adjustment(Edit):
@@ -167,7 +167,8 @@ class Undo(Action):
     redo: bool = False
 
     def update(self, state: State) -> State:
-        return state.with_history(state.history.redo() if self.redo else state.history.undo()).in_new_epoch()
+        history = state.history.redo() if self.redo else state.history.undo()
+        return state.with_history(history).in_new_epoch().without_messages()
 
 
 class ForgetSteps(Action):
@@ -219,9 +220,8 @@ class Open(Action):
     def update(self, state: State) -> State:
         others = tuple(old for old in state.explore.present if old != self.dataset)
         explore = state.explore.record(state.opened(others, self.dataset, self.set_aside))
-        return apply(
-            replace(state, explore=explore), SetScreen(awaits_upload=False)
-        ).with_own_data_in_course()
+        state = replace(state, explore=explore).without_messages()
+        return apply(state, SetScreen(awaits_upload=False, refused=None)).with_own_data_in_course()
 
 
 @dataclass(frozen=True)
@@ -274,7 +274,7 @@ class Visit(Action):
         paused = replace(state.course, player=state.course.player.paused_at(state.course.player.position))
         pad_is_open = state.screen.pad_is_open and self.page == "Explore"
         screen = replace(state.screen, page=self.page, next_page=None, pad_is_open=pad_is_open)
-        return replace(state, course=paused, screen=screen).with_own_data_in_course()
+        return replace(state, course=paused, screen=screen).without_messages().with_own_data_in_course()
 
 
 @dataclass(frozen=True)
@@ -293,7 +293,7 @@ class TurnTo(Action):
     course: Course
 
     def update(self, state: State) -> State:
-        return replace(state, course=self.course).with_own_data_in_course()
+        return replace(state, course=self.course).without_messages().with_own_data_in_course()
 
 
 @dataclass(frozen=True)

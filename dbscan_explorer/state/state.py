@@ -25,7 +25,7 @@ class Screen:
     page: str | None = None  # its title; None before the first is drawn
     next_page: str | None = None
     report_request: str = ""  # a new one each time that the user asks for the report
-    notice: str = ""  # stays until it is closed
+    notice: str = ""  # stays until it is closed, or the user goes on
     refusal: str = ""  # of the last event
     reading: Reading | None = None
     refused: tuple[Reading, str] | None = None  # with the reason; the user may still overrule how it is read
@@ -76,6 +76,10 @@ class State:
 
     def in_new_epoch(self) -> State:
         return replace(self, epoch=self.epoch + 1)
+
+    def without_messages(self) -> State:
+        """What was said about other data, other settings or another page no longer holds."""
+        return replace(self, screen=replace(self.screen, notice="", refusal=""))
 
     def with_history(self, history: History) -> State:
         if self.in_lesson:

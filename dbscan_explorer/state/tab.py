@@ -17,6 +17,7 @@ from dbscan_explorer.state.actions import (
     Exported,
     NewEpoch,
     Open,
+    ScrollTo,
     SetCourse,
     SetScreen,
     Several,
@@ -123,7 +124,8 @@ class Tab:
             # A project's names are in a file already, and none may be added to them from the work on show.
             saved = [Exported(dataset.names)] if reading.is_project else []
             opened = Open(replace(dataset, edited=True), set_aside=reading.is_project)
-            action = Several(opened, *saved, *told, SetScreen(refused=None))
+            shown = [] if reading.before else [ScrollTo("explore")]
+            action = Several(opened, *saved, *told, *shown)
         except Exception as error:  # the job has logged it, if it is a bug
             assert reading
             why = str(error) if isinstance(error, InputError) else "The server's log has the reason."

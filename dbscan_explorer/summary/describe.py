@@ -11,7 +11,7 @@ from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import counted, list_of
 
 
-def counts_sentence(result: Result) -> str:
+def counts_sentence(result: Result, point_types: bool = True) -> str:
     found, features = result.clustering, result.features
     by_type = [
         f"{found.n_noise:,} noise ({found.n_noise / len(features.rows):.1%})",
@@ -22,7 +22,8 @@ def counts_sentence(result: Result) -> str:
     every = all_rows(features)
     unused = {"skipped": sum(every.skipped.values()), "left out": every.filtered}
     unused["others"] = len(every.rows) - len(features.rows)
-    by_type = by_type if result.method.by_density else by_type[:1] if result.method.has_noise else []
+    if not (point_types and result.method.by_density):
+        by_type = by_type[:1] if result.method.has_noise else []
     parts = [counted(found.n_clusters, result.noun), *by_type]
     return " · ".join([*parts, *(f"{count:,} {why}" for why, count in unused.items() if count)])
 

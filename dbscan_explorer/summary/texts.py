@@ -15,6 +15,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import telling_columns, words_in
 from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import typical_points
+from dbscan_explorer.tables import Table
 
 _MOST_TEXTS, _MOST_KEYWORDS, _CENTRAL_TEXTS, _MOST_TERMS = 20_000, 5, 200, 20
 # A keyword is in this share of a cluster's texts or more, and this many times as common as elsewhere.
@@ -98,6 +99,10 @@ def typical_texts(result: Result, cluster: int, most: int = 3) -> list[str]:
     return sorted(texts, key=lambda text: not any(word in text.lower() for word in words))[:most]
 
 
+def searched_columns(table: Table) -> list[str]:
+    return [c for c in table.frame.columns if kind_of(table, c) == "text" and c not in table.vectors]
+
+
 def matching_points(features: Features, search: str) -> np.ndarray:
     """The points whose rows hold every word of `search`, in any column of text and in any case.
 
@@ -120,7 +125,7 @@ def matching_points(features: Features, search: str) -> np.ndarray:
     """
     table, search = features.table, search.encode(errors="replace").decode()
     terms = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|([^\s"]+)', search[:1_000])]
-    columns = [c for c in table.frame.columns if kind_of(table, c) == "text" and c not in table.vectors]
+    columns = searched_columns(table)
     texts = [table.values(column) for column in columns]
     matches = np.full(len(table.frame), bool(terms))
     for term in terms[:_MOST_TERMS]:

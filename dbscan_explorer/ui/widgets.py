@@ -10,6 +10,7 @@ import streamlit as st
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.state.actions import Action, SetScreen
+from dbscan_explorer.ui.messages import without_options
 from dbscan_explorer.ui.session import current_tab, session_values
 
 _ROW_PX = 30
@@ -31,12 +32,12 @@ def literal(text: str) -> str:
 
 def small(key: str, text: str) -> None:
     if text:
-        st.container(key=f"small-{key}").text(text)
+        st.container(key=f"small-{key}").text(without_options(text))
 
 
 def problem(key: str, text: str) -> None:
     """An error message that may quote the user's text."""
-    st.container(key=f"problem-{key}").text(text)
+    st.container(key=f"problem-{key}").text(without_options(text))
 
 
 def float_columns(rows: pa.Table) -> list[str]:

@@ -21,6 +21,15 @@ DROP = """(text) => {
 }"""
 
 
+def resize(visitor, width, height):
+    page = visitor.page
+    page.set_viewport_size({"width": width, "height": height})
+    if width < 768 and "learn" not in page.url:
+        expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
+    page.wait_for_function("document.getAnimations().every(motion => motion.playState != 'running')")
+    page.wait_for_function(LAID_OUT)
+
+
 @pytest.mark.parametrize(
     ("path", "plot", "last"),
     [
@@ -35,11 +44,7 @@ def test_nothing_overflows_and_the_plot_is_seen_with_its_slider(visit, path, plo
     page = visitor.page
     expect(visitor.component(last).locator(".main-svg").first).to_be_attached()
     for width, height in SIZES:
-        page.set_viewport_size({"width": width, "height": height})
-        if width < 768 and "learn" not in path:
-            expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
-        page.wait_for_function("document.getAnimations().every(motion => motion.playState != 'running')")
-        page.wait_for_function(LAID_OUT)
+        resize(visitor, width, height)
         assert page.evaluate(OVERFLOWING) == [], width
         assert visitor.plotly("Math.min(graph._fullLayout._size.w, graph._fullLayout._size.h)", plot) >= 280
         for part in (visitor.component(plot), page.get_by_role("slider", name="epsilon")):

@@ -146,7 +146,8 @@ def test_a_dropped_connection_recovers_with_the_same_data(visit):
     for end in [end for pair in sockets for end in pair]:
         end.close()
     visitor.page.get_by_role("slider", name="epsilon").press("End")
-    visitor.sees("1 cluster · 0 noise (0.0%) · 18 core")
+    visitor.sees("1 cluster · 0 noise (0.0%)")
+    visitor.sees("18 core", "legend")
     assert len(sockets) >= 4
 
 

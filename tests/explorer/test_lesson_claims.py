@@ -303,10 +303,12 @@ def test_tree_grow():
 
 def test_tree_cut():
     picture = Picture(SCENES["tree_cut"])
-    assert not any(map(three_groups, picture.at_every_eps().values()))
+    assert max(found.n_clusters for found in picture.at_every_eps().values()) == 2
 
 
 def test_tree_own():
     features = Picture(SCENES["tree_own"]).features
-    first, *others = (Hdbscan(size, 10).label(features) for size in (30, *range(15, 91)))
+    first, *others = (
+        Hdbscan(size, SCENES["tree_own"].min_points).label(features) for size in (30, *range(15, 91))
+    )
     assert three_groups(first) and all((found.labels == first.labels).all() for found in others)

@@ -32,8 +32,8 @@ _ASSIGN = Control(
 )
 
 
-def counts_line(result: Result) -> str:
-    return f"{result.method.headline(result.features.eps_unit)} · {counts_sentence(result)}"
+def counts_line(result: Result, point_types: bool = True) -> str:
+    return f"{result.method.headline(result.features.eps_unit)} · {counts_sentence(result, point_types)}"
 
 
 def refusal_component(state: State) -> ui.Component:

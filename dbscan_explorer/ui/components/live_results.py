@@ -72,10 +72,10 @@ class LiveResults:
     def status(self) -> ui.Component:
         if self.shown is None:
             return ui.status(f"{len(self.features.points):,} rows, not clustered yet")
-        return ui.status(counts_line(self.shown.result))
+        return ui.status(counts_line(self.shown.result, point_types=False))
 
     def urgent(self) -> list[ui.Component | None]:
-        """What comes before anything else in the footer."""
+        """What comes before any other message."""
         if self.context.state.screen.refusal:
             return [refusal_component(self.context.state)]
         if self.shown and self.shown.result.remark:
@@ -104,5 +104,5 @@ def rows_notice(features: Features) -> ui.Component | None:
         "rows_notice",
         ui.buttons("come-back", back) if space.inside else None,
         ui.buttons("no-normal", ui.button("Cluster all rows", Choose(normal=None))) if space.normal else None,
-        ui.text("rows-kept", words, "lit line", title=words),
+        ui.text("rows-kept", words, "lit"),
     )

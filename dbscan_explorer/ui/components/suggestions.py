@@ -145,5 +145,5 @@ def suggestions_component(live: LiveResults, lettered: bool = False) -> ui.Compo
         "suggested",
         ui.text("suggestions-title", "Suggestions, best first" if offers else " ", "strong"),
         ui.cards("suggestions", *cards, pictures=pictures),
-        ui.text("reason", reason if offers else " ", "faint two-lines", title=reason),
+        ui.text("reason", reason if offers else " ", "faint two-lines"),
     )

@@ -47,17 +47,17 @@ class TreeChart:
         tree: ClusterTree,
         shown: Coloured,
         track: EpsTrack,
-        smallest: int = 2,
+        is_whole: bool = False,
     ) -> None:
-        """`shown` is a result of this sweep."""
+        """`shown` is a result of this sweep. A tree that `is_whole` has a branch for every cluster."""
         self.context, self.memo, self.sweep, self.tree, self.shown = context, context.memo, sweep, tree, shown
-        self.track, self.smallest = track, smallest
+        self.track, self.is_whole = track, is_whole
         self.fineness = int(np.clip(np.ceil(context.request.pixel_ratio), 1, _MOST_FINENESS))
 
     @property
     def layout(self) -> TreeLayout:
         result, size = self.shown.result, self.context.request.sizes.get("tree", _SIZE_UNTIL_KNOWN)
-        smallest = max(method_of(result.recipe).branch_size, self.smallest)
+        smallest = 1 if self.is_whole else method_of(result.recipe).branch_size
         selection = result.clustering.selection
         condensed = result.condensed if selection else self.memo(self.tree.condense, smallest)
         return self.memo(lay_out, condensed, result.features, self.track, size, self.fineness, selection)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from dbscan_explorer.state.actions import Action
+from dbscan_explorer.ui.messages import without_options
 
 Component = dict[str, Any]
 Handler = Callable[[Any], Action | None]
@@ -24,7 +25,7 @@ def flatten(component: Component) -> Iterator[tuple[str, Component]]:
 
 
 def window(warn: bool, scroll: tuple[str, int]) -> Component:
-    """The browser's window. It can warn before it closes, and it scrolls when the count of `scroll` rises."""
+    """The browser's window. It can warn before it closes, and shows a part when `scroll`'s count rises."""
     return dict(name="browser", kind="window", warn=warn, scroll=scroll, style="display: none")
 
 
@@ -45,16 +46,22 @@ def text(
     name: str, words: str, look: str = "", *, role: str = "", title: str = "", style: str = ""
 ) -> Component:
     """Plain text. `look` names classes of `.panel-text` in panel.css."""
+    words = without_options(words) if role == "alert" else words
     return dict(name=name, kind="text", text=words, look=look, role=role, title=title, style=style)
 
 
 def status(words: str, name: str = "status") -> Component:
-    return text(name, words, "status line", role="status", title=words)
+    return text(name, words, "status", role="status")
 
 
 def intro(lead: str, rest: str) -> Component:
     """The line that says what a page is for, and what to do on it."""
     return row("intro", text("intro-lead", lead, "strong"), text("intro-rest", rest, "faint"))
+
+
+def details(name: str, label: str, words: str, look: str = "") -> Component:
+    """A small mark, which opens its `words` over the page."""
+    return dict(name=name, kind="details", label=label, text=words, look=look, style="")
 
 
 def link(name: str, label: str, target: str) -> Component:

@@ -34,6 +34,8 @@ def sidebar(tab: Tab) -> None:
             return
         dataset, space = state.dataset, first.space
         with st.container():
+            reasons(first)
+        with st.container():
             space_section(dataset, first, analysis.proposed is not None)
             reduction_section(dataset.table, space)
         limits_and_groups(dataset.table, space)
@@ -42,4 +44,3 @@ def sidebar(tab: Tab) -> None:
         with st.expander("Weights and rows", type="compact"):
             weights_section(dataset, space)
             rows_section(dataset.table, space)
-        reasons(first)

@@ -10,7 +10,7 @@ import streamlit as st
 
 from dbscan_explorer.data.generators import FEWEST_POINTS, MOST_POINTS, SHAPES
 from dbscan_explorer.data.sources import SAMPLES, Drawn, Generated, Sample, Upload
-from dbscan_explorer.state.actions import Action, Draw, Open, SetScreen
+from dbscan_explorer.state.actions import Action, Draw, Open, ScrollTo, SetScreen, Several
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.examples import EXAMPLES
 from dbscan_explorer.state.reading import Reading, inherited
@@ -29,8 +29,12 @@ def _label(name: str) -> str:
     return f"![](data:image/png;base64,{picture}){EXAMPLES[name].title}"
 
 
+def _show(dataset: Dataset) -> Action:
+    return Several(Open(dataset), ScrollTo("explore"))
+
+
 def _open(name: str) -> Action:
-    return Open(EXAMPLES[name].open())
+    return _show(EXAMPLES[name].open())
 
 
 def gallery(state: State) -> None:
@@ -46,9 +50,8 @@ def _generator_section(state: State) -> None:
     assert isinstance(source, Generated)
 
     def redraw(**changes: Any) -> Action:
-        other = replace(source, **changes)
-        new = Dataset.open(other)
-        return Open(inherited(new, current_tab().state.dataset) if other.shape == source.shape else new)
+        new = Dataset.open(replace(source, **changes))
+        return _show(new) if "shape" in changes else Open(inherited(new, current_tab().state.dataset))
 
     shapes = {"options": list(SHAPES), "format_func": lambda shape: SHAPES[shape][0]}
     bound(st.selectbox, "Shape", "shape", source.shape, lambda shape: redraw(shape=shape), **shapes)
@@ -67,7 +70,7 @@ def _sample_section(state: State) -> None:
     source = state.dataset.source
     assert isinstance(source, Sample)
     samples = {"options": list(SAMPLES), "format_func": lambda name: SAMPLES[name][0]}
-    bound(st.selectbox, "Sample", "sample", source.name, lambda n: Open(Dataset.open(Sample(n))), **samples)
+    bound(st.selectbox, "Sample", "sample", source.name, lambda n: _show(Dataset.open(Sample(n))), **samples)
     small("credit", f"{len(state.dataset.table.frame):,} rows. {SAMPLES[source.name][1]}")
 
 

@@ -1,6 +1,6 @@
-// Buttons that show more than a label, and a link to a part of the page that is out of view.
+// Buttons that show more than a label, a mark that opens its details, and a link to a part of the page that is out of view.
 
-/** @import { CardsSpec, LinkSpec } from "./messages.js" */
+/** @import { CardsSpec, DetailsSpec, LinkSpec } from "./messages.js" */
 import { Component, make } from "./components.js";
 
 /** @extends {Component<CardsSpec>} */
@@ -24,6 +24,21 @@ export class Cards extends Component {
     make("i", "", card);
     for (const part of ["label", "detail", "text"]) make("span", `card-${part}`, card);
     return card;
+  }
+}
+
+/** @extends {Component<DetailsSpec>} */
+export class Details extends Component {
+  details = make("details", "", this.element);
+  summary = make("summary", "", this.details);
+  words = make("p", "", this.details);
+
+  /** @type {(spec: DetailsSpec, old: DetailsSpec) => void} */
+  draw({ label, text, look }) {
+    this.element.className = `panel-details ${look}`;
+    this.summary.textContent = label;
+    this.summary.onblur = () => (this.details.open = false);
+    this.words.textContent = text;
   }
 }
 

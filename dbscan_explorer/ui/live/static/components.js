@@ -5,6 +5,8 @@
 import { announce, announcesChanges, retract } from "./announcer.js";
 
 const MEASURE_AFTER_MS = 200; // measuring makes the browser lay the page out, so it waits for a pause
+const PHONE = matchMedia("(max-width: 767px)"); // where Streamlit lays its sidebar over the page
+const CLOSE_MENU = '[data-testid="stSidebar"][data-collapsed="false"] [data-testid="stSidebarCollapseButton"] button';
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -56,6 +58,12 @@ export class Component {
   }
 }
 
+function closeMenu() {
+  if (PHONE.matches) /** @type {HTMLElement | null} */ (document.querySelector(CLOSE_MENU))?.click();
+}
+
+addEventListener("click", ({ target }) => target instanceof Element && target.closest('[data-testid="stSidebarNavLink"]') && closeMenu());
+
 let warns = false;
 addEventListener("beforeunload", (event) => warns && event.preventDefault());
 
@@ -65,7 +73,9 @@ export class BrowserWindow extends Component {
   draw({ warn, scroll: [key, count] }, old) {
     warns = warn;
     document.body.dataset.unexportedNames = String(warn);
-    if (count > old.scroll?.[1]) document.querySelector(`.st-key-${key}`)?.scrollIntoView({ behavior: "smooth" });
+    if (!(count > old.scroll?.[1])) return;
+    document.querySelector(`.st-key-${key}`)?.scrollIntoView({ behavior: "smooth" });
+    closeMenu();
   }
 }
 
@@ -111,6 +121,7 @@ export class Text extends Component {
     element.title = title;
     if (text === old.text) return;
     element.textContent = text;
+    if (role === "heading" && old.text) element.scrollIntoView({ block: "end" }); // a new lesson starts at its top
     const isResult = !role && !look.includes("faint") && announcesChanges();
     if (isResult || (role === "status" && old.text !== undefined)) announce(this.name, text, this.panel);
     letKeysScroll();
@@ -301,7 +312,7 @@ export class Slider extends Component {
   /** @type {(spec: SliderSpec, old: SliderSpec) => void} */
   draw({ label, hint, first, last, text, disabled }) {
     this.label.textContent = label;
-    this.hint.textContent = this.hint.title = hint;
+    this.hint.textContent = hint;
     const ariaLabel = label.toLowerCase().includes(this.name) ? label : `${label} (${this.name})`;
     Object.assign(this.range, { min: first, max: last, disabled, ariaLabel, ariaDescription: hint, ariaValueText: text || hint });
     Object.assign(this.box, { disabled, ariaLabel: `${this.name} value` });

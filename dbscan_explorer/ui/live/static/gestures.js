@@ -116,5 +116,6 @@ export function followPointer(plot) {
   plot.element.addEventListener("pointerdown", down, true);
   // An image has no markers to hover over, so Python says what is under the pointer.
   plot.element.onpointermove = (event) => plot.hover(!event.buttons && plot.spec.image ? plot.pixel(event) : null);
+  plot.element.onpointerenter = ({ pointerType }) => (plot.element.dataset.pointer = pointerType);
   plot.element.onpointerleave = () => plot.hover(null);
 }

@@ -29,6 +29,7 @@
 /** @typedef {{label: string, value: string, title: string, pressed: boolean | null, disabled: boolean}} Button */
 /** @typedef {Spec & {buttons: Button[]}} ButtonsSpec */
 /** @typedef {Spec & {buttons: (Button & {detail?: string, text?: string, colour?: string})[], pictures: string[], stale: boolean}} CardsSpec */
+/** @typedef {Spec & {label: string, text: string, look: string}} DetailsSpec */
 /** @typedef {Spec & {label: string, target: string}} LinkSpec */
 /** @typedef {Spec & {label: string, options: string[], chosen: number}} ChoiceSpec */
 /** @typedef {Spec & {label: string, text: string, action: string, known: string[], eager: boolean}} EntrySpec */

@@ -2,13 +2,13 @@
 /** @import { EventValues, Message, Page, PanelEvent, Point, Pointer, Reply, Spec, Zoom } from "./messages.js" */
 /** @import { Component } from "./components.js" */
 import { earlierSession, keepSession, showAddress } from "./address.js";
-import { Cards, Link } from "./cards.js";
+import { Cards, Details, Link } from "./cards.js";
 import { Box, BrowserWindow, Buttons, Choice, Entry, make, Progress, Slider, Text } from "./components.js";
 import "./drop.js";
 import { Plot } from "./plot.js";
 
 /** @type {Record<string, new (panel: Panel, name: string) => Component<any>>} */
-const KINDS = { box: Box, buttons: Buttons, cards: Cards, choice: Choice, entry: Entry, link: Link, plot: Plot, progress: Progress, slider: Slider, text: Text, window: BrowserWindow };
+const KINDS = { box: Box, buttons: Buttons, cards: Cards, choice: Choice, details: Details, entry: Entry, link: Link, plot: Plot, progress: Progress, slider: Slider, text: Text, window: BrowserWindow };
 const LOST_REPLY_MS = 10000;
 const RETRY_MS = 700;
 const LOST_REFRESH_MS = 3000;

@@ -239,6 +239,8 @@ export class Plot extends Component {
     const send = () => {
       this.firstClick = null;
       if (this.spec.clicks) this.panel.emit(this.name, "click", aim);
+      // Python names the tapped row too, since Plotly's label may be of another. See explore.css.
+      if (this.spec.clicks && device === "touch") this.hover(pixel);
     };
     if (!this.canZoom() || device === "keyboard") return send();
     if (first && Math.hypot(pixel[0] - first.pixel[0], pixel[1] - first.pixel[1]) <= 2 * SLACK_PX[device]) {
@@ -278,10 +280,10 @@ export class Plot extends Component {
     const area = this.graph._fullLayout._size;
     const [x, y] = this.pointer;
     this.tip.textContent = tip.text;
-    this.tip.style.left = `${area.l + x}px`;
-    this.tip.style.top = `${area.t + y}px`;
-    const away = (/** @type {boolean} */ near) => (near ? "12px" : "calc(-100% - 12px)");
-    this.tip.style.translate = `${away(x < area.w / 2)} ${away(y < area.h / 2)}`;
+    const { offsetWidth: width, offsetHeight: height } = this.tip;
+    const left = area.l + x + (x < area.w / 2 ? 12 : -12 - width);
+    this.tip.style.left = `${Math.max(0, Math.min(left, this.element.clientWidth - width))}px`;
+    this.tip.style.top = `${area.t + y + (y < area.h / 2 ? 12 : -12 - height)}px`;
   }
 
   remove() {

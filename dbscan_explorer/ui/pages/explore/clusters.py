@@ -5,26 +5,29 @@ from functools import partial
 from secrets import token_hex
 from typing import TypeVar
 
+from dbscan_explorer.charts.paint import by_name
 from dbscan_explorer.charts.profiles import distribution_figure, heat_map
 from dbscan_explorer.charts.scatter import own_eps_text
 from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import Figure, Theme
+from dbscan_explorer.names import RowNames
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import SELECT_NOTHING, Action, SetScreen, SetView, Several
 from dbscan_explorer.state.analysis import PATIENCE
 from dbscan_explorer.state.jobs import Stage
 from dbscan_explorer.summary.columns import percent
 from dbscan_explorer.summary.overview import ClusterDetails, Overview
+from dbscan_explorer.summary.texts import searched_columns
 from dbscan_explorer.ui.components.live_results import LiveResults
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.pages.explore.naming_bar import naming_bar, select_cluster
-from dbscan_explorer.wording import counted, shortened
+from dbscan_explorer.wording import counted, list_of, quoted, shortened
 
 T = TypeVar("T")
 
 _MOST_CARDS = 5
 _WIDTH_UNTIL_KNOWN = 520
-_TEXT_LETTERS = 240
+_TEXT_LETTERS, _COLUMN_LETTERS = 240, 14
 _KEY = "Each figure is a mean or a share. Green is higher than in the other rows, and purple is lower."
 _INVITATION = (
     "Click a {}, in the heat map or in its card, to see how its values are spread, "
@@ -38,6 +41,11 @@ def _heat_map(overview: Overview, shown: Coloured, theme: Theme, width: int) -> 
 
 def _distributions(details: ClusterDetails, shown: Coloured, theme: Theme, width: int) -> Figure:
     return distribution_figure(details.distributions, theme, int(shown.colours[details.cluster]), width)
+
+
+def _colour_of_name(shown: Coloured, cluster: int, names: RowNames, theme: Theme) -> str:
+    paint = by_name(names, shown.result.features.rows, theme)
+    return paint.colour_of(shown.result.clustering.labels == cluster)
 
 
 class Clusters:
@@ -89,7 +97,8 @@ class Clusters:
             hint = "Click one to find it in the picture and name it."
             hint = hint if count else "There are none at these settings. Try one of the suggestions."
         if self.matches:
-            hint = f"The search found {counted(len(self.matches.points), 'row')}."
+            columns = list_of([*map(quoted, self._searched())])
+            hint = f"The search of {columns} found {counted(len(self.matches.points), 'row')}."
         export = ui.button("Get the report", lambda: SetScreen(report_request=token_hex(4)))
         onward = "Compare them ↓" if self.selected is None else "Details ↓"
         bar = ui.row(
@@ -107,7 +116,11 @@ class Clusters:
         if not has_texts or self.view.selected or self.view.picked is not None:  # naming takes this place
             return None
         search = lambda words: Several(SetView(search=words.strip()), SELECT_NOTHING)  # noqa: E731
-        return ui.entry("search", "Search the texts", self.view.search, (), search, "Find")
+        columns = list_of([shortened(column, _COLUMN_LETTERS) for column in self._searched()], most=3)
+        return ui.entry("search", f"Search {columns}", self.view.search, (), search, "Find")
+
+    def _searched(self) -> list[str]:
+        return self.context.memo(searched_columns, self.live.features.table)
 
     def _card(self, shown: Coloured, overview: Overview, cluster: int, size: int) -> ui.Button:
         found, unit = shown.result.clustering, shown.result.features.eps_unit
@@ -118,8 +131,12 @@ class Clusters:
         name, phrase = overview.names[cluster], overview.phrases[cluster] or "No single column sets it apart."
         label = f"{cluster} {name}" if name else f"{self.noun.title()} {cluster}"
         press = partial(self._toggle, shown, cluster)
-        button = ui.button(label, press, title=f"{label}: {phrase}", pressed=cluster == self.selected)
-        return ui.card(button, detail, phrase, self.context.theme.clusters[shown.colours[cluster]])
+        button = ui.button(label, press, pressed=cluster == self.selected)
+        theme, names = self.context.theme, self.context.dataset.names
+        colour = theme.clusters[shown.colours[cluster]]
+        if self.view.colour_by_names:
+            colour = self.context.memo(_colour_of_name, shown, cluster, names, theme)
+        return ui.card(button, detail, phrase, colour)
 
     def profile(self) -> ui.Component | None:
         if not self.described or not self.described[1].profile.clusters:

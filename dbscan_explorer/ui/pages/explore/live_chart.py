@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dbscan_explorer.data.sources import Drawn
+from dbscan_explorer.data.sources import Drawn, Upload
 from dbscan_explorer.diagnostics.advice import Advice
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Action, MoveToSpace, SetScreen, Tune
@@ -41,6 +41,7 @@ _INTRO = (
     "DBSCAN finds the groups in a table, and the rows that fit none.",
     "Drag a slider to regroup them, or drop your own file anywhere on this page.",
 )
+_ONLY_ARITHMETIC = "This tests the arithmetic alone. It does not say that the groups are real or useful."
 _PAD_HINT = "Click or drag on the pad to add points. They are clustered as you draw."
 _PAD_DONE = "When you are done, you get suggestions, a choice of scaling and distance, and the tables."
 
@@ -58,7 +59,7 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
     clusters = Clusters(live)
     tables = current_tables(analysis, live.coloured, request.dark) if live.coloured and live.at_rest else None
     side = TuningSide(live, sweep)
-    controls = side.component()  # its thumbnails take their turn before the slower cross-check
+    controls = side.parts()  # its thumbnails take their turn before the slower cross-check
     check = advice = None
     # The checks wait for the first picture, since loading scikit-learn would take a core from the browser.
     if live.coloured and live.at_rest and request.on_screen:
@@ -69,20 +70,15 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
     picture = Picture(
         context, features, live.shown, sweep, side.tree, clusters.with_keywords, clusters.matches
     )
-    plots = picture.component(live.status(), side.chart() if dataset.view.enlarged else None)
-    message = live.urgent() or _footer(live, check.value if check else None, advice)
+    mark = _check_mark(check) if live.shown else None
+    plots = picture.component(live.status(), mark, side.chart() if dataset.view.enlarged else None)
+    message = live.urgent() or _message(live, check.value if check else None, advice)
+    tuning = ui.column("tuning", *controls, ui.row("message", *message) if message else None)
     first_screen = ui.column(
         "chart",
-        ui.intro(*_INTRO),
+        None if context.state.latest(Upload) else ui.intro(*_INTRO),
         rows_notice(features),
-        ui.row("middle", plots, controls),
-        ui.row(
-            "footer",
-            picture.tools(),
-            *message,
-            picture.note(has_room=not message),
-            _badge(check) if live.shown else None,
-        ),
+        ui.row("middle", plots, tuning),
         clusters.largest(),
         # While this empty text is on the page, explore.css pales the tables below.
         ui.text("tables-outdated", "") if misleads else None,
@@ -91,8 +87,8 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
     return live.frame(root, check is not None or not request.on_screen, tables not in (None, on_page))
 
 
-def _footer(live: LiveResults, check: CrossCheck | None, advice: Advice | None) -> list[ui.Component | None]:
-    """One line, for whatever matters most."""
+def _message(live: LiveResults, check: CrossCheck | None, advice: Advice | None) -> list[ui.Component | None]:
+    """Whatever matters most."""
     if check and len(check.differing):
         rows = ", ".join(f"{row + 1}" for row in check.differing[:_MOST_ROWS_NAMED])
         return [ui.text("differing", f"scikit-learn gives these rows other labels: {rows}.", "bad")]
@@ -113,13 +109,16 @@ def _remedy(advice: Advice, analysis: Analysis) -> Action:
     return MoveToSpace(space, advice.space, tune) if advice.space else tune
 
 
-def _badge(job: Job[CrossCheck] | None) -> ui.Component:
+def _check_mark(job: Job[CrossCheck] | None) -> ui.Component:
+    if job and job.error:
+        return ui.details("cross-check", "Not checked", "The cross-check could not be made.")
     if job is None or (check := job.value) is None:
-        words = "The cross-check could not be made." if job and job.error else "Cross-check: to follow."
-        return ui.text("cross-check", words, "faint line")
+        return ui.details("cross-check", "Checking…", "The arithmetic is checked once the sliders rest.")
     words = f"Cross-check: {check.sentence}."
-    title = f"{words} This tests the arithmetic. It does not say that the result is good."
-    return ui.text("cross-check", words, "bad strong" if len(check.differing) else "faint line", title=title)
+    if not check.was_made:
+        return ui.details("cross-check", "Not checked", words)
+    label, look = ("✗ Arithmetic", "bad") if len(check.differing) else ("✓ Arithmetic", "")
+    return ui.details("cross-check", label, f"{words} {_ONLY_ARITHMETIC}", look)
 
 
 def _drawing_view(context: Context) -> Frame:

@@ -77,7 +77,7 @@ def naming_bar(context: Context, result: Result, hint: str = "", close_up: bool 
     clear = ui.button("✕", SELECT_NOTHING, title="Select nothing and show everything")
     if (target := context.memo(_target, result, picked, view.selected, names)) is None:
         named = f"You have named {counted(names.count, 'row')}. " if names else ""
-        said = ui.text("naming-hint", named + hint, "faint line")
+        said = ui.text("naming-hint", named + hint, "faint")
         parts = [said, ui.buttons("naming-actions", clear if view.zoomed_to else None)]
     else:
         actions = [] if target.cluster is None else _cluster_buttons(context, result, target.cluster, picked)
@@ -87,7 +87,7 @@ def naming_bar(context: Context, result: Result, hint: str = "", close_up: bool 
         rename = lambda name: Several(Name(target.rows, name, one_by_one), recolour)  # noqa: E731
         in_lasso = one_by_one and picked is None
         parts = [
-            ui.text("target", target.title, "line", title=target.title),
+            ui.text("target", target.title),
             ui.entry("name", f"Name for {target.title}", target.name, known, rename, "Name", eager=in_lasso),
             ui.buttons("naming-actions", *actions, clear),
         ]

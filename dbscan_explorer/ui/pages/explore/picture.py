@@ -10,7 +10,7 @@ from dbscan_explorer.charts.canvas import Canvas, Subset
 from dbscan_explorer.charts.hover import HoverTexts
 from dbscan_explorer.charts.outlines import ClusterOutlines
 from dbscan_explorer.charts.over_time import bands, opens_over_time
-from dbscan_explorer.charts.paint import Paint, by_column, by_name, by_score
+from dbscan_explorer.charts.paint import BORDER, Paint, by_column, by_name, by_score
 from dbscan_explorer.charts.projection import Projection, Window, neighbourhood
 from dbscan_explorer.charts.scatter import cluster_tags, outline, spot
 from dbscan_explorer.charts.solid import MOST_SOLID_MARKERS, VOXELS, solid
@@ -39,8 +39,10 @@ from dbscan_explorer.ui.pages.explore.naming_bar import naming_bar, select_in_la
 from dbscan_explorer.ui.pages.explore.over_time import OverTime
 from dbscan_explorer.ui.pages.explore.streets import Streets
 from dbscan_explorer.ui.pages.explore.timeline import TimelineView
+from dbscan_explorer.wording import shortened
 
 _AROUND_A_CLUSTER = 0.2  # of its extent, on each side
+_LEGEND_LETTERS = 30
 
 
 def _colouring(features: Features, names: RowNames | None, column: str | None, theme: Theme) -> Paint | None:
@@ -90,7 +92,7 @@ def _layers(
             overlay.append(outline(*edge, theme))
     if tagged:
         own, words = names.of(features.rows) if names else None, worded.keywords if worded else ()
-        overlay.append(cluster_tags(canvas, result.clustering, theme, own, words))
+        overlay.append(cluster_tags(canvas, result.clustering, theme, own, words, paint))
     return Layers(paint, overlay)
 
 
@@ -134,6 +136,7 @@ class Picture:
         self.projection = (
             self.over_time.projection if self.over_time else context.analysis.projection(features)
         )
+        self.noun = context.analysis.method.noun
         self.is_flat = len(self.projection.axes) == 2
         found = self.coloured.result.clustering if self.coloured else None
         self.describe = HoverTexts(self.drawn, found, context.dataset.names)
@@ -144,22 +147,38 @@ class Picture:
         times = None if self.over_time else context.cache.quick(stages.TIMES, features)
         self.timeline = TimelineView(context, times, self.group.index) if times else None
 
-    def component(self, status: ui.Component, chart: ui.Component | None = None) -> ui.Component:
+    def component(
+        self, status: ui.Component, check: ui.Component | None, chart: ui.Component | None
+    ) -> ui.Component:
         self.explanation = self._explain() if self.is_flat else None
-        hint = "Show the same points without their clusters, side by side"
+        hint = f"Show the same points without their {self.noun}s, side by side"
         beside = ui.button(
             "Unclustered", SetView(beside=not self.view.beside), pressed=self.view.beside, title=hint
         )
+        plain, main = self._scatters() if self.is_flat else self._solids()
         return ui.column(
             "picture",
             ui.row("headline", status, ui.buttons("beside", beside, self.streets.switch())),
             self._toolbar(),
             self.streets.question(),
-            ui.row("plots", *(self._scatters() if self.is_flat else self._solids()), chart),
+            ui.row("plots", plain, ui.column("with-legend", self._legend(), main), chart),
             self.timeline.component(self.shown) if self.timeline else None,
+            ui.row("under-picture", self._note(), check),
         )
 
-    def tools(self) -> ui.Component:
+    def _legend(self) -> ui.Component:
+        """It is text of the page, since new counts in Plotly's own legend would slow a drag."""
+        paint, found, entries = self._paint(), self.coloured and self.coloured.result.clustering, []
+        counts = {}
+        if found and any(style.symbol == BORDER for _, style in paint.legend):
+            counts = {"core": found.n_core, "border": found.n_border, "assigned": len(found.assigned)}
+        for index, (name, style) in enumerate(paint.legend):
+            words = f"{counts[name]:,} {name}" if name in counts else shortened(name, _LEGEND_LETTERS)
+            look, colour = f"faint key {style.symbol}", f"--colour: {style.colour}"
+            entries.append(ui.text(f"legend-{index}", words, look, style=colour))
+        return ui.row("legend", *entries)
+
+    def _tools(self) -> ui.Component:
         is_on, flat, hint = self.view.lasso, self.is_flat, "Draw round points to name them"
         lasso = ui.button(
             "Lasso",
@@ -170,16 +189,12 @@ class Picture:
         )
         return undo_component(self.context.state, lasso)
 
-    def note(self, has_room: bool) -> ui.Component | None:
-        """Explains a clicked point. Without one, and if the footer has room, it says what to do."""
+    def _note(self) -> ui.Component:
+        """Explains a clicked point. Without one, it says what to do."""
         if self.explanation:
             hidden = self.features.reduction or len(self.projection.columns) < self.features.values.shape[1]
-            lit = " Its neighbours are lit, since this view cannot show ε as a circle."
-            return ui.text(
-                "note", self.explanation.sentence + (lit if hidden and self.explanation.eps else "")
-            )
-        if not has_room:
-            return None
+            lit = " Its neighbours are lit." if hidden and self.explanation.eps else ""
+            return ui.text("note", self.explanation.sentence + lit, "explanation")
         zoom = "Scroll or pinch to zoom." if self.on_map else "Drag to zoom, and double-click to zoom out."
         method = self.context.analysis.method
         or_noise = " or is noise" if method.has_noise else ""
@@ -201,9 +216,8 @@ class Picture:
         """The selection once more, to stand beside the table of clusters."""
         scatter = self._scatter("close-up")
         bar = naming_bar(self.context, self.shown.result, close_up=True) if self.shown else None
-        return ui.column(
-            "selection", bar, scatter.component("The selected cluster", self._layers(scatter), self.describe)
-        )
+        plot = scatter.component(f"The selected {self.noun}", self._layers(scatter), self.describe)
+        return ui.column("selection", bar, plot)
 
     def _toolbar(self) -> ui.Component:
         view, own = self.view, tuple(self.features.table.frame.columns)
@@ -211,12 +225,7 @@ class Picture:
         colour = ui.choice(
             "colour-by",
             "colour",
-            [
-                f"{self.context.analysis.method.noun}s",
-                "your names",
-                "outlier score",
-                *self.memo(column_labels, own),
-            ],
+            [f"{self.noun}s", "your names", "outlier score", *self.memo(column_labels, own)],
             1 if view.colour_by_names else 2 if view.colour_by_scores else columns.index(view.colour_by),
             lambda index: SetView(
                 colour_by=columns[index], colour_by_names=index == 1, colour_by_scores=index == 2
@@ -225,7 +234,7 @@ class Picture:
         axes = axes_controls(view, self.features, self.projection, has_time=bool(self.time))
         axes += self.over_time.controls() if self.over_time else []
         offer = stops_offer(self.context, self.features.space)
-        return ui.row("toolbar", *axes, colour, *self.group.controls(), offer)
+        return ui.row("toolbar", *axes, colour, *self.group.controls(), offer, self._tools())
 
     def _paint(self) -> Paint:
         return self.timeline.faded(self._colours()) if self.timeline else self._colours()
@@ -290,10 +299,8 @@ class Picture:
         if self.view.beside:
             label = "Scatter of the unclustered data"
             plain = self._scatter("unclustered").component(label, self.grey, HoverTexts(self.drawn))
-        return [
-            plain,
-            main.component("Scatter of the clusters", self._layers(main), self.describe, **on) | gesture,
-        ]
+        plot = main.component(f"Scatter of the {self.noun}s", self._layers(main), self.describe, **on)
+        return [plain, plot | gesture]
 
     def _pick(self, canvas: Canvas, at: tuple[float, float]) -> Action:
         point = canvas.point_at(*at)

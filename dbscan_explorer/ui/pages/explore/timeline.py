@@ -58,7 +58,7 @@ class TimelineView:
         is_pointed_at = image and pointer and pointer.component == "timeline"
         return ui.plot(
             "timeline",
-            f"Timeline of the clusters, by {self.times.column}",
+            f"Timeline of the {context.analysis.method.noun}s, by {self.times.column}",
             figure,
             image=image,
             tip=context.memo(_tip, timeline, pointer, self.window) if is_pointed_at and pointer else None,

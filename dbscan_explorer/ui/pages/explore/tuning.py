@@ -22,6 +22,7 @@ from dbscan_explorer.ui.live import components as ui
 
 # Counting at every ε takes hundreds of cuts. Up to this many points the picture waits for them.
 _COUNTED_AT_ONCE = 5_000
+_LETTERS_IN_TWO_LINES = 105  # on a laptop. A longer sentence on what ε means is left out.
 
 
 class TuningSide:
@@ -34,10 +35,11 @@ class TuningSide:
         if sweep and tree and live.track and shown and shown.result.recipe.min_points == sweep.min_points:
             self.tree = TreeChart(live.context, sweep, tree, shown, live.track)
 
-    def component(self) -> ui.Component:
+    def parts(self) -> list[ui.Component | None]:
         view, controls = self.view, Controls.of(self.context.analysis)
         reach = self.method.eps_sentence(self.live.features, controls.on_screen.eps)
         by_density = self.method.by_density
+        is_too_long = by_density and len(reach) > _LETTERS_IN_TWO_LINES
         more = ui.button(
             "More", SetView(more=not view.more), pressed=view.more, title="Show the method's other settings"
         )
@@ -52,17 +54,16 @@ class TuningSide:
         further = [
             self._control(opening, c) for c in self.method.controls[2:] if view.more or controls.is_in_use(c)
         ]
-        return ui.column(
-            "tuning",
+        return [
             ui.row("method-row", self.live.method_switch(), ui.buttons("more", more) if by_density else None),
             ui.column("sliders", *(self._control(controls, c) for c in self.method.controls[:2])),
             controls.assign_switch(),
             ui.column("more-settings", *further) if further else None,
-            ui.text("reach", reach, "faint two-lines" if by_density else "faint", title=reach),
+            None if is_too_long else ui.text("reach", reach, "faint two-lines"),
             (places_line if self.method.on_tracks else suggestions_component)(self.live),
             ui.buttons("charts", *(tabs if by_density else []), enlarge),
             None if view.enlarged else self.chart(),
-        )
+        ]
 
     def _control(self, controls: Controls, control: Control) -> ui.Component:
         largest = self.tree.tree.largest_split if self.tree and self.method.selects_branches else None

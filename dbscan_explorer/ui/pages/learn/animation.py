@@ -75,7 +75,7 @@ def animation_scene(context: Context, features: Features) -> SceneParts:
     return SceneParts(
         [
             _picture(context, replay, moment, colours),
-            ui.text("queue", _queue_line(features.rows[moment.queue] + 1), "line"),
+            ui.text("queue", _queue_line(features.rows[moment.queue] + 1)),
             ui.text("caption", moment.sentence, "told"),
             _controls(replace(player, position=position), replay.end),
         ],

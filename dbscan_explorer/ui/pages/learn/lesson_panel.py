@@ -84,7 +84,7 @@ def _heading(course: Course) -> ui.Component:
     title = f"{LESSONS.index(course.lesson) + 1}. {course.lesson.title}"
     return ui.row(
         "heading",
-        ui.text("title", title, "line", role="heading"),
+        ui.text("title", title, role="heading"),
         ui.buttons("lessons", *lessons),
         ui.buttons(
             "open", ui.button("Open in Explore", OpenInExplore(), title="Your own work there is kept")

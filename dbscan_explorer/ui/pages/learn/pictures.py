@@ -39,8 +39,7 @@ from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context
 from dbscan_explorer.wording import counted
 
-_SMALLEST_BRANCH = 30  # smaller ones would hide the point of the lesson
-_PHONE_PX = 410  # the width of a plot
+_PHONE_PX = 410  # on a phone, neither side of a plot is this long
 _PADDING = 0.17  # room for a neighbourhood at the edge
 
 
@@ -60,7 +59,7 @@ class SceneParts:
 
 def enlargement(context: Context, plot: str) -> float:
     """Marks and letters are made large for a projector, but not on a phone."""
-    return 1 if context.request.sizes.get(plot, (_PHONE_PX,))[0] < _PHONE_PX else ENLARGEMENT
+    return 1 if max(context.request.sizes.get(plot, (_PHONE_PX,))) < _PHONE_PX else ENLARGEMENT
 
 
 def enlarged(context: Context, plot: ui.Component) -> ui.Component:
@@ -189,9 +188,8 @@ class _Pictures:
     def _curve(self) -> ui.Component:
         context, scene, sweep = self.context, self.scene, self.sweep
         if scene.curve == "tree":
-            plot = TreeChart(
-                context, sweep, sweep.tree(), self._found(sweep)[0], self.track, smallest=_SMALLEST_BRANCH
-            ).component()
+            shown = self._found(sweep)[0]
+            plot = TreeChart(context, sweep, sweep.tree(), shown, self.track, is_whole=True).component()
             if scene.grows:
                 plot["figure"] = hidden_beyond(plot["figure"], np.log10(self.recipe.eps), context.theme)
         else:
@@ -208,7 +206,7 @@ class _Pictures:
 
 
 def _title(name: str, words: str) -> ui.Component:
-    return ui.text(f"{name} title", words, "status line panel-title", role="status")
+    return ui.text(f"{name} title", words, "status panel-title", role="status")
 
 
 def _left_to_right(result: Result) -> np.ndarray:

@@ -17,6 +17,7 @@ from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.tuning.tracks import EpsTrack
 from dbscan_explorer.ui.components.live_results import LiveResults
 from dbscan_explorer.ui.live import components as ui
+from dbscan_explorer.ui.messages import without_options
 from dbscan_explorer.wording import counted, quoted
 
 _SIZE_UNTIL_KNOWN = (440, 400)
@@ -63,7 +64,7 @@ class MapSection:
             else:
                 cache.stop(stages.MAP_ROWS)
         except TooBig as error:
-            self.refusal = str(error)
+            self.refusal = without_options(str(error))
 
     def _waits(self, source: ParameterMap, missing: Sequence[int]) -> bool:
         go_ahead = self.context.dataset.view.map_go_ahead

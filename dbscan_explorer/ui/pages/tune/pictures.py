@@ -106,9 +106,9 @@ class Pictures:
         return ui.column(
             side,
             self._heading(side, coloured) if self.live.pinned else None,
-            ui.text(f"{side}-quality", self._quality(side, coloured.result) if coloured else " ", "line"),
+            ui.text(f"{side}-quality", self._quality(side, coloured.result) if coloured else " "),
             self._agreement(side, coloured, classes) if classes else None,
-            scatter.component(f"Scatter of the {side} clusters", layers, describe),
+            scatter.component(f"Scatter of the {side} {context.analysis.method.noun}s", layers, describe),
         )
 
     def _agreement(self, side: str, coloured: Coloured | None, classes: str) -> ui.Component:
@@ -116,7 +116,7 @@ class Pictures:
         if coloured and (self.live.at_rest or self.cache.has(stage, coloured.result, classes)):
             score = self.cache.job(stage, coloured.result, classes).value
         words = f"Agreement with {quoted(shortened(classes, 24))}: {'…' if score is None else _score(score)}"
-        return ui.text(f"{side}-agreement", words, "line", title=_AGREEMENT_HELP)
+        return ui.text(f"{side}-agreement", words, title=_AGREEMENT_HELP)
 
     def _heading(self, side: str, coloured: Coloured | None) -> ui.Component:
         lines = f"{side.title()}\n "
