@@ -187,7 +187,7 @@ def _proposal(features: Features, fit: Fit, first: Space) -> Proposal:
         ]
     elif len(space.columns) < len(first.columns):
         fits = max(map(len, space.columns)) <= _LABEL_LETTERS
-        label = f"{list_of(space.columns) if fits else counted(len(space.columns), 'column')} only"
+        label = f"{list_of([*space.columns]) if fits else counted(len(space.columns), 'column')} only"
         reasons = [f"The groups show best in {list_of([*map(quoted, space.columns)])} alone."]
     if logged:
         reasons += [f"A few values in {logged} are many times the usual ones, so their logs are compared."]

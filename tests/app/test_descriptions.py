@@ -1,9 +1,13 @@
 """What the pages say about the clusters: cards, profiles, sums, thumbnails and the examples."""
 
+import re
+
+import numpy as np
 import pytest
 
+from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.data.sources import Upload
-from dbscan_explorer.state.actions import Choose, Open
+from dbscan_explorer.state.actions import Choose, Name, Open, SetScreen, SetView, Undo, Visit
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.examples import EXAMPLES
 from dbscan_explorer.ui.live.messages import Event, Request
@@ -59,8 +63,60 @@ def test_under_hdbscan_each_card_has_its_own_eps(notes):
 def test_a_search_lights_the_rows_that_match(notes):
     shown(notes)
     found = shown(notes, ("search", "type", "REFUND"))
-    assert lit(found) == 8 and found["naming-hint"]["text"] == "The search found 8 rows."
+    assert lit(found) == 8 and found["naming-hint"]["text"] == 'The search of "note" found 8 rows.'
+    assert found["search"]["label"] == "Search note"
     assert lit(shown(notes, ("search", "type", " "))) == 21
+
+
+def tags(components):
+    trace = components["scatter"]["figure"]["data"][-1]
+    return dict(zip(trace["text"], trace["textfont"]["color"], strict=True))
+
+
+def test_cards_and_labels_take_the_colours_of_the_picture(notes):
+    def colours(components):
+        return [card["colour"] for card in components["cluster-cards"]["buttons"]]
+
+    first = shown(notes)
+    assert [*tags(first).values()] == colours(first)
+    act(notes, Name(np.arange(12, 20), "Refunds"), SetView(colour_by_names=True))
+    named = shown(notes)
+    assert colours(named) == [LIGHT.noise, LIGHT.clusters[0]]
+    assert tags(named)["1 Refunds"] == LIGHT.clusters[0]
+
+
+def test_clusters_that_share_a_name_are_labelled_by_their_keywords(notes):
+    before = [*tags(shown(notes))]
+    act(notes, Name(np.arange(21), "Complaints"))
+    assert [*tags(shown(notes))] == before and all(", " in text for text in before)
+
+
+def test_the_legend_has_the_counts_and_own_data_needs_no_opening_sentence(notes):
+    page = shown(notes)
+    assert [page[name]["text"] for name in page["legend"]["children"]] == ["20 core", "0 border", "noise"]
+    assert page["status"]["text"] == "ε 1 · 2 clusters · 1 noise (4.8%)" and "intro" not in page
+
+
+@pytest.mark.parametrize("action", [Set(eps=2.0), Undo(), Visit("Tune"), Open(Dataset.open(NOTES))])
+def test_a_notice_goes_when_the_user_goes_on(notes, action):
+    act(notes, SetScreen(notice="Loaded recipe.json.", refusal="No."), SetView(picked=1))
+    assert tab(notes).state.screen.notice
+    act(notes, action)
+    assert (tab(notes).state.screen.notice, tab(notes).state.screen.refusal) == ("", "")
+
+
+def test_a_refusal_names_a_control_and_no_option(notes):
+    refusal = shown(notes, ("epsilon", "type", "3 km"))["refusal"]["text"]
+    assert 'unit under "Units" in the sidebar. Latitude' in refusal and "--" not in refusal
+
+
+def test_parts_are_never_called_clusters(notes):
+    act(notes, Choose(method="kmeans"))
+    page = shown(notes, ("cluster-cards", "press", "Part 0"))
+    looks = [look for part in page.values() for look in [part, *part.get("buttons", ())]]
+    words = [look.get(key, "") for look in looks for key in ("text", "label", "title", "description")]
+    purposes = {button["title"] for button in page["method"]["buttons"] + page["suggestions"]["buttons"]}
+    assert [text for text in {*words} - purposes if re.search(r"(?<![\d ]{2})\bclusters?\b", text)] == []
 
 
 def test_a_held_slider_starts_no_job_and_changes_no_description(notes):

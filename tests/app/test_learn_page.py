@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 from streamlit.testing.v1 import AppTest
 
+from dbscan_explorer.charts.tree import TreeLayout
 from dbscan_explorer.data.sources import Drawn, Generated, Sample, Upload
 from dbscan_explorer.home import HOME
 from dbscan_explorer.lessons.syllabus import SCREENS
@@ -144,3 +145,17 @@ def test_a_damaged_link_says_what_it_ignored_as_plain_text_until_that_is_closed(
     assert "notice-text" not in settled(
         app.run().session_state["tab"].panels["window"], ("close-notice", "press", "Close")
     )
+
+
+@pytest.mark.parametrize("min_points", [5, 10, 15])
+def test_the_trees_line_crosses_a_branch_for_each_cluster_in_the_headline(min_points):
+    session = Session()
+    screen = next(index for index, (_, scene) in enumerate(SCREENS) if scene.name == "cut")
+    session.dispatch(Several(Visit("Learn"), TurnTo(session.state.course.turn_to(screen))))
+    panel = Panel(session, lesson_view)
+    for eps in (0.05, 0.1, 0.3, 0.45, 0.6, 1.0):
+        session.dispatch(Set(eps=eps, min_points=min_points))
+        page = settled(panel)
+        tree = next(value for value in panel.memo.last_frame.values() if isinstance(value, TreeLayout))
+        crossed = sum(tree.lives_at(branch, eps) for branch in tree.branches)
+        assert page["status"]["text"].startswith(f"{crossed} cluster")

@@ -10,6 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from tests.browser.driver import Visitor, running_app
+from tests.browser.test_screens import LAID_OUT
 
 VANS = (
     "/?v=1&sample=vans&columns=latitude,longitude&metric=haversine&scaling=none"
@@ -17,6 +18,8 @@ VANS = (
 )
 GRAPH = "document.querySelector('[data-component=scatter] .js-plotly-plot')"
 WIDTH = f"({GRAPH}._fullLayout.xaxis.range[1] - {GRAPH}._fullLayout.xaxis.range[0])"
+MAP_FITS = f"""(({{ images: [map], _size: area }}) =>
+    Math.abs(map.sizex / map.sizey * area.h - area.w) < 0.5)({GRAPH}._fullLayout)"""
 
 
 @pytest.fixture
@@ -70,13 +73,15 @@ def test_a_drag_of_eps_draws_over_the_map_and_never_sends_it(visit):
     visitor, replies = visit(VANS), []
     visitor.page.on("websocket", lambda socket: socket.on("framereceived", lambda text: replies.append(text)))
     visitor.page.reload()
-    ready(visitor).page.wait_for_timeout(500)
+    # The first map is for a guessed size. It is sent again for the real one, and for what the cards leave.
+    ready(visitor).sees("Cluster", "cluster-cards")
+    visitor.page.wait_for_function(f"{LAID_OUT} && {MAP_FITS}")
     replies.clear()
     visitor.drag(visitor.on_slider(0.3), visitor.on_slider(0.7), release=False)
     expect(visitor.component("scatter").locator("image")).to_have_count(2)
+    changes = [json.loads(text)["components"].get("scatter") for text in replies if isinstance(text, str)]
     visitor.page.mouse.up()
     expect(visitor.component("scatter").locator("image")).to_have_count(1)
-    changes = [json.loads(text)["components"].get("scatter") for text in replies if isinstance(text, str)]
     sent = {part for change in changes for part in change or ()}
     assert "image" in sent and "base_map" not in sent
 

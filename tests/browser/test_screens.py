@@ -81,3 +81,21 @@ def test_an_example_leads_to_its_clusters_and_on_to_the_report(visit):
     report = visitor.download(re.compile("report$")).decode()
     assert re.findall(r'class="dot" style="background: (#\w+)', report)[:5] == colours
     expect(visitor.page.get_by_test_id("stSidebar")).to_have_count(0)
+
+
+def test_on_a_phone_the_menu_closes_after_a_choice_and_a_lesson_opens_on_its_task(visit):
+    visitor = visit(has_touch=True)
+    page, menu = visitor.page, visitor.page.get_by_test_id("stSidebar")
+    visitor.sees("2 clusters")
+    resize(visitor, 390, 700)
+    page.get_by_test_id("stExpandSidebarButton").click()
+    visitor.example("Penguins")
+    expect(menu).to_have_attribute("data-collapsed", "true")
+    page.get_by_test_id("stExpandSidebarButton").click()
+    page.get_by_test_id("stSidebarNavLink").filter(has_text="Learn").click()
+    visitor.sees("1.", "title")
+    expect(menu).to_have_attribute("data-collapsed", "true")
+    visitor.component("lessons").get_by_role("button", name="8").click()
+    visitor.sees("8.", "title")
+    for part in ("title", "task"):
+        expect(visitor.component(part)).to_be_in_viewport(ratio=0.99)
