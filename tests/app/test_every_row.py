@@ -46,7 +46,7 @@ def test_one_crowd_is_split_by_a_button_and_a_bar_sets_the_count():
 
 @pytest.mark.parametrize(
     ("event", "words"),
-    [(("assign", "press", "All"), " assigned"), (("method", "press", "K-means"), " parts")],
+    [(("assign", "press", "All"), "0 noise (0.0%)"), (("method", "press", "K-means"), " parts")],
 )
 def test_they_travel_in_links(event, words):
     tab = opened(Generated())
