@@ -36,7 +36,7 @@ def eps_shown(visitor):
 def test_it_opens_well_clustered_checked_and_on_one_screen(visitor):
     visitor.rests()
     assert visitor.status.get_attribute("role") == "status"
-    for component in ("scatter", "counts", "min_points", "suggestions", "footer", "cluster-cards"):
+    for component in ("scatter", "counts", "min_points", "suggestions", "note", "cluster-cards"):
         box = visitor.component(component).bounding_box()
         assert box["y"] + box["height"] <= 768
     expect(visitor.component("scatter").locator(".scatterlayer .point")).to_have_count(1000)

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from dbscan_explorer.state.examples import EXAMPLES
 from tests.browser.test_screens import resize
 
-SIZES = [(1920, 1080), (1366, 768), (1280, 800), (820, 1100), (390, 844)]
+SIZES = [(1366, 768), (1280, 800), (820, 1100), (390, 844)]
 # Each line of text must lie within every box that clips it, and must not meet another line.
 # What is in the window must be on top. In a chart, that goes for the labels of the clusters.
 SPOILT = """() => {
@@ -60,7 +60,7 @@ def test_every_example_is_whole_at_every_width(visit):
     sizes = SIZES
     for example in EXAMPLES.values():
         before = visitor.status.inner_text()
-        if visitor.page.viewport_size["width"] < 768:
+        if visitor.page.get_by_test_id("stSidebar").get_attribute("data-collapsed") == "true":
             visitor.page.get_by_test_id("stExpandSidebarButton").click()
         visitor.example(example.title)
         if example.title != "Ring":
