@@ -36,7 +36,7 @@ _turns = threading.Semaphore(THREADS + 2)
 has_visitors = threading.Event()
 
 
-def run_in_child(function: Callable[..., T], *arguments: Any, seconds: float) -> T:
+def run_in_child(function: Callable[..., T], *arguments: Any, seconds: float, isolated: bool = False) -> T:
     """`function(*arguments)`, in a process of its own if the app is serving and the work is long.
 
     Either way its checkpoints report progress and can cancel it, and its exceptions reach the caller. A child
@@ -49,13 +49,15 @@ def run_in_child(function: Callable[..., T], *arguments: Any, seconds: float) ->
     *arguments
     seconds : float
         Roughly how long it will hold the interpreter's lock.
+    isolated : bool, default False
+        Use a child in any case, since the work may crash its process or change it for good.
 
     Examples
     --------
     >>> run_in_child(sorted, [3, 1, 2], seconds=0)
     [1, 2, 3]
     """
-    if seconds < LONG_SECONDS or not has_visitors.is_set():
+    if not isolated and (seconds < LONG_SECONDS or not has_visitors.is_set()):
         return function(*arguments)
     while not _turns.acquire(timeout=_POLL_SECONDS):
         checkpoint("Waiting for other visitors' work")

@@ -12,7 +12,7 @@ class ReadOptions:
     Parameters
     ----------
     sheet : str, optional
-        The sheet of a workbook.
+        The sheet of a workbook, or the layer of a GIS file.
     header_row : int, optional
         The line or sheet row with the names, from 1; 0 where there is none.
     separator : str, optional
@@ -38,7 +38,7 @@ class ReadOptions:
     [1.234, 2.345]
     """
 
-    sheet: str | None = setting({"--sheet NAME": "the sheet of a workbook"}, None)
+    sheet: str | None = setting({"--sheet NAME": "the sheet of a workbook, or the layer of a GIS file"}, None)
     header_row: int | None = setting({"--header-row N": "the line with the names; 0 if there is none"}, None)
     separator: str | None = setting({"--separator C": "one character, or tab, or space"}, None)
     decimal: str | None = setting({"--decimal C": "the decimal mark"}, None, choices=(".", ","))

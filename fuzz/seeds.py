@@ -46,11 +46,12 @@ def save(folder: Path, data: bytes) -> Path:
 
 def pytest_runtest_setup(item):
     """As a plugin of pytest, this module keeps each small file that a test reads."""
-    from dbscan_explorer.tables import reading, source
+    from dbscan_explorer.tables import source
+    from dbscan_explorer.tables.formats import shapefile
 
     def load(given):
         if len(data := source.load(given)) <= MOST_BYTES:
             save(_RECORDED / item.path.stem, data)
         return data
 
-    reading.load = load
+    shapefile.load = load

@@ -17,7 +17,6 @@ from dbscan_explorer.api.options import Options
 from dbscan_explorer.child_process import Child
 from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.source import load
 from dbscan_explorer.ui.server import private
 from dbscan_explorer.ui.server.launch import new_ticket
 
@@ -132,7 +131,7 @@ def explore(data: Data, *, show: bool = True, height: int = 720) -> App:
     """
     if files := files_in(data):
         names = (Path(file).name if isinstance(file, str | PathLike) else "table" for file in files)
-        upload = Upload.of(list(zip(names, map(load, files), strict=True)))
+        upload = Upload.of(list(zip(names, map(load_whole, files), strict=True)))
     else:
         upload = Upload.of_frame(table_of(data, Options({})))
     app = App(upload, frame_in(data))

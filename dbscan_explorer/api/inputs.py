@@ -17,6 +17,7 @@ from dbscan_explorer.api.options import Options
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.recipe_file import is_recipe
 from dbscan_explorer.tables import ReadOptions, Table, read_like, read_table, stack_tables, table_from_frame
+from dbscan_explorer.tables.formats.shapefile import without_companions
 from dbscan_explorer.tables.source import PathOrBytes, load
 from dbscan_explorer.tables.times import in_zone
 
@@ -63,13 +64,15 @@ def _in_memory(data: Data) -> Table:
 def files_in(data: Data) -> Sequence[PathOrBytes] | None:
     """The paths or contents that the data consists of, or None if it is in memory."""
     files: Any = data if isinstance(data, list | tuple) else [data]
-    return files if all(isinstance(file, str | bytes | PathLike) for file in files) else None
+    if not all(isinstance(file, str | bytes | PathLike) for file in files):
+        return None
+    return without_companions(files)
 
 
 def read_files(files: Sequence[PathOrBytes], options: Options, first: Table | None = None) -> list[Table]:
     """A recipe settles how the first file is read, and that file settles what the others leave open."""
     tables: list[Table] = []
-    for file in files:
+    for file in without_companions(files):
         if project := _project_in(file):
             if first or len(files) > 1:
                 raise InputError("A project cannot be joined with other files, or give the new rows.")

@@ -16,7 +16,6 @@ from dbscan_explorer.charts.streets import Provider, tiles
 from dbscan_explorer.charts.theme import Theme, plain, unpacked
 from dbscan_explorer.summary.geometry import towns
 
-_CREDIT = "Natural Earth · GeoNames"
 _FINENESS = 2  # the image is drawn large, and the browser smooths it
 _LATITUDE = Axis("", "latitude")
 # Chosen by eye, in pixels: a letter's width, the room kept round a name, and the map's area for each name.
@@ -77,7 +76,7 @@ def base_map(canvas: Canvas, theme: Theme, streets: Provider | None = None) -> B
     """None unless the canvas shows the globe."""
     if not canvas.is_map:
         return None
-    credit = streets.credit if streets else _CREDIT
+    credit = f"{streets.credit if streets else 'Natural Earth'} · GeoNames (CC BY 4.0)"
     look = {"bgcolor": theme.background, "font": {"size": 10}, "opacity": 0.85}
     left, right, bottom, top = canvas.window
     ground = {

@@ -1,6 +1,7 @@
 """The outlines of the clusters on a map."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from PIL import ImageColor
@@ -9,7 +10,7 @@ from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.charts.scatter import Trace, trace
 from dbscan_explorer.charts.theme import Theme
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.geometry import Outlines, outlines
+from dbscan_explorer.summary.geometry import outlines
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.places import place_table
 
@@ -20,11 +21,10 @@ _NARROWEST_RING_PX, _WIDEST_RING_PX = 6, 56
 
 @dataclass(frozen=True, eq=False)
 class ClusterOutlines:
-    shapes: Outlines
+    shapes: np.ndarray  # shapely's, in degrees
     points: np.ndarray  # one point of each cluster
-    places: (
-        np.ndarray
-    )  # a row for each place of stops: its latitude, its longitude and its share of the most hours
+    # A row for each place of stops: its latitude, its longitude and its share of the most hours.
+    places: np.ndarray
 
     @classmethod
     def of(cls, result: Result) -> "ClusterOutlines":
@@ -37,12 +37,11 @@ class ClusterOutlines:
 
     def traces(self, canvas: Canvas, colours: np.ndarray, theme: Theme) -> list[Trace]:
         """One trace for each colour. `colours` has each cluster's index in the palette."""
-        shapes, starts, (left, right, bottom, top) = self.shapes, self.shapes.starts, canvas.window
-        across, up = canvas.projection.axes
-        west, east = (end.reduceat(shapes.longitudes, starts) for end in (np.minimum, np.maximum))
-        south, north = (
-            up.position(end.reduceat(shapes.latitudes, starts)) for end in (np.minimum, np.maximum)
-        )
+        import shapely
+
+        (across, up), (left, right, bottom, top) = canvas.projection.axes, canvas.window
+        west, south, east, north = shapely.bounds(self.shapes).T
+        south, north = up.position(south), up.position(north)
         turns = across.position(west) - west
         # A cluster that the map's edge cuts in two gets no outline.
         is_shown = (east + turns > left) & (west + turns < right) & (east + turns <= across.seam + 360)
@@ -51,11 +50,9 @@ class ClusterOutlines:
         shown = np.argsort(-pixels, kind="stable")[:_MOST_OUTLINES]
         paths: dict[str, list[np.ndarray]] = {}
         for cluster in shown[pixels[shown] >= _NARROWEST_PX]:
-            ring = starts[cluster] + np.arange(shapes.counts[cluster] + 1) % shapes.counts[cluster]
             # Mercator bends a long edge, so it is drawn in pieces.
-            pieces = 1 + int(min(north[cluster] - south[cluster], 7))
-            steps, corners = np.arange((len(ring) - 1) * pieces + 1) / pieces, np.arange(len(ring))
-            x, y = (np.interp(steps, corners, degrees[ring]) for degrees in shapes[:2])
+            shape = shapely.segmentize(self.shapes[cluster], max((north[cluster] - south[cluster]) / 8, 1))
+            x, y = _path(shape).T
             path = paths.setdefault(theme.clusters[colours[cluster]], [])
             path += [np.array([x + turns[cluster], up.position(y)]), np.full((2, 1), np.nan)]
         rings = [self._rings(canvas, theme)] if len(self.places) else []
@@ -77,6 +74,14 @@ class ClusterOutlines:
             "opacity": 0.55,
         }
         return trace(x[shown], y[shown], mode="markers", marker=marker, name="places")
+
+
+def _path(shape: Any) -> np.ndarray:
+    """A shape's corners, with a gap before each hole. Holes run the other way round, and so stay empty."""
+    import shapely
+
+    rings = shapely.get_rings(shapely.orient_polygons(shape)).tolist() or [shape]
+    return np.vstack([part for ring in rings for part in (shapely.get_coordinates(ring), [np.nan] * 2)][:-1])
 
 
 def _filled(path: np.ndarray, colour: str) -> Trace:

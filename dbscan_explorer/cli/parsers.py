@@ -57,7 +57,7 @@ def _cluster_parser() -> argparse.ArgumentParser:
     )
     output = parser.add_argument_group("output")
     add = output.add_argument
-    add("-o", "--output", type=Path, metavar="OUT", help=".csv .xlsx .parquet .geojson .html")
+    add("-o", "--output", type=Path, metavar="OUT", help=".csv .xlsx .parquet .geojson .gpkg .html")
     add("--clusters", type=Path, metavar="OUT", help="also write the table of clusters: .csv .xlsx .parquet")
     add("--groups", type=Path, metavar="OUT", help="with --by, also write the table of groups")
     add("--places", type=Path, metavar="OUT", help="with --stops, also write the table of places")

@@ -19,6 +19,7 @@ from dbscan_explorer.home import HOME
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables import Table, read_like, read_table, stack_tables, table_from_frame
 from dbscan_explorer.tables.formats.parquet import read_parquet
+from dbscan_explorer.tables.formats.shapefile import joined
 from dbscan_explorer.tables.source import valid_utf8
 from dbscan_explorer.tables.times import in_zone
 from dbscan_explorer.tables.typed import is_number, is_text
@@ -79,6 +80,7 @@ class Upload:
         """An upload of (name, content) pairs. Several files become one table, with a column of names."""
         if not files:
             raise InputError("There are no files.")
+        files = joined(files)
         parts = tuple((valid_utf8(name), len(data)) for name, data in files)
         name = f"{parts[0][0]} and {len(parts) - 1} more" if len(parts) > 1 else parts[0][0]
         return cls(name, b"".join(data for _, data in files), parts=parts if len(parts) > 1 else ())

@@ -327,6 +327,7 @@ def _first_columns(
     """The columns, the measurements that gave way to coordinates, and notes on what was left out."""
     samples = {column: sample for column, sample in samples.items() if column not in table.dated.values()}
     reasons = {c: "the file stores it as an index or the like" for c in samples if c in table.not_features}
+    reasons |= {c: "latitude and longitude are used alone" for c in table.coordinates if c in reasons}
     samples = {column: sample for column, sample in samples.items() if column not in reasons}
     filled = {column: sample for column, sample in samples.items() if np.isfinite(sample).any()}
     if not filled:

@@ -15,7 +15,7 @@ from dbscan_explorer.tables import Table
 RESULT, WITH_POINTS, CLUSTER_TABLE, GROUP_TABLE = "clusters", "points", "cluster-table", "group-table"
 PLACE_TABLE = "places"
 # From about this many cells of the table, a file takes more than a second or two.
-_LONG_CELLS = {"xlsx": 200_000, "html": 100_000, "geojson": 500_000}
+_LONG_CELLS = {"xlsx": 200_000, "html": 100_000, "geojson": 500_000, "gpkg": 500_000}
 _LONG_CELLS_OTHERWISE, _LONG_CELLS_TO_SCORE = 10_000_000, 500_000
 
 

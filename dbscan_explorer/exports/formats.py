@@ -15,6 +15,7 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
+from dbscan_explorer.summary.geometry import TOWNS_CREDIT
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.tables.zones import with_offsets_spelled
@@ -36,6 +37,7 @@ FORMATS = {
     "xlsx": OutputFormat("Excel", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
     "parquet": OutputFormat("Parquet", "application/vnd.apache.parquet"),
     "geojson": OutputFormat("GeoJSON", "application/geo+json"),
+    "gpkg": OutputFormat("GeoPackage", "application/geopackage+sqlite3"),
     "html": OutputFormat("HTML report", "text/html"),
 }
 ROW_WRITERS: dict[str, Callable[..., bytes]] = {
@@ -44,7 +46,7 @@ ROW_WRITERS: dict[str, Callable[..., bytes]] = {
     "xlsx": tables.to_xlsx,
     "parquet": tables.to_parquet,
 }
-NOT_ON_A_MAP = "GeoJSON needs latitude and longitude, clustered by the haversine distance."
+NOT_ON_A_MAP = "GeoJSON and GeoPackage need latitude and longitude, clustered by the haversine distance."
 _MOST_STEM_LETTERS = 50
 
 
@@ -78,7 +80,7 @@ def export(
     Parameters
     ----------
     result : Result
-    format_name : {"csv", "excel.csv", "xlsx", "parquet", "geojson", "html"}
+    format_name : {"csv", "excel.csv", "xlsx", "parquet", "geojson", "gpkg", "html"}
         "excel.csv" is CSV with a byte-order mark, which Excel needs to show accents.
     names : RowNames, optional
         Names of rows, which become the column "label".
@@ -104,10 +106,14 @@ def export(
     """
     if format_name not in FORMATS:
         raise InputError(f"There is no format {quoted(str(format_name))}. There are {', '.join(FORMATS)}.")
-    # SciPy and Plotly load slowly, so only the formats that need them import them.
+    # Shapely and Plotly load slowly, so only the formats that need them import them.
+    if format_name in ("geojson", "gpkg") and not result.recipe.space.distance.on_globe:
+        raise InputError(NOT_ON_A_MAP)
+    if format_name == "gpkg":
+        from dbscan_explorer.exports.layers import to_geopackage
+
+        return to_geopackage(result, names, result.columns(names, scores))
     if format_name == "geojson":
-        if not result.recipe.space.distance.on_globe:
-            raise InputError(NOT_ON_A_MAP)
         from dbscan_explorer.exports.geojson import to_geojson
 
         return to_geojson(result, names, points=points)
@@ -138,6 +144,7 @@ def write_rows(table: tables.Table, added: dict[str, pa.Array], format_name: str
 
 def _further_sheets(result: Result, names: RowNames | None) -> dict[str, tables.Table]:
     settings = {"file": result.features.table.name, **settings_of(result), "result": counts_sentence(result)}
+    settings |= {"credit": TOWNS_CREDIT} if result.recipe.space.distance.on_globe else {}
     frames = {
         "Clusters": cluster_table(result, names),
         **({"Places": place_table(result)} if result.method.on_tracks else {}),

@@ -26,8 +26,7 @@ def cluster_facts(result: Result, members: Members, names: RowNames | None = Non
     features = result.features
     facts: dict[str, np.ndarray] = {"cluster": np.arange(len(members.sizes))}
     if names:
-        clusters = np.split(members.rows, members.starts[1:])[: len(members.sizes)]
-        facts["name"] = np.array([names.mix(rows) for rows in clusters], dtype=object)
+        facts["name"] = np.array([names.mix(rows) for rows in members.split(members.rows)], dtype=object)
     if features.groups:
         codes = features.groups.codes[members.order[members.starts]]
         facts["group"] = np.array(features.groups.names, dtype=object)[codes]

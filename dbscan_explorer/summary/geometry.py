@@ -1,7 +1,6 @@
 """Where each cluster lies and how large it is, on the globe or in plane or 3-D coordinates."""
 
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,38 +11,28 @@ from dbscan_explorer.features.geography import plane_axes
 from dbscan_explorer.features.units import unit_of
 from dbscan_explorer.home import HOME
 from dbscan_explorer.metrics import EARTH_RADIUS, ON_GLOBE
-from dbscan_explorer.summary.hulls import convex_areas, convex_volumes, following, polygons
+from dbscan_explorer.summary.hulls import convex_size, outline
 from dbscan_explorer.summary.members import Members
 
 _NEAR_KM, _IN_TOWN_KM = 50, 3  # within which a town names its only place, and the nearest of several
+TOWNS_CREDIT = "Names of places are from GeoNames (geonames.org), under CC BY 4.0."
+_STEP = 0.05  # degrees: an edge this short stays straight in any projection, to a millionth of the area
 
 
-class Outlines(NamedTuple):
-    """Polygons that follow the clusters' shapes, one after the other, with edges straight in degrees."""
-
-    longitudes: np.ndarray  # they go on past 180 where a cluster does
-    latitudes: np.ndarray
-    counts: np.ndarray  # of each cluster's corners: 1 for a point, and 2 for a line
-
-    @property
-    def starts(self) -> np.ndarray:
-        return np.cumsum(self.counts) - self.counts
-
-    def areas(self) -> np.ndarray:
-        """The polygons' areas on the sphere in square metres, by Green's theorem."""
-        east, north, after = np.radians(self.longitudes), np.radians(self.latitudes), following(self.counts)
-        mean_sines = np.sin((north + north[after]) / 2) * np.sinc((north[after] - north) / (2 * np.pi))
-        heights = mean_sines - mean_sines[self.starts].repeat(self.counts)
-        return np.abs(np.add.reduceat(heights * (east[after] - east), self.starts)) * EARTH_RADIUS**2
+def outlines(members: Members) -> np.ndarray:
+    """Each cluster's outline on the globe, for shapely. Longitudes go on past 180 where it does."""
+    clusters = members.split(np.column_stack([members.whole_longitudes(), members.values(0)]))
+    return np.array([outline(own, np.cos(np.radians(own[:, 1].mean()))) for own in clusters], object)
 
 
-def outlines(members: Members) -> Outlines:
-    """The outlines of clusters on the globe."""
-    longitudes, latitudes = members.whole_longitudes(), members.values(0)
-    narrowing = np.cos(np.radians(members.sums(latitudes) / members.sizes))[members.labels]
-    east = (longitudes - longitudes[members.starts][members.labels]) * narrowing
-    corners, counts = polygons(east, latitudes, members.starts, concave=True)
-    return Outlines(longitudes[corners], latitudes[corners], counts)
+def _areas(shapes: np.ndarray) -> np.ndarray:
+    """In square metres, by way of Lambert's cylindrical projection, which keeps areas."""
+    import shapely
+
+    def projected(degrees: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.radians(degrees[:, 0]), np.sin(np.radians(degrees[:, 1]))])
+
+    return shapely.area(shapely.transform(shapely.segmentize(shapes, _STEP), projected)) * EARTH_RADIUS**2
 
 
 @cache
@@ -93,17 +82,15 @@ def geometry_columns(members: Members) -> dict[str, np.ndarray | list[str]]:
         return {
             "place": place_names(*centres),
             "radius (m)": _radii(members, *centres),
-            "area (m²)": outlines(members).areas(),
+            "area (m²)": _areas(outlines(members)),
         }
     if not _has_coordinates(features):
         return {}
     columns = features.space.columns
-    name, power, measure = (
-        ("area", "²", convex_areas) if len(columns) == 2 else ("volume", "³", convex_volumes)
-    )
+    name, power = ("area", "²") if len(columns) == 2 else ("volume", "³")
     counts = members.sizes if features.weights is None else members.sums(features.weights[members.order])
     with np.errstate(over="ignore"):
-        extents = measure(features.values[members.order], members.starts)
+        extents = np.array([*map(convex_size, members.split(features.values[members.order]))])
         densities = counts / np.where(extents > 0, extents, np.nan)
     units = [unit_of(features.table, column, features.space) for column in columns]
     if not all(units):

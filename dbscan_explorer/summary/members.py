@@ -67,6 +67,9 @@ class Members:
     def sums(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self.starts)
 
+    def split(self, values: np.ndarray) -> list[np.ndarray]:
+        return np.split(values, self.starts)[1:]
+
     def means(self, values: np.ndarray) -> np.ndarray:
         return self.sums(values * self._shares)
 

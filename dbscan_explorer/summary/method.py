@@ -3,6 +3,7 @@
 from dbscan_explorer.features.methods.assigning import assignment_in_words
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.describe import row_conditions, settings_of
+from dbscan_explorer.summary.geometry import TOWNS_CREDIT
 from dbscan_explorer.summary.stability import KEPT_SHARE, SAME_CLUSTER
 from dbscan_explorer.wording import counted, list_of
 
@@ -56,5 +57,6 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         f"the subsample matched it with a Jaccard index of at least {SAME_CLUSTER}, at the same "
         "settings or in the middle of the range of ε over which it lives.",
         "The analysis was made with DBSCAN Explorer.",
+        space.distance.on_globe and TOWNS_CREDIT,
     ]
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str) and sentence)

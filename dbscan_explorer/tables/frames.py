@@ -41,13 +41,20 @@ def table_from_frame(frame: Any, name: str) -> Table:
     cells = _cells(frame)
     if not cells.num_columns:
         raise InputError("The table has no columns.")
-    grid = typed_grid(cells, ReadOptions(), "", not_features=stored_index(cells))
+    grid = typed_grid(cells, ReadOptions(), "", not_features=stored_index(cells), geometries=_systems(frame))
     declared = {
         index: as_text(column)
         for index, (column, kind) in enumerate(zip(grid.columns, cells.schema.types, strict=True))
         if is_text(column.type) or (pa.types.is_dictionary(kind) and not pa.types.is_temporal(column.type))
     }
     return replace(assembled(name, replace(grid, declared=declared | grid.declared)), options=ReadOptions())
+
+
+def _systems(frame: Any) -> dict[str, str]:
+    """The coordinate system of each column of shapes in a GeoDataFrame."""
+    columns = frame.items() if isinstance(frame, pd.DataFrame) else ()
+    shapes = {_name(label): column.array for label, column in columns if column.dtype.name == "geometry"}
+    return {name: array.crs.to_wkt() if array.crs else "" for name, array in shapes.items()}
 
 
 def _cells(frame: Any) -> pa.Table:

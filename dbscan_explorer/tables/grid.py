@@ -34,7 +34,7 @@ class RawGrid:
     is_tidy: bool = False  # the format has no titles, comments or totals among its rows
     declared: dict[int, pa.Array] = field(default_factory=dict)  # by column: values typed by the format
     is_cloud: bool = False  # the format is one for point clouds
-    geometries: dict[str, bool] = field(default_factory=dict)  # column -> whether it is projected
+    geometries: dict[str, str] = field(default_factory=dict)  # column -> its coordinate system, or ""
     # The roles that the format gives to columns, by name. Table's fields explain them.
     place_columns: tuple[str, str] | None = None
     coordinates: tuple[str, ...] = ()

@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dbscan_explorer.tables.arrays import blanked, flags, matches
-from dbscan_explorer.tables.typed import is_text
 
 _PART = r"\d{1,3}(?:[.,]\d+)?"
 _SIDE = r"(?i:north|south|east|west|[nsew])"
@@ -18,15 +17,6 @@ _ANGLE = (
     rf"\s*(?P<after>{_SIDE}?)\s*$"
 )
 _FLOAT = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?"
-_WKT = (
-    rf"(?i)^(?:SRID=(?P<code>\d{{1,6}});)?\s*(?:MULTI)?POINT\s*(?P<kind>Z?M?)[\s(]+"
-    rf"(?P<x>{_FLOAT})[\s,]+(?P<y>{_FLOAT})(?:\s+(?P<z>{_FLOAT})(?:\s+{_FLOAT})?)?[\s)]+$"
-)
-# Python writes a dict with single quotes.
-_GEOJSON = (
-    rf"""(?s)^\{{.*["']coordinates["']\s*:\s*[\[(]\s*(?P<x>{_FLOAT})\s*,\s*(?P<y>{_FLOAT})"""
-    rf"\s*(?:,\s*(?P<z>{_FLOAT})\s*)?[\])]"
-)
 _KEYED = r"""(?is)^\{{.*["'](?:{})["']\s*:\s*["']?(?P<value>""" + _FLOAT + ")"
 # Open-data portals put an address before the brackets.
 _WRAPPED = r"(?s)^(?:.*[(\[]|geo:)?\s*(?P<inner>[^()\[\]]*?)\s*[)\]]?$"
@@ -38,12 +28,6 @@ PAIR_SPELLINGS = (
     r"^(?P<a>\S+)\s+(?P<b>\S+)$",
     r"^(?P<a>[^,]+,\d+),(?P<b>[^,]+,\d+)$",
 )
-_WKB_HAS_CODE = 0x20000000
-# EPSG codes of systems in degrees run from 4000 to 4999. The newer ones here are those of Taiwan, Argentina,
-# the USA, Mexico, Japan, Italy and Australia, and ITRF2014.
-_GEOGRAPHIC_CODES = frozenset(
-    [*range(4000, 5000), 3824, 5340, 6318, 6365, 6668, 6706, 7843, 7844, 7912, 9000]
-)
 
 
 class Angles(NamedTuple):
@@ -52,17 +36,6 @@ class Angles(NamedTuple):
 
     def has(self, letters: str) -> np.ndarray:
         return np.isin(self.sides, list(letters.encode()))
-
-
-class CellPoints(NamedTuple):
-    x: np.ndarray
-    y: np.ndarray
-    z: np.ndarray
-    is_projected: bool = False  # as the file states
-
-
-def is_projection(code: int) -> bool:
-    return code not in _GEOGRAPHIC_CODES
 
 
 def read_angles(text: pa.Array) -> Angles:
@@ -90,58 +63,10 @@ def read_pairs(text: pa.Array, spelling: str) -> tuple[Angles, Angles]:
     return first, second
 
 
-def read_wkt(text: pa.Array) -> CellPoints:
-    parts = _parts(text, _WKT)
-    z = np.where(matches(parts["kind"], "[mM]"), np.nan, _floats(parts["z"]))
-    codes = _floats(parts["code"])
-    return CellPoints(_floats(parts["x"]), _floats(parts["y"]), z, _states_projection(codes))
-
-
-def read_geojson(text: pa.Array) -> CellPoints:
-    parts = _parts(blanked(text, ~flags(pc.match_substring(text, "Point"))), _GEOJSON)
-    return CellPoints(_floats(parts["x"]), _floats(parts["y"]), _floats(parts["z"]))
-
-
-def read_keyed(text: pa.Array) -> CellPoints:
-    """Cells such as {"lat": 40.7, "lng": -74.0}, and Parquet's records."""
-    x, y = (
-        _floats(_parts(text, _KEYED.format(keys))["value"])
-        for keys in ("longitude|long?|lng", "lat|latitude")
-    )
-    return CellPoints(x, y, np.full(len(text), np.nan))
-
-
-def read_native(text: pa.Array) -> CellPoints:
-    """GeoParquet's records of x, y and perhaps z."""
-    x, y, z = (_floats(_parts(text, _KEYED.format(axis))["value"]) for axis in "xyz")
-    return CellPoints(x, y, z)
-
-
-def read_wkb(cells: pa.Array) -> CellPoints:
-    """Points, as bytes in GeoParquet or in hexadecimal from PostGIS."""
-    x, y, z, codes = np.full((4, len(cells)), np.nan)
-    digits = 2 if is_text(cells.type) else 1
-    if digits == 2:
-        cells = blanked(cells, ~matches(cells, "0[01](?:[0-9A-Fa-f]{2})+"))
-    lengths = pc.binary_length(cells).fill_null(0).to_numpy()
-    for size in (21, 25, 29, 33):
-        rows = np.flatnonzero(lengths == size * digits)
-        if not len(rows):
-            continue
-        chosen = cells.take(rows).to_pylist()
-        data = bytes.fromhex("".join(chosen)) if digits == 2 else b"".join(chosen)
-        has_code = size in (25, 33)
-        layout = [("order", "u1"), ("type", "u4"), ("code", "u4", (int(has_code),))]
-        native = np.dtype([*layout, ("values", "f8", ((size - 5) // 8,))])
-        for flag, order in enumerate("><"):
-            records = np.frombuffer(data, native.newbyteorder(order))  # type: ignore[arg-type]
-            kinds = records["type"] ^ np.uint32(_WKB_HAS_CODE if has_code else 0)
-            is_point = (records["order"] == flag) & np.isin(kinds, [1] if size < 29 else [1001, 0x80000001])
-            for axis, values in zip((x, y, z), records["values"][is_point].T, strict=False):
-                axis[rows[is_point]] = values
-            if has_code:
-                codes[rows[is_point]] = records["code"][is_point, 0]
-    return CellPoints(x, y, z, _states_projection(codes))
+def read_keyed(text: pa.Array) -> np.ndarray:
+    """Longitudes and latitudes from cells such as {"lat": 40.7, "lng": -74.0}, and from Parquet's records."""
+    keys = ("longitude|long?|lng", "lat|latitude")
+    return np.array([_floats(_parts(text, _KEYED.format(key))["value"]) for key in keys])
 
 
 def _angles_or_numbers(text: pa.Array) -> Angles:
@@ -153,10 +78,6 @@ def _angles_or_numbers(text: pa.Array) -> Angles:
         return Angles(numbers, np.zeros(len(text), np.uint8))
     angles = read_angles(text)
     return Angles(np.where(is_number, numbers, angles.degrees), angles.sides)
-
-
-def _states_projection(codes: np.ndarray) -> bool:
-    return any(is_projection(int(code)) for code in codes[codes > 0][:1])
 
 
 def _parts(text: pa.Array, pattern: str) -> dict[str, pa.Array]:

@@ -1,7 +1,7 @@
 """Finds places in their usual forms, and adds them to a table's frame as latitude and longitude."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +15,9 @@ from dbscan_explorer.tables.arrays import blanked, flags, matches, sample
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.kinds import MISSING_WORDS
 from dbscan_explorer.tables.place_names import GeoAxis, axes_in, axis_of, suggests_place, words_of
-from dbscan_explorer.tables.table import Place, Table
+from dbscan_explorer.tables.shapes import Shapes, look_like_shapes, read_shapes
+from dbscan_explorer.tables.systems import WGS84, code_of, crs_of, has_x_and_y, system_of_code, to_degrees
+from dbscan_explorer.tables.table import Geometry, Place, Table
 from dbscan_explorer.tables.typed import as_text, is_number_list, is_text, longest_list
 from dbscan_explorer.wording import counted, list_of, quoted
 
@@ -33,29 +35,38 @@ class _Found(NamedTuple):
     filled: int  # how many cells hold anything
     is_longitude_first: bool = False
     keeps_name: bool = False  # the values replace the source column in the frame
+    # Centroids and converted points are named last, so that they take no name that a stored recipe uses.
+    is_worked_out: bool = False
+    stem: str = ""  # what the names start with, if they replace points that were read from the same cells
 
 
-def with_places(table: Table, geometries: dict[str, bool], first: Table | None) -> Table:
+def with_places(table: Table, geometries: dict[str, str], first: Table | None) -> Table:
     """Add the places found in the cells. Where a pair's order is unclear, the `first` file's is used."""
     swapped = {first.derived[p.latitude] for p in first.places if p.is_longitude_first} if first else set()
     found = [*_single_axes(table)]
     for name in table.cells.column_names:
         checkpoint()
-        is_free = all(each.source != name for each in found)
-        if is_free and (points := _points(table, name, geometries.get(name), name in swapped)):
-            if _is_known(table, points):
-                table = replace(table, not_features=table.not_features | {name})
-            else:
-                found.append(points)
+        if any(each.source == name for each in found) or table.frame[name].dtype.kind in "ifM":
+            continue
+        if name in geometries or _holds_shapes(table.cells[name].chunk(0)):
+            table, own = _with_shapes(table, name, geometries.get(name))
+        else:
+            own = [*filter(None, [_points(table, name, name in swapped)])]
+        table = replace(table, not_features=table.not_features | {each.source for each in own})
+        found += [each for each in own if not _is_known(table, each)]
     named: dict[str, list[str]] = {"latitude": [], "longitude": []}
-    for each in found:
-        table, names = _with_found(table, each, found)
+    for each in sorted(found, key=lambda each: each.is_worked_out):
+        rivals = [other for other in found if other.is_worked_out == each.is_worked_out]
+        table, names = _with_found(table, each, rivals)
         if len(names) == 1:
             named[next(iter(each.axes))] += names
         elif "latitude" in each.axes:
-            table = replace(table, places=(*table.places, Place(names[0], names[1], each.is_longitude_first)))
-        else:
-            table = replace(table, coordinates=table.coordinates or tuple(names))
+            place = Place(names[0], names[1], each.is_longitude_first)
+            table = replace(table, places=(place, *table.places) if each.stem else (*table.places, place))
+            if each.is_worked_out:  # x and y are the same places again
+                table = replace(table, not_features=table.not_features | {*table.coordinates[:2]})
+        elif each.stem or not table.coordinates:
+            table = replace(table, coordinates=tuple(names))
     if len(named["latitude"]) == len(named["longitude"]):
         table = replace(table, places=(*table.places, *map(Place, named["latitude"], named["longitude"])))
     return table
@@ -84,6 +95,8 @@ def _with_found(table: Table, found: _Found, all_found: list[_Found]) -> tuple[T
     stem = re.sub(r"(?i)[\W_]*e[67]$", "", source)
     if found.keeps_name:
         names = [source]
+    elif found.stem:
+        names = [free_name(f"{found.stem} {axis}", taken) for axis in found.axes]
     elif axis_of(stem) in found.axes and len(found.axes) == 1:
         names = [free_name(stem, taken)]
     else:
@@ -107,15 +120,14 @@ def _is_known(table: Table, found: _Found) -> bool:
 
     def has_column(axis: str) -> bool:
         values, rows = found.axes[axis], np.isfinite(found.axes[axis])
-        columns = (numbers[name].to_numpy(float) for name in numbers if axis in (axis_of(name), name.lower()))
+        names = (name for name in numbers if axis in (axis_of(name), name.lower().removeprefix("geometry ")))
+        columns = (numbers[name].to_numpy(float) for name in names)
         return any(np.allclose(column[rows], values[rows], rtol=0, atol=_SAME_PLACE) for column in columns)
 
     return all(map(has_column, list(found.axes)[:2]))
 
 
 def _filled(table: Table, cells: pa.Array) -> pa.Array:
-    if pa.types.is_binary(cells.type) or pa.types.is_large_binary(cells.type):
-        return cells
     text = pc.utf8_trim_whitespace(as_text(cells))
     return blanked(text, flags(pc.is_in(text, pa.array([*MISSING_WORDS, *table.options.missing]))))
 
@@ -134,35 +146,90 @@ def _probe(table: Table, name: str) -> pa.Array | None:
         probe = sample(cells)
         if longest_list(probe) not in (2, 3):
             return None
-    elif pa.types.is_struct(cells.type) or "binary" in str(cells.type):
+    elif pa.types.is_struct(cells.type):
         probe = sample(cells)
     else:
         return None
     probe = _filled(table, probe).drop_null()
-    has_digits = len(probe) and (not is_text(probe.type) or _most(matches(probe, r"(?s).*\d.*")))
-    return probe if has_digits else None
+    return probe if _most(matches(probe, r"(?s).*\d.*")) else None
 
 
 def _most(truths: np.ndarray) -> bool:
     return bool(2 * truths.sum() > len(truths))
 
 
-def _points(table: Table, name: str, is_projected: bool | None, was_longitude_first: bool) -> _Found | None:
-    """The points in a column, if each cell has one. `is_projected` is None unless the format says."""
-    if table.frame[name].dtype.kind in "if" or (probe := _probe(table, name)) is None:
+def _holds_shapes(cells: pa.Array) -> bool:
+    if pa.types.is_struct(cells.type) or is_text(cells.type):
+        probe = as_text(sample(blanked(cells, flags(pc.equal(cells, ""))) if is_text(cells.type) else cells))
+        return _most(look_like_shapes(probe.filter(~flags(pc.is_in(probe, pa.array([*MISSING_WORDS]))))))
+    return cells.type in (pa.binary(), pa.large_binary()) and _most(look_like_shapes(sample(cells)))
+
+
+def _with_shapes(table: Table, name: str, declared: str | None) -> tuple[Table, list[_Found]]:
+    """The table with WKT in place of any WKB, and the places of the shapes."""
+    cells = table.cells[name].chunk(0)
+    is_binary = cells.type in (pa.binary(), pa.large_binary())
+    cells = cells if is_binary else _filled(table, cells)
+    shapes = read_shapes(cells)
+    is_read = np.isfinite(shapes.centres[:, 0])
+    if declared is None and 2 * is_read.sum() <= len(cells) - cells.null_count and not shapes.is_point.any():
+        return table, []
+    codes = np.unique(shapes.codes[is_read]).tolist()
+    assumed = WGS84 if _are_degrees(shapes.centres[:, 1], shapes.centres[:, 0]) and not any(codes) else ""
+    systems = {code: system_of_code(code) or declared or assumed for code in codes or [0]}
+    if is_binary or declared is not None:
+        table = _with_geometry(table, name, shapes, systems)
+    return table, [*_places_of(name, shapes, systems, len(cells) - cells.null_count)] if codes else []
+
+
+def _with_geometry(table: Table, name: str, shapes: Shapes, systems: dict[int, str]) -> Table:
+    """WKT is taken for degrees, so any other system is named in the cell, as PostGIS names it."""
+    for stated, system in systems.items():
+        if (code := code_of(system)) not in (None, 4326):
+            rows = (shapes.codes == stated) & shapes.wkt.astype(bool)
+            shapes.wkt[rows] = f"SRID={code};" + shapes.wkt[rows]
+    text, (system, *others) = pa.array(shapes.wkt, pa.string()), set(systems.values())
+    cells = table.cells.set_column(table.cells.column_names.index(name), name, text)
+    geometries = table.geometries | {
+        name: Geometry(pa.array(shapes.wkb, pa.binary()), "" if others else system)
+    }
+    frame = table.frame.copy(deep=False)
+    frame[name] = text.to_pandas()
+    return replace(table, cells=cells, frame=frame, geometries=geometries)
+
+
+def _places_of(name: str, shapes: Shapes, systems: dict[int, str], filled: int) -> Iterator[_Found]:
+    """The points as they stand, and then any centroids and any points turned into degrees."""
+    (x, y, z), system = shapes.centres.T, next(filter(None, systems.values()), "")
+    points = axes_of_points(*np.where(shapes.is_point, [x, y, z], np.nan), has_x_and_y(system))
+    if shapes.is_point.any():
+        yield _Found(name, points, "points", filled)
+    degrees = np.full((len(x), 2), np.nan)
+    for code, own in systems.items():
+        rows = shapes.codes == code
+        degrees[rows] = to_degrees(shapes.centres[rows], own or system or WGS84)
+    longitudes, latitudes = degrees.T
+    is_on_earth = np.isfinite(latitudes).any() and _are_degrees(latitudes, longitudes)
+    axes = {"latitude": latitudes, "longitude": longitudes} if is_on_earth else {"x": x, "y": y}
+    if all(np.array_equal(axes[axis], points.get(axis, ()), equal_nan=True) for axis in axes):
+        return
+    has_others = np.isfinite(x[~shapes.is_point]).any()
+    what = "lines or polygons, which are clustered by their centroids" if has_others else "points"
+    if is_on_earth and has_x_and_y(system):
+        what = f"{what} (in {quoted(crs_of(system).name)})"
+    replaces = shapes.is_point.any() and axes.keys() <= points.keys()
+    stem = "" if not replaces else "centroid" if has_others else "converted"
+    yield _Found(name, axes, what, filled, is_worked_out=True, stem=stem)
+
+
+def _points(table: Table, name: str, was_longitude_first: bool) -> _Found | None:
+    """The points in a column, if each cell has a record or a pair of numbers."""
+    if (probe := _probe(table, name)) is None:
         return None
-    readers: list[Callable[[pa.Array], place_cells.CellPoints]] = [place_cells.read_wkb]
-    if is_text(probe.type) and _most(matches(probe, r"(?is)\{.*|.*point.*")):
-        readers = [place_cells.read_wkt, place_cells.read_geojson, place_cells.read_keyed]
-        readers += [] if is_projected is None else [place_cells.read_native]
-    for read in readers:
-        if _most(np.isfinite(read(probe).x)):
-            cells = _filled(table, table.cells[name].chunk(0))
-            x, y, z, states_projection = read(cells)
-            axes = axes_of_points(x, y, z, is_projected or states_projection)
-            return _Found(name, axes, "points", len(cells) - cells.null_count)
-    if not is_text(probe.type):
-        return None
+    if _most(np.isfinite(place_cells.read_keyed(probe)[0])):
+        cells = _filled(table, table.cells[name].chunk(0))
+        x, y = place_cells.read_keyed(cells)
+        return _Found(name, axes_of_points(x, y, x * np.nan, False), "points", len(cells) - cells.null_count)
     is_named = suggests_place(name) and _most(matches(probe, r"(?s).*(?:\d[.°º]|\d,\d.*\d,\d).*"))
     if not is_named and not _most(matches(probe, r".*(?:[NS].*[EW]|[EW].*[NS]).*")):
         return None
@@ -200,7 +267,7 @@ def _single_axes(table: Table) -> Iterator[_Found]:
     is_told = False  # whether anything shows that 4.5N and 7.1W are degrees, not newtons and watts
     for name, following in zip(names, [*names[1:], None], strict=True):
         axis, probe = axis_of(name), _probe(table, name)
-        if probe is None or not is_text(probe.type):
+        if probe is None:
             if axis and table.frame[name].dtype.kind in "if":
                 yield from _from_numbers(table, name, axis, following)
         elif axis:

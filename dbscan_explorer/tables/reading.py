@@ -9,8 +9,9 @@ from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.assembly import assembled
 from dbscan_explorer.tables.dates import DATE_ORDERS
 from dbscan_explorer.tables.formats.registry import read_grid
+from dbscan_explorer.tables.formats.shapefile import load_whole
 from dbscan_explorer.tables.grid import RawGrid, unique_names
-from dbscan_explorer.tables.source import PathOrBytes, load, valid_utf8
+from dbscan_explorer.tables.source import PathOrBytes, valid_utf8
 from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.tidy import tidy
 from dbscan_explorer.wording import quoted
@@ -46,7 +47,7 @@ def read_table(source: PathOrBytes, options: ReadOptions = DETECT, name: str | N
     ([1.5, 2.25], {'mass (kg)': 'kg'})
     """
     _check(options)
-    return assembled(_name_of(source, name), _tidied(read_grid(load(source), options)))
+    return assembled(_name_of(source, name), _tidied(read_grid(load_whole(source), options)))
 
 
 def read_like(
@@ -77,7 +78,7 @@ def read_like(
     options = replace(
         options, missing=(*options.missing, *codes), time_zone=options.time_zone or first.options.time_zone
     )
-    grid, carried = _closest_grid(load(source), first, options)
+    grid, carried = _closest_grid(load_whole(source), first, options)
     if codes:
         carried.append("missing-value codes")
     return assembled(_name_of(source, name), grid, first, carried)

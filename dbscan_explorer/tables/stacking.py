@@ -11,7 +11,7 @@ import pyarrow as pa
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.grid import free_name, unique_names
-from dbscan_explorer.tables.table import Table, frame_of, summary_of
+from dbscan_explorer.tables.table import Geometry, Table, frame_of, summary_of
 from dbscan_explorer.tables.times import zone_remarks
 from dbscan_explorer.tables.typed import as_text, decoded, is_text
 from dbscan_explorer.tables.zones import Zone, seconds_of
@@ -83,6 +83,7 @@ def stack_tables(tables: Sequence[Table]) -> Table:
         derived={name: source for each in tables for name, source in each.derived.items() if name in values},
         places=tuple(place for place in first.places if place.latitude in values),
         coordinates=first.coordinates if values.keys() >= set(first.coordinates) else (),
+        geometries=_stacked_geometries(tables),
         vectors=_stacked_vectors(tables),
         file_column=file_column,
         dated={source: name for source, name in first.dated.items() if name in values},
@@ -112,6 +113,15 @@ def _check_columns(first: Table, table: Table) -> None:
             f"Files can be joined only if they have the same columns. Compared with {quoted(first.name)}, "
             f"{quoted(table.name)} {' and '.join(faults)}."
         )
+
+
+def _stacked_geometries(tables: Sequence[Table]) -> dict[str, Geometry]:
+    """Shapes in different systems stay WKT, which names each one's."""
+    return {
+        name: Geometry(pa.concat_arrays([table.geometries[name].wkb for table in tables]), first.system)
+        for name, first in tables[0].geometries.items()
+        if all(name in table.geometries and table.geometries[name].system == first.system for table in tables)
+    }
 
 
 def _stacked_vectors(tables: Sequence[Table]) -> dict[str, np.ndarray]:

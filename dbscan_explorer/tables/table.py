@@ -24,6 +24,13 @@ class Place(NamedTuple):
     is_longitude_first: bool = False  # in the cells, where they hold bare pairs of numbers
 
 
+class Geometry(NamedTuple):
+    """A column of shapes, exactly as they came. Its cells hold them as WKT."""
+
+    wkb: pa.Array
+    system: str  # "" where it is not known
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Values to compute with in `frame`, and the same rows as they came in `cells`.
@@ -48,6 +55,7 @@ class Table:
     derived: dict[str, str] = field(default_factory=dict)
     places: tuple[Place, ...] = ()  # known from the format or the cells, not from column names alone
     coordinates: tuple[str, ...] = ()  # x, y and perhaps z of a point cloud, or of projected points
+    geometries: dict[str, Geometry] = field(default_factory=dict)
     not_features: frozenset[str] = frozenset()  # never to be chosen by default, such as a stored index
     # Column -> its vectors of 32 values or more, as a float matrix that must not be written to. A cell that
     # is empty, incomplete or of another length gives a row of NaN. In `frame` the column is text, for show.
@@ -108,7 +116,8 @@ class Table:
         own = (
             m for name, m in self.vectors.items() if m.flags.owndata or self.cells[name].type == pa.string()
         )
-        return int(self.frame.memory_usage(deep=True).sum()) + self.cells.nbytes + sum(m.nbytes for m in own)
+        parts = [self.cells, *own, *(each.wkb for each in self.geometries.values())]
+        return int(self.frame.memory_usage(deep=True).sum()) + sum(part.nbytes for part in parts)
 
 
 def frame_of(columns: dict[str, pa.Array]) -> pd.DataFrame:

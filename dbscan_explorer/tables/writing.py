@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from dbscan_core.parallel import THREADS, checkpoint
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.arrays import blanked, flags, map_on_threads, matches, trimmed, try_cast
+from dbscan_explorer.tables.geoparquet import geo_metadata
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.kinds import MISSING_WORDS
 from dbscan_explorer.tables.numbers import GROUPERS, NUMBER, read_numbers
@@ -84,22 +85,28 @@ def apostrophe_sentence(table: Table, added: dict[str, pa.Array]) -> str:
     return f"{changed} that a spreadsheet could take for a formula." if count else ""
 
 
-def to_parquet(table: Table, added: dict[str, pa.Array]) -> bytes:
+def typed_cells(table: Table, added: dict[str, pa.Array]) -> pa.Table:
     """Columns of numbers and dates get those types, unless a cell would lose something by it."""
-    import pyarrow.parquet as pq  # slow to import, and most exports are CSV
-
     cells = with_columns(table, added)[0]
     fields, columns = [], list[pa.Array]()
     for name in cells.column_names:
         checkpoint("Preparing the columns", len(columns) / cells.num_columns)
         column = decoded(cells[name])
-        if has_plain_values(table, name, column):
+        if name in table.geometries:
+            column = table.geometries[name].wkb
+        elif has_plain_values(table, name, column):
             column = _typed_without_loss(column, table.values(name))
         unit = {"unit": table.units[name]} if name in table.units else None
         fields.append(pa.field(name, column.type, metadata=unit))
         columns.append(column)
-    sink = pa.BufferOutputStream()
-    typed = pa.table(columns, schema=pa.schema(fields))
+    return pa.table(columns, schema=pa.schema(fields, geo_metadata(table.geometries)))
+
+
+def to_parquet(table: Table, added: dict[str, pa.Array]) -> bytes:
+    """Parquet of the `typed_cells`, which is GeoParquet if the table has shapes."""
+    import pyarrow.parquet as pq  # slow to import, and most exports are CSV
+
+    sink, typed = pa.BufferOutputStream(), typed_cells(table, added)
     with pq.ParquetWriter(sink, typed.schema) as writer:
         for start in range(0, typed.num_rows, _ROWS_A_GROUP):
             checkpoint("Writing", start / typed.num_rows)

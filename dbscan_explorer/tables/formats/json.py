@@ -14,12 +14,12 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.formats.records import Records
-from dbscan_explorer.tables.grid import RawGrid, unique_names
-from dbscan_explorer.tables.place_cells import is_projection
+from dbscan_explorer.tables.grid import RawGrid, free_name, unique_names
 from dbscan_explorer.tables.places import axes_of_points
 from dbscan_explorer.tables.source import valid_utf8
+from dbscan_explorer.tables.systems import WGS84, has_x_and_y, system_of_code
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR, typed_grid
-from dbscan_explorer.wording import counted, quoted
+from dbscan_explorer.wording import quoted
 
 # RFC 7464 puts 1E before each value. People add comments, and paste the fences of a code block.
 _SPACE = r"(?:[\s\x1e]++|(?:#|//|```)[^\r\n]*+|/\*(?s:.*?)\*/)"
@@ -147,35 +147,40 @@ def _is_geojson(value: Any) -> bool:
 
 
 def _read_geojson(objects: list[dict[str, Any]], crs: Any, options: ReadOptions) -> RawGrid:
-    rows, points, others = [], [], 0
+    rows, points, others = [], [], {}
     try:
         for feature in (each for one in objects for each in one.get("features", [one])):
             row = feature.get("properties") or {}
             if "id" in feature and "id" not in row:
                 row = {"id": feature["id"], **row}
-            positions = _positions(feature.get("geometry", feature), depth=1)
-            others += not positions
+            geometry = feature.get("geometry", feature)
+            if not (positions := _positions(geometry, depth=1)) and geometry:
+                others[len(rows)] = json.dumps(geometry)
             for position in positions or [[]]:
                 rows.append({**row})
-                points.append([*position, None, None, None][:3])
-        x, y, z = np.array(points, float).reshape(-1, 3).T
+                points.append(position[:3])
+        x, y, z = np.array([[*point, None, None, None][:3] for point in points], float).reshape(-1, 3).T
     except InputError:
         raise
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError("The GeoJSON has a feature or a point that is not well formed.") from error
-    if others == len(rows):
-        raise InputError("The GeoJSON has no points. Turn lines and polygons into their centroids first.")
+    if np.isnan(x).all() and not others:
+        raise InputError("The GeoJSON has no points, lines or polygons.")
     code = re.search(r"EPSG\D+(?:[\d.]+:)?(\d{4,6})\b", str(crs))
-    axes = axes_of_points(x, y, z, code is not None and is_projection(int(code[1])))
+    system = system_of_code(int(code[1])) if code else ""
+    axes = axes_of_points(x, y, z, has_x_and_y(system)) if np.isfinite(x).any() else {}
     properties = _table(rows)
     prefix = "geometry " if axes.keys() & set(properties.column_names) else ""
-    names = [prefix + axis for axis in axes]
-    columns = [pa.array(values, from_pandas=True) for values in axes.values()]
-    table = pa.table([*properties.columns, *columns], names=[*properties.column_names, *names])
-    remark = "GeoJSON" + (f", {counted(others, 'feature')} with no point" if others else "")
-    if "latitude" in axes:
-        return typed_grid(table, options, remark, place_columns=(names[0], names[1]))
-    return typed_grid(table, options, remark, coordinates=tuple(names))
+    names = tuple(prefix + axis for axis in axes)
+    columns = {prefix + axis: pa.array(values, from_pandas=True) for axis, values in axes.items()}
+    facts: dict[str, Any] = {"place_columns": names[:2]} if "latitude" in axes else {"coordinates": names}
+    if others or system not in ("", WGS84):  # the columns of numbers do not tell all
+        name = free_name("geometry", set(properties.column_names))
+        shapes = [json.dumps({"type": "Point", "coordinates": point}) if point else None for point in points]
+        columns[name] = pa.array([others.get(row, shape) for row, shape in enumerate(shapes)], pa.string())
+        facts["geometries"] = {name: system}
+    table = pa.table([*properties.columns, *columns.values()], names=[*properties.column_names, *columns])
+    return typed_grid(table, options, "GeoJSON", **facts)
 
 
 def _positions(geometry: dict[str, Any] | None, depth: int) -> list[list[float]]:

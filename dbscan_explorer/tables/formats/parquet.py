@@ -1,7 +1,5 @@
 """Reads Parquet."""
 
-import json
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -9,6 +7,7 @@ from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
+from dbscan_explorer.tables.geoparquet import with_wkb
 from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.source import damaged
 from dbscan_explorer.tables.typed import is_text, stored_index, typed_grid
@@ -21,23 +20,12 @@ def is_parquet(data: bytes) -> bool:
 
 def read_parquet(data: bytes, options: ReadOptions) -> RawGrid:
     try:
-        table = _read(pa.py_buffer(data))
-        return typed_grid(
-            table, options, "Parquet", not_features=stored_index(table), geometries=_geometries(table)
-        )
+        table, systems = with_wkb(_read(pa.py_buffer(data)))
+        return typed_grid(table, options, "Parquet", not_features=stored_index(table), geometries=systems)
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
         raise damaged("Parquet") from error
-
-
-def _geometries(table: pa.Table) -> dict[str, bool]:
-    """GeoParquet's columns, and whether each is projected. Its CRS is written in PROJJSON."""
-    try:
-        columns = json.loads((table.schema.metadata or {})[b"geo"])["columns"]
-        return {name: "ProjectedCRS" in str(about.get("crs")) for name, about in columns.items()}
-    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
-        return {}
 
 
 def _read(data: pa.Buffer) -> pa.Table:

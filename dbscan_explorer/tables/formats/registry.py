@@ -7,7 +7,20 @@ from typing import NamedTuple
 from dbscan_explorer.child_process import run_in_child
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.tables.formats import arff, delimited, gpx, json, npy, parquet, pcd, ply, pts, workbook
+from dbscan_explorer.tables.formats import (
+    arff,
+    delimited,
+    gis,
+    gpx,
+    json,
+    las,
+    npy,
+    parquet,
+    pcd,
+    ply,
+    pts,
+    workbook,
+)
 from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.source import encoding_remark, to_utf8
 from dbscan_explorer.wording import list_of
@@ -29,8 +42,12 @@ class InputFormat(NamedTuple):
 FORMATS = (
     InputFormat("Parquet", parquet.is_parquet, parquet.read_parquet),
     InputFormat(
+        "GeoPackage, shapefiles, KML", gis.is_gis, gis.read_gis
+    ),  # before workbooks, as both are zips
+    InputFormat(
         "workbooks", workbook.is_workbook, workbook.read_workbook, python_bytes=workbook.unpacked_size
     ),
+    InputFormat("LAS", las.is_las, las.read_las),
     InputFormat(".npy", npy.is_npy, npy.read_npy),
     InputFormat("PLY", ply.is_ply, ply.read_ply),
     InputFormat("PCD", pcd.is_pcd, pcd.read_pcd),

@@ -21,8 +21,9 @@ from dbscan_explorer.ui.session import current_tab, session_values
 from dbscan_explorer.ui.widgets import bound, button, problem, small
 
 _FORMATS = (
-    "CSV or other text, Excel, ODS, Parquet, JSON, GeoJSON, GPX, ARFF, .npy, PLY, PCD, .pts (also gzipped), "
-    "or a saved project. Files with the same columns become one table."
+    "CSV or other text, Excel, ODS, Parquet, JSON, GeoJSON, GeoPackage, shapefiles, KML, GPX, LAS, ARFF, "
+    ".npy, PLY, PCD, .pts (also gzipped), or a saved project. "
+    "Files with the same columns become one table."
 )
 _SEPARATORS = {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Spaces", "|": "Bar"}
 
@@ -152,9 +153,9 @@ def _reading_options(key: str, source: Upload, before: Dataset | None) -> None:
     left, right = st.columns(2)
     with left:
         if sheets:
-            select("sheet", "Sheet", {sheet: sheet for sheet in sheets})
+            select("sheet", "Sheet or layer", {sheet: sheet for sheet in sheets})
         elif before is None:
-            text("sheet", "Sheet")
+            text("sheet", "Sheet or layer")
         label, look = "Header row (0: none)", {"min_value": 0, "placeholder": "Automatic"}
         option(st.number_input, label, "header_row", options.header_row, lambda row: row, **look)
         text("encoding", "Encoding")

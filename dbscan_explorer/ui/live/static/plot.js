@@ -11,7 +11,7 @@ import { magnified, zoomByWheelAndPinch } from "./zoom.js";
 
 const DOUBLE_CLICK_MS = 300; // as in Plotly
 const HOVER_PAUSE_MS = 60;
-const STREETS_FAILED = "The streets could not be loaded. Natural Earth · GeoNames";
+const STREETS_FAILED = "The streets could not be loaded. Natural Earth · GeoNames (CC BY 4.0)";
 
 // Streamlit's own charts set window.Plotly too, so keep the one that this script defines.
 const library = new Promise((resolve, reject) => {

@@ -9,6 +9,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.analysis import PATIENCE, Analysis
 from dbscan_explorer.summary.describe import counts_sentence, row_conditions
+from dbscan_explorer.summary.geometry import TOWNS_CREDIT
 from dbscan_explorer.summary.listings import first_rows
 from dbscan_explorer.ui.pages.export.downloads import file_button, file_in_the_making
 from dbscan_explorer.ui.pages.export.waiting import job_result, when_ready
@@ -107,7 +108,9 @@ def clusters_section(tab: Session, result: Result) -> None:
         about += f" The table of groups counts the {result.noun}s and any noise in each group."
     if space.distance.on_globe:
         files |= {"GeoJSON": File("geojson"), "GeoJSON with the points": File("geojson", WITH_POINTS)}
+        files["GeoPackage"] = File("gpkg")
         about += f" GeoJSON holds an outline and a centre for each {result.noun}, for a mapping program."
+        about += f" GeoPackage has those and your rows as layers. {TOWNS_CREDIT}"
     _section(tab, result, f"The {result.noun}s", about, files)
 
 
