@@ -5,7 +5,7 @@ The core has a record of the same name in `dbscan_core.metrics`, which says how 
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -46,6 +46,10 @@ class Metric:
     reach: Callable[[float], str] | None = None  # words for ε, if it is not a distance along each column
     unscaled_because: str = ""  # why the columns are not scaled by default
     on_globe: bool = False  # the columns are latitude and longitude, and ε is in metres
+    on_sky: bool = False  # the first two columns are right ascension and declination
+    core: str = ""  # the name of the core's metric, if it is another
+    unit: float = 1.0  # the user's ε for one of the core's
+    eps_unit: str = ""  # if it does not depend on the columns
     by_direction: bool = False  # only a row's direction counts
     usable: Usable | None = None
     largest: float = math.inf  # no two points are further apart, in the core's units
@@ -53,6 +57,11 @@ class Metric:
     algorithm: str = "kd_tree"
     python: Embedding = Embedding()  # noqa: RUF009 (it is frozen)
     r: Embedding = Embedding()  # noqa: RUF009
+
+    @property
+    def on_sphere(self) -> bool:
+        """Whether the core gets a latitude and a longitude in radians, be they on Earth or in the sky."""
+        return self.largest == math.pi
 
     def radius_for_peers(self, radius: float, shift: int) -> float:
         """The radius to give another library, for points that were multiplied by 2 ** shift."""
@@ -118,6 +127,8 @@ METRICS = {
         _circle_on_the_globe,
         unscaled_because="latitude and longitude are measured on the globe, in metres",
         on_globe=True,
+        unit=EARTH_RADIUS,
+        eps_unit="m",
         largest=math.pi,
         algorithm="ball_tree",
         python=Embedding(
@@ -133,5 +144,18 @@ METRICS = {
             "2 * asin(pmin({} / 2, 1))",
         ),
     ),
+    # Beside other columns or scaled, a position becomes a point in 3-D: see `features.scaling.SkyScaler`.
+    "angular": Metric("Angular (right ascension, declination)", on_sky=True, core="euclidean"),
 }
 ON_GLOBE = "haversine"  # the distance for latitude and longitude
+ON_SKY = "angular"
+# The distance for unscaled positions in the sky alone.
+TRUE_ANGLE = replace(
+    METRICS[ON_GLOBE],
+    title=METRICS[ON_SKY].title,
+    on_globe=False,
+    on_sky=True,
+    core=ON_GLOBE,
+    unit=180 / math.pi,
+    eps_unit="deg",
+)

@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass, fields, replace
 
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.metrics import METRICS, Metric
+from dbscan_explorer.metrics import METRICS, ON_SKY, TRUE_ANGLE, Metric
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.settings import check_limits, given_in, setting
 from dbscan_explorer.wording import list_of, quoted
@@ -101,7 +101,17 @@ class Space:
 
     @property
     def distance(self) -> Metric:
-        return METRICS[self.metric]
+        are_positions = len(self.columns) == 2 and self.scaling == "none"
+        return TRUE_ANGLE if self.metric == ON_SKY and are_positions else METRICS[self.metric]
+
+    @property
+    def core_metric(self) -> str:
+        return self.distance.core or self.metric
+
+    @property
+    def position(self) -> tuple[str, ...]:
+        """The columns that are a position on the globe or in the sky, and mean nothing one by one."""
+        return self.columns[:2] if self.distance.on_globe or self.distance.on_sky else ()
 
     @property
     def conditions(self) -> tuple[RowFilter, ...]:
@@ -157,9 +167,21 @@ class Space:
                 f"Column {quoted(twice[0])} sets a limit or the groups, so it takes no part in the distance. "
                 "Leave it out of the columns."
             )
+        if self.distance.on_sky:
+            self._check_sky()
         self._check_logs_and_projection()
         if self.inside:
             self.inside.check()
+
+    def _check_sky(self) -> None:
+        if len(self.columns) < 2 or not dict(self.logs).keys().isdisjoint(self.position):
+            raise InputError("The angular distance needs right ascension and declination, without logs.")
+        if len(self.columns) == 2 and self.is_reduced:
+            raise InputError("The angular distance between positions alone takes no reduction.")
+        if self.scaling == "tolerance" and self.tolerances[0] != self.tolerances[1]:
+            raise InputError(
+                "Under the angular distance, give right ascension and declination one tolerance."
+            )
 
     def _check_logs_and_projection(self) -> None:
         for column, start in self.logs:

@@ -30,7 +30,7 @@ def cluster(
     time: Hashable | None = None,
     columns: Hashable | Iterable[Hashable] | None = None,
     scale: Literal["none", "minmax", "standard", "robust", "log", "tolerance"] | None = None,
-    metric: Literal["euclidean", "manhattan", "chebyshev", "cosine", "haversine"] | None = None,
+    metric: Literal["euclidean", "manhattan", "chebyshev", "cosine", "haversine", "angular"] | None = None,
     tolerance: Mapping[Any, Quantity] | Texts | None = None,
     unit: Mapping[Any, str] | Texts | None = None,
     weights: Hashable | None = None,
@@ -88,7 +88,7 @@ def cluster(
     columns : list, optional
         The columns to cluster by. Those of an array go by their index.
     scale : {"none", "minmax", "standard", "robust", "log"}, optional
-    metric : {"euclidean", "manhattan", "chebyshev", "cosine", "haversine"}, optional
+    metric : {"euclidean", "manhattan", "chebyshev", "cosine", "haversine", "angular"}, optional
     tolerance : dict, optional
         What counts as close in each column, such as {"height": "10cm"}. It sets the columns, and DBSCAN's ε.
     unit : dict, optional

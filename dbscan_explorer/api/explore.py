@@ -17,6 +17,7 @@ from dbscan_explorer.api.options import Options
 from dbscan_explorer.child_process import Child
 from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.tables.formats.shapefile import load_whole
 from dbscan_explorer.ui.server import private
 from dbscan_explorer.ui.server.launch import new_ticket
 

@@ -30,7 +30,7 @@ _TIME_STEPS = [
 @dataclass(frozen=True)
 class Axis:
     title: str
-    kind: str = "linear"  # or log, date, time, latitude, longitude, hidden
+    kind: str = "linear"  # or log, date, time, latitude, longitude, ascension, hidden
     seam: float = -180.0  # the longitude at which the map is cut open
     zone: Zone | None = None  # of dates
 
@@ -41,7 +41,7 @@ class Axis:
         if self.kind == "latitude":
             # Mercator keeps shapes true at every latitude, so at any zoom.
             return np.degrees(np.arcsinh(np.tan(np.radians(values.clip(-_MERCATOR_LIMIT, _MERCATOR_LIMIT)))))
-        if self.kind == "longitude":
+        if self.kind in ("longitude", "ascension"):
             return (values - self.seam) % 360 + self.seam
         return values
 
@@ -74,8 +74,9 @@ class Axis:
             step = 60 if high - low > 200 else 30
             values = round_values(low, high) if high - low < 100 else np.arange(-720, 720, step)
             values = values[np.abs(values) < 90] if self.kind == "latitude" else values
-            texts = [f"{round(180 - (180 - value) % 360, 8):.10g}°" for value in values]
-        positions = values if self.kind == "longitude" else self.position(values)
+            named = values.round(8) % 360 if self.kind == "ascension" else 180 - (180 - values) % 360
+            texts = [f"{round(value, 8):.10g}°" for value in named]
+        positions = values if self.kind in ("longitude", "ascension") else self.position(values)
         return {"tickvals": positions.tolist(), "ticktext": texts, "tickangle": 0}
 
 

@@ -36,7 +36,7 @@ def first_view(features: Features, labels: np.ndarray | None = None) -> tuple[st
     rows, labels = rows[labels >= 0], np.unique(labels[labels >= 0], return_inverse=True)[1]
     if labels.max(initial=0) == 0:
         return "pca", _FIRST_AXES
-    points = plain_points(features.scaled[rows], features.space.metric)
+    points = plain_points(features.scaled[rows], features.space.core_metric)
     values = features.scaled[rows, : len(features.columns)]
     values = values / np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0), 1)  # as the axes show them
     telling = np.argsort(-_between_clusters(values, labels), kind="stable")[:_COLUMNS_TRIED].tolist()

@@ -1,6 +1,6 @@
 """Where each point is drawn: on chosen columns, on a map, on principal components or by UMAP."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -91,7 +91,8 @@ def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] =
         strip = np.random.default_rng(0).random(len(values))
         return Projection((shown[0], Axis("", "hidden")), (positions[0], strip), columns)
     equal = (
-        not features.scaler.starts[list(columns)].any()
+        not any(axis.kind == "ascension" for axis in shown)  # its degrees narrow towards the poles
+        and not features.scaler.starts[list(columns)].any()
         and len(set(features.scaler.spread[list(columns)])) == 1
     )
     return Projection(tuple(shown), tuple(positions), columns, equal, kind)
@@ -99,6 +100,8 @@ def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] =
 
 def column_axis(features: Features, column: str) -> Axis:
     kind, unit = kind_of(features.table, column), features.table.units.get(column, "")
+    if features.space.distance.on_sky and column == features.columns[0]:
+        return replace(longitude_axis(column, features.values[:, 0]), kind="ascension")
     is_logged = column in features.columns and features.scaler.starts[features.columns.index(column)] > 0
     zone = features.table.zones.get(column)
     unit = zone.name if zone else unit
@@ -107,7 +110,7 @@ def column_axis(features: Features, column: str) -> Axis:
 
 
 def _principal_components(features: Features) -> Projection:
-    points = plain_points(features.scaled, features.space.metric)
+    points = plain_points(features.scaled, features.space.core_metric)
     found = principal_components(points, 2)
     axes = tuple(
         Axis(f"PC {rank} ({share:.0%} of variance){_in_words(loadings, features.columns, most)}")
@@ -173,6 +176,6 @@ def neighbourhood(
         return None
     values = features.scaler.undo(edge)
     x, y = (axis.position(values[:, c]) for axis, c in zip(projection.axes, projection.columns, strict=True))
-    if metric.on_globe:  # the edge may leave one side of the map and come back on the other
+    if metric.on_sphere:  # the edge may leave one side of the map and come back on the other
         x[1:][np.abs(np.diff(x)) > 170] = np.nan
     return x, y

@@ -82,7 +82,7 @@ def coordinates_among(
 def sky_among(samples: Mapping[str, np.ndarray]) -> tuple[str, ...]:
     """Right ascension and declination, then any parallax and proper motions, which a star cluster shares."""
     filled = [column for column, sample in samples.items() if _is_filled(sample)]
-    names = {column: re.sub(r"[\W_]", "", name_without_unit(column).lower()) for column in filled}
+    names = {column: _bare_name(column) for column in filled}
     ascension, declination, *astrometry = (
         next((column for column, name in names.items() if re.fullmatch(pattern, name)), None)
         for pattern in (_RIGHT_ASCENSION, _DECLINATION, *_ASTROMETRY)
@@ -92,6 +92,18 @@ def sky_among(samples: Mapping[str, np.ndarray]) -> tuple[str, ...]:
     if (np.abs(samples[ascension]) > 360).any() or (np.abs(samples[declination]) > 90).any():
         return ()
     return ascension, declination, *filter(None, astrometry)
+
+
+def sky_position(table: Table, columns: Sequence[str]) -> tuple[str, ...]:
+    """Right ascension and declination among the columns, if they are there and in degrees."""
+    numeric = [column for column in columns if column in table.frame and kind_of(table, column) == "number"]
+    named = [c for c in numeric if re.fullmatch(f"{_RIGHT_ASCENSION}|{_DECLINATION}", _bare_name(c))]
+    found = sky_among({column: numbers_of(table, column) for column in named})
+    return found if all(symbol_of(unit_of(table, column)) in ("", "deg") for column in found) else ()
+
+
+def _bare_name(column: str) -> str:
+    return re.sub(r"[\W_]", "", name_without_unit(column).lower())
 
 
 def _go_together(one: str, other: str) -> bool:

@@ -18,6 +18,7 @@ from dbscan_explorer.defaults.coordinates import (
     place_among,
     refuse_distance_matrix,
     sky_among,
+    sky_position,
 )
 from dbscan_explorer.defaults.embeddings import AS_EMBEDDING, first_vector, unit_length_columns
 from dbscan_explorer.defaults.far_values import far_values_in
@@ -30,7 +31,7 @@ from dbscan_explorer.features.groups import lookalike_notes
 from dbscan_explorer.features.preparing import passing, rows_inside
 from dbscan_explorer.features.units import common_length_unit, measured_in, round_span, with_units
 from dbscan_explorer.limits import MAX_VALUE
-from dbscan_explorer.metrics import METRICS, ON_GLOBE
+from dbscan_explorer.metrics import METRICS, ON_GLOBE, ON_SKY
 from dbscan_explorer.recipe import Inside, RowFilter, Space
 from dbscan_explorer.settings import check_limits
 from dbscan_explorer.tables import Table
@@ -44,10 +45,7 @@ _EMBEDDINGS = {"pc", "pca", "umap", "tsne", "dim", "component", "emb", "embeddin
 _OPEN_TO_THE_APP = ["missing_codes", "skip_origin", "common_unit", "weights", "latitude"]
 _OPEN_TO_THE_APP += ["reduction", "metric", "scaling", "columns", "scored", "far_values", "by"]
 _NO_COLUMN_LEFT = "The limits, groups and weights would leave no column to cluster by."
-_FLAT_SKY = (
-    "The sky is taken as flat, which suits a small field away from the poles and from 0h. "
-    "For true angles choose the haversine distance, under which a degree is 111.195 km."
-)
+_FLAT_SKY = "The sky is taken as flat, which fails near the poles and at 0h. Choose the angular distance."
 
 
 @dataclass(frozen=True)
@@ -131,11 +129,19 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
     metric = choices.metric or (AS_EMBEDDING["metric"] if is_embedding else None)
     reduction = choices.reduction or (AS_EMBEDDING["reduction"] if is_embedding else Space.reduction)
     place = place_among(table, columns) if len(columns) == 2 else None
+    sky = sky_position(table, columns)
+    if metric is None and sky and _suits_the_sky(table, choices, columns, sky):
+        metric = ON_SKY
     if metric is None:
+        notes += [_FLAT_SKY] if sky else []
         on_sphere = place and scaling in (None, "none") and reduction == "none"
         metric = ON_GLOBE if on_sphere else "chebyshev" if scaling == "tolerance" else "euclidean"
     if METRICS[metric].on_globe and len(columns) == 2:
         columns = place = _latitude_first(table, columns, choices)
+    if METRICS[metric].on_sky:
+        columns = list(dict.fromkeys([*sky, *columns]))
+        if scaling is None and len(columns) == 2:
+            scaling, reason = "none", "No scaling: distances are angles on the sky, in degrees."
     if scaling is None and table.vectors.keys() & columns:
         scaling, reason = "none", "No scaling: the values of a vector share one scale."
     far_values = choices.far_values
@@ -162,8 +168,8 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         notes.append(
             f"The columns are lengths in different units, so distances are measured in {common_unit}."
         )
-    # Tolerances, the globe and directions say themselves what is far.
-    has_own_ruler = scaling == "tolerance" or METRICS[metric].on_globe or METRICS[metric].by_direction
+    # Tolerances, the globe, the sky and directions say themselves what is far.
+    has_own_ruler = scaling == "tolerance" or metric in (ON_GLOBE, ON_SKY) or METRICS[metric].by_direction
     scored = () if is_embedding or has_own_ruler else _scored(table, choices, columns, taken, sample)
     if missing_codes is None:
         used = dict.fromkeys([*columns, *scored, *taken, *(each.column for each in conditions)])
@@ -269,6 +275,13 @@ def _scored(
     return tuple(column for column in free if is_scored(table, column, sample(column))) or tuple(columns)
 
 
+def _suits_the_sky(table: Table, choices: Choices, columns: Sequence[str], sky: Sequence[str]) -> bool:
+    """Whether nothing is chosen that takes right ascension and declination one by one."""
+    is_reduced = choices.projection or choices.reduction not in (None, "none")
+    is_logged = dict(choices.logs).keys() & {*sky}
+    return not (is_reduced or is_logged or choices.scaling == "tolerance" or table.vectors.keys() & columns)
+
+
 def _latitude_first(table: Table, columns: Sequence[str], choices: Choices) -> tuple[str, str]:
     latitude, is_order_given = choices.latitude, choices.columns is not None
     if latitude not in columns:
@@ -352,8 +365,6 @@ def _first_columns(
         _left_out([column for column in reasons if reasons[column] == reason], reason)
         for reason in dict.fromkeys(reasons.values())
     ]
-    if columns == sky and not on_globe:
-        notes.append(_FLAT_SKY)
     return columns, others, notes
 
 

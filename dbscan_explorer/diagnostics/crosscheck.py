@@ -155,7 +155,7 @@ def _problem(result: Result) -> _Problem:
     features = result.features
     points, ruler = embed(features.points, features.metric)  # scaled so that no square underflows
     metric, radius = _NORMS[ruler.norm], features.distance.radius_for_peers(result.radius, ruler.shift)
-    if features.distance.on_globe and features.constraints is None:
+    if features.distance.on_sphere and features.constraints is None:
         points, metric = features.points, features.metric
     elif ruler.metric.embedding:
         # scikit-learn's cosine blurs small distances, and its trees take neither cosine nor haversine beside

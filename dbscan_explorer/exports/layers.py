@@ -64,7 +64,8 @@ def to_geopackage(result: Result, names: RowNames | None, added: dict[str, pa.Ar
     else:
         latitudes, longitudes = (numbers_of(table, column) for column in space.columns)
         points = shapely.points(wrapped(longitudes), latitudes)
-        geometry = _in_degrees(np.where(np.isfinite(latitudes + longitudes), points, None))
+        points[~np.isfinite(latitudes + longitudes)] = None
+        geometry = _in_degrees(points)
     with tempfile.TemporaryDirectory(prefix="dbscan-explorer-") as folder:
         _write(path := Path(folder) / "result.gpkg", "rows", rows, geometry, "")
         for kind, (facts, shapes) in cluster_layers(result, names).items():

@@ -218,7 +218,7 @@ def _odd_rows(result: Result) -> pd.DataFrame:
     features, listed = result.features, oddest_rows(result, _MOST_ODD_ROWS)
     table, rows = features.table, listed.index.to_numpy()
     shown: list[tuple[str, Any]] = [("Row", rows + 1)]
-    place = features.space.columns if features.space.distance.on_globe else ()
+    place = features.space.position
     columns, first = telling_columns(features), table.frame.columns[0]
     is_label = first not in columns.categories and (first not in columns.numbers or is_moment(table, first))
     identifying = [first if is_label else None, *features.space.by, *place, columns.place, columns.text]

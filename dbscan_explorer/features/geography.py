@@ -123,6 +123,15 @@ def check_degrees(columns: Sequence[str], degrees: Sequence[np.ndarray], rows: n
             )
 
 
+def check_sky(columns: Sequence[str], degrees: Sequence[np.ndarray]) -> None:
+    for column, values, most in zip(columns, degrees, (360, 90), strict=False):
+        if (largest := np.abs(values).max()) > most:
+            raise InputError(
+                "The angular distance needs right ascension and then declination, in degrees. "
+                f"Column {quoted(column)} has a value of size {largest:.10g}, which is beyond {most}."
+            )
+
+
 def _likely_cause(latitude: np.ndarray, longitude: np.ndarray, bad: np.ndarray) -> str:
     largest_latitude, largest_longitude = np.abs(latitude).max(), np.abs(longitude).max()
     is_stray = bad.mean() < 0.05 or bad.sum() == 1 < len(bad)

@@ -22,7 +22,7 @@ from dbscan_explorer.features.reduction import Reduction
 from dbscan_explorer.features.scaling import Scaler
 from dbscan_explorer.features.topics import Topics, find_topics, one_group
 from dbscan_explorer.features.units import eps_unit
-from dbscan_explorer.metrics import EARTH_RADIUS, METRICS, Metric
+from dbscan_explorer.metrics import METRICS, Metric
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import counted, list_of, quoted
@@ -65,11 +65,11 @@ class Features:
     @property
     def metric(self) -> str:
         """The distance between `points`. The space's own is that between the `scaled` values."""
-        return "euclidean" if self.reduction else self.space.metric
+        return "euclidean" if self.reduction else self.space.core_metric
 
     @property
     def distance(self) -> Metric:
-        return METRICS[self.metric]
+        return METRICS["euclidean"] if self.reduction else self.space.distance
 
     @property
     def is_layout(self) -> bool:
@@ -85,8 +85,8 @@ class Features:
 
     @property
     def unit(self) -> float:
-        """The user's ε for one of the core's: metres a radian on the sphere."""
-        return EARTH_RADIUS if self.space.distance.on_globe else 1.0
+        """The user's ε for one of the core's: metres or degrees a radian on the sphere."""
+        return self.space.distance.unit
 
     def radius(self, eps: Distance) -> Distance:
         """The core's radius for a user's ε, widened so that 0.3 and 0.4 are within 0.1, as on paper."""

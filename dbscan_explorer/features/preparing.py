@@ -12,7 +12,7 @@ from dbscan_core.metrics import InvalidArgument
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import width_of, with_numbers
-from dbscan_explorer.features.geography import check_degrees
+from dbscan_explorer.features.geography import check_degrees, check_sky
 from dbscan_explorer.features.groups import constraints_of, find_groups, is_blank, widened
 from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.points import NO_FIX, UNUSABLE, Features
@@ -47,7 +47,9 @@ def reduced(features: Features, space: Space, first: Features | None = None) -> 
         elif space.projection:
             reduction = projected(features.points, [dict(space.projection)[name] for name in space.columns])
         else:
-            reduction = reduce_points(features.points, space.reduction, space.reduced_columns, space.metric)
+            reduction = reduce_points(
+                features.points, space.reduction, space.reduced_columns, space.core_metric
+            )
     return replace(features, space=space, points=reduction.points, reduction=reduction, rounding=0.0)
 
 
@@ -104,6 +106,8 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
     matrices = [matrix if len(rows) == len(matrix) else matrix[rows] for matrix in vectors.values()]
     if space.distance.on_globe:
         check_degrees(space.columns, columns, rows)
+    elif space.distance.on_sky:
+        check_sky(space.columns, columns)
     largest = np.array([max(part.max(), -part.min()) for part in [*columns, *matrices]], float)
     if largest.max() > limits.MAX_VALUE:
         name = quoted([*plain, *vectors][largest.argmax()])
@@ -184,8 +188,8 @@ def seconds_needed(features: Features, space: Space) -> float:
 
 def _vectors(table: Table, space: Space, first: Features | None) -> dict[str, np.ndarray]:
     vectors = {name: table.vectors[name] for name in space.columns if name in table.vectors}
-    if vectors and (space.scaling == "tolerance" or space.distance.on_globe):
-        what = "the globe" if space.distance.on_globe else "tolerances"
+    if vectors and (space.scaling == "tolerance" or space.position):
+        what = "the globe or the sky" if space.position else "tolerances"
         raise InputError(f"Column {quoted(next(iter(vectors)))} holds vectors, which cannot go with {what}.")
     if limited := [name for name in space.constrained_columns if name in table.vectors]:
         raise InputError(f"Column {quoted(limited[0])} holds vectors, so it can set no limit or groups.")

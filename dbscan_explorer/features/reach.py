@@ -27,8 +27,9 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
     if features.reduction:
         where = "in the combined columns" if space.projection else "in the reduced space"
         return f"up to {format_eps(eps, '')} apart {where}"
-    if space.distance.on_globe:
-        return f"up to {format_eps(eps, features.eps_unit)} over the Earth's surface"
+    if space.distance.on_sphere:
+        where = "over the Earth's surface" if space.distance.on_globe else "on the sky"
+        return f"up to {format_eps(eps, features.eps_unit)} {where}"
     if space.common_unit and features.eps_unit:
         return f"up to {format_eps(eps, features.eps_unit)}, with every column converted to that unit"
     if space.distance.reach:
@@ -43,6 +44,9 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
     units = [span.partition(" ")[2] for span in spans]
     if not all(units) or len(set(units)) < len(units) or len(space.columns) > 2:
         spans = [f"{span} in {column}" for span, column in zip(spans, columns, strict=True)]
+    if space.distance.on_sky:
+        angle = 2 * math.degrees(math.asin(min(math.radians(eps * features.scaler.spread[0]) / 2, 1)))
+        spans[:2] = [f"{angle:.3g} deg on the sky"]
     sentence = "up to " + (", and " if is_box else ", or ").join(spans)
     if len(space.columns) > most:
         sentence += f", and likewise in {counted(len(space.columns) - most, 'more column')}"
@@ -54,7 +58,7 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
 def dominance_sentence(features: Features) -> str | None:
     """A warning if units are mixed, or if one column decides nearly all of the distance by accident."""
     space = features.space
-    is_balanced = space.distance.on_globe or space.scaling == "tolerance" or space.projection
+    is_balanced = space.position == space.columns or space.scaling == "tolerance" or space.projection
     if not features.columns or len(space.columns) < 2 or is_balanced:
         return None
     units = (symbol_of(unit_of(features.table, column)) for column in space.columns)

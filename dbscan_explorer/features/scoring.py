@@ -31,7 +31,7 @@ class Scorer:
 
     def __init__(self, features: Features) -> None:
         self.table, self.space = features.table, features.space
-        self.metric = "euclidean" if self.space.scored else self.space.metric
+        self.metric = "euclidean" if self.space.scored else self.space.core_metric
         if self.space.scored:
             values = self._values(features)[_weighted_sample(features, 20_000)]
             self.centre, self.spread = np.array([_centre_and_spread(column) for column in values.T]).T

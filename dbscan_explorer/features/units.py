@@ -32,6 +32,7 @@ Stated = Space | Mapping[str, str] | Iterable[tuple[str, str]]  # the units that
 _SECONDS = {"year": 31_557_600, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 # The larger units in which a long ε is shown, with their sizes.
 _LARGER = {"m": {"km": 1000}, "s": {"days": 86_400, "h": 3600, "min": 60}}
+_ARC_SIGNS = {"'": "arcmin", "′": "arcmin", '"': "arcsec", "″": "arcsec"}
 # Besides lengths, these count as units at the end of a name. "min" and "in" do not, as they are mostly words.
 _SUFFIX = re.compile(
     r"m?[gs]|[mµμunp]M|N[Mm]|(?i:kg|(?:kilo)?grams?|oz|lbs?|pounds?|secs?|(?:milli)?seconds|minutes?|hrs?|ml"
@@ -161,8 +162,8 @@ def _converted(number: float, unit: str, own: str, what: str, is_span: bool = Tr
 
 def eps_unit(table: Table, space: Space) -> str:
     """The unit that ε is in, or "" where it has none."""
-    if space.distance.on_globe:
-        return "m"
+    if space.distance.on_sphere:
+        return space.distance.eps_unit
     if space.scaling != "none" or space.distance.by_direction or space.is_reduced or space.logs:
         return ""
     if space.common_unit:
@@ -176,6 +177,7 @@ def eps_unit(table: Table, space: Space) -> str:
 def parse_eps(text: str, own_unit: str) -> float:
     """A typed ε, such as "50nm" or "0,5", in the unit that `eps_unit` gives."""
     number, unit = split_quantity(text, "ε")
+    unit = _ARC_SIGNS.get(unit, unit) if own_unit == "deg" else unit
     if unit and not own_unit:
         raise InputError(
             f"ε {quoted(text)} has a unit, but the columns are scaled or share no unit. Give a bare number, "

@@ -211,5 +211,5 @@ def plan_of(result: Result, data: ScriptData) -> Plan:
 
 
 def _step(features: Features, found: Labels, asked: str, go_inside: int | None) -> ScriptStep:
-    shift = embed(features.points, features.space.metric)[1].shift
+    shift = embed(features.points, features.space.core_metric)[1].shift
     return ScriptStep(features, found, found.method.name != asked, go_inside, shift)

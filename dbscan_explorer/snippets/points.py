@@ -15,7 +15,8 @@ from dbscan_explorer.tables.grid import free_name
 
 
 def needs_points(table: Table, space: Space) -> bool:
-    if space.reduction != "none" or table.vectors.keys() & set(space.columns):
+    is_embedded = space.distance.on_sky and not space.distance.on_sphere
+    if space.reduction != "none" or is_embedded or table.vectors.keys() & set(space.columns):
         return True
     return space.inside is not None and needs_points(table, space.inside.space)
 
@@ -26,7 +27,7 @@ def table_with_points(features: Features) -> Table:
     table, (_, width) = features.table, features.points.shape
     points, taken = np.full((len(table.frame), width), np.nan), set(table.frame.columns)
     # Places stay in degrees, since the scripts convert them to radians.
-    points[features.rows] = features.values if features.distance.on_globe else features.points
+    points[features.rows] = features.values if features.distance.on_sphere else features.points
     names = [free_name(f"point_{index + 1}", taken) for index in range(width)]
     parts = [table.frame.drop(columns=list(table.vectors)), pd.DataFrame(points, columns=names)]
     return replace(table, frame=pd.concat(parts, axis="columns"), vectors={})
@@ -38,7 +39,7 @@ def on_its_points(result: Result) -> Result:
     old, width = features.space, features.points.shape[1]
     space = Space(
         tuple(table.frame.columns[-width:]),
-        metric=features.metric,
+        metric=old.metric if features.distance.on_sphere else features.metric,
         weights=old.weights,
         within=old.within,
         by=old.by,

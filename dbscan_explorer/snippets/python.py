@@ -220,8 +220,9 @@ def _rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
 def _points(step: ScriptStep) -> Iterator[str]:
     """Leaves `points` for the rows that are kept."""
     space, scaler = step.space, step.features.scaler
-    if space.distance.on_globe:
-        yield "points = np.radians(values)  # eps is in radians too"
+    if space.distance.on_sphere:
+        ordered = "values[:, ::-1]" if space.distance.on_sky else "values"
+        yield f"points = np.radians({ordered})  # eps is in radians too"
     elif scaler.changes_nothing:
         yield "points = values"
     else:
@@ -421,4 +422,4 @@ def _stops(method: Stops, step: ScriptStep) -> Iterator[str]:
 
 
 def _search(space: Space) -> str:
-    return f"metric={space.metric!r}, algorithm={space.distance.algorithm!r}"
+    return f"metric={space.core_metric!r}, algorithm={space.distance.algorithm!r}"

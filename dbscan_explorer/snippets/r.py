@@ -200,8 +200,9 @@ def _rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
 def _points(step: ScriptStep) -> Iterator[str]:
     """Leaves `points` for the rows that are kept, where a plain norm measures them."""
     space, scaler = step.space, step.features.scaler
-    if space.distance.on_globe:
-        yield "points <- values * pi / 180  # eps is in radians too"
+    if space.distance.on_sphere:
+        ordered = "values[, 2:1, drop = FALSE]" if space.distance.on_sky else "values"
+        yield f"points <- {ordered} * pi / 180  # eps is in radians too"
     elif scaler.changes_nothing:
         yield "points <- values"
     else:

@@ -64,7 +64,7 @@ def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame
     """
     members, features = Members(result), result.features
     table, columns = features.table, features.space.columns
-    on_sphere = features.space.distance.on_globe
+    on_sky, on_sphere = features.space.distance.on_sky, bool(features.space.position)
     described: dict[str, object] = {**time_columns(members), **geometry_columns(members)}
     if telling_columns(features).place:
         described["place"] = whereabouts(members)
@@ -73,13 +73,16 @@ def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame
     if any(apart := set_apart_by(result)) or not (has_positions(features) or "keywords" in described):
         described["set apart by"] = apart
     described |= _commonest_texts(members)
-    centres = members.centres_on_sphere() if on_sphere else None
     for position in _most_telling(members):
-        is_longitude = on_sphere and position == 1
+        is_angle, is_longitude = on_sphere and position < 2, on_sphere and position == (0 if on_sky else 1)
         values = members.whole_longitudes() if is_longitude else members.values(position)
         low, high = np.minimum.reduceat(values, members.starts), np.maximum.reduceat(values, members.starts)
-        centre = np.clip(members.means(values), low, high) if centres is None else centres[position]
-        extent = {"centre": centre, "from": low, "to": wrapped(high) if is_longitude else high}
+        centre = (
+            members.centres_on_sphere()[is_longitude] if is_angle else members.means(values).clip(low, high)
+        )
+        extent = {"centre": centre, "from": low, "to": high}
+        if is_longitude:
+            extent = {part: own % 360 if on_sky else wrapped(own) for part, own in extent.items()}
         for part, numbers in extent.items():
             described[f"{columns[position]} {part}"] = in_own_type(table, columns[position], numbers)
     return pd.concat([cluster_facts(result, members, names), pd.DataFrame(described)], axis=1)

@@ -73,17 +73,20 @@ def geometry_columns(members: Members) -> dict[str, np.ndarray | list[str]]:
     """Columns for the table of clusters, with one entry a cluster. Most tables get none.
 
     On the globe they are the place, the radius from the centre to the furthest member, and the area within
-    the outline. For coordinates they are the convex hull's area or volume, and the density, which is NaN
-    for a flat hull.
+    the outline. In the sky there is the radius. For coordinates they are the convex hull's area or volume,
+    and the density, which is NaN for a flat hull.
     """
     features = members.features
     if features.space.distance.on_globe:
-        centres = members.centres_on_sphere()
         return {
-            "place": place_names(*centres),
-            "radius (m)": _radii(members, *centres),
+            "place": place_names(*members.centres_on_sphere()),
+            "radius (m)": (_radii(members) * EARTH_RADIUS).round(
+                6
+            ),  # or equal points would be nanometres apart
             "area (m²)": _areas(outlines(members)),
         }
+    if features.space.distance.on_sky:
+        return {"radius (deg)": np.degrees(_radii(members)).round(11)}
     if not _has_coordinates(features):
         return {}
     columns = features.space.columns
@@ -107,10 +110,10 @@ def _has_coordinates(features: Features) -> bool:
     return is_unscaled and len(space.columns) in (2, 3) and axes.issuperset(space.columns)
 
 
-def _radii(members: Members, latitudes: np.ndarray, longitudes: np.ndarray) -> np.ndarray:
-    north, centre = np.radians(members.values(0)), np.radians(latitudes)
-    turn = np.radians(members.values(1) - longitudes[members.labels])
+def _radii(members: Members) -> np.ndarray:
+    """In radians."""
+    (north, east), (centre, meridian) = np.radians(members.degrees()), np.radians(members.centres_on_sphere())
+    turn = east - meridian[members.labels]
     haversines = np.sin((north - centre[members.labels]) / 2) ** 2
     haversines += np.cos(north) * np.cos(centre)[members.labels] * np.sin(turn / 2) ** 2
-    angles = 2 * np.arcsin(np.sqrt(np.maximum.reduceat(haversines, members.starts).clip(0, 1)))
-    return (angles * EARTH_RADIUS).round(6)  # rounded, or equal points would have a radius of nanometres
+    return 2 * np.arcsin(np.sqrt(np.maximum.reduceat(haversines, members.starts).clip(0, 1)))

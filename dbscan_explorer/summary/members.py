@@ -76,12 +76,17 @@ class Members:
     def values(self, position: int) -> np.ndarray:
         return self.features.values[:, position][self.order]
 
+    def degrees(self) -> tuple[np.ndarray, np.ndarray]:
+        """Latitudes and longitudes, or declinations and right ascensions."""
+        first, second = self.values(0), self.values(1)
+        return (second, first) if self.features.space.distance.on_sky else (first, second)
+
     def centres_on_sphere(self) -> tuple[np.ndarray, np.ndarray]:
-        return mean_places(self.values(0), self.values(1), self.means)
+        return mean_places(*self.degrees(), self.means)
 
     def whole_longitudes(self) -> np.ndarray:
         """Longitudes that go on past 180 where a cluster does."""
-        longitudes = wrapped(self.values(1))
+        longitudes = wrapped(self.degrees()[1])
         widths = np.maximum.reduceat(longitudes, self.starts) - np.minimum.reduceat(longitudes, self.starts)
         for start, size in zip(self.starts[widths > 180], self.sizes[widths > 180], strict=True):
             longitudes[start : start + size] = unwrapped(longitudes[start : start + size])

@@ -24,7 +24,7 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
     conditions = row_conditions(table, space)
     rows, total = len(features.rows), len(table.frame)
     which = f"{rows:,} of the" if rows < total else "The"
-    is_proper_name = not (space.distance.on_globe or space.distance.by_direction)
+    is_proper_name = not (space.position or space.distance.by_direction)
     done = "clustered" if method.has_noise else "split"
     starts = list_of([f"{column} (s = {start:g})" for column, start in space.logs], most=40)
     sentences = [
@@ -34,7 +34,7 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         and f"Rows without usable values were left out (n = {sum(features.skipped.values()):,}).",
         space.common_unit and f"All columns were converted to {space.common_unit}.",
         space.logs and f"Each value x of these columns was replaced by ln(1 + x / s): {starts}.",
-        not space.distance.on_globe and _SCALINGS[space.scaling].format_map(told),
+        not space.distance.on_sphere and _SCALINGS[space.scaling].format_map(told),
         space.far_values and f"The scaling was fitted without {told['left out of the scaling']}.",
         space.projection and f"The rows were then projected onto {told['projection']}, given in the recipe.",
         "reduction" in told and f"The columns were reduced by {told['reduction']}.",

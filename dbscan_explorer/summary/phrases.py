@@ -52,8 +52,8 @@ def phrases(result: Result) -> list[str]:
     ['low x', 'high x']
     """
     told = set_apart_by(result)
-    if has_positions(features := result.features):
-        where = (whereabouts if features.space.distance.on_globe else shapes)(Members(result))
+    if has_positions(features := result.features) or features.space.position:
+        where = (whereabouts if features.space.position else shapes)(Members(result))
         told = ["; ".join(filter(None, parts)) for parts in zip(where, told, strict=True)]
     return [", ".join(words) or other for words, other in zip(keywords(result), told, strict=True)]
 
@@ -128,7 +128,7 @@ def _traits(result: Result) -> Iterator[pd.DataFrame]:
     columns = telling_columns(features)
     # These columns are left out, since a cluster's group, times and place already describe them.
     passed_over = {*space.constrained_columns}
-    for column in space.columns if has_positions(features) else ():
+    for column in space.columns if has_positions(features) else space.position:
         passed_over |= {column, *_near_copies(features).get(column, ())}
     passed_over |= {features.table.dated.get(column, column) for column in passed_over}
     compared = [column for column in (*columns.numbers, *columns.categories) if column not in passed_over]

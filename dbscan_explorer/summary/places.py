@@ -25,10 +25,11 @@ def stops_with_places(members: Members, radius: float) -> pd.DataFrame:
     def means(columns: np.ndarray) -> np.ndarray:
         return members.sums(columns[members.order]) / members.sizes[:, None]
 
-    if features.distance.on_globe:
-        degrees = members.values(0), members.values(1)
-        centres = np.column_stack(mean_places(*degrees, lambda values: members.sums(values) / members.sizes))
-        points = np.radians(centres)
+    if features.distance.on_sphere:
+        degrees = np.column_stack(
+            mean_places(*members.degrees(), lambda own: members.sums(own) / members.sizes)
+        )
+        centres, points = degrees[:, ::-1] if features.distance.on_sky else degrees, np.radians(degrees)
     else:
         centres, points = means(features.values[:, : len(features.columns)]), means(features.points)
     with features.refusing(None):
@@ -82,6 +83,9 @@ def place_table(result: Result) -> pd.DataFrame:
     if features.distance.on_globe:
         latitudes, longitudes = mean_places(centres[0], centres[1], means)
         facts["near"], centres = pd.Series(place_names(latitudes, longitudes)), [latitudes, longitudes]
+    elif features.distance.on_sphere:
+        declinations, ascensions = mean_places(centres[1], centres[0], means)
+        centres = [ascensions % 360, declinations]
     else:
         centres = [*map(means, centres)]
     facts |= {f"{name} centre": pd.Series(own) for name, own in zip(features.columns, centres, strict=True)}

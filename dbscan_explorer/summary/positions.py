@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from dbscan_explorer.features.units import format_number, unit_of
+from dbscan_explorer.features.units import format_number, name_without_unit, unit_of
 from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.geometry import coordinate_names, geometry_columns, place_names
 from dbscan_explorer.summary.members import Members
@@ -21,6 +21,9 @@ _MIDDLE, _EMPTY, _FILLED, _RING_VARIANCE = 0.3, 0.015, 0.06, 0.6
 def whereabouts(members: Members) -> list[str]:
     """Each cluster by the file's own commonest place, or else by a town or its coordinates."""
     features, centres = members.features, members.centres_on_sphere()
+    if features.space.distance.on_sky:
+        across, up = map(name_without_unit, features.space.position)
+        return [f"{across} {round(x, 2) % 360:.2f}°, {up} {y:+.2f}°" for y, x in zip(*centres, strict=True)]
     names, column = place_names(*centres), telling_columns(features).place
     if column is None or not names:
         return names

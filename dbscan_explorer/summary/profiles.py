@@ -76,10 +76,12 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Cl
             found[column, value] = sizes
     # A large cluster's differences count for more than a small one's, which may be chance.
     weights = np.sqrt(sample.sizes[:-1])
-    on_globe, clustered = features.space.distance.on_globe, features.space.columns
+    position, clustered = features.space.position, features.space.columns
     # A mean of longitudes can be on the wrong side of the Earth.
     found = {
-        k: v for k, v in found.items() if (not on_globe if k[0] in clustered else abs(v).max() >= _FAINT)
+        k: v
+        for k, v in found.items()
+        if (k[0] not in position if k[0] in clustered else abs(v).max() >= _FAINT)
     }
     best = set(sorted(found, key=lambda key: -(found[key] ** 2) @ weights)[:most_lines])
     shown = [key for key in found if key in best]

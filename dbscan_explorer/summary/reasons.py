@@ -39,7 +39,7 @@ class Oddity(NamedTuple):
 def are_positions(features: Features) -> bool:
     table, space = features.table, features.space
     samples = {column: numbers_of(table, column, features.rows[:2_000]) for column in features.columns}
-    return space.distance.on_globe or set(space.columns) <= set(coordinates_among(table, samples, ()))
+    return space.distance.on_sphere or set(space.columns) <= set(coordinates_among(table, samples, ()))
 
 
 def oddities(features: Features, points: np.ndarray) -> list[Oddity | None]:

@@ -72,8 +72,9 @@ def with_places(table: Table, geometries: dict[str, str], first: Table | None) -
     return table
 
 
-def axes_of_points(x: np.ndarray, y: np.ndarray, z: np.ndarray, is_projected: bool) -> dict[str, np.ndarray]:
+def axes_of_points(xyz: np.ndarray, is_projected: bool) -> dict[str, np.ndarray]:
     """Latitude and longitude, unless the file or the values tell that the points are projected."""
+    x, y, z = xyz
     if is_projected or not _are_degrees(y, x):
         axes = {"x": x, "y": y, "z": z}
     else:
@@ -201,7 +202,7 @@ def _with_geometry(table: Table, name: str, shapes: Shapes, systems: dict[int, s
 def _places_of(name: str, shapes: Shapes, systems: dict[int, str], filled: int) -> Iterator[_Found]:
     """The points as they stand, and then any centroids and any points turned into degrees."""
     (x, y, z), system = shapes.centres.T, next(filter(None, systems.values()), "")
-    points = axes_of_points(*np.where(shapes.is_point, [x, y, z], np.nan), has_x_and_y(system))
+    points = axes_of_points(np.where(shapes.is_point, [x, y, z], np.nan), has_x_and_y(system))
     if shapes.is_point.any():
         yield _Found(name, points, "points", filled)
     degrees = np.full((len(x), 2), np.nan)
@@ -228,8 +229,8 @@ def _points(table: Table, name: str, was_longitude_first: bool) -> _Found | None
         return None
     if _most(np.isfinite(place_cells.read_keyed(probe)[0])):
         cells = _filled(table, table.cells[name].chunk(0))
-        x, y = place_cells.read_keyed(cells)
-        return _Found(name, axes_of_points(x, y, x * np.nan, False), "points", len(cells) - cells.null_count)
+        xyz = np.vstack([place_cells.read_keyed(cells), np.full(len(cells), np.nan)])
+        return _Found(name, axes_of_points(xyz, False), "points", len(cells) - cells.null_count)
     is_named = suggests_place(name) and _most(matches(probe, r"(?s).*(?:\d[.°º]|\d,\d.*\d,\d).*"))
     if not is_named and not _most(matches(probe, r".*(?:[NS].*[EW]|[EW].*[NS]).*")):
         return None

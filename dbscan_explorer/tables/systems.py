@@ -41,8 +41,9 @@ def has_x_and_y(system: str) -> bool:
     """Whether points get columns x and y. Stored recipes name those for all codes but 4000 to 4999."""
     if system in (WGS84, ""):
         return False
-    crs = crs_of(system)
-    return not (crs and crs.is_geographic and 4000 <= (code_of(system) or 4326) < 5000)
+    if (crs := crs_of(system)) is None:
+        return bool(re.search(r"^EPSG:(?!4\d{3}$)|ProjectedCRS", system))
+    return not (crs.is_geographic and 4000 <= (code_of(system) or 4326) < 5000)
 
 
 def to_degrees(points: np.ndarray, system: str) -> np.ndarray:
@@ -53,14 +54,16 @@ def to_degrees(points: np.ndarray, system: str) -> np.ndarray:
 
     degrees, crs = np.full((len(points), 2), np.nan), crs_of(system)
     is_in_degrees = crs and crs.is_geographic and crs.axis_info[0].unit_name.lower() == "degree"
-    if is_in_degrees and not crs.prime_meridian.longitude:  # a shift of datum would change no distance
+    # A shift of datum would change no distance.
+    if (is_in_degrees and not crs.prime_meridian.longitude) or not (crs or has_x_and_y(system)):
         return points[:, :2]
     with _network_switch, suppress(pyproj.exceptions.ProjError):
         was_online = pyproj.network.is_network_enabled()  # a notebook may want it for its own work
         pyproj.network.set_network_enabled(False)
         try:
             transformer = pyproj.Transformer.from_crs(crs, WGS84, always_xy=True)
-            degrees[:] = np.transpose(transformer.transform(*points.T[:2], np.nan_to_num(points[:, 2]))[:2])
+            x, y, z = points.T
+            degrees[:] = np.transpose(transformer.transform(x, y, np.nan_to_num(z))[:2])
         finally:
             pyproj.network.set_network_enabled(was_online)
     return np.where(np.isfinite(degrees), degrees, np.nan)

@@ -121,8 +121,10 @@ def _rows_by_group(codes: np.ndarray) -> dict[float, np.ndarray]:
 def _departures(features: Features) -> list[str]:
     """Sentences on the settings that K-means does not take as the other methods do."""
     distance, sentences = features.distance, []
-    if distance.on_globe:
-        sentences.append("It measures straight lines through the globe.")
+    if distance.on_sphere:
+        sentences.append(
+            f"It measures straight lines through the {'globe' if distance.on_globe else 'sphere'}."
+        )
     elif distance.by_direction:
         sentences.append("It measures straight lines between rows that are scaled to a length of 1.")
     elif distance.power != 2:

@@ -34,6 +34,7 @@ _TITLES = {".gpkg": "GeoPackage", ".shp": "shapefile", ".kml": "KML"}
 _KML_START = re.compile(rb"(?s)(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(?:<[?!].*?)?<(?:\w+:)?kml[\s>]")
 # GDAL gives every placemark these fields, which say how Google Earth draws it.
 _KML_LOOKS = {"altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"}
+_NO_ROWS = "The file has no layer with rows. Links, views and pictures in it are not read."
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
@@ -77,6 +78,8 @@ def read_in_this_process(data: bytes, options: ReadOptions) -> RawGrid:
         except InputError:
             raise
         except (*_ZIP_ERRORS, sqlite3.Error, pa.ArrowException) as error:  # GDAL's are RuntimeErrors
+            if "no container element" in str(error):
+                raise InputError(_NO_ROWS) from error
             raise damaged(_TITLES.get(_ending_of(data), "zipped GIS")) from error
 
 
@@ -130,7 +133,7 @@ def _read_layer(files: dict[Path, str], options: ReadOptions) -> RawGrid:
             found.append((stem or "layer" if name == path.stem else name, path, index, kind, size))
     layers = dict(zip(unique_names(name for name, *_ in found), found, strict=True))
     if not any(size for *_, size in found):
-        raise InputError("The file has no layer with rows. Links, views and pictures in it are not read.")
+        raise InputError(_NO_ROWS)
     if options.sheet is not None and options.sheet not in layers:
         raise InputError(f"There is no layer {quoted(options.sheet)}, only {', '.join(map(quoted, layers))}.")
     name = options.sheet or max(layers, key=lambda name: (layers[name][3] is not None, layers[name][4]))

@@ -147,7 +147,7 @@ def _is_geojson(value: Any) -> bool:
 
 
 def _read_geojson(objects: list[dict[str, Any]], crs: Any, options: ReadOptions) -> RawGrid:
-    rows, points, others = [], [], {}
+    rows, points, others = list[dict[str, Any]](), [], {}
     try:
         for feature in (each for one in objects for each in one.get("features", [one])):
             row = feature.get("properties") or {}
@@ -159,16 +159,16 @@ def _read_geojson(objects: list[dict[str, Any]], crs: Any, options: ReadOptions)
             for position in positions or [[]]:
                 rows.append({**row})
                 points.append(position[:3])
-        x, y, z = np.array([[*point, None, None, None][:3] for point in points], float).reshape(-1, 3).T
+        xyz = np.array([[*point, None, None, None][:3] for point in points], float).reshape(-1, 3).T
     except InputError:
         raise
     except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError("The GeoJSON has a feature or a point that is not well formed.") from error
-    if np.isnan(x).all() and not others:
+    if np.isnan(xyz[0]).all() and not others:
         raise InputError("The GeoJSON has no points, lines or polygons.")
     code = re.search(r"EPSG\D+(?:[\d.]+:)?(\d{4,6})\b", str(crs))
     system = system_of_code(int(code[1])) if code else ""
-    axes = axes_of_points(x, y, z, has_x_and_y(system)) if np.isfinite(x).any() else {}
+    axes = axes_of_points(xyz, has_x_and_y(system)) if np.isfinite(xyz[0]).any() else {}
     properties = _table(rows)
     prefix = "geometry " if axes.keys() & set(properties.column_names) else ""
     names = tuple(prefix + axis for axis in axes)

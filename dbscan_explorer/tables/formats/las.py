@@ -55,7 +55,7 @@ def _read(data: bytes) -> tuple[Any, pa.Table]:
     if struct.unpack_from("<I", data, 100)[0] * _SMALLEST_RECORD > len(data):
         raise damaged("LAS")
     with laspy.open(io.BytesIO(data), read_evlrs=False) as file:
-        header, parts = file.header, []
+        header, parts = file.header, list[pa.Table]()
         if header.number_of_evlrs * _SMALLEST_RECORD > len(data):
             raise damaged("LAS")
         if not header.point_count:
@@ -85,7 +85,7 @@ def _rounded(values: np.ndarray, *steps: float) -> np.ndarray:
 
 def _crs(header: Any) -> Any:
     for record in [*header.vlrs, *(header.evlrs or ())]:
-        if crs := hasattr(record, "parse_crs") and getattr(record, "string", "") and crs_of(record.string):
+        if hasattr(record, "parse_crs") and (crs := crs_of(getattr(record, "string", ""))):
             return crs
     with suppress(RuntimeError):  # pyproj does not know the code
         return next((keys.parse_crs() for keys in header.vlrs.get("GeoKeyDirectoryVlr")), None)

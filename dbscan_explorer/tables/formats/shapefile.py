@@ -5,10 +5,12 @@ import os
 import re
 import zipfile
 from collections.abc import Sequence
-from pathlib import Path, PurePath
+from contextlib import suppress
+from pathlib import Path
 
+from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.source import PathOrBytes, load
+from dbscan_explorer.tables.source import PathOrBytes, load, valid_utf8
 
 _NEEDED = {".shp": "the shapes", ".shx": "their index", ".dbf": "the columns"}
 PARTS = (*_NEEDED, ".prj", ".cpg")
@@ -57,17 +59,22 @@ def without_companions(files: Sequence[PathOrBytes]) -> list[PathOrBytes]:
 
 
 def load_whole(source: PathOrBytes) -> bytes:
-    """A file's bytes. The path of a shapefile's part brings the other parts that lie beside it."""
-    data = load(source)
-    if isinstance(source, bytes) or not part_in(data) or Path(source).suffix.lower() not in _NEEDED:
-        return data
-    paths = [Path(source).with_suffix(ending) for part in PARTS for ending in (part.upper(), part)]
-    present = {path.name.lower(): path for path in paths if path.is_file() and path.stat().st_size}
-    return _zipped([(path.name, load(path)) for path in present.values()])
+    """A file's bytes. The path of a shapefile's part, or of its folder, brings all of its parts."""
+    if isinstance(source, bytes):
+        return load(source)
+    path, parts = Path(source), []
+    with suppress(OSError):  # `load` says what is wrong
+        if path.is_dir():
+            parts = [each for each in path.iterdir() if each.suffix.lower() in PARTS]
+        elif path.suffix.lower() in _NEEDED and path.is_file() and part_in(load(path)):
+            parts = [path.with_suffix(ending) for part in PARTS for ending in (part, part.upper())]
+        parts = [each for each in parts if each.is_file() and each.stat().st_size]
+        limits.check_unpacked_size(sum(each.stat().st_size for each in parts))
+    return _zipped([(each.name, load(each)) for each in sorted(parts)]) if parts else load(source)
 
 
 def _zipped(files: list[tuple[str, bytes]]) -> bytes:
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         for name, data in dict(files).items():
-            archive.writestr(zipfile.ZipInfo(f"layer{PurePath(name).suffix}"), data)
+            archive.writestr(zipfile.ZipInfo(valid_utf8(name)), data)
     return packed.getvalue()

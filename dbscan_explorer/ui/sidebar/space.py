@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from dbscan_explorer.defaults.coordinates import sky_position
 from dbscan_explorer.defaults.embeddings import AS_EMBEDDING, numbered_columns
 from dbscan_explorer.defaults.space import FirstSpace, latitude_of
 from dbscan_explorer.errors import InputError
@@ -94,10 +95,11 @@ def space_section(dataset: Dataset, first: FirstSpace, is_searched: bool) -> Non
         small("searched", " ".join(filter(None, [logged if space.logs else "", combined])))
         plain = Choose(columns=space.columns, scaling=space.scaling)
         button("Use the columns as they are", plain, key="plain", type="tertiary", icon=":material/undo:")
+    is_sky = space.distance.on_sky or sky_position(table, space.columns)
     names = {
         name: metric.title
         for name, metric in METRICS.items()
-        if len(space.columns) == 2 or not metric.on_globe
+        if len(space.columns) == 2 or not (metric.on_globe or (metric.on_sky and not is_sky))
     }
     if space.scaling == "tolerance":
         _tolerances(table, space)
@@ -123,7 +125,7 @@ def reasons(first: FirstSpace) -> None:
 def units_section(table: Table, space: Space) -> None:
     """Asks for the units that the file leaves out."""
     stated = dict(space.units)
-    columns = [*(() if space.distance.on_globe else space.columns), *space.limited_columns]
+    columns = [*space.columns[len(space.position) :], *space.limited_columns]
     columns += [row_filter.column for row_filter in space.filters if row_filter.values is None]
     columns = [
         c
