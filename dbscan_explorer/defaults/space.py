@@ -138,6 +138,7 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         metric = ON_GLOBE if on_sphere else "chebyshev" if scaling == "tolerance" else "euclidean"
     if METRICS[metric].on_globe and len(columns) == 2:
         columns = place = _latitude_first(table, columns, choices)
+        notes += ["The haversine distance is for the Earth. For the sky, choose the angular."] if sky else []
     if METRICS[metric].on_sky:
         columns = list(dict.fromkeys([*sky, *columns]))
         if scaling is None and len(columns) == 2:

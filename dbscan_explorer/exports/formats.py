@@ -15,7 +15,7 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
-from dbscan_explorer.summary.geometry import TOWNS_CREDIT
+from dbscan_explorer.summary.geometry import TOWNS_CREDIT, credited
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.tables.zones import with_offsets_spelled
@@ -174,7 +174,7 @@ def export_table(frame: pd.DataFrame, format_name: str) -> bytes:
     """
     if format_name not in ROW_WRITERS:
         raise InputError("A table is written as .csv, .xlsx or .parquet.")
-    return ROW_WRITERS[format_name](as_table(frame), {})
+    return ROW_WRITERS[format_name](as_table(credited(frame)), {})
 
 
 def as_table(frame: pd.DataFrame) -> tables.Table:

@@ -31,7 +31,7 @@ def convex_size(points: np.ndarray) -> float:
         with suppress(QhullError):  # it is flat
             hull = ConvexHull(moved / scale)
             if hull.volume > hull.area * _rounding(points) / scale:
-                return hull.volume * scale ** points.shape[1]
+                return float(f"{hull.volume * scale ** points.shape[1]:.14g}")
     return 0.0
 
 

@@ -9,8 +9,8 @@ WORDS = found.words(
     "tests/tables/test_field_files.py",
     *(f"dbscan_explorer/tables/formats/{name}.py" for name in _MODULES),
 )
-# Libraries parse the first two, and delimited text has a target of its own.
-_OURS = FORMATS[2:-1]
+# Libraries parse the first four, and delimited text has a target of its own.
+_OURS = FORMATS[4:-1]
 
 
 def seeds() -> list[bytes]:

@@ -39,6 +39,14 @@ SETTINGS = {
     "columns": ({"columns": "a,b,hour"}, {"columns": ("a", "b", "hour")}),
     "scale": ({"scale": "robust"}, {"scaling": "robust"}),
     "metric": ({"metric": "manhattan"}, {"metric": "manhattan"}),
+    "sky": (
+        {"columns": "b,a", "metric": "angular", "reduce": "none"},
+        {"columns": ("b", "a"), "metric": "angular", "reduction": "none"},
+    ),
+    "motions": (
+        {"columns": "b,a,c", "metric": "angular"},
+        {"columns": ("b", "a", "c"), "metric": "angular"},
+    ),
     "tolerance": (
         {"tolerance": ["a=1.5", "b=20"]},
         {"columns": ("a", "b"), "scaling": "tolerance", "tolerances": (("a", 1.5), ("b", 20.0))},
@@ -75,6 +83,7 @@ SETTINGS = {
     ),
     "leaf": ({"method": "hdbscan", "selection": "leaf"}, {"method": "hdbscan", "selection": "leaf"}),
 }
+_FOR_MAPS = ("geojson", "gpkg")
 _BAD = {"problem", "fault", "differing", "refusal"}
 _OWN_DATA = next(at for at, (_, scene) in enumerate(SCREENS) if scene.source is None)
 
@@ -163,7 +172,7 @@ def test_a_pair_of_settings_gives_the_same_counts_everywhere(names):
 
     labels = dict(zip(all_rows(result.features).rows, result.all_labels.labels, strict=True))
     assert [labels[row] for row in result.features.rows] == found.labels.tolist()
-    files = {name: export(result, name, scores=name == "csv") for name in FORMATS if name != "geojson"}
+    files = {name: export(result, name, scores=name == "csv") for name in FORMATS if name not in _FOR_MAPS}
     for name, read in {"csv": pd.read_csv, "xlsx": read_xlsx, "parquet": pd.read_parquet}.items():
         assert read(io.BytesIO(files[name]))["cluster"].dropna().to_dict() == labels
     assert re.search(f"{found.n_clusters} (cluster|part|stop)", files["html"].decode())

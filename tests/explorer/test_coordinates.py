@@ -85,7 +85,8 @@ def test_a_catalogue_of_the_sky_opens_on_its_positions(pair):
     table = measured(["ra_error", ascension, declination, "dec_error", "bmag", "redshift"])
     first = first_space(table)
     assert (first.space.columns, first.space.scaling) == ((ascension, declination), "none")
-    assert "taken as flat" in first.notes[-1]
+    assert first.space.metric == "angular"
+    assert "taken as flat" in first_space(table, tolerances={ascension: 1, declination: 2}).notes[-1]
     assert first_space(table, metric="haversine").space.columns == (declination, ascension)
 
 

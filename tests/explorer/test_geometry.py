@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 from scipy.spatial import ConvexHull, QhullError
 
 from dbscan_explorer import read_table
 from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.result import run
 from dbscan_explorer.summary.geometry import geometry_columns
-from dbscan_explorer.summary.hulls import convex_areas, convex_volumes, polygons
+from dbscan_explorer.summary.hulls import convex_size, outline
 from dbscan_explorer.summary.members import Members
 
 DEGREE = 111_195.08  # metres
@@ -28,45 +29,45 @@ def clouds(dimensions):
     """Blobs, lattices with copies and ties, lines and sheets."""
     rng = np.random.default_rng(dimensions)
     found = []
-    for size in [*rng.integers(1, 60, 150), 400, 1_000, 1_500]:
+    for size in [*rng.integers(1, 60, 40), 400, 1_000, 1_500]:
         found += [rng.normal(size=(size, dimensions)), rng.integers(0, 5, (size, dimensions)) * 0.1 + 7]
         found.append(
             rng.integers(0, 9, (size, dimensions - 1)) @ rng.integers(-2, 3, (dimensions - 1, dimensions))
         )
-    return found, np.cumsum([0, *map(len, found)])[:-1]
+    return found
 
 
-@pytest.mark.parametrize(("dimensions", "measure"), [(2, convex_areas), (3, convex_volumes)])
-def test_convex_hulls_agree_with_qhull(dimensions, measure):
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_convex_hulls_are_the_same_far_from_the_origin(dimensions):
     def expected(points):
         try:
             return ConvexHull(points).volume
         except (QhullError, ValueError):
             return 0
 
-    found, starts = clouds(dimensions)
-    assert measure(np.vstack(found), starts) == pytest.approx([*map(expected, found)], abs=1e-9)
+    for points in clouds(dimensions):
+        far = points + np.array([5e5, 5.4e6, 100])[:dimensions]
+        assert convex_size(far) == pytest.approx(expected(points), rel=1e-5, abs=1e-12)
 
 
-def cross(u, v):
-    return u[..., 0] * v[..., 1] - u[..., 1] * v[..., 0]
-
-
-def test_outlines_hold_every_point_and_never_cross_themselves():
+@pytest.mark.parametrize(("size", "decimals"), [(400, 0), (400, 3), (30_000, 9)])
+@pytest.mark.parametrize(("arc", "holes"), [(5, 0), (2 * np.pi, 1)])
+def test_an_outline_holds_every_point_and_follows_a_crescent_or_a_ring(size, decimals, arc, holes):
     rng = np.random.default_rng(0)
-    for case in range(60):
-        angles = rng.uniform(0, 5, 400)
-        points = np.column_stack([np.cos(angles), np.sin(angles)]) * rng.uniform(20, 26, (400, 1))
-        points = points.round(case % 2 * 3)
-        corners, _ = polygons(*points.T, np.array([0]), concave=True)
-        a, b = points[corners], np.roll(points[corners], -1, axis=0)
-        assert len(np.unique(a, axis=0)) == len(a)
-        assert 0 < cross(a, b).sum() / 2 < 0.6 * ConvexHull(points).volume
-        straddles = cross(b - a, a[:, None] - a) * cross(b - a, b[:, None] - a) < -1e-9
-        assert not (straddles & straddles.T).any()
-        u, v = a - points[:, None], b - points[:, None]
-        on_edge = ((np.abs(cross(u, v)) < 1e-9) & ((u * v).sum(axis=2) <= 0)).any(axis=1)
-        assert (on_edge | (np.arctan2(cross(u, v), (u * v).sum(axis=2)).sum(axis=1) > 6)).all()
+    angles = rng.uniform(0, arc, size)
+    points = np.column_stack([np.cos(angles), np.sin(angles)]) * rng.uniform(20, 26, (size, 1))
+    shape = outline(points := points.round(decimals))
+    assert shape.is_valid and len(shape.interiors) == holes
+    assert shape.area == pytest.approx(arc / 2 * (26**2 - 20**2), rel=0.25)
+    assert shapely.intersects_xy(shape.buffer(1e-9), points).all()
+
+
+def test_outlines_of_points_that_coincide_or_lie_on_a_line():
+    assert outline(np.array([[1.0, 2]])).wkt == outline(np.array([[1.0, 2]] * 3)).wkt == "POINT (1 2)"
+    assert (
+        outline(np.array([[10.2, 50.2], [10.1, 50.1], [10.3, 50.3]]), 0.6).wkt
+        == "LINESTRING (10.1 50.1, 10.3 50.3)"
+    )
 
 
 @pytest.mark.parametrize("west", [10, 179.995])

@@ -45,6 +45,8 @@ SPACES = {
     "log": ("xy", 0.1, {"scaling": "log", "metric": "manhattan"}),
     "cosine": ("xy", 0.0002, {"metric": "cosine"}),
     "sphere": ("xy", 60_000, {"metric": "haversine", "weights": "w"}),
+    "sky": ("xy", 0.55, {"metric": "angular"}),
+    "sky within": ("xy", 0.55, {"metric": "angular", "by": ("site",)}),
     "times": (["at", "y"], 1, {"scaling": "tolerance", "tolerances": (300.0, 0.5), "metric": "chebyshev"}),
     "no fix": ("xy", 60_000, {"metric": "haversine", "skip_origin": True}),
     "sample": ("xy", 0.9, {"every": 2}),

@@ -113,16 +113,23 @@ def test_geojson_points():
     table = read_table(
         geojson(("Point", [10, 50]), ("LineString", [[0, 0], [1, 1]]), None, ("MultiPoint", [[1, 2], [3, 4]]))
     )
-    assert to_csv(table, {}) == b"n,latitude,longitude\n0,50,10\n1,,\n2,,\n3,2,1\n3,4,3\n"
-    assert table.places == (Place("latitude", "longitude"),)
-    assert "2 features with no point" in table.summary
+    assert to_csv(table, {}).decode().splitlines() == [
+        "n,latitude,longitude,geometry",
+        "0,50,10,POINT (10 50)",
+        '1,,,"LINESTRING (0 0, 1 1)"',
+        "2,,,",
+        "3,2,1,POINT (1 2)",
+        "3,4,3,POINT (3 4)",
+    ]
+    assert table.places[0] == Place("centroid latitude", "centroid longitude")
+    np.testing.assert_array_equal(table.frame["centroid latitude"], [50, 0.5, np.nan, 2, 4])
 
 
 def test_projected_geojson_has_x_and_y():
     crs = {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::27700"}}
-    for data in (geojson(("Point", [10, 50]), crs=crs), geojson(("Point", [500_000, 6e6]))):
-        table = read_table(data)
-        assert (table.coordinates, table.places) == (("x", "y"), ())
+    known, unknown = (read_table(geojson(("Point", [530_000, 180_000]), **own)) for own in ({"crs": crs}, {}))
+    assert (known.coordinates, unknown.coordinates, unknown.places) == (("x", "y"), ("x", "y"), ())
+    assert known.frame.loc[0, ["latitude", "longitude"]].tolist() == pytest.approx([51.504, -0.128], abs=1e-3)
 
 
 def test_gpx():
@@ -342,8 +349,7 @@ REFUSED = [
     (b"<gpx>" + b"<a>" * 40, "nested deeper"),
     (b'{"a": 1}\n{"a": ', "line 2"),
     (b"[]", "no rows"),
-    (geojson(("Polygon", [])), "no points"),
-    (b'{"type": "LineString", "coordinates": [[1, 2], [3, 4]]}', "no points"),
+    (geojson(None), "no points"),
     (geojson(("Point", ["a", "b"])), "not well formed"),
     (b'<!DOCTYPE gpx [<!ENTITY a "b">]><gpx><wpt lat="1" lon="2"><name>&a;</name></wpt></gpx>', "entities"),
     (GPX[:-20], "cut off"),

@@ -102,8 +102,8 @@ def test_a_sign_holds_for_the_minutes_of_zero_degrees():
     np.testing.assert_array_equal(frame, [[-0.5, -0.5], [10.5, 1.5], [np.nan, np.nan]])
 
 
-@pytest.mark.parametrize("cell", ["POINT (583960.5 4507523)", "SRID=3857;POINT (10 20)"])
-def test_projected_points(cell):
+@pytest.mark.parametrize("cell", ["POINT (583960.5 4507523)", "SRID=999999;POINT (10 20)"])
+def test_projected_points_in_no_known_system(cell):
     table = read_table(csv(n=1, geom=cell))
     assert (list(table.frame), table.coordinates, table.places) == (["n", "geom", "x", "y"], ("x", "y"), ())
 

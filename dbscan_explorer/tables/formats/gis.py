@@ -152,17 +152,13 @@ def _rows(path: Path, layer: int, kind: str | None, encoding: str | None) -> tup
     """The layer with its shapes last, and its system."""
     import pyogrio
 
-    batches, size = [], 0
-    encoding = encoding if path.suffix == ".shp" else None
-    with pyogrio.open_arrow(path, layer, encoding, read_geometry=False, use_pyarrow=True) as (about, reader):
-        for batch in reader:
-            limits.check_unpacked_size(size := size + batch.nbytes)
-            batches.append(batch)
-        table = pa.Table.from_batches(batches, reader.schema)
-    try:
-        table.validate(full=True)
-    except pa.ArrowInvalid as error:
-        raise InputError("The text is not in the encoding that the file states. Set the encoding.") from error
+    # Old shapefiles state no encoding, and are mostly in that of Windows.
+    for each in [None] if path.suffix != ".shp" else [encoding] if encoding else [None, "cp1252"]:
+        with suppress(UnicodeError, pa.ArrowInvalid):
+            table, system = _columns(path, layer, each)
+            break
+    else:
+        raise InputError("The text cannot be read in this encoding. Set another.")
     if path.suffix == ".kml":
         filled = (name for name in table.column_names if table[name].null_count < len(table))
         table = table.select([name for name in filled if name not in _KML_LOOKS])
@@ -170,4 +166,16 @@ def _rows(path: Path, layer: int, kind: str | None, encoding: str | None) -> tup
         shapes = pa.array(pyogrio.raw.read(path, layer, columns=[])[2], pa.binary())  # curves become lines
         names = [*table.column_names, free_name("geometry", {*table.column_names})]
         table = pa.table([*table.columns, shapes], names=names)
-    return table, about["crs"] or ""
+    return table, system
+
+
+def _columns(path: Path, layer: int, encoding: str | None) -> tuple[pa.Table, str]:
+    import pyogrio
+
+    batches, size = [], 0
+    with pyogrio.open_arrow(path, layer, encoding, read_geometry=False, use_pyarrow=True) as (about, reader):
+        for batch in reader:
+            limits.check_unpacked_size(size := size + batch.nbytes)
+            batch.validate(full=True)
+            batches.append(batch)
+        return pa.Table.from_batches(batches, reader.schema), about["crs"] or ""

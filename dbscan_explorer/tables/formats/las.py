@@ -41,11 +41,13 @@ def read_in_this_process(data: bytes, options: ReadOptions) -> RawGrid:
         raise
     except BaseException as error:  # a panic in lazrs's Rust is no Exception
         raise damaged("LAS") from error
-    grid, crs = typed_grid(table, options, "LAS"), _crs(header)
+    crs = _crs(header)
+    # GPS counts from another day than Unix does. In "s", or with no unit, its time would be read as a date.
+    units = {"gps_time": "seconds"} | (_units(header, crs) if crs and not crs.is_geographic else {})
+    grid = typed_grid(table, options, "LAS", units=[units.get(name, "") for name in table.column_names])
     if crs and crs.is_geographic:
         return replace(grid, place_columns=("y", "x"))
-    units = _units(header, crs) if crs else []
-    return replace(grid, coordinates=("x", "y", "z"), units=units + [""] * (table.num_columns - len(units)))
+    return replace(grid, coordinates=("x", "y", "z"))
 
 
 def _read(data: bytes) -> tuple[Any, pa.Table]:
@@ -92,10 +94,10 @@ def _crs(header: Any) -> Any:
     return None
 
 
-def _units(header: Any, crs: Any) -> list[str]:
-    """Of x, y and z. Heights are in the unit of the others, unless the file states their own."""
+def _units(header: Any, crs: Any) -> dict[str, str]:
+    """Heights are in the unit of x and y, unless the file states their own."""
     across, up = (_UNITS.get(crs.axis_info[axis].unit_name.lower(), "") for axis in (0, -1))
     keys = {
         key.id: key.value_offset for each in header.vlrs.get("GeoKeyDirectoryVlr") for key in each.geo_keys
     }
-    return [across, across, _HEIGHT_UNITS.get(keys.get(_HEIGHT_KEY, 0), up)]
+    return {"x": across, "y": across, "z": _HEIGHT_UNITS.get(keys.get(_HEIGHT_KEY, 0), up)}

@@ -13,6 +13,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import SELECT_NOTHING, Action, ScrollTo, SetView, Several
 from dbscan_explorer.state.dataset import Dataset
+from dbscan_explorer.summary.geometry import TOWNS_CREDIT
 from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, SUMS, Tables, kinds_for
 from dbscan_explorer.summary.profiles import summable_columns
 from dbscan_explorer.ui.components.waiting import preparing_frame
@@ -88,7 +89,9 @@ def _tables(tab: Session, tables: Tables) -> None:
     (result, kind, _), rows, selected = tables.subject, tables.main.rows, tab.state.dataset.view.selected
     cluster = selected.cluster_in(result.clustering) if selected else None
     setting = result.method.describe(result.features.table, result.features.space, " and ")
-    small("listing", f"At {setting}: {tables.main.caption}")
+    names_towns = result.features.distance.on_globe and {"place", "near"} & {*rows.column_names}
+    credit = f" {TOWNS_CREDIT}" if names_towns else ""
+    small("listing", f"At {setting}: {tables.main.caption}{credit}")
     if not rows.num_rows:
         return
     if kind != CLUSTERS:
