@@ -15,7 +15,7 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
-from dbscan_explorer.summary.geometry import TOWNS_CREDIT, credited
+from dbscan_explorer.summary.geometry import credited
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.tables.zones import with_offsets_spelled
@@ -144,7 +144,6 @@ def write_rows(table: tables.Table, added: dict[str, pa.Array], format_name: str
 
 def _further_sheets(result: Result, names: RowNames | None) -> dict[str, tables.Table]:
     settings = {"file": result.features.table.name, **settings_of(result), "result": counts_sentence(result)}
-    settings |= {"credit": TOWNS_CREDIT} if result.recipe.space.distance.on_globe else {}
     frames = {
         "Clusters": cluster_table(result, names),
         **({"Places": place_table(result)} if result.method.on_tracks else {}),
@@ -174,11 +173,12 @@ def export_table(frame: pd.DataFrame, format_name: str) -> bytes:
     """
     if format_name not in ROW_WRITERS:
         raise InputError("A table is written as .csv, .xlsx or .parquet.")
-    return ROW_WRITERS[format_name](as_table(credited(frame)), {})
+    return ROW_WRITERS[format_name](as_table(frame), {})
 
 
 def as_table(frame: pd.DataFrame) -> tables.Table:
     """A Table with only `cells`, so that the writers take the values as they are. It may have no rows."""
+    frame = credited(frame)
     cells = pa.table(
         [pa.array(with_offsets_spelled(column)) for _, column in frame.items()], names=[*map(str, frame)]
     )

@@ -70,7 +70,7 @@ def coordinate_names(latitudes: np.ndarray, longitudes: np.ndarray) -> list[str]
 
 
 def credited(table: pd.DataFrame) -> pd.DataFrame:
-    """A table of clusters or places for a file of its own, with a column of credit if it names towns."""
+    """A table of clusters or places for a file, with a column of credit if it names towns."""
     names_towns = {"place", "radius (m)"} <= {*table} or {"near", "visits"} <= {*table}
     return table.assign(credit=TOWNS_CREDIT) if names_towns else table
 
