@@ -145,7 +145,7 @@ METRICS = {
         ),
     ),
     # Beside other columns or scaled, a position becomes a point in 3-D: see `features.scaling.SkyScaler`.
-    "angular": Metric("Angular (right ascension, declination)", on_sky=True, core="euclidean"),
+    "angular": Metric("Angular (RA, Dec)", on_sky=True, core="euclidean"),
 }
 ON_GLOBE = "haversine"  # the distance for latitude and longitude
 ON_SKY = "angular"

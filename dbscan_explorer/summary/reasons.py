@@ -49,6 +49,7 @@ def oddities(features: Features, points: np.ndarray) -> list[Oddity | None]:
     values, is_usual = scorer.points_of(every), own <= min(ODD, np.quantile(own, _USUAL_SHARE))
     if not features.space.scored and features.space.distance.by_direction:
         values = values / np.abs(values).sum(axis=1, keepdims=True)
+    values = values[:, : len(columns)]  # a position in the sky adds a last axis, which is no column
     groups = every.groups.codes if every.groups else np.zeros(len(values), int)
 
     @cache

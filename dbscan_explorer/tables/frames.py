@@ -88,6 +88,10 @@ def _column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     column = column.sparse.to_dense() if isinstance(column.dtype, pd.SparseDtype) else column.copy()
     if isinstance(column.dtype, np.dtype) and not column.dtype.isnative:  # as FITS files give them
         column = column.astype(column.dtype.newbyteorder("="))
+    if column.dtype.name == "geometry":
+        import shapely  # GeoPandas has loaded it
+
+        return pa.array(shapely.to_wkb(column.to_numpy()), pa.binary())
     if _has_spans(column):
         return _as_words(column)
     with suppress(pa.ArrowException, OverflowError, TypeError, ValueError):

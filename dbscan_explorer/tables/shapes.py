@@ -14,7 +14,11 @@ from dbscan_explorer.tables.typed import is_text
 _SRID = r"(?i)^SRID=(?P<code>\d{1,6});"
 _WKT = r"(?is)(?:SRID=\d+;)?\s*(?:MULTI)?(?:POINT|LINESTRING|POLYGON|GEOMETRYCOLLECTION)[\sZM]*(?:\(|EMPTY).*"
 _HEX = "(?:01[0-9A-Fa-f]{4}00|00[0-9A-Fa-f]{2}00[0-9A-Fa-f]{2})[0-9A-Fa-f]{34,}"
-_GEOJSON = r"""(?s)\{.*["']coordinates["']\s*:.*"""
+_GEOJSON = r"""(?s)\{.*["']coordinates["']\s*:\s*[\[(].*"""
+_GEOJSON_PARTS = (
+    r"""["'](?P<type>(?:Multi)?(?:Point|LineString|Polygon))["']""",
+    r"""["']coordinates["']\s*:\s*(?P<corners>[\[(][-+\d.eE,\s\[\]()]*[\])])""",
+)
 _CELLS_A_BATCH = 2**16
 # GEOS crashes on collections that are nested many thousands deep. A cell this short holds under a thousand.
 _SAFE_BYTES = 2**13
@@ -68,15 +72,17 @@ def _read(cells: pa.Array) -> Shapes:
 def _from_text(text: pa.Array) -> np.ndarray:
     import shapely
 
-    # Some programs put a comma between a point's numbers, and Python writes a dict with ' and tuples.
+    # Some programs put a comma between a point's numbers, and Python writes GeoJSON with ' and tuples.
     wkt = pc.replace_substring_regex(text, r"(?i)^(\s*POINT[\sZM]*\([^,]*),", r"\1 ")
     shapes = _parsed(shapely.from_wkt, wkt, matches(text, _WKT))
     is_hex, is_json = matches(text, _HEX), matches(text, _GEOJSON)
     shapes[is_hex] = _parsed(shapely.from_wkb, text.filter(is_hex))
     records = text.filter(is_json)
-    for python, json in {"'": '"', "(": "[", ")": "]", "None": "null"}.items():
-        records = pc.replace_substring(records, python, json)
-    shapes[is_json] = _parsed(shapely.from_geojson, records)
+    kind, corners = (pc.extract_regex(records, part).flatten()[0] for part in _GEOJSON_PARTS)
+    corners = pc.replace_substring(pc.replace_substring(corners, "(", "["), ")", "]")
+    plain = pc.binary_join_element_wise('{"type": "', kind, '", "coordinates": ', corners, "}", "")
+    is_collection = pc.match_substring(records, '"GeometryCollection"')
+    shapes[is_json] = _parsed(shapely.from_geojson, pc.if_else(is_collection, records, plain))
     return shapes
 
 

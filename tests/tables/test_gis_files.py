@@ -140,6 +140,20 @@ def test_polygons_go_by_their_centroids_also_across_the_180th_meridian(tmp_path)
     np.testing.assert_array_equal(frame[["longitude", "latitude"]], [[180, 1], [np.nan] * 2, [1, 0]])
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "POINT(4, 3)",
+        "{'coordinates': (4, 3), 'type': 'Point', 'is_exact': True}",
+        """{"properties": {"name": "Ann's"}, "geometry": {"type": "Point", "coordinates": [4, 3]}}""",
+        '{"coordinates": {"lat": 3, "lng": 4}}',
+        '{"type": "LineString", "coordinates": [[3, 3], [5, 3]]}',
+    ],
+)
+def test_loosely_written_shapes(cell):
+    assert read_table(cells([cell])).frame[["latitude", "longitude"]].to_numpy().tolist() == [[3, 4]]
+
+
 @pytest.fixture
 def listener():
     """An address on this machine, and the requests that reach it."""
