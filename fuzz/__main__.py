@@ -3,11 +3,13 @@
 import argparse
 import importlib
 import logging
+import operator
 import os
 import pkgutil
 import subprocess
 import sys
 import traceback
+from collections.abc import Callable
 from functools import partial
 
 import atheris
@@ -17,6 +19,8 @@ from fuzz import mutation, seeds, targets
 _MOST_MEGABYTES = 2048
 _SECONDS_AN_INPUT = 60  # on the clock, so it must allow for a busy machine
 _NAMES = [module.name for module in pkgutil.iter_modules(targets.__path__)]
+_COMPARISONS = operator.lt, operator.le, operator.eq, operator.ne, operator.gt, operator.ge  # CPython's order
+_TRACED_TYPES = {int, str, bytes}
 
 
 class Faults(logging.Handler):
@@ -46,6 +50,13 @@ def _with_kernels() -> list[str]:
     return [name.removesuffix(".__init__") for name in names]
 
 
+def _compare(trace: Callable[..., bool], left: object, right: object, kind: int, *place: object) -> object:
+    """Atheris never frees the result of a comparison that it traces, and that of arrays is a whole array."""
+    if type(left) in _TRACED_TYPES and type(right) in _TRACED_TYPES:
+        return trace(left, right, kind, *place)
+    return _COMPARISONS[kind](left, right)
+
+
 def fuzz(name: str, seconds: int) -> None:
     """Does not return: libFuzzer ends the process."""
     os.environ["DBSCAN_EXPLORER_MEMORY_GB"] = "0.5"  # by default the app may keep far more than the cap
@@ -61,6 +72,8 @@ def fuzz(name: str, seconds: int) -> None:
     (work / "words").write_text("".join(f'"{word}"\n' for word in escaped))
 
     def run(data: bytes) -> None:
+        if not isinstance(atheris._trace_cmp, partial):  # atheris sets it when the fuzzing begins
+            atheris._trace_cmp = partial(_compare, atheris._trace_cmp)
         faults.data = data
         try:
             target.run(data)

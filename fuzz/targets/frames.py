@@ -13,9 +13,11 @@ from dbscan_explorer.ui.live.panel import Panel
 from dbscan_explorer.ui.pages.explore.live_chart import live_chart
 from dbscan_explorer.ui.pages.learn.lesson_panel import lesson_view
 from dbscan_explorer.ui.pages.tune.tune_panel import tune_view
+from dbscan_explorer.ui.server.lifecycle import share_freed_memory
 from dbscan_explorer.ui.session import Session
 from fuzz import seeds as found
 
+share_freed_memory()  # as the server does
 WORDS = found.words("dbscan_explorer/ui/live/messages.py", "tests/explorer/test_units.py")
 _MOONS = "shape=moons&size=60&eps=1&min_points=4"
 # By the token that a frame names it with: a panel's page, view and link.

@@ -1,4 +1,6 @@
+import platform
 import socket
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -12,6 +14,7 @@ from websockets.sync.client import connect
 from dbscan_explorer import explore
 from dbscan_explorer.cli.serve import app_parser, serve, server_options
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.home import HOME
 from dbscan_explorer.ui.server import access, addresses
 from dbscan_explorer.ui.server.launch import launch, new_key, new_ticket
 
@@ -124,3 +127,21 @@ def test_colab_shows_the_app_through_its_own_proxy(monkeypatch):
                 assert socket.ping().wait(60)
             with pytest.raises(InvalidStatus, match="403"):
                 connect(f"ws://127.0.0.1:{port}/{path}", **proxy)
+
+
+THREADS_ALLOCATE = """
+import ctypes, threading
+from dbscan_explorer.ui.server.lifecycle import share_freed_memory
+
+share_freed_memory()
+thread = threading.Thread(target=bytearray, args=(10_000,))
+thread.start()
+thread.join()
+ctypes.CDLL(None).malloc_stats()
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc has a heap for each thread")
+def test_threads_share_one_heap():
+    done = subprocess.run([sys.executable, "-c", THREADS_ALLOCATE], capture_output=True, text=True, cwd=HOME)
+    assert done.stderr.count("Arena ") == 1

@@ -1,7 +1,9 @@
 """The web server around the pages: what happens once, when it starts."""
 
 import asyncio
+import ctypes
 import os
+import sys
 import threading
 import webbrowser
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -23,6 +25,7 @@ from dbscan_explorer.ui.server.launch import launch, new_ticket
 
 _POLL_SECONDS = 0.05
 _OPEN_FILES = 10_240  # the most that macOS grants
+_M_ARENA_MAX = -8  # from glibc's malloc.h
 
 
 def run(options: Mapping[str, object]) -> None:
@@ -85,6 +88,13 @@ def _allow_more_open_files() -> None:
             )
 
 
+def share_freed_memory() -> None:
+    """Gives all threads one heap. In glibc's heap for each thread, freed memory piles up past the budget."""
+    if sys.platform == "linux" and "MALLOC_ARENA_MAX" not in os.environ:
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
 def _uncompressed_on_this_machine(app: ASGIApp) -> ASGIApp:
     """Turns compression off on loopback, where it gains nothing and slows a large download severalfold."""
 
@@ -104,6 +114,7 @@ async def lifespan(warm_up: Callable[[], None], _: st.App) -> AsyncIterator[None
     PagesManager.uses_pages_directory = False
     # Arrow's own allocator keeps the memory that finished threads have freed. The system's gives it back.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    share_freed_memory()
     _allow_more_open_files()
     launch.loop = asyncio.get_running_loop()
     threading.Thread(target=warm_up, daemon=True).start()
