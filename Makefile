@@ -3,8 +3,10 @@ BIN := .venv/bin
 TSC := .venv/node_modules/.bin/tsc
 AXE := .venv/node_modules/axe-core
 UV := $(BIN)/uv
+WINDOWS := .venv/windows
+WINDOWS_TESTS := tests/core dbscan_explorer/api $(addprefix tests/explorer/test_,api.py child_process.py cli.py serve.py)
 
-.PHONY: run test test-r test-lowest test-newest fuzz benchmarks
+.PHONY: run test test-r test-lowest test-newest test-windows fuzz benchmarks
 
 run: .venv/has-app
 	$(BIN)/dbscan-explorer $(ARGS)
@@ -32,6 +34,22 @@ test-lowest test-newest: $(UV)
 	$(UV) pip compile --quiet --python .venv/$@ --resolution $(RESOLUTION) requirements.txt -o .venv/$@/pins.txt
 	$(UV) pip install --quiet --python .venv/$@ --constraint .venv/$@/pins.txt -e ".[test]"
 	.venv/$@/bin/pytest --ignore tests/browser $(ARGS)
+
+# The Windows builds of Python and of every dependency, under Wine. Needs micromamba, and Debian's wine and wine64.
+test-windows: .venv/has-test $(WINDOWS)/has-packages
+	scripts/wine_python.sh $(WINDOWS) -m pytest $(or $(ARGS),$(WINDOWS_TESTS))
+	WINDOWS_PYTHON="scripts/wine_python.sh $(WINDOWS)" $(BIN)/pytest tests/browser/test_windows.py
+
+# Python's platform module can do without WMI, which fails under Wine.
+$(WINDOWS)/python.exe:
+	CONDA_OVERRIDE_WIN=10 micromamba create --quiet --yes --prefix $(abspath $(WINDOWS)) --platform win-64 \
+		--channel conda-forge python=3.12 ucrt
+	rm $(WINDOWS)/DLLs/_wmi.pyd
+
+$(WINDOWS)/has-packages: requirements.txt | $(WINDOWS)/python.exe $(UV)
+	$(UV) pip install --quiet --target $(WINDOWS)/Lib/site-packages --python-platform windows --python-version 3.12 \
+		--only-binary :all: --requirements requirements.txt pytest openpyxl websockets
+	touch $@
 
 # Ten minutes for each parser.
 fuzz: .venv/has-test .venv/has-fuzz
