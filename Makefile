@@ -36,8 +36,9 @@ test-lowest test-newest: $(UV)
 	.venv/$@/bin/pytest --ignore tests/browser $(ARGS)
 
 # The Windows builds of Python and of every dependency, under Wine. Needs micromamba, and Debian's wine and wine64.
+# Tests that read workbooks are left out, since python-calamine needs a library that Wine 8 lacks.
 test-windows: .venv/has-test $(WINDOWS)/has-packages
-	scripts/wine_python.sh $(WINDOWS) -m pytest $(or $(ARGS),$(WINDOWS_TESTS))
+	scripts/wine_python.sh $(WINDOWS) -m pytest -k "not workbook and not xlsx" $(or $(ARGS),$(WINDOWS_TESTS))
 	WINDOWS_PYTHON="scripts/wine_python.sh $(WINDOWS)" $(BIN)/pytest tests/browser/test_windows.py
 
 # Python's platform module can do without WMI, which fails under Wine.

@@ -1,6 +1,7 @@
 """The command line's process: its standard streams, signals and a quick start."""
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -20,6 +21,7 @@ from dbscan_explorer.limits import MAX_FILE_BYTES
 
 STANDARD_STREAM = Path("-")
 _STOP_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 _QUIET_SECONDS = 1.0  # a shorter job shows no progress
 
 
@@ -75,7 +77,7 @@ def print_bytes(data: bytes) -> None:
         sys.stdout.flush()
     except OSError as error:
         _discard(sys.stdout)
-        if not isinstance(error, BrokenPipeError):  # a reader such as `head` may stop early
+        if error.errno not in _CLOSED_PIPE:  # a reader such as `head` may stop early
             raise InputError(f"The output cannot be written: {error.strerror}.") from error
 
 

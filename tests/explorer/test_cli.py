@@ -316,6 +316,7 @@ def test_standard_input_is_clustered_without_the_slow_libraries():
 def test_a_closed_pipe_ends_quietly():
     process = start("read", "-")
     process.stdout.close()
+    process.stdout = None  # on Windows, communicate would still read it
     _, err = process.communicate(b"x\n1\n2\n")
     assert process.returncode == 0 and b"rror" not in err
 
