@@ -230,7 +230,8 @@ def cluster_tags(
         for text in (full, str(cluster)):
             if place := _free_place(canvas, pixels[own], text, taken, foreign):
                 tagged.append(own[place[0]])
-                texts.append(plain(text))
+                # A space keeps the first or last letter off the point.
+                texts.append(plain(f" {text} " if name and "middle" in place[1] else text))
                 sides.append(place[1])
                 colours.append(paint.colour_of(points[middle]) if paint and name else theme.text)
                 break

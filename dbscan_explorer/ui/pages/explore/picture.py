@@ -193,7 +193,8 @@ class Picture:
         """Explains a clicked point. Without one, it says what to do."""
         if self.explanation:
             hidden = self.features.reduction or len(self.projection.columns) < self.features.values.shape[1]
-            lit = " Its neighbours are lit." if hidden and self.explanation.eps else ""
+            has_neighbours = self.explanation.eps and len(self.explanation.neighbours)
+            lit = " Its neighbours are lit." if hidden and has_neighbours else ""
             return ui.text("note", self.explanation.sentence + lit, "explanation")
         zoom = "Scroll or pinch to zoom." if self.on_map else "Drag to zoom, and double-click to zoom out."
         method = self.context.analysis.method
