@@ -24,7 +24,7 @@ DOCS = Path(__file__).parent
 # A guide's picture, its example, and words that show once that example's clusters are described.
 GUIDES = {
     "segments": ("customers", "high income"),
-    "stops": ("vans", "Lyon"),
+    "stops": ("vans", "minutes"),
     "topics": ("messages", "ε"),
     "faults": ("pump", "high"),
     "biologist": ("localisations", "cell "),

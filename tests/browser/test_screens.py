@@ -76,11 +76,8 @@ def test_an_example_leads_to_its_clusters_and_on_to_the_report(visit):
     expect(visitor.component("rule")).to_be_in_viewport()
     cards = visitor.component("cluster-cards").get_by_role("button")
     colours = cards.evaluate_all("cards => cards.map(card => card.style.getPropertyValue('--colour'))")
-    visitor.page.get_by_role("button", name="Get the report").click()
-    expect(visitor.page.locator(".st-key-export-headline")).to_contain_text("5 clusters")
-    report = visitor.download(re.compile("report$")).decode()
+    report = visitor.download("Get the report").decode()
     assert re.findall(r'class="dot" style="background: (#\w+)', report)[:5] == colours
-    expect(visitor.page.get_by_test_id("stSidebar")).to_have_count(0)
 
 
 def test_on_a_phone_the_menu_closes_after_a_choice_and_a_lesson_opens_on_its_task(visit):

@@ -82,10 +82,9 @@ def test_an_explanation_is_whole_and_in_view_beside_advice(visit, width, height)
     resize(visitor, width, height)
     x, y = visitor.plotly("(({x, y}) => [x[0], y[0]])(graph._fullData.find(trace => trace.text?.length > 9))")
     visitor.page.touchscreen.tap(*visitor.on_chart(x, y))
-    visitor.sees("is noise", "note")
+    visitor.sees("is noise: ", "note")
     expect(visitor.component("note")).to_be_in_viewport(ratio=1)
     row = visitor.component("note").inner_text().split()[1]
     expect(visitor.component("scatter").locator(".panel-tip")).to_contain_text(f"row {row}\n")
     expect(visitor.component("scatter").locator(".hovertext")).to_be_hidden()
-    visitor.page.get_by_role("button", name="Unclustered").focus()
     assert [fault for fault in visitor.page.evaluate(SPOILT) if f"row {row}" not in fault] == []
