@@ -29,6 +29,9 @@ def penguins(visit):
     for axis, column in enumerate(["bill_length_mm", "bill_depth_mm"]):
         visitor.component(f"axis-{axis}").locator("select").select_option(column)
         expect(visitor.component("scatter").locator(f".{'xy'[axis]}title")).to_have_text(column)
+    # The search has chosen a smallest size, and gives the fringe to the clusters.
+    visitor.enter("size value", 1)
+    visitor.component("assign").get_by_role("button", name="None").click()
     visitor.tune(eps=1, min_points=8)
     shows(visitor, "At ε 1 and min_points 8: 2 clusters")
     return visitor
@@ -264,6 +267,7 @@ def test_the_users_text_stays_text_everywhere(visit, tmp_path):
     stays_text(visitor.component("scatter").locator(".legend"), name[:18])
     page.get_by_label("colour", exact=True).select_option("note")
     stays_text(visitor.component("scatter").locator(".legend"), HOSTILE[:18])
+    stays_text(visitor.component("legend"), HOSTILE[:12])
     visitor.status.scroll_into_view_if_needed()
     page.mouse.move(*visitor.on_chart(0.6, 2.5))
     stays_text(visitor.component("scatter").locator(".hovertext"), f"named {name}")
