@@ -85,14 +85,14 @@ def test_an_upload_a_drag_a_reload_and_a_download_work_through_the_proxy(visit, 
     expect(visitor.page.get_by_text("may.csv and 1 more: 36 rows")).to_be_visible()
     visitor.rests()
     visitor.drag(visitor.on_slider(0.3), visitor.on_slider(1), release=False)
-    visitor.sees("1 cluster · 0 noise (0.0%)")
+    visitor.sees("2 clusters · 0 noise (0.0%)")
     visitor.sees("36 core", "legend")
     visitor.page.mouse.up()
     visitor.page.reload()
-    visitor.sees("1 cluster · 0 noise (0.0%)")
+    visitor.sees("2 clusters · 0 noise (0.0%)")
     visitor.sees("36 core", "legend")
     visitor.go("Export")
-    assert visitor.download(re.compile("Download CSV$")).count(b"june.csv,0,core") == 18
+    assert visitor.download(re.compile("Download CSV$")).count(b"june.csv,1,core") == 18
 
 
 def test_the_page_says_so_if_the_proxy_blocks_the_charts_socket(visit, hosted):
