@@ -30,6 +30,8 @@ class ReadOptions:
     older_rules : bool, default False
         Set for recipes and projects of 0.2.0, so that they keep their labels. GPX tracks of one name are then
         one track, any first column of distinct cells can be R's row names, and CSV keeps decimal commas.
+    condition : tuple of str
+        NAME=GLOB. Joined files get a column "condition", with the name whose pattern their name matches.
 
     Examples
     --------
@@ -50,3 +52,6 @@ class ReadOptions:
     time_zone: str | None = setting({"--time-zone NAME": "show times in this zone, such as Asia/Tokyo"}, None)
     skip_lines: int | None = setting({"--skip-lines N": "how many lines stand above the table"}, None)
     older_rules: bool = setting({"--older-rules": "treat tracks, row names and commas as 0.2.0 did"}, False)
+    condition: tuple[str, ...] = setting(
+        {"--condition NAME=GLOB...": "name the condition of some of the files, as in treated=*drug*"}, ()
+    )

@@ -273,8 +273,21 @@ class Inside(Settings):
         return cls(cluster=cluster, **{part.name: getattr(settings, part.name) for part in fields(Settings)})
 
 
+@dataclass(frozen=True, kw_only=True)
+class Outcomes:
+    """What is reported besides the clusters. None of it changes a label."""
+
+    # Pairs of a column and a kind of statistic.
+    stats: tuple[tuple[str, str], ...] = setting(
+        {"--stat COLUMN=KIND...": "for each cluster: sum, mean, median, min, max or share:VALUE"}, ()
+    )
+    compare: str | None = setting(
+        {"--compare COLUMN": "compare the groups by this column's conditions"}, None
+    )
+
+
 @dataclass(frozen=True)
-class Recipe(Settings):
+class Recipe(Outcomes, Settings):
     """Everything that turns a file into labels.
 
     Parameters
@@ -297,6 +310,10 @@ class Recipe(Settings):
         The number of parts for K-means, which ignores `min_points` and `eps`.
     stand_in_keeps_size : bool, default True
         Whether `min_cluster_size` holds where the tree does not split, so that DBSCAN stands in.
+    stats : tuple of (str, str)
+        Columns, each with a statistic for the table of clusters, such as ("mag", "max").
+    compare : str, optional
+        The column of conditions by which the groups are compared.
 
     Examples
     --------

@@ -19,8 +19,11 @@ from dbscan_explorer.features.units import measured_as, parse_span, parse_tolera
 from dbscan_explorer.recipe import Parameters, Settings, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.settings import given_in
+from dbscan_explorer.summary.groups import conditions_of
+from dbscan_explorer.summary.statistics import checked
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.columns import OPEN_ORDER
+from dbscan_explorer.tables.conditions import CONDITION
 
 OnPoints = Callable[[Features], None]
 
@@ -28,7 +31,15 @@ OnPoints = Callable[[Features], None]
 def result_for(table: Table, options: Options, on_points: OnPoints | None = None) -> tuple[Result, list[str]]:
     """The clusters, and sentences on what was chosen, left out or skipped."""
     recipe, features, notes, reason, _ = resolve_options(table, options, on_points)
-    return Result.of(features, recipe), list(filter(None, [*notes, reason, dominance_sentence(features)]))
+    result, unfit = Result.of(features, recipe), ""
+    try:
+        if recipe.compare:
+            conditions_of(result)
+    except InputError as error:
+        if options["compare"] is not None or options["condition"]:
+            raise
+        unfit = f"The recipe's comparison is left out. {error}"
+    return result, list(filter(None, [*notes, reason, dominance_sentence(features), unfit]))
 
 
 def resolve_options(table: Table, options: Options, on_points: OnPoints | None = None) -> Resolved:
@@ -47,6 +58,7 @@ def resolve_options(table: Table, options: Options, on_points: OnPoints | None =
 
 def choices_in(table: Table, options: Options) -> Choices:
     choices = Choices.of(options.recipe) if options.recipe else _choices_of_space(table, options)
+    choices = _with_outcomes(table, choices, options)
     implied = Kmeans.name if options["count"] else choices.method if options["stops"] is None else Stops.name
     saved, method = choices.parameters, options["method"] or implied
     if method and method != choices.method:  # the other parameters mean something else to another method
@@ -55,6 +67,26 @@ def choices_in(table: Table, options: Options) -> Choices:
     typed_eps = None if options["eps"] is None else values.as_text(options["eps"])
     choices = replace(choices, method=method, parameters=saved | Parameters(**given), typed_eps=typed_eps)
     return _on_tracks(table, choices, options) if method and METHODS[method].on_tracks else choices
+
+
+def _with_outcomes(table: Table, choices: Choices, options: Options) -> Choices:
+    asked = (
+        (name, str(kind)) for name, kinds in values.pairs(table, options, "stat") for kind in listed(kinds)
+    )
+    choices = replace(choices, stats=tuple(checked(table, *pair) for pair in asked) or choices.stats)
+    if options["condition"] and not table.file_column:
+        raise InputError(
+            f"{options.spelled('condition')} sorts several files by their names, and this is one."
+        )
+    if options["compare"] is None and not options["condition"]:
+        return choices
+    column = CONDITION if options["compare"] is None else values.column(table, options["compare"])
+    by = (table.file_column,) if choices.by is None and table.file_column else choices.by
+    if not by:
+        raise InputError(
+            f"A comparison needs groups, such as cells. Name their column with {options.spelled('by')}."
+        )
+    return replace(choices, compare=column, by=by)
 
 
 def _on_tracks(table: Table, choices: Choices, options: Options) -> Choices:

@@ -16,6 +16,7 @@ from dbscan_explorer.new_rows import label_new_rows
 from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary import cluster_table
+from dbscan_explorer.summary.conditions import comparison_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.oddest import episode_table, oddest_rows
@@ -42,6 +43,8 @@ class ClusterResult:
         One row a cluster.
     groups : pandas.DataFrame
         With `by`, one row a group.
+    comparison : pandas.DataFrame
+        With `compare`, each measure of the groups by condition, with the difference and its interval.
     places : pandas.DataFrame
         With `stops`, one row a place.
     scores : pandas.DataFrame
@@ -99,6 +102,10 @@ class ClusterResult:
     @property
     def groups(self) -> pd.DataFrame:
         return group_table(self.result)
+
+    @property
+    def comparison(self) -> pd.DataFrame:
+        return comparison_table(self.result)
 
     @cached_property
     def places(self) -> pd.DataFrame:

@@ -46,6 +46,9 @@ def cluster(
     normal: Mapping[Any, tuple[Any, Any] | str] | str | None = None,
     every: int | None = None,
     keep_codes: bool = False,
+    stat: Mapping[Any, str | Iterable[str]] | Texts | None = None,
+    compare: Hashable | None = None,
+    condition: Mapping[str, str] | Texts | None = None,
     sheet: str | None = None,
     header_row: int | None = None,
     separator: str | None = None,
@@ -119,6 +122,12 @@ def cluster(
         Cluster only the first row and every Nth after it.
     keep_codes : bool, default False
         Take numbers such as -999 as they are, not as missing.
+    stat : dict, optional
+        Statistics for the table of clusters, such as {"mag": ["mean", "max"], "churn": "share:Yes"}.
+    compare : str, optional
+        The column of conditions by which the groups of `by` are compared. The result then has `comparison`.
+    condition : dict, optional
+        For several files, a pattern for the names of each condition's, such as {"treated": "*drug*"}.
     sheet, header_row, separator, decimal, encoding, missing, date_order, time_zone : optional
         How to read a file, as in `ReadOptions`.
     skip_lines, older_rules : optional

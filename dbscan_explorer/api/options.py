@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, get_args
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.recipe import Recipe, Settings, Space
+from dbscan_explorer.recipe import Outcomes, Recipe, Settings, Space
 from dbscan_explorer.settings import Setting, check_limits, declared, hints_of
 from dbscan_explorer.wording import quoted
 
@@ -38,11 +38,11 @@ class Option(NamedTuple):
 
 OPTIONS = {
     (option := Option(record, part.name, declared(part), usage)).keyword: option
-    for record in (Settings, Space, ReadOptions)
+    for record in (Settings, Space, Outcomes, ReadOptions)
     for part in fields(record)
     for usage in declared(part).options
 }
-_NO_TEXTS = ("missing", "older_rules")
+_NO_TEXTS = ("missing", "condition", "older_rules")
 _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
@@ -98,6 +98,11 @@ class Options:
         """`base` with the reading options that were given."""
         given = {name: self[name] for name in self.given_for(ReadOptions)}
         given["missing"] = (*base.missing, *map(str, listed(self["missing"])))
+        if rules := self["condition"]:
+            rules = (
+                map("{}={}".format, rules, rules.values()) if isinstance(rules, Mapping) else listed(rules)
+            )
+        given["condition"] = tuple(map(str, rules or base.condition))
         if "separator" in given:
             given["separator"] = _SEPARATORS.get(self["separator"], self["separator"])
         return replace(base, **given)

@@ -18,9 +18,11 @@ from dbscan_explorer.new_rows import assign_new_rows, new_rows_sentence
 from dbscan_explorer.result import Result
 from dbscan_explorer.snippets import snippet
 from dbscan_explorer.summary import cluster_table
+from dbscan_explorer.summary.conditions import comparison_sentences
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.places import place_table
+from dbscan_explorer.summary.statistics import chosen, statistic_sentence
 from dbscan_explorer.summary.verdict import verdict
 from dbscan_explorer.tables import Table, apostrophe_sentence
 
@@ -112,7 +114,8 @@ def _cluster(arguments: Namespace, options: Options) -> Result:
     with working("Clustering"):
         result, notes = result_for(table, options, on_points)
     settings = [f"{setting}: {value}" for setting, value in settings_of(result).items()]
-    for line in [verdict(result).sentence, *notes, *settings, counts_sentence(result)]:
+    outcomes = [*(statistic_sentence(result, each) for each in chosen(result)), *comparison_sentences(result)]
+    for line in [verdict(result).sentence, *outcomes, *notes, *settings, counts_sentence(result)]:
         say(line)
     if arguments.check:
         from dbscan_explorer.diagnostics.crosscheck import cross_check  # scikit-learn takes a second to load

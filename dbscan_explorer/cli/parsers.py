@@ -6,7 +6,7 @@ from typing import Any
 
 from dbscan_explorer.api.options import OPTIONS
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.recipe import Settings, Space
+from dbscan_explorer.recipe import Outcomes, Settings, Space
 
 
 def count(text: str) -> int:
@@ -21,7 +21,7 @@ def _table_parser(command: str, description: str, with_settings: bool = True) ->
     files = "the table, or several with the same columns; - reads standard input"
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=files)
     if with_settings:
-        settings = _add_options(parser, "settings", Settings, Space)
+        settings = _add_options(parser, "settings", Settings, Space, Outcomes)
         settings.add_argument("--recipe", type=Path, metavar="FILE", help="take them from a saved recipe")
     _add_options(parser, "reading the file", ReadOptions)
     return parser

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from dbscan_explorer.features.methods.registry import method_of
-from dbscan_explorer.recipe import Inside, Parameters, RowFilter, Settings, Space
+from dbscan_explorer.recipe import Inside, Parameters, Recipe, RowFilter, Settings, Space
+
+T = TypeVar("T", "Choices", Recipe)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Choices:
     projection: tuple[tuple[str, tuple[float, ...]], ...] = ()
     far_values: tuple[tuple[str, float], ...] | None = None
     exact_groups: bool = False
+    stats: tuple[tuple[str, str], ...] = ()
+    compare: str | None = None
     method: str | None = None
     parameters: Parameters = field(default_factory=Parameters)
     typed_eps: str | None = None  # such as "100m", which becomes a number only once the space is known
@@ -58,7 +63,8 @@ class Choices:
     def of(cls, settings: Settings) -> Choices:
         """Choices that give exactly these settings."""
         parameters = method_of(settings).parameters
-        return replace(cls.of_space(settings.space), method=settings.method, parameters=parameters)
+        choices = replace(cls.of_space(settings.space), method=settings.method, parameters=parameters)
+        return with_outcomes(choices, settings) if isinstance(settings, Recipe) else choices
 
     @property
     def constrained_columns(self) -> list[str]:
@@ -74,3 +80,7 @@ class Choices:
     def leaves_method_open(self) -> bool:
         """Whether a search may choose the method and its parameters. Each means something in one space."""
         return not (self.method or self.typed_eps) and replace(self.parameters, assign=None) == Parameters()
+
+
+def with_outcomes(target: T, source: Choices | Recipe) -> T:
+    return replace(target, stats=source.stats, compare=source.compare)

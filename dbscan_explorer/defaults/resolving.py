@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.defaults.choices import Choices, with_outcomes
 from dbscan_explorer.defaults.search import Search, search
 from dbscan_explorer.features import Features, prepare
 from dbscan_explorer.features.methods.registry import method_for
@@ -36,7 +36,7 @@ def resolve(table: Table, choices: Choices, on_points: Callable[[Features], None
         on_points(features)
     notes = tuple(filter(None, [*first.notes, first.scaling_reason, features.skipped_sentence]))
     resolved = Resolved(answer.recipe, features) if answer else resolve_parameters(features, choices)
-    return resolved._replace(notes=notes, search=found)
+    return resolved._replace(recipe=with_outcomes(resolved.recipe, choices), notes=notes, search=found)
 
 
 def resolve_parameters(features: Features, choices: Choices, quick: bool = False) -> Resolved:

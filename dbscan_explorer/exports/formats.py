@@ -14,9 +14,10 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table
+from dbscan_explorer.summary.conditions import comparison_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.geometry import credited
-from dbscan_explorer.summary.groups import group_table
+from dbscan_explorer.summary.groups import group_table, is_compared
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.tables.zones import with_offsets_spelled
 from dbscan_explorer.wording import list_of, quoted
@@ -148,6 +149,7 @@ def _further_sheets(result: Result, names: RowNames | None) -> dict[str, tables.
         "Clusters": cluster_table(result, names),
         **({"Places": place_table(result)} if result.method.on_tracks else {}),
         **({"Groups": group_table(result)} if result.features.groups else {}),
+        **({"Comparison": comparison_table(result)} if is_compared(result) else {}),
         "Settings": pd.DataFrame(settings.items(), columns=["setting", "value"]),
     }
     return {title: as_table(frame) for title, frame in frames.items()}

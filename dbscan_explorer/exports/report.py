@@ -13,6 +13,7 @@ from plotly.offline import get_plotlyjs
 
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.charts.colours import lone_colours
+from dbscan_explorer.charts.conditions import KEY, conditions_figure
 from dbscan_explorer.charts.first_view import first_view
 from dbscan_explorer.charts.over_time import SCORE, first_plotted, opens_over_time
 from dbscan_explorer.charts.profiles import distribution_figure, heat_map
@@ -28,22 +29,30 @@ from dbscan_explorer.recipe_file import to_json
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table, readable
 from dbscan_explorer.summary.columns import MOST_DIGITS, percent, telling_columns
+from dbscan_explorer.summary.conditions import comparison_sentences, comparison_table, replicates
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.episodes import episodes_of, time_axis
-from dbscan_explorer.summary.groups import group_table
+from dbscan_explorer.summary.groups import group_table, is_compared
 from dbscan_explorer.summary.members import largest_clusters
 from dbscan_explorer.summary.method import method_paragraph
 from dbscan_explorer.summary.oddest import episode_table, odd_groups, oddest_rows
 from dbscan_explorer.summary.phrases import description, has_positions, phrases
 from dbscan_explorer.summary.places import place_table
-from dbscan_explorer.summary.profiles import distributions, profile, summable_columns, totals, trait_lines
+from dbscan_explorer.summary.profiles import distributions, profile, trait_lines
 from dbscan_explorer.summary.reasons import are_positions, reasons
 from dbscan_explorer.summary.rules import rule
 from dbscan_explorer.summary.stability import stability
+from dbscan_explorer.summary.statistics import (
+    Statistic,
+    by_cluster,
+    chosen,
+    likely,
+    shares_of,
+    statistic_sentence,
+)
 from dbscan_explorer.summary.texts import typical_texts
 from dbscan_explorer.summary.times import period
 from dbscan_explorer.summary.verdict import CLEAR, NONE, PARTS, TOUCHING, verdict
-from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.wording import counted, list_of, shortened
 
 _MOST_DESCRIBED, _MOST_ODD_ROWS, _MOST_LISTED, _MOST_LETTERS = 8, 10, 1_000, 240
@@ -55,7 +64,6 @@ _VIEWS = {
     "pca": "Each axis is a blend of the columns, chosen to spread the rows out as far as a flat picture can.",
     "umap": "Similar rows are drawn near each other. The axes, and the sizes of the gaps, mean nothing.",
 }
-_MONEY_WORDS = ("revenue", "sales", "turnover", "profit", "spend", "spent", "amount")
 
 
 def to_html(
@@ -65,8 +73,13 @@ def to_html(
     told, colours = phrases(result), np.frombuffer(shown_colours, np.uint8)
     colours = colours if shown_colours else lone_colours(features.points, found.labels)
     titles = table["name"].tolist() if names else [""] * found.n_clusters
-    sure, money = stability(result, _RESAMPLING_SECONDS), _money_column(result)
-    shares = totals(result, money)["share of the sum"].dropna().map(percent) if money else pd.Series()
+    sure, asked = stability(result, _RESAMPLING_SECONDS), chosen(result)
+    shown = largest_clusters(result, _MOST_DESCRIBED)
+    if asked:  # the first statistic says which clusters matter
+        order = by_cluster(result, asked[0])[:-1] * (1 if asked[0].kind == "min" else -1)
+        shown = np.argsort(order, kind="stable")[:_MOST_DESCRIBED].tolist()
+    outcomes = asked or (likely(features) if found.n_clusters > 1 else [])
+    full_titles = [f"{result.noun} {n}" + (f": {title}" if title else "") for n, title in enumerate(titles)]
     view = view or project(features, *first_view(features, found.labels))
     figures: dict[str, Figure] = {"plot": still_figure(result, names, colours, view)}
     has_episodes = _has_episodes(features)
@@ -77,15 +90,17 @@ def to_html(
         figures["profiles"] = heat_map(compared, LIGHT, colours.tolist(), titles, _WIDTH)
     clusters: list[dict[str, Any]] = []
     are_groups = verdict(result).title in (CLEAR, TOUCHING)  # one crowd comes back too, which proves nothing
-    for cluster in largest_clusters(result, _MOST_DESCRIBED):
+    if is_compared(result):
+        figures["conditions"] = conditions_figure(replicates(result), comparison_table(result), LIGHT, _WIDTH)
+    for cluster in shown:
         checkpoint("Describing the clusters", len(clusters) / _MOST_DESCRIBED)
         if spread := distributions(result, cluster, 4):
             figures[f"cluster-{cluster}"] = distribution_figure(spread, LIGHT, colours[cluster], _WIDTH)
         clusters.append(
             {
                 "number": cluster,
-                "title": f"{result.noun.title()} {cluster}"
-                + (f": {titles[cluster]}" if titles[cluster] else ""),
+                "title": result.noun.title() + full_titles[cluster].removeprefix(result.noun),
+                "name": full_titles[cluster],
                 "colour": LIGHT.clusters[colours[cluster]],
                 "size": int(table["size"][cluster]),
                 "share": table["size"][cluster] / len(found.labels),
@@ -104,13 +119,17 @@ def to_html(
         result=result,
         name=features.table.name,
         verdict=verdict(result),
+        is_one_crowd=verdict(result).title == NONE and found.n_clusters == 1,
         findings=" ".join([*_findings(result, clusters), *_odd_sentences(result)]),
         basis=" ".join(_basis(result)),
         view=_VIEWS.get(view.kind, ""),
         clusters=clusters,
         unlisted=len(found.labels) - found.n_noise - sum(cluster["size"] for cluster in clusters),
-        money=telling_columns(features).titles[money] if money and len(shares) else "",
-        shares=shares.to_dict(),
+        outcomes=[statistic_sentence(result, statistic, full_titles) for statistic in outcomes],
+        statistics={statistic.title: _cells(result, statistic) for statistic in outcomes},
+        ranking=asked[0].title if asked else "",
+        comparison=[*comparison_sentences(result)],
+        comparison_key=KEY,
         resamples=are_groups and sure.resamples,
         odd_rows=_as_html(_named(_episodes(result) if has_episodes else _odd_rows(result), names)),
         has_episodes=has_episodes,
@@ -139,16 +158,16 @@ def _findings(result: Result, clusters: list[dict[str, Any]]) -> Iterator[str]:
         places, settings = counted(len(place_table(result)), "place"), settings_of(result)
         yield f"The {rows} hold {groups} at {places}: stays within {settings['eps']} {settings['stops']}."
         return
-    if title != NONE:
-        yield f"The {rows} {'were split into' if title == PARTS else 'form'} {groups}."
+    noise = f"{found.n_noise:,} ({percent(found.n_noise / count)}) {'is' if found.n_noise == 1 else 'are'}"
+    if title == NONE and found.n_clusters:
+        yield f"Of the {rows}, {noise} outside it. A crowd can still be split into convenient parts."
+    elif found.n_clusters:
+        left = f", and {noise} in none" if found.n_noise else ""
+        yield f"The {rows} {'were split into' if title == PARTS else 'form'} {groups}{left}."
     if title != NONE and found.n_clusters > 1:
-        yield f"The largest holds {percent(np.bincount(found.labels + 1)[1:].max() / count)} of them."
-    if found.n_noise and found.n_clusters:
-        lies = "outside it" if title == NONE else "in no cluster"
-        verb = "lies" if found.n_noise == 1 else "lie"
-        yield f"Of the {rows}, {found.n_noise:,} ({percent(found.n_noise / count)}) {verb} {lies}."
+        yield f"The largest holds {percent(np.bincount(found.labels + 1)[1:].max() / count)} of the rows."
     odd = odd_groups(result)
-    if unstable := [c["title"] for c in clusters if c["verdict"] == "Unstable" and c["number"] not in odd]:
+    if unstable := [c["name"] for c in clusters if c["verdict"] == "Unstable" and c["number"] not in odd]:
         yield f"Leaving out some rows often changes {list_of(unstable, most=_MOST_DESCRIBED)}."
 
 
@@ -157,7 +176,9 @@ def _basis(result: Result) -> Iterator[str]:
     features, space, titles = result.features, result.features.space, telling_columns(result.features).titles
     columns = list_of([titles[column] for column in space.columns], most=12)
     yield f"The rows were compared by {'their position' if has_positions(features) else columns}."
-    if logged := [titles[column] for column, _ in space.logs]:
+    if logged := [
+        titles[column] for column in (space.columns if space.scaling == "log" else dict(space.logs))
+    ]:
         which = "these" if len(logged) == len(space.columns) > 1 else list_of(logged, most=12)
         yield f"In {which}, ratios count: 100 is about as far from 200 as 1,000 is from 2,000."
     if space.projection:
@@ -178,10 +199,15 @@ def _named(rows: pd.DataFrame, names: RowNames | None) -> pd.DataFrame:
     return rows
 
 
-def _money_column(result: Result) -> str | None:
-    """The first column that is named as money, such as "revenue". The report gives each cluster's share."""
-    columns = summable_columns(result)
-    return next((c for word in _MONEY_WORDS for c in columns if word in words_of(c)[-1:]), None)
+def _cells(result: Result, statistic: Statistic) -> list[str]:
+    """By cluster, and last for the noise. A sum has its share of the total."""
+    values = by_cluster(result, statistic)
+    shares = shares_of(values) if statistic.kind == "sum" else values * np.nan
+    texts = (statistic.text(result.features.table, value) for value in values)
+    return [
+        text + (f" ({percent(share)})" if share >= 0 else "")
+        for text, share in zip(texts, shares, strict=True)
+    ]
 
 
 def _has_episodes(features: Features) -> bool:
@@ -235,7 +261,9 @@ def _odd_rows(result: Result) -> pd.DataFrame:
 
 def _groups(result: Result) -> pd.DataFrame:
     table = group_table(result)[:_MOST_LISTED]
-    return table.assign(**{name: table[name].map(percent) for name in table.filter(["noise share"])})
+    return table.assign(
+        **{name: table[name].map(percent, na_action="ignore") for name in table if "share" in name.split()}
+    )
 
 
 def _as_html(frame: pd.DataFrame) -> str:

@@ -86,6 +86,7 @@ def _read(plan: Plan) -> Iterator[str]:
     if data.reader == "package":
         reading, source = asdict(data.options), "plain"
         options = [f"--missing={value}" for value in reading.pop("missing")]
+        del reading["condition"]  # one file has none
         options += ["--older-rules"] if reading.pop("older_rules") else []
         options += [
             f"--{key.replace('_', '-')}={value}" for key, value in reading.items() if value is not None

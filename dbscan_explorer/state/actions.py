@@ -21,6 +21,7 @@ from dbscan_explorer.state.course import Course
 from dbscan_explorer.state.dataset import Dataset, View
 from dbscan_explorer.state.history import History
 from dbscan_explorer.state.state import Screen, State
+from dbscan_explorer.tables.conditions import CONDITION, with_conditions
 
 _MOST_EXPORTS = 20  # remembered, so that undo can go back to names that a file holds
 
@@ -81,6 +82,20 @@ class ChangeChoices(Edit):
 
 
 Choose = by_keyword(Choices, ChangeChoices)
+
+
+@dataclass(frozen=True)
+class SetConditions(Edit):
+    """Sort joined files into conditions by these NAME=GLOB rules, and compare those."""
+
+    rules: tuple[str, ...]
+
+    def edit(self, dataset: Dataset) -> Dataset:
+        source = dataset.source
+        assert isinstance(source, Upload)
+        source = replace(source, options=replace(source.options, condition=self.rules))
+        dataset = replace(dataset, source=source, table=with_conditions(dataset.table, self.rules))
+        return Choose(compare=CONDITION if self.rules else None).edit(dataset)
 
 
 @dataclass(frozen=True)

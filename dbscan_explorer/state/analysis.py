@@ -9,7 +9,7 @@ from dbscan_core.cluster_tree import ClusterTree
 from dbscan_explorer.charts.projection import Projection, kinds_of_view
 from dbscan_explorer.charts.sweep import Coloured, Sweep
 from dbscan_explorer.defaults import FirstSpace
-from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.defaults.choices import Choices, with_outcomes
 from dbscan_explorer.defaults.search import Search
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.dbscan import Dbscan
@@ -80,6 +80,9 @@ class Analysis:
 
     @cached_property
     def recipe(self) -> Recipe | None:
+        return with_outcomes(found, self.dataset.kept.choices) if (found := self._bare_recipe()) else None
+
+    def _bare_recipe(self) -> Recipe | None:
         if self.first is None:
             return None
         if method := self.method.of(self.choices.parameters, self.space):

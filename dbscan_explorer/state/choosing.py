@@ -48,7 +48,7 @@ class KeptChoices:
     @property
     def for_space(self) -> Choices:
         """The choices that are in force and shape the space."""
-        choices = replace(self.choices, method=None)
+        choices = replace(self.choices, method=None, stats=(), compare=None)
         if self.choices.method and METHODS[self.choices.method].on_tracks:
             choices = replace(choices, normal=None)
         if choices.scaling != "tolerance":

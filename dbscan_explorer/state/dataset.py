@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from dbscan_explorer.data.drawing import FIRST_EPS, FIRST_MIN_POINTS
 from dbscan_explorer.data.sources import Drawn, Source, Upload
-from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.defaults.choices import Choices, with_outcomes
 from dbscan_explorer.defaults.space import fewest_choices, resolve_space
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.registry import method_for, method_of
@@ -45,7 +45,6 @@ class View:
     span: tuple[str, float, float] | None = None  # a time column and two ends; other points are faded
     listing: str = CLUSTERS  # the table on show below the chart
     classes: str | None = None  # the column of known classes
-    summed: str | None = None  # the column that is added up by cluster
     search: str = ""  # the rows whose texts hold these words are lit
     measure: str = "clusters"  # what colours the parameter map
     pinned: Recipe | None = None
@@ -129,11 +128,15 @@ class Dataset:
         return self._in_space(fewest_choices(self.table, space))
 
     def adopt(self, settings: Settings) -> Dataset:
-        return self.adopt_space(settings.space)._with_method_of(settings)
+        new = self.adopt_space(settings.space)._with_method_of(settings)
+        return new.reporting(settings) if isinstance(settings, Recipe) else new
+
+    def reporting(self, source: Choices | Recipe) -> Dataset:
+        return replace(self, kept=replace(self.kept, choices=with_outcomes(self.kept.choices, source)))
 
     def _in_space(self, choices: Choices) -> Dataset:
         kept = replace(self.kept, choices=replace(choices, method=self.kept.choices.method), searches=False)
-        return replace(self.keeping(kept), outside=None)
+        return replace(self.keeping(kept), outside=None).reporting(self.kept.choices)
 
     def _with_method_of(self, settings: Settings) -> Dataset:
         return self.tune(settings.space, settings.method, method_of(settings).parameters)

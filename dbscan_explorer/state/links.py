@@ -23,7 +23,7 @@ from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.methods.registry import METHODS, method_for, method_of
 from dbscan_explorer.features.preparing import unreduced
 from dbscan_explorer.limits import MAX_MIN_POINTS
-from dbscan_explorer.recipe import Parameters, Recipe, Settings, Space
+from dbscan_explorer.recipe import Outcomes, Parameters, Recipe, Settings, Space
 from dbscan_explorer.settings import checked_value, hints_of
 from dbscan_explorer.state.dataset import CHARTS, Dataset, View
 from dbscan_explorer.state.jobs import make_room
@@ -73,6 +73,7 @@ def dataset_fields(dataset: Dataset, space: Space | None, recipe: Recipe | None)
     content |= {
         key: getattr(view, n) for n, key in VIEW_NAMES.items() if getattr(view, n) != getattr(View, n)
     }
+    content |= {name: getattr(dataset.kept.choices, name) or None for name in hints_of(Outcomes)}
     if pinned := view.pinned_in(space):
         own = {"method": pinned.method, **vars(method_of(pinned).unusual_parameters)}
         content |= {f"pinned_{name}": value for name, value in own.items()}
@@ -245,6 +246,8 @@ def read_settings(link: Link, dataset: Dataset, space: Space, points: int) -> Da
         dataset = replace(dataset, kept=replace(dataset.kept, searches=False)).tune(
             space, kind.name, parameters
         )
+    outcomes = {name: link.take(name, hint) for name, hint in hints_of(Outcomes).items()}
+    dataset = dataset.reporting(replace(dataset.kept.choices, **{n: v for n, v in outcomes.items() if v}))
     before, kind = (
         set(link.used),
         METHODS[link.take("pinned_method", str, METHODS.__contains__) or Recipe.method],

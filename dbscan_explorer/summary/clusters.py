@@ -7,12 +7,13 @@ from dbscan_explorer.features.columns import column_of, in_own_type, kind_of, sa
 from dbscan_explorer.features.geography import wrapped
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.columns import MOST_DIGITS, telling_columns
+from dbscan_explorer.summary.columns import MOST_DIGITS, is_bookkeeping, telling_columns
 from dbscan_explorer.summary.geometry import geometry_columns
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.phrases import has_positions, set_apart_by
 from dbscan_explorer.summary.places import stops_with_places
 from dbscan_explorer.summary.positions import whereabouts
+from dbscan_explorer.summary.statistics import statistic_columns
 from dbscan_explorer.summary.texts import keywords
 from dbscan_explorer.summary.times import time_columns
 
@@ -43,7 +44,7 @@ def cluster_facts(result: Result, members: Members, names: RowNames | None = Non
 
 
 def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame:
-    """A row a cluster: `cluster_facts`, times, geometry, keywords, what sets it apart, centre and extent.
+    """A row a cluster: `cluster_facts`, statistics, times, geometry, keywords, traits, centre and extent.
 
     The centre is the mean, by weight. Longitudes run east from "from" to "to", over the 180th meridian if
     need be. Of many columns, those that best tell the clusters apart are shown.
@@ -65,7 +66,8 @@ def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame
     members, features = Members(result), result.features
     table, columns = features.table, features.space.columns
     on_sky, on_sphere = features.space.distance.on_sky, bool(features.space.position)
-    described: dict[str, object] = {**time_columns(members), **geometry_columns(members)}
+    described: dict[str, object] = {**statistic_columns(result), **time_columns(members)}
+    described |= geometry_columns(members)
     if telling_columns(features).place:
         described["place"] = whereabouts(members)
     if telling_columns(features).text:
@@ -96,7 +98,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
         sizes = table[name].abs() / 1000  # four digits
         if part == "centre" and f"{column} to" in table:
             sizes = (table[f"{column} to"] - table[f"{column} from"]).abs() / 100
-        elif part in ("centre", "from", "to") or name in ("start", "end"):
+        elif part in ("centre", "from", "to") or name.partition(" ")[0] in ("start", "end", "min", "max"):
             sizes = sizes / 1e5
         steps = np.floor(np.log10(sizes.where(sizes > 0))).fillna(-MOST_DIGITS).clip(-300, 0)
         table[name] = [*map(round, table[name].tolist(), (-steps).astype(int).tolist())]
@@ -128,6 +130,8 @@ def _commonest_texts(members: Members) -> dict[str, list[str]]:
         if kind_of(table, column) == "text" and column not in (*table.vectors, *members.features.space.by)
     }
     repeating = [column for column in variety if 0 < variety[column] <= 0.9 * len(sample)]
+    if members.features.space.distance.on_globe:
+        repeating = [column for column in repeating if not is_bookkeeping(table, column)]
     commonest = {}
     for column in sorted(repeating, key=lambda column: variety[column] == 1)[:_MOST_TEXT_COLUMNS]:
         codes, texts = pd.factorize(table.frame[column])

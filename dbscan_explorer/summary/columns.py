@@ -81,7 +81,7 @@ def telling_columns(features: Features) -> Columns:
         c for c in table.frame.columns if space.distance.on_globe and c not in space.constrained_columns
     ]
     place = next((c for c in others if _names_places(table, c)), None)
-    unused |= {c for c in others if c == place or _is_bookkeeping(table, c)}
+    unused |= {c for c in others if c == place or is_bookkeeping(table, c)}
     for column in table.frame.columns:
         reason = reasons.get(column)
         if column in table.vectors or column in space.columns or column in unused:
@@ -122,7 +122,7 @@ def _names_places(table: Table, column: str) -> bool:
     return kind_of(table, column) == "text" and not _PLACE_WORDS.isdisjoint(words[-1:])
 
 
-def _is_bookkeeping(table: Table, column: str) -> bool:
+def is_bookkeeping(table: Table, column: str) -> bool:
     """The kind of another column's measurement counts too, as in magType."""
     *subject, last = words_of(column) or [""]
     return last in _BOOKKEEPING or (last == "type" and " ".join(subject) in table.frame.columns)
@@ -153,7 +153,10 @@ def numbers_in(features: Features, column: str, rows: np.ndarray) -> np.ndarray:
 
 def categories_in(features: Features, column: str, rows: np.ndarray) -> tuple[np.ndarray, list[str]]:
     """For these rows of the table: an index into the column's values, or -1 for a blank, and those values."""
-    cells = features.table.frame[column].take(rows)
+    return as_categories(features.table.frame[column].take(rows))
+
+
+def as_categories(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     codes, values = pd.factorize(cells.mask(np.isinf(cells)) if cells.dtype.kind == "f" else cells)
     return codes, [str(v).removesuffix(".0") if isinstance(v, float) else str(v) for v in values.tolist()]
 

@@ -1,15 +1,29 @@
 """A result group by group, where rows were clustered separately `by` some columns."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.features.columns import column_of
 from dbscan_explorer.result import Result
+from dbscan_explorer.summary.columns import categories_in
+from dbscan_explorer.summary.geometry import geometry_columns
 from dbscan_explorer.summary.members import Members
+from dbscan_explorer.summary.statistics import chosen
+from dbscan_explorer.tables.conditions import control_first
+from dbscan_explorer.wording import quoted
+
+_MOST_CONDITIONS = 8
+_LARGER = {"nm²": ("µm²", 1e6), "nm³": ("µm³", 1e9)}  # the units in which microscopists count clusters
 
 
 def group_table(result: Result) -> pd.DataFrame:
-    """A row a group: its rows, its clusters, its noise and the median size of its clusters.
+    """A row a group: its rows, its clusters and noise, and its clusters' median size and area.
+
+    Areas are those of the table of clusters, and a group's own is that of all its rows. Any condition and
+    statistics of the recipe are added.
 
     Parameters
     ----------
@@ -34,15 +48,53 @@ def group_table(result: Result) -> pd.DataFrame:
     rows = np.bincount(groups.codes)
     noise = np.bincount(groups.codes[result.clustering.labels < 0], minlength=len(rows))
     owners = groups.codes[members.order[members.starts]]
-    medians = pd.Series(members.sizes).groupby(owners).median().reindex(range(len(rows)))
-    table = pd.DataFrame(
-        {
-            "group": groups.names,
-            "rows": rows,
-            f"{result.noun}s": np.bincount(owners, minlength=len(rows)),
-            "noise": noise,
-            "noise share": noise / rows,
-            "median size": medians.to_numpy(),
-        }
+
+    def medians(values: object) -> np.ndarray:
+        return pd.Series(values).groupby(owners).median().reindex(range(len(rows))).to_numpy()
+
+    table: dict[str, object] = {"group": groups.names}
+    if is_compared(result) and result.recipe.compare not in table:
+        table[str(result.recipe.compare)] = np.asarray(conditions_of(result), object)
+    counts, noun = np.bincount(owners, minlength=len(rows)), result.noun
+    table |= {"rows": rows, f"{noun}s": counts}
+    table |= {"noise": noise, "noise share": noise / rows} if result.method.has_noise else {}
+    table["median size"] = medians(members.sizes)
+    table |= {f"share in {noun}s": 1 - noise / rows} if result.method.has_noise else {}
+    for title, extents in geometry_columns(members).items():
+        name, _, unit = title.removesuffix(")").partition(" (")
+        if name in ("area", "volume"):
+            own = np.asarray(geometry_columns(Members(result, groups.codes))[title])
+            table[f"median {title}"] = medians(extents)
+            unit, own = (_LARGER[unit][0], own / _LARGER[unit][1]) if unit in _LARGER else (unit, own)
+            table[f"{noun}s per {unit or f'unit of {name}'}"] = counts / np.where(own > 0, own, np.nan)
+    table |= {each.title: each.by_part(result.features, groups.codes, len(rows)) for each in chosen(result)}
+    return pd.DataFrame(table)
+
+
+def conditions_of(result: Result) -> pd.Categorical:
+    """Each group's condition. The first category is the reference: the first named, or else a control."""
+    features, column = result.features, result.recipe.compare
+    if column is None or features.groups is None:
+        raise InputError("A comparison needs groups, and a column that holds each group's condition.")
+    column_of(features.table, column)
+    codes, values = categories_in(features, column, features.rows)
+    by_group = pd.Series(codes).where(codes >= 0).groupby(features.groups.codes)
+    if (is_mixed := by_group.nunique() > 1).any():
+        group = quoted(features.groups.names[int(is_mixed.argmax())])
+        raise InputError(
+            f"Group {group} has several values in {quoted(column)}. Add that column to the groups."
+        )
+    if not 2 <= len(values) <= _MOST_CONDITIONS:
+        raise InputError(f"A comparison needs 2 to {_MOST_CONDITIONS} conditions, not {len(values):,}.")
+    named = [rule.partition("=")[0].strip() for rule in features.table.options.condition]
+    order = dict.fromkeys(name for name in (*named, *sorted(values, key=control_first)) if name in values)
+    return pd.Categorical.from_codes(by_group.max().fillna(-1).astype(int), values).reorder_categories(
+        [*order]
     )
-    return table if result.method.has_noise else table.drop(columns=["noise", "noise share"])
+
+
+def is_compared(result: Result) -> bool:
+    """A comparison that no longer fits the groups is left out."""
+    with suppress(InputError):
+        return conditions_of(result) is not None
+    return False

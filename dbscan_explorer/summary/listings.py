@@ -11,13 +11,14 @@ from dbscan_explorer.features.scoring import ODD
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_facts, cluster_table, cross_table, readable
+from dbscan_explorer.summary.conditions import comparison_sentences, comparison_table, replicates
 from dbscan_explorer.summary.episodes import episodes_of, time_axis
-from dbscan_explorer.summary.groups import group_table
+from dbscan_explorer.summary.groups import group_table, is_compared
 from dbscan_explorer.summary.members import Members, largest_clusters
 from dbscan_explorer.summary.oddest import episode_table, oddest_rows
 from dbscan_explorer.summary.places import place_table
-from dbscan_explorer.summary.profiles import totals
 from dbscan_explorer.summary.rows import noise_rows, typical_rows
+from dbscan_explorer.summary.statistics import chosen, statistic_sentence
 from dbscan_explorer.summary.verdict import verdict
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.grid import unique_names
@@ -28,14 +29,13 @@ KINDS = (
     "Clusters",
     "Places",
     "Groups",
-    "Sums",
     "Noise",
     "Oddest rows",
     "Episodes",
     "Known classes",
     "All rows",
 )
-CLUSTERS, PLACES, GROUPS, SUMS, NOISE, ODDEST, EPISODES, CLASSES, ALL_ROWS = KINDS
+CLUSTERS, PLACES, GROUPS, NOISE, ODDEST, EPISODES, CLASSES, ALL_ROWS = KINDS
 MOST_ROWS = 20_000
 _MOST_CELLS = 2_000_000
 
@@ -44,6 +44,7 @@ _MOST_CELLS = 2_000_000
 class Listing:
     caption: str
     rows: pa.Table = field(default_factory=lambda: pa.table({}))
+    compared: tuple[pd.DataFrame, pd.DataFrame] | None = field(default=None, compare=False)  # for its plot
 
     @property
     def nbytes(self) -> int:
@@ -72,8 +73,6 @@ def kinds_for(result: Result) -> list[str]:
 def listing(result: Result, kind: str, column: str | None, names: RowNames) -> Listing:
     if kind == CLASSES and column:
         return classes(result, column, names)
-    if kind == SUMS:
-        return sums(result, column)
     if kind == PLACES and result.method.on_tracks:
         return places(result)
     if kind == GROUPS:
@@ -93,7 +92,8 @@ def clusters(result: Result, names: RowNames) -> Listing:
     caption = (
         f"{counted(count, result.noun)}, the {result.method.greatest} first{_cut_short(len(largest), count)}."
     )
-    caption += f" {verdict(result).reason} Click one to see, name or go inside it."
+    told = [statistic_sentence(result, statistic) for statistic in chosen(result)]
+    caption = " ".join([caption, verdict(result).reason, *told, "Click one to see, name or go inside it."])
     return Listing(caption, _side_by_side({}, readable(largest)))
 
 
@@ -112,17 +112,8 @@ def groups(result: Result) -> Listing:
     table, by = group_table(result), list_of([*map(quoted, result.recipe.space.by)])
     shown = readable(table[:MOST_ROWS])
     caption = f"{counted(len(table), 'group')} by {by}{_cut_short(len(shown), len(table))}."
-    return Listing(caption, _side_by_side({}, shown))
-
-
-def sums(result: Result, column: str | None) -> Listing:
-    if column is None:
-        return Listing("This table has no column of numbers to add up.")
-    table = totals(result, column).sort_values("sum", ascending=False, kind="stable")
-    shown = table[:MOST_ROWS]
-    ours = {"cluster": pa.array(["noise" if cluster < 0 else str(cluster) for cluster in shown.index])}
-    caption = f"The sum and the mean of {quoted(column)} in each {result.noun}, the largest sum first"
-    return Listing(f"{caption}{_cut_short(len(shown), len(table))}.", _side_by_side(ours, shown))
+    compared = (replicates(result), comparison_table(result)) if is_compared(result) else None
+    return Listing(" ".join([caption, *comparison_sentences(result)]), _side_by_side({}, shown), compared)
 
 
 def members(result: Result, cluster: int, names: RowNames) -> Listing:

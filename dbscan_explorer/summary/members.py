@@ -50,8 +50,9 @@ def _most_central(points: np.ndarray, metric: str) -> int:
 class Members:
     """The rows of a result that are not noise, cluster by cluster."""
 
-    def __init__(self, result: Result) -> None:
-        labels = result.clustering.labels
+    def __init__(self, result: Result, labels: np.ndarray | None = None) -> None:
+        """Other `labels`, such as the groups' codes, may take the clusters' place."""
+        labels = result.clustering.labels if labels is None else labels
         self.features = result.features
         self.sizes = np.bincount(labels[labels >= 0])
         self.starts = np.cumsum(self.sizes) - self.sizes

@@ -4,6 +4,7 @@ from dbscan_explorer.features.methods.assigning import assignment_in_words
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.describe import row_conditions, settings_of
 from dbscan_explorer.summary.geometry import TOWNS_CREDIT
+from dbscan_explorer.summary.groups import is_compared
 from dbscan_explorer.summary.stability import KEPT_SHARE, SAME_CLUSTER
 from dbscan_explorer.wording import counted, list_of
 
@@ -56,6 +57,9 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         "rows, with the minimum counts reduced in proportion. A cluster counted as recovered where one in "
         f"the subsample matched it with a Jaccard index of at least {SAME_CLUSTER}, at the same "
         "settings or in the middle of the range of ε over which it lives.",
+        is_compared(result)
+        and f"The conditions in {result.recipe.compare} were compared with the groups as replicates, by the "
+        "difference of their means and Welch's 95% interval, without correction for several measures.",
         "The analysis was made with DBSCAN Explorer.",
         space.distance.on_globe and TOWNS_CREDIT,
     ]

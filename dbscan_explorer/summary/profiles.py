@@ -16,6 +16,7 @@ from dbscan_explorer.summary.columns import categories_in, numbers_in, rough_val
 from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import largest_clusters, members_of
 from dbscan_explorer.summary.phrases import traits
+from dbscan_explorer.summary.statistics import shares_of
 from dbscan_explorer.wording import quoted
 
 _VALUES_COMPARED, _VALUES_SHOWN = 12, 3  # for each column of categories in the heat map
@@ -83,6 +84,9 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Cl
         for k, v in found.items()
         if (k[0] not in position if k[0] in clustered else abs(v).max() >= _FAINT)
     }
+    # Values that the same rows have, such as "No internet service" in six columns, get one line.
+    first = {sizes.tobytes(): key for key, sizes in reversed(found.items()) if key[1] is not None}
+    found = {key: sizes for key, sizes in found.items() if key[1] is None or first[sizes.tobytes()] == key}
     best = set(sorted(found, key=lambda key: -(found[key] ** 2) @ weights)[:most_lines])
     shown = [key for key in found if key in best]
     lines = [_line(features, parts, len(clusters), *key) for key in shown]
@@ -223,12 +227,6 @@ def _bins(features: Features, column: str, sample: StratifiedSample) -> tuple[np
     return np.where(known, np.searchsorted(edges[1:-1], values, "right"), -1), bins
 
 
-def summable_columns(result: Result) -> list[str]:
-    """The columns to offer for `totals`: numbers that are no ids."""
-    table = result.features.table
-    return [c for c in telling_columns(result.features).numbers if kind_of(table, c) == "number"]
-
-
 def totals(result: Result, column: str) -> pd.DataFrame:
     """The sum and the mean of a column of numbers, by cluster and for the noise.
 
@@ -260,7 +258,7 @@ def totals(result: Result, column: str) -> pd.DataFrame:
             "rows": np.bincount(parts, minlength=count),
             "rows with a value": known,
             "sum": sums,
-            "share of the sum": sums / sums.sum() if sums.min() >= 0 and sums.any() else np.nan,
+            "share of the sum": shares_of(sums),
             "mean": sums / np.where(known > 0, known, np.nan),
         },
         pd.Index([*range(count - 1), -1], name="cluster"),

@@ -23,8 +23,8 @@ CLEAR, TOUCHING, PARTS, NONE = "Clear groups", "Groups that touch", "Convenient 
 _MOST_ROWS, _ROWS_A_CLUSTER = 5_000, 300  # that are judged, so that it is quick
 _NEIGHBOURS = 12  # with fewer, the density is too rough to tell a gap from chance
 _FEW_NEIGHBOURS = 4  # for small or thin clusters that are no chance, which then need twice the contrast
-# A clear cluster is this many times as dense as the way to the next. In generated tables without groups,
-# the clusters of any ε stayed below it. Beyond a few columns, distances no longer grow with their number.
+# A clear cluster is this many times as dense as the way to the next, which none of 72 settings on generated
+# rows without groups reached. Density counts only a few columns, since real rows fill no more directions.
 _CLEAR_CONTRAST, _MOST_DIMENSIONS = 4, 4
 _NEARLY_ALL, _SPECK = 0.9, 0.05  # a speck of a cluster, against the others, is only the fringe of one
 
@@ -60,9 +60,8 @@ def verdict(result: Result) -> Verdict:
     """
     features, found, method = result.features, result.clustering, result.method
     if method.on_tracks:
-        return Verdict(
-            counted(found.n_clusters, method.noun) if found.n_clusters else "No stops", method.caveat
-        )
+        stops = counted(found.n_clusters, method.noun) if found.n_clusters else "No stops"
+        return Verdict(stops, method.caveat)
     if not method.by_density:
         return Verdict(PARTS, method.caveat)
     if not found.n_clusters:
@@ -78,9 +77,8 @@ def verdict(result: Result) -> Verdict:
     if features.is_layout and not features.topics:
         return crowd if not further.any() else Verdict(PARTS, "UMAP leaves such gaps even among random rows.")
     if not further.any():
-        is_clump = sizes.sum() < _NEARLY_ALL * len(found.labels) and _match_a_suggestion(
-            *_some_rows(result, sizes)
-        )
+        has_field = sizes.sum() < _NEARLY_ALL * len(found.labels)
+        is_clump = has_field and _match_a_suggestion(*_some_rows(result, sizes))
         return Verdict(CLEAR, f"One dense group{each} stands out from sparser rows.") if is_clump else crowd
     some, labels = _some_rows(result, further)
     contrast = _contrast(some, labels, further, _NEIGHBOURS) if _typical(further) >= 2 * _NEIGHBOURS else 0
@@ -92,9 +90,7 @@ def verdict(result: Result) -> Verdict:
     is_apart = contrast > _CLEAR_CONTRAST or _contrast(some, labels, further, few) > 2 * _CLEAR_CONTRAST
     if is_apart and len(found.assigned) < (1 - _NEARLY_ALL) * sizes.sum():
         return Verdict(CLEAR, "Gaps with few rows in them lie between the clusters.")
-    return Verdict(
-        TOUCHING, "The rows thin out between the clusters, but those at an edge could go either way."
-    )
+    return Verdict(TOUCHING, "The rows thin out between clusters, but those at an edge could go either way.")
 
 
 def _typical(sizes: np.ndarray) -> int:
@@ -132,9 +128,8 @@ def _contrast(features: Features, labels: np.ndarray, sizes: np.ndarray, neighbo
     gaps = np.minimum(np.append(between, np.inf), np.append(np.inf, between))
     # Rounded values pile up, and a step between them is no gap.
     inside = clusters.median()[peaks.index].clip(links[links > 0].min())
-    ratio = np.median(
-        np.repeat((gaps / inside).fillna(0).clip(upper=1e9), sizes[peaks.index].clip(max=_MOST_ROWS))
-    )
+    ratios = (gaps / inside).fillna(0).clip(upper=1e9)
+    ratio = np.median(np.repeat(ratios, sizes[peaks.index].clip(max=_MOST_ROWS)))
     return float(ratio ** min(features.points.shape[1], _MOST_DIMENSIONS))
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.tables.conditions import with_conditions
 from dbscan_explorer.tables.grid import free_name, unique_names
 from dbscan_explorer.tables.table import Geometry, Table, frame_of, summary_of
 from dbscan_explorer.tables.times import zone_remarks
@@ -91,7 +92,9 @@ def stack_tables(tables: Sequence[Table]) -> Table:
     dates = [name for name, dtype in table.frame.dtypes.items() if dtype.kind == "M"]
     zoned = [name for name in dates if any(name in each.zones for each in tables)]
     table = replace(table, zones={name: _shared_zone(tables, table.frame[name]) for name in zoned})
-    return replace(table, summary=summary_of(table, [remark, *zone_remarks(table)]))
+    summary = summary_of(table, [remark, *zone_remarks(table)])
+    table = replace(table, summary=summary, options=replace(first.options, condition=()))
+    return with_conditions(table, first.options.condition)
 
 
 def _shared_zone(tables: Sequence[Table], moments: pd.Series) -> Zone:

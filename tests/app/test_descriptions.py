@@ -1,4 +1,4 @@
-"""What the pages say about the clusters: cards, profiles, sums, thumbnails and the examples."""
+"""What the pages say about the clusters: cards, profiles, statistics, thumbnails and the examples."""
 
 import re
 
@@ -133,14 +133,24 @@ def test_a_held_slider_starts_no_job_and_changes_no_description(notes):
     assert cards(shown(notes)) == [("Cluster 0", "21 rows (100%)")]
 
 
-def test_a_column_is_added_up_by_cluster(notes):
+def test_a_statistic_joins_the_table_of_clusters(notes):
     sees(notes, "2 clusters, the largest first")
-    widget(notes, "listing").set_value("Sums")
-    sees(notes, 'The sum and the mean of "paid"')
-    rows = notes.dataframe[0].value[["cluster", "sum", "mean"]].to_numpy().tolist()
-    assert rows == [["1", 400, 50], ["0", 60, 5], ["noise", 7, 7]]
-    widget(notes, "summed").select("x")
-    sees(notes, 'The sum and the mean of "x"')
+    widget(notes, "stats").select("sum of paid")
+    sees(notes, "The sum of paid is 467 over the 21 rows, and 7 in the noise.")
+    assert notes.dataframe[0].value["sum of paid"].tolist() == [60, 400]
+
+
+def test_files_are_sorted_into_conditions_and_compared(app):
+    names = [f"{drug}_{n}.csv" for drug in ("drug", "ctrl") for n in range(3)]
+    files = [(name, b"x,y\n" + b"0,0\n1,0\n0,1\n" * (n + 1)) for n, name in enumerate(names)]
+    act(app, Open(Dataset.open(Upload.of(files))), Choose(columns=("x", "y"), by=("file",)))
+    tune(app, 1, 3)
+    sees(app.run(), "6 clusters")
+    widget(app, "listing").set_value("Groups")
+    sees(app, "6 groups")
+    next(button for button in app.button if button.label == "Compare ctrl and drug").click()
+    sees(app, "For drug (3 groups) against ctrl (3), these differ, with their 95% intervals: median size -9")
+    assert "conditions" in settled(tab(app).panels["conditions"])
 
 
 @pytest.mark.parametrize(("name", "clusters"), [("customers", 5), ("vans", 36), ("localisations", 114)])

@@ -72,6 +72,11 @@ SETTINGS = {
         | {"projection": (("a", (1.0, 0.0)), ("b", (0.5, 2.0)))},
     ),
     "far": ({"far": "a=0.13"}, {"far_values": (("a", 0.13),), "projection": ()}),
+    "stat": ({"stat": ["a=max", "site=share:north"]}, {"stats": (("a", "max"), ("site", "share:north"))}),
+    "compare": (
+        {"by": "site", "compare": "site"},
+        {"by": ("site",), "compare": "site", "filters": ()},
+    ),
     "min_points": ({"min_points": 7}, {"min_points": 7}),
     "size": ({"min_cluster_size": 30}, {"min_cluster_size": 30}),
     "fringe": ({"assign": "fringe"}, {"assign": "fringe"}),

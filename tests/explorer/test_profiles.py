@@ -183,8 +183,8 @@ def test_the_report_tells_the_findings_the_oddest_rows_and_the_method(customers,
     page = report_of(customers)
     told = [
         "form 5 clusters",
-        "24 (2%) lie in no cluster",
-        "Of revenue",
+        "24 (2%) are in none",
+        "sum of revenue",
         "high income: 229,100, where the usual rows reach 156,300",
         "run with ε = 1 and",
     ]

@@ -147,7 +147,7 @@ def test_a_limit_on_numbers_gives_times_only_if_it_is_named_so(column, durations
 
 
 def test_the_table_of_groups():
-    assert group_table(vans()).fillna(0).to_numpy().tolist() == [
+    assert group_table(vans()).iloc[:, :6].fillna(0).to_numpy().tolist() == [
         ["a", 5, 2, 0, 0, 2.5],
         ["b", 2, 0, 2, 1, 0],
         ["c", 1, 0, 1, 1, 0],

@@ -1,22 +1,39 @@
 """What stands below the live chart. It is drawn by a run of the whole page, once the sliders are at rest."""
 
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import streamlit as st
 
+from dbscan_explorer.charts.conditions import KEY, conditions_figure
+from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports.files import File
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.actions import SELECT_NOTHING, Action, ScrollTo, SetView, Several
+from dbscan_explorer.state.actions import (
+    SELECT_NOTHING,
+    Action,
+    Choose,
+    ScrollTo,
+    SetConditions,
+    SetView,
+    Several,
+)
 from dbscan_explorer.state.dataset import Dataset
+from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.geometry import TOWNS_CREDIT
-from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, SUMS, Tables, kinds_for
-from dbscan_explorer.summary.profiles import summable_columns
+from dbscan_explorer.summary.groups import conditions_of
+from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, GROUPS, Tables, kinds_for
+from dbscan_explorer.summary.statistics import Statistic, offered
+from dbscan_explorer.tables.conditions import likely_rules
 from dbscan_explorer.ui.components.waiting import preparing_frame
+from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.panel import panel
 from dbscan_explorer.ui.live.view import Context, Frame
 from dbscan_explorer.ui.pages.explore.naming_bar import select_cluster
@@ -24,12 +41,13 @@ from dbscan_explorer.ui.pages.explore.picture import Picture
 from dbscan_explorer.ui.pages.explore.tables import SWATCH, current_tables, with_swatches
 from dbscan_explorer.ui.pages.export.downloads import download_file
 from dbscan_explorer.ui.session import Session
-from dbscan_explorer.ui.widgets import Mirror, bound, grid, small
+from dbscan_explorer.ui.widgets import Mirror, bound, button, float_columns, grid, literal, small
+from dbscan_explorer.wording import list_of
 
 # A short wait saves another run of the page.
 _PATIENCE = 0.1
 _NO_LABEL = {"label_visibility": "collapsed"}
-_APART = "set apart by"
+_APART, _NOTHING = "set apart by", "(no comparison)"
 _CLOSE_UP_PX, _MEMBERS_PX, _ALONE_PX = 352, 212, 560
 # Only Streamlit's own button can send a file, so "Get the report" in the chart presses it.
 _PRESS_ONCE = """<script>setTimeout((request) => {
@@ -53,6 +71,13 @@ def tables_for_the_page(tab: Session) -> Tables | None:
 def details(tab: Session, tables: Tables) -> None:
     with st.container(key="details", gap="xsmall"):
         _menu(tab, tables)
+        with st.container(horizontal=True):
+            if tab.state.dataset.view.listing in (CLUSTERS, GROUPS):
+                _outcomes(tab.state.dataset, tables.subject[0])
+            st.space("stretch")
+            download_file(tab, File("html"), "Download the report")
+        if request := tab.state.screen.report_request:
+            st.html(_PRESS_ONCE % request, unsafe_allow_javascript=True)
         with st.container(key="tables", gap="xsmall"):
             _tables(tab, tables)
 
@@ -65,24 +90,42 @@ def _menu(tab: Session, tables: Tables) -> None:
         look = {"options": list(dict.fromkeys([*kinds_for(result), kind])), "required": True, **_NO_LABEL}
         look["format_func"] = lambda each: f"{result.noun.title()}s" if each == CLUSTERS else each
         bound(st.segmented_control, "Table", "listing", kind, lambda new: SetView(listing=new), **look)
-        if kind == shown and column:
-            _column_menu(dataset, result, column)
+        if kind == shown == CLASSES:
+            look = {"options": list(dataset.table.frame.columns), "width": 220, **_NO_LABEL}
+            label, known = "Column of known classes", dataset.view.classes or column
+            bound(st.selectbox, label, "classes", known, lambda new: SetView(classes=new), **look)
         st.space("stretch")
         download_file(tab, File("csv"), "Download the rows with their labels")
-        download_file(tab, File("html"), "Download the report")
-    if request := tab.state.screen.report_request:
-        st.html(_PRESS_ONCE % request, unsafe_allow_javascript=True)
 
 
-def _column_menu(dataset: Dataset, result: Result, shown: str) -> None:
-    view, look = dataset.view, {"width": 220, **_NO_LABEL}
-    if view.listing == CLASSES:
-        label, field, options = "Column of known classes", "classes", list(dataset.table.frame.columns)
-        chosen = view.classes or shown
-    else:
-        label, field, options = "Column to add up", "summed", summable_columns(result)
-        chosen = view.summed if view.summed in options else shown
-    bound(st.selectbox, label, field, chosen, lambda new: SetView(**{field: new}), options=options, **look)
+def _outcomes(dataset: Dataset, result: Result) -> None:
+    """The controls for statistics and, beside the groups, for conditions."""
+    choices, table = dataset.kept.choices, dataset.table
+    own = {each.title: each for each in map(Statistic._make, choices.stats)}
+    known = {each.title: each for each in offered(result.features)} | own
+    look: dict[str, Any] = {"placeholder": "Add a statistic, such as a sum or a share", "width": 300}
+    choose = lambda titles: Choose(stats=tuple((*known[title],) for title in titles))  # noqa: E731
+    bound(st.multiselect, "Statistics", "stats", [*own], choose, options=[*known], **look, **_NO_LABEL)
+    if dataset.view.listing != GROUPS:
+        return
+    columns = [*dict.fromkeys(filter(None, [*telling_columns(result.features).categories, choices.compare]))]
+    look = {"options": [*columns, _NOTHING], "placeholder": "Compare the groups by…", "width": 220}
+
+    def compare(column: str) -> Action:
+        if column == _NOTHING:
+            return Choose(compare=None)
+        conditions_of(replace(result, recipe=replace(result.recipe, compare=column)))  # it may refuse
+        return Choose(compare=column)
+
+    bound(st.selectbox, "Compare by", "compare", choices.compare, compare, **look, **_NO_LABEL)
+    if table.file_column and isinstance(dataset.source, Upload):
+        rules, likely = table.options.condition, likely_rules([name for name, _ in dataset.source.parts])
+        look = {"placeholder": "By file: control=*ctrl*; treated=*drug*", "width": 280, **_NO_LABEL}
+        split = lambda text: SetConditions(tuple(filter(None, map(str.strip, text.split(";")))))  # noqa: E731
+        bound(st.text_input, "Conditions", "conditions", "; ".join(rules), split, **look)
+        if likely and not rules:
+            names = list_of([rule.partition("=")[0] for rule in likely])
+            button(literal(f"Compare {names}"), SetConditions(likely))
 
 
 def _tables(tab: Session, tables: Tables) -> None:
@@ -94,8 +137,11 @@ def _tables(tab: Session, tables: Tables) -> None:
     small("listing", f"At {setting}: {tables.main.caption}{credit}")
     if not rows.num_rows:
         return
+    if compared := tables.main.compared:
+        small("conditions-key", KEY)
+        panel("conditions", partial(_conditions, compared), "auto")
     if kind != CLUSTERS:
-        grid(rows, _ALONE_PX, column_config=_sums_look(rows) if kind == SUMS else {})
+        grid(rows, _ALONE_PX, column_config=_percentages(rows))
         return
     # The table keeps its place among the elements, and so its order and scroll, when the close-up comes.
     with st.container(horizontal=True, key="clusters-and-close-up"):
@@ -130,12 +176,12 @@ def _cluster_table(tab: Session, tables: Tables, cluster: int | None) -> None:
     # A click on a cell marks its whole row. The browser may echo that click, which selects the same cluster.
     if st.session_state.get(mirror.key, {}).get("selection", {}).get("cells"):
         st.session_state[mirror.key] = {"selection": selection}
-    looks: dict[str, Any] = {"eps": st.column_config.NumberColumn(format="%.3g")}
+    looks: dict[str, Any] = _percentages(rows) | {"eps": st.column_config.NumberColumn(format="%.3g")}
     looks[SWATCH] = st.column_config.ImageColumn("", width=36, pinned=True)
     looks["cluster"] = st.column_config.Column(result.noun, width=64, pinned=True)
     if _APART in rows.column_names:
         letters = pc.max(pc.utf8_length(rows[_APART])).as_py()
-        looks[_APART] = st.column_config.Column(width=min(max(90, 7 * letters), 420))
+        looks[_APART] = st.column_config.Column(width=min(max(90, 7 * letters), 620))
     grid(
         rows,
         _ALONE_PX if cluster is None else _CLOSE_UP_PX,
@@ -148,15 +194,24 @@ def _cluster_table(tab: Session, tables: Tables, cluster: int | None) -> None:
     )
 
 
-def _sums_look(rows: pa.Table) -> dict[str, Any]:
-    share = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)
-    numbers = {name: st.column_config.NumberColumn(format=_rounding(rows[name])) for name in ("sum", "mean")}
-    return numbers | {"share of the sum": share}
+def _percentages(rows: pa.Table) -> dict[str, Any]:
+    shares = [
+        name
+        for name in float_columns(rows)
+        if name.startswith(("share with ", "share of all ", "share in ", "noise share"))
+    ]
+    return dict.fromkeys(shares, st.column_config.NumberColumn(format="percent"))
 
 
-def _rounding(numbers: pa.ChunkedArray) -> str:
-    """A number format with six significant digits, or more if they all stand before the decimal point."""
-    return "%.6g" if (pc.max(pc.abs(numbers)).as_py() or 0) < 1e5 else "%.0f"
+def _conditions(compared: tuple[pd.DataFrame, pd.DataFrame], context: Context) -> Frame:
+    figure = conditions_figure(*compared, context.theme, context.request.sizes.get("conditions", (900,))[0])
+    label, style = (
+        "Each group's measures, by condition",
+        f"flex: none; height: {figure['layout']['height']}px",
+    )
+    return Frame(
+        ui.column("compared", ui.plot("conditions", label, figure, zoom_key="conditions", style=style))
+    )
 
 
 def _close_up(context: Context) -> Frame:

@@ -13,14 +13,10 @@ from dbscan_explorer.state import stages
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.jobs import Stage
-from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, SUMS, Listing, Tables
-from dbscan_explorer.summary.profiles import summable_columns
-from dbscan_explorer.tables.place_names import words_of
+from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, Listing, Tables
 from dbscan_explorer.tuning.classes import class_columns
 
 SWATCH = "colour"
-# A column with one of these words in its name is the first to be added up.
-_AMOUNTS = {"revenue", "sales", "amount", "total", "paid", "cost", "spend", "profit", "population", "count"}
 _FAILED = "This table could not be made. The server's log has the reason."
 
 
@@ -29,9 +25,6 @@ def subject_of(dataset: Dataset, shown: Coloured) -> tuple[Result, str, str | No
     view, features, column = dataset.view, shown.result.features, None
     if view.listing == CLASSES:
         column = view.classes or [*class_columns(features), features.table.frame.columns[-1]][0]
-    if view.listing == SUMS:
-        offered = sorted(summable_columns(shown.result), key=lambda name: _AMOUNTS.isdisjoint(words_of(name)))
-        column = view.summed if view.summed in offered else next(iter(offered), None)
     return shown.result, view.listing, column
 
 
