@@ -25,7 +25,7 @@ def main():
     options = parser.parse_args()
 
     of_core = (core.fit, core.hierarchy, core.metrics, core.cuts, core.degenerate, core.scaling)
-    of_core += (core.hdbscan, core.constraints)
+    of_core += (core.hdbscan, core.constraints, core.precomputed)
     in_browser = (browser.drag, browser.size_drag, browser.usual_drag, browser.start, browser.upload)
     in_browser += (browser.ten_million,)
     of_command = (command_line.features, command_line.first_run, command_line.large_file)

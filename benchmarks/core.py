@@ -122,6 +122,27 @@ def metrics(full=False):
         _versus(f"{metric}, {len(points):,} × {points.shape[1]}", ours, "scikit-learn", theirs, target)
 
 
+def precomputed(full=False):
+    """The estimators on a matrix of distances, against scikit-learn's."""
+    from scipy.spatial.distance import cdist
+    from sklearn import cluster
+
+    import dbscan_core
+
+    points = scattered(10_000 if full else 3_000, 2)
+    matrix, given = cdist(points, points), {"min_samples": MIN_POINTS, "metric": "precomputed"}
+    radii = eps_for(points, 0.1), eps_for(points), 30
+    _table(f"A matrix of {len(points):,} rows", "Ours", "Peer", "Ratio", "Target")
+    for case, kind, own in [
+        *((f"DBSCAN, ε {eps:.2g}", "DBSCAN", {"eps": eps}) for eps in radii),
+        ("HDBSCAN", "HDBSCAN", {"copy": True}),
+    ]:
+        theirs = seconds(getattr(cluster, kind)(**given, **own).fit, matrix, fewest=1)
+        _versus(
+            case, seconds(getattr(dbscan_core, kind)(**given, **own).fit, matrix), "scikit-learn", theirs, 2
+        )
+
+
 def cuts(full=False):
     """The slowest cut over the range of eps."""
     points = scattered(1_000_000 if full else 100_000, 2)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dbscan_core._kernels.condensing import build_linkage, choose, condense, find_least, label_rows
-from dbscan_core.clustering import NOISE, Clustering
+from dbscan_core.clustering import NOISE, Clustering, in_row_order, number_clusters
 from dbscan_core.hierarchy import Hierarchy
 from dbscan_core.metrics import Floats, Indices, Ints, InvalidArgument, check_count
 from dbscan_core.parallel import map_chunks, take
@@ -58,6 +58,16 @@ class ClusterTree:
     def condense(self, min_cluster_size: int) -> "CondensedTree":
         """The tree without its parts that weigh less than `min_cluster_size`, in one pass over the rows."""
         return CondensedTree(self, check_count(min_cluster_size, "min_cluster_size"))
+
+    def labels_below(self, eps: float, min_cluster_size: int) -> Ints:
+        """The parts that edges shorter than `eps` leave, or -1 for those that weigh too little."""
+        if not (isinstance(eps, Real) and eps >= 0):
+            raise InvalidArgument(f"the distance of the cut must be a number from zero, not {eps!r}")
+        part = np.cumsum(self.reachability >= eps, dtype=np.int32) - 1
+        # The copies that a weight stands for are not linked until they are core.
+        weights = np.where(self._linkage.core < eps, np.diff(self._linkage.before), 1)
+        is_large = np.bincount(part, weights)[part] >= check_count(min_cluster_size, "min_cluster_size")
+        return in_row_order(self.order, number_clusters(self.order, part, is_large), is_large).labels
 
     @property
     def nbytes(self) -> int:

@@ -1,26 +1,29 @@
-"""Stand-ins for scikit-learn's DBSCAN and HDBSCAN estimators that do not need scikit-learn."""
+"""Stand-ins for scikit-learn's DBSCAN and HDBSCAN estimators."""
 
 import inspect
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from dbscan_core.block_fit import PointPairs, fit_in_blocks
 from dbscan_core.cluster_tree import ClusterTree
 from dbscan_core.clustering import NOISE
+from dbscan_core.distances import PRECOMPUTED, Distances, is_sparse
 from dbscan_core.fit import dbscan
 from dbscan_core.hierarchy import Hierarchy
-from dbscan_core.metrics import METRICS, Floats, Ints, InvalidArgument, check_count
+from dbscan_core.metrics import METRICS, Floats, Ints, InvalidArgument, as_numbers, check_count
 from dbscan_core.neighbours import distances_from, nearest
 
 _OTHER_NAMES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan", "infinity": "chebyshev"}
 _MINKOWSKI = {None: "euclidean", 2: "euclidean", 1: "manhattan", math.inf: "chebyshev"}
 _ALGORITHMS = ("auto", "ball_tree", "kd_tree", "brute")
 _CENTRES = (None, "centroid", "medoid", "both")
+_FEW_COLUMNS = 32  # sparse rows this short take little room when dense, and the k-d tree can then search them
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -30,25 +33,26 @@ class NotFittedError(ValueError, AttributeError):
 class _Estimator:
     """scikit-learn's conventions. Its checks look for some of these messages word for word."""
 
-    metric: str
+    metric: str | Callable[..., float]
     algorithm: str
     labels_: Ints
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Cluster the rows of X. Weights are whole numbers and count as repeated rows; `y` is ignored."""
+        """Cluster the rows of X. Weights count as repeated rows, and `y` is ignored."""
         if self.algorithm not in _ALGORITHMS:
             raise InvalidArgument(
                 f"algorithm must be one of {', '.join(_ALGORITHMS)}, not {self.algorithm!r}"
             )
-        metric, points = self._supported_metric(), _as_points(X)
-        weights = None if sample_weight is None else np.asarray(sample_weight)
+        self._fitted_metric, self._options = self._metric_and_options()
+        points = _as_points(X, self._fitted_metric)
+        weights = None if sample_weight is None else as_numbers(sample_weight, "sample_weight")
         if weights is not None and weights.ndim == 0:
-            weights = np.full(len(points), weights)
+            weights = np.full(points.shape[0], weights)
         if weights is not None and not weights.any():
             raise InvalidArgument("sample_weight must have at least one value above zero")
         with _in_scikit_learns_words():
-            self._fit(points, metric, weights)
-        self.n_features_in_, self._fitted_metric = points.shape[1], metric
+            self._fit(points, weights)
+        self.n_features_in_ = points.shape[1]
         vars(self).pop("feature_names_in_", None)
         if names := _column_names(X):
             self.feature_names_in_ = np.array(names, dtype=object)
@@ -59,9 +63,12 @@ class _Estimator:
         return self.fit(X, sample_weight=sample_weight).labels_
 
     def predict(self, X: ArrayLike) -> Ints:
-        """For each new row, the cluster that it would join, or else -1. The fit does not change."""
+        """For each new row, the cluster that it would join, or else -1. The fit does not change.
+
+        Under "precomputed", X holds the distances from the new rows to all the fitted ones.
+        """
         self._check_fitted()
-        points, kind = _as_points(X), type(self).__name__
+        points, kind = _as_points(X, self._fitted_metric), type(self).__name__
         names, fitted_names = _column_names(X), list(getattr(self, "feature_names_in_", []))
         if names and fitted_names and names != fitted_names:
             raise InvalidArgument(f"X has the columns {names}, but {kind} was fitted on {fitted_names}")
@@ -90,9 +97,11 @@ class _Estimator:
 
     def __sklearn_tags__(self) -> Any:
         utils = sys.modules["sklearn.utils"]  # only scikit-learn calls this, so it is loaded
-        return utils.Tags(estimator_type="clusterer", target_tags=utils.TargetTags(required=False))
+        tags = utils.Tags(estimator_type="clusterer", target_tags=utils.TargetTags(required=False))
+        tags.input_tags.sparse, tags.input_tags.pairwise = True, self.metric == PRECOMPUTED
+        return tags
 
-    def _fit(self, points: Floats, metric: str, weights: ArrayLike | None) -> None:
+    def _fit(self, points: Any, weights: Floats | None) -> None:
         raise NotImplementedError
 
     def _predict(self, points: Floats) -> Ints:
@@ -105,25 +114,49 @@ class _Estimator:
                 kinds = type("NotFittedError", (NotFittedError, theirs.NotFittedError), {})
             raise kinds(f"this {type(self).__name__} is not fitted yet; call fit first")
 
-    def _supported_metric(self) -> str:
+    def _metric_and_options(self) -> tuple[Any, dict[str, Any]]:
         options = dict(vars(self)["metric_params"] or {})
-        if self.metric == "minkowski":
-            power = options.pop("p", vars(self).get("p"))
-            if power not in _MINKOWSKI:
-                raise InvalidArgument(
-                    f"metric 'minkowski' is supported with p of 1, 2 or inf, not p={power!r}"
-                )
-        elif self.metric not in (*METRICS, *_OTHER_NAMES):
-            raise InvalidArgument(f"metric {self.metric!r} is not supported; use one of {', '.join(METRICS)}")
-        if options:
-            raise InvalidArgument("metric_params is not supported, except for the p of 'minkowski'")
-        return _MINKOWSKI[power] if self.metric == "minkowski" else _OTHER_NAMES.get(self.metric, self.metric)
+        if not (isinstance(self.metric, str) or callable(self.metric)):
+            raise InvalidArgument(f"metric must be a name or a function, not {self.metric!r}")
+        if self.metric not in ("minkowski", "p"):
+            metric = (
+                _OTHER_NAMES.get(self.metric, self.metric) if isinstance(self.metric, str) else self.metric
+            )
+            if options and metric in (*METRICS, PRECOMPUTED):
+                raise InvalidArgument(f"metric {metric!r} takes no metric_params")
+            return metric, options
+        power = options.pop("p", vars(self).get("p"))
+        if power in _MINKOWSKI and not options:
+            return _MINKOWSKI[power], {}
+        return "minkowski", options | {"p": 2 if power is None else power}
+
+    def _suits_the_tree(self, *arrays: Any) -> bool:
+        # Sparse rows are often all zeros, which only scikit-learn's cosine distance accepts.
+        may_be_dense = arrays[0].shape[1] <= _FEW_COLUMNS and self._fitted_metric != "cosine"
+        return self._fitted_metric in METRICS and (may_be_dense or not any(map(is_sparse, arrays)))
+
+    def _distances(self, rows: Any, others: Any = None) -> Distances:
+        return Distances(rows, self._fitted_metric, others, **self._options)
+
+    def _for_the_core(self, points: Any) -> tuple[Any, str]:
+        """The points and the metric that `dbscan` and `Hierarchy` take."""
+        if self._suits_the_tree(points):
+            return _dense(points), self._fitted_metric
+        return self._distances(points), PRECOMPUTED
+
+    def _nearest(self, known: Any, points: Any, eps: float = math.inf) -> tuple[Ints, Floats]:
+        if self._suits_the_tree(known, points):
+            return nearest(_dense(known), _dense(points), self._fitted_metric, eps)
+        distances = self._distances(points, known)
+        found, lengths = distances.nearest()
+        return np.where(lengths <= distances.ruler.limits(eps), found, -1), lengths
 
 
 class DBSCAN(_Estimator):
-    """DBSCAN on dense data, with scikit-learn's names, conventions and labels.
+    """DBSCAN with scikit-learn's names, conventions and labels.
 
-    It adds `predict`: the cluster of the nearest core sample within `eps`.
+    It adds `predict`: the cluster of the nearest core sample within `eps`. Weights may be fractional or
+    negative, and a precomputed matrix may be asymmetric.
 
     Parameters
     ----------
@@ -131,11 +164,12 @@ class DBSCAN(_Estimator):
         Rows at most this far apart are neighbours.
     min_samples : int, default 5
         A row is core when its neighbours, itself included, weigh at least this much.
-    metric : str, default "euclidean"
-        One of `METRICS`, scikit-learn's other name for one, or "minkowski".
+    metric : str or callable, default "euclidean"
+        "precomputed", or any metric of scikit-learn's `pairwise_distances`. Those beyond `METRICS`
+        compare all pairs of rows, a block at a time.
     metric_params : dict, optional
-        Only the `p` of "minkowski" is supported.
-    p : {1, 2, inf}, optional
+        Further arguments of the metric.
+    p : float, optional
         The power of the Minkowski metric.
     algorithm, leaf_size, n_jobs
         Accepted, and without effect, as they never change a result.
@@ -163,7 +197,7 @@ class DBSCAN(_Estimator):
         eps: float = 0.5,
         *,
         min_samples: int = 5,
-        metric: str = "euclidean",
+        metric: str | Callable[..., float] = "euclidean",
         metric_params: dict[str, Any] | None = None,
         algorithm: str = "auto",
         leaf_size: int = 30,
@@ -179,22 +213,34 @@ class DBSCAN(_Estimator):
         self.p = p
         self.n_jobs = n_jobs
 
-    def _fit(self, points: Floats, metric: str, weights: ArrayLike | None) -> None:
-        found = dbscan(points, self.eps, self.min_samples, metric, weights)
+    def _fit(self, points: Any, weights: Floats | None) -> None:
+        (data, metric), least = self._for_the_core(points), check_count(self.min_samples, "min_samples")
+        if weights is None or np.array_equal(weights, np.abs(weights).round()):
+            found = dbscan(data, self.eps, least, metric, weights)
+        elif weights.shape == points.shape[:1] and np.isfinite(weights).all():
+            source = data if metric == PRECOMPUTED else PointPairs(data, metric)
+            found = fit_in_blocks(source, self.eps, least, weights)
+        else:
+            raise InvalidArgument(f"weights must hold a finite number for each of the {points.shape[0]} rows")
         self.labels_ = found.labels.astype(np.intp)
         self.core_sample_indices_ = np.flatnonzero(found.is_core)
-        self.components_, self._fitted_eps = points[self.core_sample_indices_], self.eps
+        self.components_ = points[found.is_core] if found.n_core else np.empty((0, points.shape[1]))
+        self._fitted_eps = self.eps
 
     def _predict(self, points: Floats) -> Ints:
-        found, _ = nearest(self.components_, points, self._fitted_metric, self._fitted_eps)
+        if not len(self.core_sample_indices_):
+            return np.full(points.shape[0], NOISE)
+        if self._fitted_metric == PRECOMPUTED:
+            points = points[:, self.core_sample_indices_]
+        found, _ = self._nearest(self.components_, points, self._fitted_eps)
         return np.append(self.labels_[self.core_sample_indices_], NOISE)[found]
 
 
 class HDBSCAN(_Estimator):
-    """HDBSCAN on dense data, with scikit-learn's names and conventions.
+    """HDBSCAN with scikit-learn's names and conventions.
 
     Edges of equal length are cut together, so the clusters never depend on the order of the rows.
-    It adds weights, `outlier_scores_`, and `predict`: the cluster of the nearest fitted row, if that
+    It adds whole weights, `outlier_scores_`, and `predict`: the cluster of the nearest fitted row, if that
     is within the cluster's own eps.
 
     Parameters
@@ -206,7 +252,7 @@ class HDBSCAN(_Estimator):
     cluster_selection_epsilon, max_cluster_size, cluster_selection_method, allow_single_cluster
         The `eps`, `max_cluster_size`, `method` and `allow_single_cluster` of `CondensedTree.select`.
     metric, metric_params
-        As for `DBSCAN`.
+        As for `DBSCAN`, except that a precomputed matrix must be symmetric.
     alpha : float, default 1
         Any other value is refused.
     store_centers : {"centroid", "medoid", "both"}, optional
@@ -240,7 +286,7 @@ class HDBSCAN(_Estimator):
         min_samples: int | None = None,
         cluster_selection_epsilon: float = 0.0,
         max_cluster_size: int | None = None,
-        metric: str = "euclidean",
+        metric: str | Callable[..., float] = "euclidean",
         metric_params: dict[str, Any] | None = None,
         alpha: float = 1.0,
         algorithm: str = "auto",
@@ -266,14 +312,26 @@ class HDBSCAN(_Estimator):
         self.store_centers = store_centers
         self.copy = copy
 
-    def _fit(self, points: Floats, metric: str, weights: ArrayLike | None) -> None:
+    def dbscan_clustering(self, cut_distance: float, min_cluster_size: int = 5) -> Ints:
+        """DBSCAN's clusters without their border points, from the fitted tree. Smaller ones are noise.
+
+        As in scikit-learn, and unlike `eps` elsewhere, rows exactly `cut_distance` apart are not linked.
+        """
+        self._check_fitted()
+        return self._selection.condensed.tree.labels_below(cut_distance, min_cluster_size)
+
+    def _fit(self, points: Any, weights: Floats | None) -> None:
         size = check_count(self.min_cluster_size, "min_cluster_size", 2)
         if self.alpha != 1:
             raise InvalidArgument(f"alpha is supported only at 1, not {self.alpha!r}")
         if self.store_centers not in _CENTRES:
             raise InvalidArgument(f"store_centers must be one of {_CENTRES}, not {self.store_centers!r}")
-        hierarchy = Hierarchy(points, size if self.min_samples is None else self.min_samples, metric, weights)
-        total = len(points) if hierarchy.weights is None else hierarchy.weights.sum()
+        is_matrix = self._fitted_metric == PRECOMPUTED
+        if self.store_centers and is_matrix:
+            raise InvalidArgument("store_centers needs the rows themselves, not precomputed distances")
+        data, metric = self._for_the_core(points)
+        hierarchy = Hierarchy(data, size if self.min_samples is None else self.min_samples, metric, weights)
+        total = points.shape[0] if hierarchy.weights is None else hierarchy.weights.sum()
         if total < hierarchy.min_points:
             raise InvalidArgument(f"min_samples is {hierarchy.min_points}, more than n_samples={total}")
         condensed = ClusterTree(hierarchy).condense(size)
@@ -283,16 +341,17 @@ class HDBSCAN(_Estimator):
             self.max_cluster_size,
             self.allow_single_cluster,
         )
-        self._points, self.labels_ = points.copy(), self._selection.clustering.labels.astype(np.intp)
+        self._points = np.empty((0, 0)) if is_matrix else points.copy()
+        self.labels_ = self._selection.clustering.labels.astype(np.intp)
         self.probabilities_, self.outlier_scores_ = self._selection.probabilities, condensed.outlier_scores
         if self.store_centers:
             loads = 1 if hierarchy.weights is None else hierarchy.weights
-            self._store_centres(metric, self.probabilities_ * loads)
+            self._store_centres(self.probabilities_ * loads)
 
     def _predict(self, points: Floats) -> Ints:
-        return self._selection.label_new_rows(*nearest(self._points, points, self._fitted_metric))
+        return self._selection.label_new_rows(*self._nearest(self._points, points))
 
-    def _store_centres(self, metric: str, strengths: Floats) -> None:
+    def _store_centres(self, strengths: Floats) -> None:
         order = np.argsort(self.labels_, kind="stable")
         starts = np.searchsorted(self.labels_[order], np.arange(len(self._selection.branches)))
         clusters = [(self._points[rows], strengths[rows]) for rows in np.split(order, starts)[1:]]
@@ -302,8 +361,13 @@ class HDBSCAN(_Estimator):
         if self.store_centers != "centroid":
             self.medoids_ = np.empty(shape)
             for label, (rows, shares) in enumerate(clusters):
-                sums = [distances_from(rows, row, metric) @ shares for row in range(len(rows))]
-                self.medoids_[label] = rows[np.argmin(sums)]
+                self.medoids_[label] = _dense(rows[[np.argmin(self._summed_distances(rows, shares))]])[0]
+
+    def _summed_distances(self, rows: Any, shares: Floats) -> ArrayLike:
+        data, metric = self._for_the_core(rows)
+        if metric == PRECOMPUTED:
+            return np.concatenate(data.map_blocks(lambda _, block: block @ shares))
+        return [distances_from(data, row, metric) @ shares for row in range(len(data))]
 
 
 @contextmanager
@@ -319,23 +383,29 @@ class _NotNumbers(InvalidArgument, TypeError):
     """scikit-learn expects a TypeError, and the core promises a ValueError."""
 
 
-def _as_points(X: ArrayLike) -> Floats:
-    if hasattr(type(X), "toarray"):
-        raise InvalidArgument("sparse input is not supported; pass X.toarray()")
+def _as_points(X: Any, metric: object) -> Any:
     try:
-        array = np.asarray(X)
+        array: Any = X if is_sparse(X) else np.asarray(X)
         if array.dtype.kind not in "biufO":
             raise TypeError("Complex data not supported" if array.dtype.kind == "c" else array.dtype.name)
-        array = array.astype(np.float64, copy=False)
+        # A matrix may be too large to convert, and metrics such as Jaccard's want flags.
+        if array.dtype.kind not in ("iuf" if metric == PRECOMPUTED else "" if metric in METRICS else "b"):
+            array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
-        raise _NotNumbers(f"X must be a dense array of real numbers ({error})") from error
+        raise _NotNumbers(f"X must be an array of real numbers ({error})") from error
     if array.ndim != 2:
         raise InvalidArgument(
             f"X must be 2-D, not of shape {array.shape}. Reshape your data to rows by columns"
         )
     if not array.shape[1]:
         raise InvalidArgument(f"X has 0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
-    return array
+    if not array.shape[0] and (is_sparse(array) or metric not in METRICS):
+        raise InvalidArgument(f"X is empty: its shape is {array.shape}")
+    return array.tocsr() if is_sparse(array) else array
+
+
+def _dense(array: Any) -> Floats:
+    return array.toarray() if is_sparse(array) else array
 
 
 def _column_names(X: object) -> list[str]:

@@ -9,8 +9,10 @@ from dbscan_core._kernels.grid_fit import fit_on_grid
 from dbscan_core._kernels.kd_tree import build_tree
 from dbscan_core._kernels.product_fit import COARSE_SQUARES, WIDE, fit_by_products
 from dbscan_core._kernels.tree_fit import fit_on_tree, share_compared
+from dbscan_core.block_fit import fit_in_blocks
 from dbscan_core.clustering import Clustering
 from dbscan_core.constraints import Constraints
+from dbscan_core.distances import as_distances
 from dbscan_core.metrics import SQUARES, check_min_points, check_weights, embed
 
 _GRID_MIN_POINTS = 1000  # above this, counting through whole cells is slower than the tree
@@ -35,8 +37,9 @@ def dbscan(
         Rows at most this far apart are neighbours. Under haversine it is in radians.
     min_points : int
         A row is core when its neighbours, itself included, weigh at least this much.
-    metric : {"euclidean", "manhattan", "chebyshev", "cosine", "haversine"}, default "euclidean"
-        How distance is measured.
+    metric : {"euclidean", "manhattan", "chebyshev", "cosine", "haversine", "precomputed"}
+        How distance is measured. Under "precomputed", `points` is a square matrix of distances, dense or
+        sparse. A pair that is infinite, or that a sparse matrix does not store, is never near.
     weights : array-like of shape (rows,), optional
         Whole numbers from 0, which count as repeated rows.
     constraints : Constraints, optional
@@ -57,6 +60,9 @@ def dbscan(
     >>> dbscan([[0], [1], [2], [10], [11], [12], [30]], eps=1, min_points=3).labels.tolist()
     [0, 0, 0, 1, 1, 1, -1]
     """
+    if distances := as_distances(points, metric, constraints):
+        loads = check_weights(weights, distances.size)
+        return fit_in_blocks(distances, eps, check_min_points(min_points), loads)
     space, ruler = embed(points, metric)
     bound = math.nextafter(ruler.limit(eps), math.inf)  # kernels ask only whether a distance is under it
     min_points, loads = check_min_points(min_points), check_weights(weights, len(space))

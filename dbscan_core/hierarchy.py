@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from dbscan_core._kernels.anchors import find_anchors
 from dbscan_core._kernels.boruvka import Links, span_groups
 from dbscan_core._kernels.compiling import lean_kernel, signed, unsigned
-from dbscan_core._kernels.core_distances import core_rdists, most_neighbours
+from dbscan_core._kernels.core_distances import core_rdists, most_neighbours, weights_by_index
 from dbscan_core._kernels.disjoint_set import find
 from dbscan_core._kernels.kd_tree import build_tree
 from dbscan_core._kernels.product_search import (
@@ -21,6 +21,7 @@ from dbscan_core._kernels.product_search import (
 )
 from dbscan_core.clustering import Clustering, in_row_order, number_clusters
 from dbscan_core.constraints import Constraints
+from dbscan_core.distances import Distances, as_distances
 from dbscan_core.metrics import (
     METRIC_RECORDS,
     SQUARES,
@@ -63,7 +64,7 @@ class Hierarchy:
     Parameters
     ----------
     points, min_points, metric, weights, constraints
-        As for `dbscan`.
+        As for `dbscan`, except that a precomputed matrix must be symmetric.
 
     Examples
     --------
@@ -80,8 +81,12 @@ class Hierarchy:
         weights: ArrayLike | None = None,
         constraints: Constraints | None = None,
     ) -> None:
-        space, self._ruler = embed(points, metric)
         self.min_points, self.metric = check_min_points(min_points), metric
+        self._anchors = self._links = Links.empty(0)
+        if distances := as_distances(points, metric, constraints):
+            self._build_in_blocks(distances, weights)
+            return
+        space, self._ruler = embed(points, metric)
         self.weights = loads = check_weights(weights, len(space))
         tree = build_tree(space, self._ruler.norm, constraints)
         most = most_neighbours(loads, self.min_points, len(space))
@@ -92,12 +97,11 @@ class Hierarchy:
             else core_rdists(tree, loads, self.min_points, tree)
         )
         self._rows, self._core = tree.rows, core[: len(space)]
-        self._anchors = self._links = Links.empty(0)
         if core.min() < np.inf:  # or else no point is ever core
             self._anchors, parents = find_anchors(tree, core, lists, most)
             del lists
             # No link from a point is shorter than its core distance, so those to parents are in the tree.
-            links = span_groups(tree, core, parents, self._anchors, products)
+            links = span_groups(products or tree, core, parents, self._anchors)
             self._links = _parents_first(parents, self._core, links)
 
     def cut(self, eps: float) -> Clustering:
@@ -260,6 +264,21 @@ class Hierarchy:
         is_wide = can_use_products(rows, columns, SQUARES, min_points)
         fixed, products = (55_000_000, 400 + 4 * columns + 30 * min_points) if is_wide else (20_000_000, 0)
         return int(fixed + rows * (80 + 20 * columns + 32 * anchors + products))
+
+    def _build_in_blocks(self, distances: Distances, weights: ArrayLike | None) -> None:
+        size, self._ruler = distances.size, distances.ruler
+        self.weights = loads = check_weights(weights, size)
+        self._rows, self._core = rows, core = np.arange(size, dtype=np.int32), np.full(size, np.inf)
+        a, b, lengths = distances.near_links(most_neighbours(loads, self.min_points, size))
+        distances.check_symmetry()
+        before = np.append(0, weights_by_index(b, loads).cumsum())
+        is_enough = before[1:] - before[np.searchsorted(a, rows)][a] >= self.min_points
+        np.minimum.at(core, a[is_enough], lengths[is_enough])
+        reach = np.maximum(lengths, core[b])
+        self._anchors = Links(a, b, reach).pick(np.flatnonzero(reach < core[a]))
+        parents = rows.copy()
+        parents[self._anchors.a] = self._anchors.b
+        self._links = _parents_first(parents, core, span_groups(distances, core, parents, self._anchors))
 
     @cached_property
     def _steps(self) -> tuple[Floats, Floats, Floats, Indices]:

@@ -175,9 +175,14 @@ def _rdists_from(
 
 def rdists_from(space: Floats, row: int, ruler: Ruler, constraints: Constraints | None = None) -> Floats:
     """Each row's reduced distance to `row`, for points that `embed` has checked."""
-    rdists = np.zeros(len(space))
-    for column in space.T:
-        sizes = np.abs(column - column[row])
-        combine = np.maximum if ruler.norm == LARGEST else np.add
-        combine(rdists, sizes * sizes if ruler.norm == SQUARES else sizes, out=rdists)
+    rdists = rdists_between(space, slice(None), row, ruler.norm)
     return rdists if constraints is None else np.where(constraints.allows(row), rdists, np.inf)
+
+
+def rdists_between(space: Floats, a: Ints | slice, b: Ints | int, norm: int) -> Floats:
+    """The reduced distances of the pairs of rows `a` and `b`."""
+    rdists, combine = np.zeros_like(space[a, 0]), np.maximum if norm == LARGEST else np.add
+    for column in space.T:
+        sizes = np.abs(column[a] - column[b])
+        combine(rdists, sizes * sizes if norm == SQUARES else sizes, out=rdists)
+    return rdists

@@ -3,14 +3,13 @@
 import math
 from collections import Counter
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from dbscan_core._kernels.compiling import inlined, lean_kernel, signed, unsigned
 from dbscan_core._kernels.disjoint_set import find, top_of
-from dbscan_core._kernels.kd_tree import Tree, for_leaves, padded, span
-from dbscan_core._kernels.product_search import ProductSearch
+from dbscan_core._kernels.kd_tree import Tree, for_leaves, span
 from dbscan_core._kernels.pruning import Pruning, build_pruning
 from dbscan_core._kernels.simd import below, differ, larger, least, load, store, swap_if, take_lane, where
 from dbscan_core._kernels.traversal import Walk, next_leaf, point_rdists, start_at_home, walking
@@ -31,6 +30,14 @@ class Links(NamedTuple):
         return Links._make(take(array, which) for array in self)
 
 
+class AllPairs(Protocol):
+    """A search that needs no tree, and compares `batch` points at a time with all others."""
+
+    batch: int
+
+    def shortest_links(self, queries: Indices, core: Floats, group: Floats) -> tuple[np.ndarray, Floats]: ...
+
+
 class _Search(NamedTuple):
     """The state of each point between rounds, which saves most points a search in the next round."""
 
@@ -40,15 +47,13 @@ class _Search(NamedTuple):
     leader: Indices  # at a group's root: the index with its shortest link so far, or -1
 
 
-def span_groups(
-    tree: Tree, core: Floats, parents: Indices, known: Links, products: ProductSearch | None
-) -> Links:
+def span_groups(finder: Tree | AllPairs, core: Floats, parents: Indices, known: Links) -> Links:
     """The shortest links that join a forest's trees. Each `known` link is as long as a's core distance."""
     size = len(parents)
     root = parents.copy()
     search = _Search(root, core.copy(), np.full(size, -1, np.int32), np.full(size, -1, np.int32))
     search.partner.put(known.a, known.b)
-    group = padded(tree, np.nan)
+    group = np.full_like(core, np.nan)
     roots = np.flatnonzero(root == np.arange(size, dtype=np.int32))
     links, count = Links.empty(len(roots) - 1), 0
 
@@ -57,11 +62,11 @@ def span_groups(
         run_chunks(partial(_regroup, search, group), size, 65_536)
         # The others' links are enough to make progress, so the largest group is spared its search.
         resting = Counter(root[:: 1 + size // 64].tolist()).most_common(1)[0][0]
-        if products:
-            _search_by_products(products, search, core, group, resting)
+        if isinstance(finder, Tree):
+            job = walking(_search, finder, search, build_pruning(finder, core, group), resting)
+            for_leaves(finder, job, 0, None)
         else:
-            job = walking(_search, tree, search, build_pruning(tree, core, group), resting)
-            for_leaves(tree, job, 0, None)
+            _search_all_pairs(finder, search, core, group, resting)
         return resting
 
     while len(roots) > 1:
@@ -71,10 +76,8 @@ def span_groups(
     return Links._make(array[:count] for array in links)
 
 
-def _search_by_products(
-    products: ProductSearch, search: _Search, core: Floats, group: Floats, resting: int
-) -> None:
-    """`_search` for many columns. The most promising points go first, and their links spare the rest."""
+def _search_all_pairs(finder: AllPairs, search: _Search, core: Floats, group: Floats, resting: int) -> None:
+    """`_search` without a tree. The most promising points go first, and their links spare the rest."""
     pending = np.flatnonzero((search.partner < 0) & (search.root != resting)).astype(np.int32)
     pending = pending[np.argsort(search.floor[pending], kind="stable")]
     while True:
@@ -83,8 +86,8 @@ def _search_by_products(
         if not len(pending):
             return
         checkpoint()
-        queries, pending = np.split(pending, [products.batch])
-        partners, lengths = products.shortest_links(queries, core, group)
+        queries, pending = np.split(pending, [finder.batch])
+        partners, lengths = finder.shortest_links(queries, core, group)
         search.partner[queries], search.floor[queries] = partners[:, 0], lengths[:, 0]
         _regroup(search, group, 0, len(search.root))
 

@@ -24,6 +24,12 @@ def unite(root: Indices, one: int, other: int) -> int:
             return low
 
 
+@lean_kernel
+def unite_pairs(root: Indices, a: Indices, b: Indices) -> None:
+    for pair in range(len(a)):
+        unite(root, signed(a[pair]), signed(b[pair]))
+
+
 @inlined
 def top_of(root: Indices, index: int) -> int:
     """`find` for shallow trees: it takes the first two steps without a test, and writes nothing."""

@@ -9,8 +9,8 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dbscan_core._kernels.compiling import inlined, lean_kernel, signed, unsigned
-from dbscan_core._kernels.disjoint_set import flatten, unite
+from dbscan_core._kernels.compiling import inlined, lean_kernel, unsigned
+from dbscan_core._kernels.disjoint_set import flatten, unite, unite_pairs
 from dbscan_core._kernels.kd_tree import MEASURED, Tree, measured_columns
 from dbscan_core._kernels.simd import WIDTH, Vector, below, load, minus, plus, take_lane
 from dbscan_core._kernels.traversal import point_rdists, widened
@@ -49,7 +49,7 @@ def fit_by_products(tree: Tree, bound: float, min_points: int, weights: Ints, mo
             np.matmul(ours, theirs.T, out=tile)
             count = _tally(tree, bound, tile, top, left, squares, tally, count)
     is_core = tally.missing <= 0
-    _unite_cores(waiting[:count], tally)
+    unite_pairs(tally.root, *waiting[:count][is_core[waiting[:count]].all(axis=1)].T.copy())
     flatten(tally.root, 0, size)
     labels = number_clusters(tree.rows, tally.root, is_core)
     for indices, others in waiting[:count].T, waiting[:count].T[::-1]:
@@ -124,11 +124,3 @@ def _tally(
                 elif tally.root[one] != tally.root[other]:
                     unite(tally.root, index, first + lane)
     return count
-
-
-@lean_kernel
-def _unite_cores(pairs: Indices2, tally: _Tally) -> None:
-    for pair in range(len(pairs)):
-        one, other = signed(pairs[pair, 0]), signed(pairs[pair, 1])
-        if tally.missing[one] <= 0 and tally.missing[other] <= 0:
-            unite(tally.root, one, other)

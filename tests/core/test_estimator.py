@@ -16,7 +16,7 @@ POINTS = np.random.default_rng(0).uniform(0, 1, (300, 2))
 LINE = [[0], [1], [2], [9]]
 
 
-@pytest.mark.parametrize("weights", [None, 2, np.arange(300) % 3])
+@pytest.mark.parametrize("weights", [None, 2, np.arange(300) % 3, np.arange(300) % 9 / 4 - 0.25])
 @pytest.mark.parametrize(
     "params",
     [
@@ -26,6 +26,9 @@ LINE = [[0], [1], [2], [9]]
         {"eps": 0.05, "metric": "chebyshev", "min_samples": 4},
         {"eps": 1e-4, "metric": "cosine"},
         {"eps": 0.05, "metric": "haversine"},
+        {"eps": 0.06, "metric": "minkowski", "p": 3},
+        {"eps": 0.06, "metric": "seuclidean", "metric_params": {"V": np.array([1.0, 2.0])}},
+        {"eps": 0.05, "metric": "canberra"},
         {"eps": 1e-9},
     ],
 )
@@ -85,13 +88,16 @@ def test_data_frames_keep_their_column_names():
     ("params", "points", "weights", "name"),
     [
         ({"metric": "precomputed"}, LINE, None, "precomputed"),
-        ({"metric": max}, LINE, None, "metric"),
-        ({"metric": "minkowski", "p": 3}, LINE, None, "p=3"),
+        ({"metric": "magic"}, LINE, None, "metric"),
+        ({"metric": 3}, LINE, None, "metric"),
         ({"metric_params": {"w": [1]}}, LINE, None, "metric_params"),
         ({"algorithm": "magic"}, LINE, None, "magic"),
         ({"min_samples": 0}, LINE, None, "min_samples"),
-        ({}, scipy.sparse.csr_array(LINE), None, "sparse"),
-        ({}, LINE, [0.5, 1, 1, 1], "sample_weight"),
+        ({"metric": "precomputed"}, [[0, -1], [1, 0]], None, "Negative"),
+        ({"metric": "precomputed"}, [[0, np.nan], [1, 0]], None, "NaN"),
+        ({"metric": "jaccard"}, scipy.sparse.csr_array(LINE), None, "sparse"),
+        ({}, LINE, [0.5, 1], "sample_weight"),
+        ({}, LINE, [np.nan, 1, 1, 1], "sample_weight"),
     ],
 )
 def test_what_is_not_supported_is_refused_by_name(params, points, weights, name):
@@ -103,7 +109,8 @@ def test_what_is_not_supported_is_refused_by_name(params, points, weights, name)
 @pytest.mark.parametrize("model", [DBSCAN(), HDBSCAN()], ids=repr)
 def test_scikit_learns_own_checks(model):
     reason = "it shuffles the rows and expects the same numbers, but clusters are numbered by their first row"
-    cannot_apply = {"check_sample_weight_equivalence_on_dense_data": reason} if type(model) is HDBSCAN else {}
+    names = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
+    cannot_apply = dict.fromkeys(names, reason) if type(model) is HDBSCAN else {}
     results = estimator_checks.check_estimator(model, on_fail=None, expected_failed_checks=cannot_apply)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
     estimator_checks.check_clustering(repr(model), model)  # scikit-learn skips this for other classes
