@@ -16,7 +16,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
 from dbscan_explorer.new_rows import assign_new_rows, new_rows_sentence
 from dbscan_explorer.result import Result
-from dbscan_explorer.snippets import snippet
+from dbscan_explorer.snippets.scripts import code_and_caveat
 from dbscan_explorer.summary import cluster_table
 from dbscan_explorer.summary.conditions import comparison_sentences
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
@@ -61,8 +61,11 @@ def run(arguments: Namespace) -> None:
             raise InputError(
                 "--code writes a script for a table. Give it the table and a --recipe, not a project."
             )
-        files = None if STANDARD_STREAM in arguments.files else arguments.files
-        writers[target] = partial(snippet(result, arguments.code, files).encode, errors="backslashreplace")
+        files = [] if STANDARD_STREAM in arguments.files else arguments.files
+        code, caveat = code_and_caveat(result, arguments.code, files)
+        if caveat:
+            say(caveat)
+        writers[target] = partial(code.encode, errors="backslashreplace")
     elif arguments.new_rows:
         write_rows(target, *_new_rows(result, arguments, options))
     elif format_of(target) in exports.ROW_WRITERS:

@@ -2,10 +2,7 @@
 
 OTHERS = "The rows outside the normal period get the same scaling."
 JOINS = "Each joins the cluster of the nearest known row, if it is within that cluster's reach."
-SCORES = (
-    "The outlier score, on the app's scale. Its time grows with the square of the rows. Beyond some\n"
-    "# 2,000 rows the app measures against a sample, so its scores differ a little."
-)
+SCORES = "The outlier score, on the app's scale. Its time grows with the square of the rows."
 
 PYTHON_CORE = """\
 sizes = np.array([counts[distances([row], known) <= {radius}].sum() for row in known])

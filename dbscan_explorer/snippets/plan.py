@@ -1,6 +1,7 @@
 """What a script for another library has to do, whatever its language."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -25,13 +26,10 @@ LIMITS = "Neighbours must also be within these limits. A group is a column with 
 NO_FIX = "(0, 0) is a missing fix"
 SEARCH = "One search over all those columns finds the candidates, and `distances` decides."
 SHIFTED = "Squares of these values would be out of range, so points and eps are scaled by a power of 2."
-ON_TIES = (
-    "The app cuts edges of equal length together, and this library cuts them one by one.\n"
-    "# So rows where two clusters meet can get other labels, and a close call between clusters can turn."
-)
-WRITTEN_OUT = (
-    "The library's HDBSCAN lacks a setting or would break many ties, so it is written out. Its time grows\n"
-    "# with the square of the rows. Labels can differ from the app's where rounding decides a tie."
+BRANCHES = (
+    "A cluster of HDBSCAN is the core points of one DBSCAN cluster at its own eps. The library's HDBSCAN\n"
+    "# breaks ties in another way, and can choose other clusters, so these are the app's for this data.\n"
+    "# Each grows from one of its rows, or from several where rounding would decide a link."
 )
 ASSIGNED = "Each noise row joins the nearest clustered row's cluster, if it is within that cluster's reach."
 CENTRES = (
@@ -44,9 +42,8 @@ RUNS = (
 )
 STANDS_IN = "The cluster tree never splits at these settings, so DBSCAN stands in for HDBSCAN."
 _ADDED = ("cluster", "outlier_score")
-_MOST_ROWS_IN_A_MATRIX = 10_000  # of all distances, which then takes 800 MB
-# The share of the tree's edges that differ in length: 0.85 on unrounded blobs, and 0.005 on a coarse grid.
-_FEWEST_LENGTHS = 0.4
+# Far more than another library's rounding can change a distance: as shares of it, and of the coordinates.
+_DISTANCE_MARGIN, _COORDINATE_MARGIN = 1e-7, 1e-13
 _SHORTEST_ROW = 1e-10  # scikit-learn takes a row under 2e-15 for zeros
 
 
@@ -54,12 +51,8 @@ class Import(str):
     """A line that a method's lines need among the imports of the script."""
 
 
-class Definition(str):
-    """A function that a method's lines need, and that goes before the first step."""
-
-
 def hoisted(lines: list[str], kind: type[str]) -> list[str]:
-    """The lines of this kind. Imports and definitions come once each, and in order of their text."""
+    """The lines of this kind. Imports come once each, and in order of their text."""
     own = [line for line in lines if type(line) is kind]
     return own if kind is str else sorted(set(own))
 
@@ -73,8 +66,6 @@ class ScriptStep:
     stands_in: bool  # for HDBSCAN
     go_inside: int | None
     shift: int  # the points are multiplied by 2 ** shift
-    has_many_ties: bool = False
-    has_dense_copies: bool = False  # so many copies of a row that they are core at ε 0
 
     @property
     def method(self) -> Method:
@@ -132,19 +123,18 @@ class ScriptStep:
         return self.space.distance.by_direction and bool(np.abs(points).max(axis=1).min() < _SHORTEST_ROW)
 
     @property
-    def fits_in_a_matrix(self) -> bool:
-        return len(self.features.rows) <= _MOST_ROWS_IN_A_MATRIX
-
-    @property
-    def is_usual_hdbscan(self) -> bool:
-        """Whether a library's HDBSCAN can serve.
-
-        None takes weights or limits, scikit-learn 1.9.1 fails on many a floor for ε, going inside a
-        cluster or assigning its fringe needs exactly its rows, and many ties would lead it to other clusters.
-        """
-        is_bare = self.space.weights is None and not self.limits and self.go_inside is None
-        is_bare &= not self.space.normal
-        return is_bare and not (self.method.eps or self.has_many_ties or self.method.assign == "fringe")
+    def branches(self) -> Iterator[tuple[float, list[int]]]:
+        """For each cluster of HDBSCAN: a radius that reaches no other row, and the points to grow it from."""
+        chosen, distance = self.found.selection, self.space.distance
+        assert chosen
+        condensed, tree = chosen.condensed, chosen.condensed.tree
+        for branch, eps in zip(chosen.branches, chosen.eps, strict=True):
+            part = slice(condensed.start[branch], condensed.stop[branch])
+            size = 1 if distance.by_direction else np.abs(self.features.points[tree.order[part][0]]).max()
+            margin = _DISTANCE_MARGIN * eps + _COORDINATE_MARGIN * (1 if distance.on_globe else size)
+            radius = min(eps + 2 * margin, condensed.birth[branch] - margin)
+            seeds = tree.order[part][tree.reachability[part] > radius - margin]
+            yield distance.radius_for_peers(radius, self.shift), sorted(seeds.tolist())
 
     def codes_in(self, column: str) -> list[float]:
         return [float(code) for name, code in self.space.missing_codes if name == column]
@@ -192,10 +182,6 @@ class Plan:
 def plan_of(result: Result, data: ScriptData) -> Plan:
     table = result.features.table
     steps = [_step(result.features, result.clustering, result.recipe.method, None)]
-    if chosen := result.clustering.selection:
-        edges = chosen.condensed.tree.reachability
-        has_many_ties = len(np.unique(edges)) < _FEWEST_LENGTHS * len(edges)
-        steps[0] = replace(steps[0], has_many_ties=has_many_ties, has_dense_copies=not edges.all())
     while inside := steps[0].space.inside:
         outer = prepare(table, inside.space)
         steps.insert(0, _step(outer, method_of(inside).label(outer), inside.method, inside.cluster))

@@ -18,10 +18,10 @@ from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.methods.stops import Stops
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Recipe, RowFilter, Space
-from dbscan_explorer.snippets import hdbscan_text, normal_text
+from dbscan_explorer.snippets import normal_text
 from dbscan_explorer.snippets import plan as words
 from dbscan_explorer.snippets.data import ScriptData
-from dbscan_explorer.snippets.plan import Definition, Import, Plan, ScriptStep, hoisted
+from dbscan_explorer.snippets.plan import Import, Plan, ScriptStep, hoisted
 
 _LINE_LENGTH = 100
 _AS_TEXT = "dtype=str, na_filter=False, index_col=False"
@@ -81,7 +81,7 @@ def python_code(plan: Plan) -> str:
         f"print(table[{plan.cluster_column!r}].value_counts(dropna=False))",
     ]
     top = [*_imports(plan, hoisted(lines, Import)), "", *_read(plan), *_functions(plan)]
-    return "\n".join([*top, *hoisted(lines, Definition), *hoisted(lines, str)]) + "\n"
+    return "\n".join([*top, *hoisted(lines, str)]) + "\n"
 
 
 def _imports(plan: Plan, for_methods: list[str]) -> Iterator[str]:
@@ -354,25 +354,24 @@ def _dbscan(method: Dbscan, step: ScriptStep) -> Iterator[str]:
 
 @_clustering.register
 def _hdbscan(method: Hdbscan, step: ScriptStep) -> Iterator[str]:
-    needs_matrix = step.space.distance.algorithm == "brute"
-    if not step.is_usual_hdbscan or (needs_matrix and not step.fits_in_a_matrix):
-        yield Definition("\n" + hdbscan_text.PYTHON.rstrip())
-        weights = "np.ones(len(points))" if step.space.weights is None else "weights[keep]"
-        yield from _distances(step)
-        yield f"\n# {words.WRITTEN_OUT}"
-        yield f"labels = hdbscan(distances, {weights}, min_points={method.min_points},"
-        yield (
-            f"                 min_cluster_size={method.branch_size}, floor={step.radius}, "
-            f"finest={method.selection == 'leaf'})"
-        )
-    else:
-        yield Import("from sklearn.cluster import HDBSCAN")
-        yield f"\n# {words.ON_TIES}"
-        yield f"model = HDBSCAN(min_cluster_size={method.branch_size}, min_samples={method.min_points},"
-        yield f"                cluster_selection_method={method.selection!r}, copy=True,"
-        yield f"                {_search(step.space)})"
-        yield "labels = model.fit_predict(points)"
-    yield "labels = pd.factorize(np.where(labels < 0, np.nan, labels))[0]  # numbered by their first row"
+    weight = "len(near)" if step.space.weights is None else "counts[near].sum()"
+    chord = step.space.distance.python.chord.format("abs(eps)")
+    yield Import("from sklearn.neighbors import KDTree")
+    yield from _distances(step)
+    yield f"\n# {words.BRANCHES}"
+    yield from ["clusters = [  # eps, and rows", *(f"    {branch}," for branch in step.branches), "]"]
+    yield from [] if step.space.weights is None else ["counts = weights[keep]"]
+    yield f"search, labels = KDTree(points, p={_power(step)}), np.full(len(points), -1)"
+    yield "for cluster, (eps, queue) in enumerate(clusters):"
+    yield "    labels[queue] = cluster"
+    yield "    is_new = labels < 0"
+    yield "    for row in queue:"
+    yield f"        near = search.query_radius(points[[row]], 1.001 * {chord})[0]"
+    yield "        near = near[distances([row], near) <= eps]"
+    yield f"        if {weight} >= {method.min_points}:  # it is a core point"
+    yield "            labels[row] = cluster"
+    yield "            queue.extend(near[is_new[near]])"
+    yield "            is_new[near] = False"
 
 
 @_clustering.register

@@ -14,10 +14,10 @@ from dbscan_explorer.features.methods.kmeans import Kmeans, first_points
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.methods.stops import Stops
 from dbscan_explorer.recipe import RowFilter, Space
-from dbscan_explorer.snippets import hdbscan_text, normal_text
+from dbscan_explorer.snippets import normal_text
 from dbscan_explorer.snippets import plan as words
 from dbscan_explorer.snippets.data import columns_used
-from dbscan_explorer.snippets.plan import Definition, Plan, ScriptStep, hoisted
+from dbscan_explorer.snippets.plan import Plan, ScriptStep
 
 _AS_TEXT = 'colClasses = "character", na.strings = character()'
 _ENCODINGS = {"utf-8": 'encoding = "UTF-8"', "utf-8-sig": 'fileEncoding = "UTF-8-BOM"'}
@@ -46,8 +46,8 @@ def r_code(plan: Plan) -> str:
         f"{cluster} <- replace(rep(NA_integer_, nrow(table)), keep, labels)",
         f"print(summary(factor({cluster})))",
     ]
-    top = ["library(dbscan)", "", *_read(plan), *_functions(plan), *hoisted(lines, Definition)]
-    return "\n".join([*top, *hoisted(lines, str)]) + "\n"
+    top = ["library(dbscan)", "", *_read(plan), *_functions(plan)]
+    return "\n".join([*top, *lines]) + "\n"
 
 
 def _text(text: str) -> str:
@@ -63,15 +63,6 @@ def _text(text: str) -> str:
 
 def _vector(items: Iterable[object]) -> str:
     return f"c({', '.join(map(str, items))})"
-
-
-def _is_written_out(method: Hdbscan, step: ScriptStep) -> bool:
-    """R's own has one number for size and min_points, holds every distance, and is misled by copies."""
-    distance = step.space.distance
-    is_euclidean = distance.power == 2 and not distance.r.points
-    has_its_settings = method.branch_size == method.min_points and method.selection == "eom"
-    suits = step.is_usual_hdbscan and is_euclidean and has_its_settings and step.fits_in_a_matrix
-    return step.has_dense_copies or not suits
 
 
 def _read(plan: Plan) -> Iterator[str]:
@@ -330,19 +321,25 @@ def _dbscan(method: Dbscan, step: ScriptStep) -> Iterator[str]:
 
 @_clustering.register
 def _hdbscan(method: Hdbscan, step: ScriptStep) -> Iterator[str]:
-    if _is_written_out(method, step):
-        yield Definition(hdbscan_text.R)
-        yield from _distances(step)
-        yield f"\n# {words.WRITTEN_OUT}"
-        yield f"labels <- full_hdbscan(distances, {_weights(step.space)}, min_points = {method.min_points},"
-        yield (
-            f"                       min_cluster_size = {method.branch_size}, floor = {step.radius}, "
-            f"finest = {str(method.selection == 'leaf').upper()})"
-        )
-    else:
-        yield f"\n# {words.ON_TIES}"
-        yield f"labels <- hdbscan(points, minPts = {method.min_points})$cluster"
-    yield "labels <- match(labels, unique(labels[labels > 0]), nomatch = 0)  # numbered by their first row"
+    clusters = (f"  list(eps = {eps}, rows = {_vector(r + 1 for r in rows)})" for eps, rows in step.branches)
+    yield from _distances(step)
+    yield f"\n# {words.BRANCHES}"
+    yield from ["clusters <- list(", ",\n".join(clusters), ")", f"counts <- {_weights(step.space)}"]
+    yield "labels <- integer(nrow(points))"
+    yield "for (cluster in seq_along(clusters)) {"
+    yield "  queue <- clusters[[cluster]]$rows"
+    yield "  labels[queue] <- cluster"
+    yield "  is_new <- labels == 0"
+    yield "  while (length(queue)) {"
+    yield "    near <- distances(queue[1], seq_along(labels)) <= clusters[[cluster]]$eps"
+    yield f"    if (sum(counts[near]) >= {method.min_points}) {{  # it is a core point"
+    yield "      labels[queue[1]] <- cluster"
+    yield "      queue <- c(queue, which(near & is_new))"
+    yield "      is_new[near] <- FALSE"
+    yield "    }"
+    yield "    queue <- queue[-1]"
+    yield "  }"
+    yield "}"
 
 
 @_clustering.register

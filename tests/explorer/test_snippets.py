@@ -11,9 +11,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_blobs
 from small_tables import blobs, labels_of, result_of, table_of
 
 from dbscan_explorer import cluster
+from dbscan_explorer.cli import main
 from dbscan_explorer.data.sources import Drawn, Generated, Sample, Upload
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.home import HOME
@@ -343,7 +345,7 @@ def test_a_limit_of_zero(reproduces):
         ({"metric": "haversine"}, {"eps": 70_000.0, "min_cluster_size": 2, "min_points": 1}),
     ],
 )
-def test_hdbscan_written_out(reproduces, space, settings):
+def test_hdbscan_with_every_setting(reproduces, space, settings):
     settings = {"min_points": 3, "eps": 0.0, "method": "hdbscan", "min_cluster_size": 5} | settings
     result = run(
         saved("plain.csv", UNROUNDED.to_csv(index=False)), Recipe(Space(("x", "y"), **space), **settings)
@@ -352,19 +354,52 @@ def test_hdbscan_written_out(reproduces, space, settings):
     reproduces(result)
 
 
-@pytest.mark.parametrize("step", [1, 0.25])
+@pytest.mark.parametrize("step", [1, 0.25, 0.1])
 def test_hdbscan_on_a_grid_keeps_our_rule_for_ties(reproduces, step):
     grid = pd.DataFrame((blobs(600) / step).round() * step, columns=["x", "y"])
     recipe = Recipe(Space(("x", "y")), 8, 0.0, method="hdbscan", min_cluster_size=8)
     reproduces(run(saved("grid.csv", grid.to_csv(index=False)), recipe))
 
 
-def test_the_librarys_hdbscan_serves_where_it_can(language):
-    table = saved("plain.csv", UNROUNDED[:ROWS].to_csv(index=False))
-    result = run(table, Recipe(Space(("x", "y")), 10, 0.0, method="hdbscan", min_cluster_size=10))
-    code = snippet(result, language)
-    assert language == "python" or ("cuts them one by one" in code and "Prim" not in code)
-    assert np.mean(np.equal(labels_by(code, language), labels_of(result))) > 0.97
+def test_hdbscan_where_the_librarys_own_finds_other_clusters(reproduces):
+    text = pd.DataFrame(make_blobs(300, random_state=0)[0], columns=["x", "y"]).to_csv(index=False)
+    recipe = Recipe(Space(("x", "y")), 5, 0.0, method="hdbscan", min_cluster_size=5)
+    result = run(saved("blobs.csv", text), recipe)
+    assert sorted(np.bincount(result.clustering.labels + 1)[1:]) == [6, 66, 157]
+    assert not snippet(result, "scikit-learn").startswith("#")
+    reproduces(result)
+
+
+def test_hdbscan_where_rounding_decides_the_splits(reproduces):
+    grid = pd.DataFrame(blobs(400).round(1), columns=["x", "y"])
+    recipe = Recipe(Space(("x", "y")), 3, 0.0, method="hdbscan", min_cluster_size=3, selection="leaf")
+    result = run(saved("grid.csv", grid.to_csv(index=False)), recipe)
+    assert re.search(r"\(0\.\d+, \[\d+, ", snippet(result, "scikit-learn"))  # several rows to grow from
+    reproduces(result)
+
+
+@pytest.mark.parametrize(
+    ("last", "options", "words"),
+    [
+        (0.6, {"assign": "all"}, "may not give the app's labels.* 1 row\\."),
+        (0.61, {"assign": "all"}, None),
+        (0.6, {"eps": 0.4, "normal": "step=0..5"}, "may not give the app's labels.* 1 row\\."),
+        (0.61, {"eps": 0.4, "normal": "step=0..5"}, None),
+        (0.61, {"normal": "step=0..5", "weights": "w"}, "will not give the app's outlier scores.* sample"),
+    ],
+)
+def test_a_script_says_first_when_it_may_differ(last, options, words, tmp_path, capsys):
+    frame = pd.DataFrame({"x": [0, 0.1, 0.2, 1, 1.1, 1.2, last], "step": range(7), "w": 500})
+    frame.to_csv(file := tmp_path / "line.csv", index=False)
+    options = {"columns": "x", "scale": "none", "eps": 0.1, "min_points": 2} | options
+    result, source = cluster(file, **options).result, Upload(file.name, file.read_bytes())
+    assert not script_with_data(result, "python", source).caveat
+    for language in ("scikit-learn", "r"):
+        script = script_with_data(result, language, source)
+        assert re.search(f"{words}.*Python, this package", script.caveat) if words else not script.caveat
+        assert script.code.startswith("# This script") == bool(words)
+    main(["cluster", str(file), "--code=r", *(f"--{k.replace('_', '-')}={v}" for k, v in options.items())])
+    assert ("This script" in capsys.readouterr().err) == bool(words)
 
 
 @pytest.mark.rlang

@@ -76,6 +76,8 @@ def code_section(tab: Session, result: Result) -> None:
         label_visibility="collapsed",
     )
     if script := when_ready(tab, "code", job_result(stages.CODE, result, language, tab.state.dataset.source)):
+        if script.caveat:
+            st.warning(script.caveat)
         is_r = language == "r"
         name = file_name(result.features.table, "script", "R" if is_r else "py")
         with st.container(horizontal=True, gap="xsmall"):
