@@ -20,8 +20,8 @@ def caveat_of(result: Result, plan: Plan) -> str:
     tied += _assigned_ties(result.features, all_rows(result.features), result.clustering, result.all_labels)
     tied += _later_ties(result)
     on_labels = (
-        "This script may not give the app's labels, since rounding decides which cluster, if any, "
-        f"is near enough to take {counted(tied, 'row')}."
+        "This script may not give the app's labels, since rounding decides "
+        f"the cluster of {counted(tied, 'row')} midway between clusters or at the edge of one."
     )
     sentences = [*filter(None, [on_labels if tied else "", _on_scores(result.features)])]
     return " ".join([*sentences, _INSTEAD]) if sentences else ""

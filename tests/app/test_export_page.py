@@ -161,6 +161,16 @@ def test_each_snippet_is_shown(export, buttons, language, call):
     assert (buttons["Its data"][0](), buttons["Its data"][1]) == (LINE, "my line.csv")
 
 
+def test_a_script_that_may_differ_says_so_above_its_code(app):
+    upload(app, b"x\n0.0\n0.1\n0.2\n1.0\n1.1\n1.2\n0.6\n")
+    act(app, Set(eps=0.25, min_points=2, assign="all"))
+    until(app.switch_page(PAGE), lambda _: app.code)
+    assert not app.warning
+    widget(app, "language").set_value("r")
+    until(app, lambda _: app.code and "library(dbscan)" in app.code[0].value)
+    assert "may not give the app's labels" in app.warning[0].value
+
+
 def test_new_rows_say_what_was_carried_over_and_converted(app, buttons):
     upload(app, b"mass (kg);item\n1,5;a\n1,25;b\n9;c\n", "first.csv")
     app.switch_page(PAGE).run()

@@ -14,6 +14,7 @@ import pytest
 from dbscan_core import ClusterTree, Constraints, Hierarchy, dbscan, suggest, warm_up
 from dbscan_core._kernels import compiling
 from dbscan_core.neighbours import nearest
+from dbscan_core.stops import Tracks
 
 HELPER = """
 from dbscan_core._kernels.compiling import kernel
@@ -73,6 +74,7 @@ def test_each_kernel_compiles_once_and_as_its_annotations_declare():
         dbscan(points, eps, 5, weights=weights, constraints=constraints)
         assert ClusterTree(hierarchy).condense(5).select().probabilities.max() <= 1
     suggest(rng.normal(size=(200, 2)) + 9 * rng.integers(0, 2, (200, 1)))
+    Tracks(rng.random((200, 2)), np.arange(200)).stops(0.1, 2)
     declared = defaultdict(set)
     for compiled, arguments in warm_up.declared_kernels():
         declared[compiled].add(arguments)

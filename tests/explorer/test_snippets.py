@@ -381,9 +381,9 @@ def test_hdbscan_where_rounding_decides_the_splits(reproduces):
 @pytest.mark.parametrize(
     ("last", "options", "words"),
     [
-        (0.6, {"assign": "all"}, "may not give the app's labels.* 1 row\\."),
+        (0.6, {"assign": "all"}, "may not give the app's labels.* 1 row "),
         (0.61, {"assign": "all"}, None),
-        (0.6, {"eps": 0.4, "normal": "step=0..5"}, "may not give the app's labels.* 1 row\\."),
+        (0.6, {"eps": 0.4, "normal": "step=0..5"}, "may not give the app's labels.* 1 row "),
         (0.61, {"eps": 0.4, "normal": "step=0..5"}, None),
         (0.61, {"normal": "step=0..5", "weights": "w"}, "will not give the app's outlier scores.* sample"),
     ],
