@@ -131,7 +131,7 @@ class ScriptStep:
         for branch, eps in zip(chosen.branches, chosen.eps, strict=True):
             part = slice(condensed.start[branch], condensed.stop[branch])
             size = 1 if distance.by_direction else np.abs(self.features.points[tree.order[part][0]]).max()
-            margin = _DISTANCE_MARGIN * eps + _COORDINATE_MARGIN * (1 if distance.on_globe else size)
+            margin = _DISTANCE_MARGIN * eps + _COORDINATE_MARGIN * (1 if distance.on_sphere else size)
             radius = min(eps + 2 * margin, condensed.birth[branch] - margin)
             seeds = tree.order[part][tree.reachability[part] > radius - margin]
             yield distance.radius_for_peers(radius, self.shift), sorted(seeds.tolist())
