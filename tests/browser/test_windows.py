@@ -5,6 +5,7 @@ import re
 import shlex
 
 import pytest
+from playwright.sync_api import expect
 
 from dbscan_explorer.home import HOME
 from tests.browser.driver import APP, Visitor, running_app
@@ -21,7 +22,7 @@ def test_a_file_a_drag_an_upload_and_a_download(browser):
         visitor.drag(visitor.on_slider(0.3), visitor.on_slider(1))
         visitor.sees("1 cluster · 0 noise")
         visitor.upload("größe.csv", "Höhe\n1\n2\n3\n".encode())
-        visitor.sees("3 core")
+        expect(visitor.page.get_by_text("größe.csv: 3 rows")).to_be_visible()
         visitor.go("Export")
         assert "Höhe" in visitor.download(re.compile("Download CSV$")).decode()
         assert visitor.errors == []
