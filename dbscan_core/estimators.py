@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dbscan_core.block_fit import PointPairs, fit_in_blocks
+from dbscan_core._kernels.block_fit import PointPairs, fit_in_blocks
+from dbscan_core._kernels.distances import PRECOMPUTED, Distances, is_sparse
 from dbscan_core.cluster_tree import ClusterTree
 from dbscan_core.clustering import NOISE
-from dbscan_core.distances import PRECOMPUTED, Distances, is_sparse
 from dbscan_core.fit import dbscan
 from dbscan_core.hierarchy import Hierarchy
 from dbscan_core.metrics import METRICS, Floats, Ints, InvalidArgument, as_numbers, check_count

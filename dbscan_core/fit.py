@@ -4,15 +4,15 @@ import math
 
 from numpy.typing import ArrayLike
 
+from dbscan_core._kernels.block_fit import fit_in_blocks
 from dbscan_core._kernels.core_distances import most_neighbours, weights_by_index
+from dbscan_core._kernels.distances import as_distances
 from dbscan_core._kernels.grid_fit import fit_on_grid
 from dbscan_core._kernels.kd_tree import build_tree
 from dbscan_core._kernels.product_fit import COARSE_SQUARES, WIDE, fit_by_products
 from dbscan_core._kernels.tree_fit import fit_on_tree, share_compared
-from dbscan_core.block_fit import fit_in_blocks
 from dbscan_core.clustering import Clustering
 from dbscan_core.constraints import Constraints
-from dbscan_core.distances import as_distances
 from dbscan_core.metrics import SQUARES, check_min_points, check_weights, embed
 
 _GRID_MIN_POINTS = 1000  # above this, counting through whole cells is slower than the tree

@@ -12,6 +12,7 @@ from dbscan_core._kernels.boruvka import Links, span_groups
 from dbscan_core._kernels.compiling import lean_kernel, signed, unsigned
 from dbscan_core._kernels.core_distances import core_rdists, most_neighbours, weights_by_index
 from dbscan_core._kernels.disjoint_set import find
+from dbscan_core._kernels.distances import Distances, as_distances
 from dbscan_core._kernels.kd_tree import build_tree
 from dbscan_core._kernels.product_search import (
     ProductSearch,
@@ -21,7 +22,6 @@ from dbscan_core._kernels.product_search import (
 )
 from dbscan_core.clustering import Clustering, in_row_order, number_clusters
 from dbscan_core.constraints import Constraints
-from dbscan_core.distances import Distances, as_distances
 from dbscan_core.metrics import (
     METRIC_RECORDS,
     SQUARES,

@@ -1,1 +1,1 @@
-"""The compiled searches behind the fits and the hierarchy. Nothing here is public."""
+"""The searches behind the fits and the hierarchy. Nothing here is public."""

@@ -83,6 +83,7 @@ def test_an_upload_a_drag_a_reload_and_a_download_work_through_the_proxy(visit, 
     files = [{"name": name, "mimeType": "text/csv", "buffer": data} for name in ("may.csv", "june.csv")]
     visitor.page.get_by_test_id("stSidebar").locator("input[type=file]").first.set_input_files(files)
     expect(visitor.page.get_by_text("may.csv and 1 more: 36 rows")).to_be_visible()
+    visitor.sees("6 clusters · 4 noise (11.1%)")  # The sidebar shows the upload before the chart does.
     visitor.rests()
     visitor.drag(visitor.on_slider(0.3), visitor.on_slider(1), release=False)
     visitor.sees("2 clusters · 0 noise (0.0%)")

@@ -54,8 +54,15 @@ def ready(visitor):
     return visitor
 
 
+def settled(visitor):
+    """The first map is for a guessed size. It comes again for the real one, and for what the cards leave."""
+    ready(visitor).sees("Cluster", "cluster-cards")
+    visitor.page.wait_for_function(f"{LAID_OUT} && {MAP_FITS}")
+    return visitor
+
+
 def test_the_wheel_and_a_pinch_zoom_about_their_position(visit):
-    visitor = ready(visit(VANS, has_touch=True))
+    visitor = settled(visit(VANS, has_touch=True))
     page, (x, y) = visitor.page, visitor.on_chart(4.9, 51.6)
     width = page.evaluate(WIDTH)
     page.mouse.move(x, y)
@@ -73,9 +80,7 @@ def test_a_drag_of_eps_draws_over_the_map_and_never_sends_it(visit):
     visitor, replies = visit(VANS), []
     visitor.page.on("websocket", lambda socket: socket.on("framereceived", lambda text: replies.append(text)))
     visitor.page.reload()
-    # The first map is for a guessed size. It is sent again for the real one, and for what the cards leave.
-    ready(visitor).sees("Cluster", "cluster-cards")
-    visitor.page.wait_for_function(f"{LAID_OUT} && {MAP_FITS}")
+    settled(visitor)
     replies.clear()
     visitor.drag(visitor.on_slider(0.3), visitor.on_slider(0.7), release=False)
     expect(visitor.component("scatter").locator("image")).to_have_count(2)

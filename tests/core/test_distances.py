@@ -10,7 +10,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
-from dbscan_core import DBSCAN, HDBSCAN, Constraints, Hierarchy, block_fit, dbscan, distances
+from dbscan_core import DBSCAN, HDBSCAN, Constraints, Hierarchy, dbscan
+from dbscan_core._kernels import block_fit, distances
 
 RANDOM = np.random.default_rng(0)
 POINTS = RANDOM.uniform(0, 1, (200, 2))

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from dbscan_core._kernels.disjoint_set import flatten, unite_pairs
+from dbscan_core._kernels.distances import BLOCK_ROWS, Distances, is_sparse
 from dbscan_core.clustering import Clustering, in_row_order, number_clusters
-from dbscan_core.distances import BLOCK_ROWS, Distances, is_sparse
 from dbscan_core.metrics import LARGEST, SQUARES, SUM, Floats, Indices, Ints, embed
 from dbscan_core.neighbours import rdists_between
 from dbscan_core.parallel import run_chunks
