@@ -47,16 +47,6 @@ _DISTANCE_MARGIN, _COORDINATE_MARGIN = 1e-7, 1e-13
 _SHORTEST_ROW = 1e-10  # scikit-learn takes a row under 2e-15 for zeros
 
 
-class Import(str):
-    """A line that a method's lines need among the imports of the script."""
-
-
-def hoisted(lines: list[str], kind: type[str]) -> list[str]:
-    """The lines of this kind. Imports come once each, and in order of their text."""
-    own = [line for line in lines if type(line) is kind]
-    return own if kind is str else sorted(set(own))
-
-
 @dataclass(frozen=True)
 class ScriptStep:
     """One clustering. All but the last only pick the rows of one cluster for the next."""

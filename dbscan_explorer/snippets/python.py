@@ -21,7 +21,7 @@ from dbscan_explorer.recipe import Recipe, RowFilter, Space
 from dbscan_explorer.snippets import normal_text
 from dbscan_explorer.snippets import plan as words
 from dbscan_explorer.snippets.data import ScriptData
-from dbscan_explorer.snippets.plan import Import, Plan, ScriptStep, hoisted
+from dbscan_explorer.snippets.plan import Plan, ScriptStep
 
 _LINE_LENGTH = 100
 _AS_TEXT = "dtype=str, na_filter=False, index_col=False"
@@ -65,6 +65,10 @@ def _in_brackets(items: list[str], end: str) -> str:
     return "(" + "".join(f"\n{item}," for item in items).replace("\n", "\n    ") + "\n)"
 
 
+class Import(str):
+    """A line that a method's lines need among the imports of the script."""
+
+
 def python_code(plan: Plan) -> str:
     lines = ["", "", "keep = np.ones(len(table), dtype=bool)"]
     for step in plan.steps:
@@ -80,8 +84,9 @@ def python_code(plan: Plan) -> str:
         f"table[{plan.cluster_column!r}] = pd.Series(labels, index=table.index[keep], dtype='Int64')",
         f"print(table[{plan.cluster_column!r}].value_counts(dropna=False))",
     ]
-    top = [*_imports(plan, hoisted(lines, Import)), "", *_read(plan), *_functions(plan)]
-    return "\n".join([*top, *hoisted(lines, str)]) + "\n"
+    for_methods: list[str] = sorted({line for line in lines if isinstance(line, Import)})
+    top = [*_imports(plan, for_methods), "", *_read(plan), *_functions(plan)]
+    return "\n".join([*top, *(line for line in lines if not isinstance(line, Import))]) + "\n"
 
 
 def _imports(plan: Plan, for_methods: list[str]) -> Iterator[str]:
