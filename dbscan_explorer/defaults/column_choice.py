@@ -21,7 +21,7 @@ TIME = "the values are dates or times"
 # If every column is left out, those with the first of these reasons that occurs are used after all.
 _LAST_RESORTS = (CODE, TIME, EMPTY, ROW_NUMBER, CLASS_LABEL, IDENTIFIER, CONSTANT)
 
-_ID_WORDS = {"id", "ids", "uid", "uuid", "zip", "zipcode", "postcode", "postal", "phone", "fips", "isbn"}
+_ID_WORDS = {"id", "ids", "uid", "uuid", "zip", "zipcode", "postcode", "postal", "fips", "isbn"}
 _ID_LAST_WORDS = {"code", "key", "serial", "rowid", "rownames", "userid"}
 _ID_WORDS_IF_UNIQUE = {"no", "nr", "num", "number", "index", "idx", "row", "unnamed", "record", "case", "obs"}
 _CLASS_WORDS = {"label", "labels", "class", "classes", "cluster", "target", "category", "group", "species"}
@@ -29,6 +29,7 @@ _CALENDAR_WORDS = {"year", "yr", "month", "day", "weekday", "week", "hour"}
 # With one of these in the name, a calendar word is a unit, as in "orders per month".
 _SPAN_WORDS = {"per", "duration", "age", "tenure", "term", "length", "since", "experience"}
 _TIME_WORDS = {"t", "ts", "time", "timestamp", "seconds"}
+_LEAST_PHONE_NUMBER = 100_000  # below it, a column such as phone_calls counts something
 _MOST_CODES = 12  # so few whole numbers, much repeated, are taken for codes; 12 includes the months
 
 
@@ -80,7 +81,9 @@ def reason_against(table: Table, column: str, sample: np.ndarray) -> str | None:
     ends = {words[0], words[-1]}
     if len(distinct) == len(values) and (reason := _numbers_the_rows(table, column, words, values)):
         return reason
-    if ends & _ID_WORDS or words[-1] in _ID_LAST_WORDS or words == ["index"]:
+    is_named_id = ends & _ID_WORDS or words[-1] in _ID_LAST_WORDS or words == ["index"]
+    is_flag = much_repeated and distinct.tolist() == [0, 1] and words[-1] != "id"  # as in zip_verified
+    if (is_named_id and not is_flag) or ("phone" in ends and distinct[-1] >= _LEAST_PHONE_NUMBER):
         return IDENTIFIER
     if words[-1] in _CLASS_WORDS:
         return CLASS_LABEL

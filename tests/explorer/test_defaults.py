@@ -38,6 +38,9 @@ def some_of(values, share, other):
         ("remark", some_of(LENGTH, 0.6, np.nan), "mostly missing"),
         ("sensor", some_of(LENGTH, 0.9, -200), "mostly missing"),
         ("version", np.full(ROWS, 1.5), "the same in every row"),
+        ("phone_home", 5_550_000 + np.arange(ROWS) // 2, "ids"),
+        ("phone_service", np.arange(ROWS) % 2, "codes"),
+        ("id_verified", np.arange(ROWS) % 2, "codes"),
         ("when", pd.date_range("2024-01-01", periods=ROWS), "dates or times"),
     ],
 )
@@ -48,7 +51,7 @@ def test_what_is_no_measurement_is_left_out_with_its_reason(name, values, reason
 
 
 @pytest.mark.parametrize(
-    "name", ["citric acid", "humid", "NO", "number_of_visits", "price index", "class size"]
+    "name", ["citric acid", "humid", "NO", "number_of_visits", "price index", "class size", "phone_calls"]
 )
 def test_measurements_with_suspicious_names_stay(name):
     assert name in first_space(table_of({name: random.integers(0, 90, ROWS), **MEASURES})).space.columns
