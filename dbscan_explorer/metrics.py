@@ -48,7 +48,7 @@ class Metric:
     on_globe: bool = False  # the columns are latitude and longitude, and ε is in metres
     on_sky: bool = False  # the first two columns are right ascension and declination
     core: str = ""  # the name of the core's metric, if it is another
-    unit: float = 1.0  # the user's ε for one of the core's
+    unit: float = 1.0  # the user's ε for one of the core's: metres or degrees a radian on the sphere
     eps_unit: str = ""  # if it does not depend on the columns
     by_direction: bool = False  # only a row's direction counts
     usable: Usable | None = None

@@ -68,11 +68,9 @@ class RowNames:
     def padded(self, count: int) -> RowNames:
         """For the same rows, perhaps with more after them."""
         more = (0, count - len(self.codes))
-        return (
-            RowNames(np.pad(self.codes, more), np.pad(self.corrected, more), self.vocabulary)
-            if more[1]
-            else self
-        )
+        if not more[1]:
+            return self
+        return RowNames(np.pad(self.codes, more), np.pad(self.corrected, more), self.vocabulary)
 
     @property
     def nbytes(self) -> int:

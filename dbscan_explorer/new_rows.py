@@ -1,9 +1,7 @@
 """Labels for the rows of a second table, from a finished clustering."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from dbscan_explorer.errors import InputError
@@ -12,14 +10,9 @@ from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.scoring import scorer_of
 from dbscan_explorer.features.second_table import matching_column
 from dbscan_explorer.names import RowNames
-from dbscan_explorer.result import Result, label_columns
+from dbscan_explorer.result import Result
 from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import counted, quoted
-
-
-class NewRows(NamedTuple):
-    added: dict[str, pa.Array]
-    conversion_sentence: str  # what was done to bring them into the first table's units, if anything
 
 
 def label_new_rows(
@@ -51,12 +44,13 @@ def label_new_rows(
     >>> label_new_rows(result, read_table(b"x\\n10.2\\n6\\n"))["cluster"].to_pylist()
     [1, -1]
     """
-    return assign_new_rows(result, table, names, scores).added
+    return assign_new_rows(result, table, names, scores)[0]
 
 
 def assign_new_rows(
     result: Result, table: Table, names: RowNames | None = None, scores: bool = False
-) -> NewRows:
+) -> tuple[dict[str, pa.Array], str]:
+    """As `label_new_rows`, with sentences on what was done to bring them into the first table's units."""
     first = result.features
     measured = [*first.space.columns, *first.space.limited_columns]
     for column in [*measured, *first.space.by]:
@@ -66,18 +60,13 @@ def assign_new_rows(
         kinds = kind_of(first.table, column), kind_of(table, source)
         if column in measured and kinds[0] != kinds[1] and kinds[1] != "text":
             raise InputError(f"Column {quoted(column)} held {kinds[0]}s, but the new rows have {kinds[1]}s.")
-    new = prepare(
-        table, replace(first.space, weights=None, filters=(), inside=None, every=1, normal=None), first
-    )
-    sources, labels, types = result.join(new)
-    added, reached = label_columns(table, new.rows, labels, types), sources >= 0
-    if names:
-        codes = np.zeros(len(table.frame), dtype=names.codes.dtype)
-        codes[new.rows[reached]] = names.codes[first.rows[sources[reached]]]
-        added["label"] = replace(names, codes=codes).column()
+    unfiltered = replace(first.space, weights=None, filters=(), inside=None, every=1, normal=None)
+    new = prepare(table, unfiltered, first)
+    joined = result.join(new)
+    added = result.label_columns(new, joined, names)
     if scores:
-        added |= result.score_columns(new, labels, scorer_of(first).scores(new))
-    return NewRows(added, new.conversion_sentence)
+        added |= result.score_columns(new, joined[1], scorer_of(first).scores(new))
+    return added, new.conversion_sentence
 
 
 def new_rows_sentence(added: dict[str, pa.Array], noun: str = "cluster") -> str:

@@ -145,13 +145,10 @@ class Space:
                 raise InputError(f"Column {quoted(repeated[0])} is chosen twice.")
         if self.distance.on_globe and len(self.columns) != 2:
             raise InputError(f"The {self.metric} distance needs two columns, latitude and longitude.")
-        if self.distance.on_globe and self.scaling != "none":
+        if self.distance.on_globe and (self.scaling != "none" or self.reduction != "none"):
+            step = "reduction" if self.scaling == "none" else "scaling"
             raise InputError(
-                f"The {self.metric} distance measures metres on the globe, so it takes no scaling."
-            )
-        if self.distance.on_globe and self.reduction != "none":
-            raise InputError(
-                f"The {self.metric} distance measures metres on the globe, so it takes no reduction."
+                f"The {self.metric} distance measures metres on the globe, so it takes no {step}."
             )
         if self.scaling == "tolerance":
             if len(self.tolerances) != len(self.columns):

@@ -22,6 +22,8 @@ from dbscan_explorer.tables import Table
 
 POINT_TYPES = ("core", "border", "noise", "skipped", "assigned", "member")
 CORE, BORDER, NOISE, SKIPPED, ASSIGNED, MEMBER = range(6)
+# For each point: the clustered point whose cluster it joins or -1, its label, and its type.
+Joined = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -90,13 +92,11 @@ class Result:
 
     def nearest_core_points(self, other: Features, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For these of the other's points, the nearest core point and its distance; or -1 and infinity."""
-        found, distances = nearest_among(
-            self.features, np.flatnonzero(self.clustering.is_core), other, points
-        )
+        core = np.flatnonzero(self.clustering.is_core)
+        found, distances = nearest_among(self.features, core, other, points)
         return found, self.features.eps_of(distances)
 
-    def join(self, new: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each new point: the point whose cluster it joins or -1, its label, and its type."""
+    def join(self, new: Features) -> Joined:
         first, found, method = self.features, self.clustering, self.method
         sources = method.sources(first, found, new)
         types = np.where(sources < 0, NOISE, BORDER if method.has_one_eps else core_type(method))
@@ -108,7 +108,7 @@ class Result:
         return sources, np.where(sources >= 0, found.labels[sources], -1), types
 
     @cached_property
-    def _all_points(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _all_points(self) -> Joined:
         """As `join` gives it, for the points of `all_rows`. The clustered ones stay as they are."""
         found, count = self.clustering, len(self.features.rows)
         own = np.arange(count), found.labels, point_types(found)
@@ -155,13 +155,24 @@ class Result:
 
         With a normal period the scores are always added, and the other rows take names as new rows do.
         """
-        rows, (sources, labels, types) = all_rows(self.features).rows, self._all_points
-        added = label_columns(self.features.table, rows, labels, types)
-        if names:
-            codes, takes = names.codes.copy(), (sources >= 0) & (names.codes[rows] == 0)
-            codes[rows[takes]] = names.codes[rows[sources[takes]]]
-            added["label"] = replace(names, codes=codes).column()
+        added = self.label_columns(all_rows(self.features), self._all_points, names, names)
         return added | (self.scores() if scores or self.recipe.space.normal else {})
+
+    def label_columns(
+        self, other: Features, joined: Joined, names: RowNames | None, own_names: RowNames | None = None
+    ) -> dict[str, pa.Array]:
+        """`columns` for the other's table. A row with none of its `own_names` takes that of its source."""
+        (sources, labels, types), rows, count = joined, other.rows, len(other.table.frame)
+        all_labels, all_types = np.zeros(count, np.int64), np.full(count, SKIPPED, np.int8)
+        all_labels[rows], all_types[rows] = labels, types
+        added = {"cluster": pa.array(all_labels, mask=all_types == SKIPPED)}
+        added["point_type"] = pa.array(POINT_TYPES).take(all_types)
+        if names:
+            codes = own_names.codes.copy() if own_names else np.zeros(count, names.codes.dtype)
+            takes = (sources >= 0) & (codes[rows] == 0)
+            codes[rows[takes]] = names.codes[self.features.rows[sources[takes]]]
+            added["label"] = replace(names, codes=codes).column()
+        return added
 
 
 def run(table: Table, recipe: Recipe) -> Result:
@@ -195,16 +206,3 @@ def point_types(found: Labels) -> np.ndarray:
     types = np.where(found.labels < 0, NOISE, BORDER).astype(np.int8)
     types[found.is_core], types[found.assigned] = core_type(found.method), ASSIGNED
     return types
-
-
-def label_columns(
-    table: Table, rows: np.ndarray, labels: np.ndarray, types: np.ndarray
-) -> dict[str, pa.Array]:
-    """Spreads the labels and point types of `rows` over the table; its other rows are skipped."""
-    all_labels = np.zeros(len(table.frame), dtype=np.int64)
-    all_types = np.full(len(table.frame), SKIPPED, dtype=np.int8)
-    all_labels[rows], all_types[rows] = labels, types
-    return {
-        "cluster": pa.array(all_labels, mask=all_types == SKIPPED),
-        "point_type": pa.array(POINT_TYPES).take(all_types),
-    }

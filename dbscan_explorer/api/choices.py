@@ -70,9 +70,8 @@ def choices_in(table: Table, options: Options) -> Choices:
 
 
 def _with_outcomes(table: Table, choices: Choices, options: Options) -> Choices:
-    asked = (
-        (name, str(kind)) for name, kinds in values.pairs(table, options, "stat") for kind in listed(kinds)
-    )
+    stats = values.pairs(table, options, "stat")
+    asked = [(name, str(kind)) for name, kinds in stats for kind in listed(kinds)]
     choices = replace(choices, stats=tuple(checked(table, *pair) for pair in asked) or choices.stats)
     if options["condition"] and not table.file_column:
         raise InputError(
@@ -119,6 +118,8 @@ def _choices_of_space(table: Table, options: Options) -> Choices:
     columns = columns if columns is not None or not projection else [name for name, _ in projection]
     groups = [name for by in listed(options["by"]) for name in values.columns(table, by)]
     spans, units = values.differences(table, options, "within", units)
+    if len(normal := values.ranges(table, options, "normal")) > 1:
+        raise InputError(f"{options.spelled('normal')} takes one column.")
     return Choices(
         columns=None if columns is None else tuple(columns),
         # An ε given alone is one ε in the data's own units, which a scaling or a reduction would not keep.
@@ -138,7 +139,7 @@ def _choices_of_space(table: Table, options: Options) -> Choices:
         projection=projection,
         far_values=tuple((name, value) for name, some in far for value in some) or None,
         units=units,
-        normal=values.normal_period(table, options),
+        normal=normal[0] if normal else None,
         time=None if options["time"] is None else values.column(table, options["time"]),
     )
 

@@ -218,11 +218,8 @@ def _own_columns(table: Table) -> pd.DataFrame:
     """The columns as they came, except that a file's text has become numbers and dates."""
     cells = zip(table.cells.column_names, table.cells.columns, strict=True)
     frame = table.local_rows()
-    return pd.DataFrame(
-        {
-            name: frame[name]
-            if has_plain_values(table, name, column) and name not in table.vectors
-            else column.to_pandas()
-            for name, column in cells
-        }
-    )
+    columns = {}
+    for name, column in cells:
+        is_plain = has_plain_values(table, name, column) and name not in table.vectors
+        columns[name] = frame[name] if is_plain else column.to_pandas()
+    return pd.DataFrame(columns)

@@ -156,10 +156,4 @@ def cluster(
     options = Options({name: value for name, value in locals().items() if name not in ("data", "scores")})
     result, notes = result_for(table_of(data, options), options)
     clash = clash_sentence(result.features.table, result.columns(options.names))
-    return ClusterResult(
-        result,
-        frame_in(data),
-        options.names,
-        notes=tuple(filter(None, [*notes, clash])),
-        with_scores=scores,
-    )
+    return ClusterResult(result, frame_in(data), options.names, tuple(filter(None, [*notes, clash])), scores)

@@ -40,8 +40,7 @@ def table_of(data: Data, options: Options, first: Table | None = None) -> Table:
         return stack_tables(read_files(files, options, first))
     if given := [name for name in options.given_for(ReadOptions) if name != "time_zone"]:
         raise InputError(f"{options.spelled(given[0])} says how to read a file, and this data is in memory.")
-    saved = options.recipe.reading if options.recipe else ReadOptions()
-    return in_zone(_in_memory(data), options.reading(saved).time_zone)
+    return in_zone(_in_memory(data), options.reading().time_zone)
 
 
 def _in_memory(data: Data) -> Table:
@@ -81,10 +80,9 @@ def read_files(files: Sequence[PathOrBytes], options: Options, first: Table | No
         elif is_recipe(_start_of(file)):
             raise InputError(f"This is a recipe, not a table. Give it as {options.spelled('recipe')}.")
         elif first:
-            tables.append(read_like(file, first, options.reading(ReadOptions())))
+            tables.append(read_like(file, first, options.reading(with_recipe=False)))
         else:
-            saved = options.recipe.reading if options.recipe else ReadOptions()
-            tables.append(first := read_table(file, options.reading(saved)))
+            tables.append(first := read_table(file, options.reading()))
     return tables
 
 

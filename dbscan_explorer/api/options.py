@@ -94,15 +94,14 @@ class Options:
             return f"--{keyword.replace('_', '-')} {value}".strip()
         return f'{keyword}="{value}"' if value else f"`{keyword}`"
 
-    def reading(self, base: ReadOptions) -> ReadOptions:
-        """`base` with the reading options that were given."""
+    def reading(self, with_recipe: bool = True) -> ReadOptions:
+        """The reading options that were given, over those of any recipe."""
+        base = self.recipe.reading if self.recipe and with_recipe else ReadOptions()
         given = {name: self[name] for name in self.given_for(ReadOptions)}
         given["missing"] = (*base.missing, *map(str, listed(self["missing"])))
-        if rules := self["condition"]:
-            rules = (
-                map("{}={}".format, rules, rules.values()) if isinstance(rules, Mapping) else listed(rules)
-            )
-        given["condition"] = tuple(map(str, rules or base.condition))
+        if isinstance(rules := self["condition"], Mapping):
+            rules = [f"{name}={pattern}" for name, pattern in rules.items()]
+        given["condition"] = tuple(map(str, listed(rules or base.condition)))
         if "separator" in given:
             given["separator"] = _SEPARATORS.get(self["separator"], self["separator"])
         return replace(base, **given)

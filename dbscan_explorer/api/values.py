@@ -109,16 +109,10 @@ def row_filters(table: Table, options: Options) -> list[RowFilter]:
         is_one = isinstance(options["keep"], Mapping) and _holds(table, name, kept)
         items = _items(kept) if isinstance(kept, str) and not is_one else listed(kept) or [None]
         filters.append(RowFilter(name, tuple(kept_value(table, name, as_text(item)) for item in items)))
-    return filters + _ranges(table, options, "range")
+    return filters + ranges(table, options, "range")
 
 
-def normal_period(table: Table, options: Options) -> RowFilter | None:
-    if len(found := _ranges(table, options, "normal")) > 1:
-        raise InputError(f"{options.spelled('normal')} takes one column.")
-    return found[0] if found else None
-
-
-def _ranges(table: Table, options: Options, keyword: str) -> list[RowFilter]:
+def ranges(table: Table, options: Options, keyword: str) -> list[RowFilter]:
     filters, stated = [], units(table, options)
     for name, span in pairs(table, options, keyword):
         ends = span.split("..", 1) if isinstance(span, str) else listed(span)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
 
 from dbscan_explorer.features.methods.registry import method_of
-from dbscan_explorer.recipe import Inside, Parameters, Recipe, RowFilter, Settings, Space
+from dbscan_explorer.recipe import Inside, Outcomes, Parameters, Recipe, RowFilter, Settings, Space
+from dbscan_explorer.settings import given_in
 
 T = TypeVar("T", "Choices", Recipe)
 
 
 @dataclass(frozen=True)
-class Choices:
-    """None leaves a setting to the app. Fields without a comment are as in `Space` or `Recipe`."""
+class Choices(Outcomes):
+    """None leaves a setting to the app. Fields without a comment are as in `Space` or `Settings`."""
 
     columns: tuple[str, ...] | None = None
     latitude: str | None = None  # which of two columns on the globe it is, whatever their names say
@@ -39,8 +40,6 @@ class Choices:
     projection: tuple[tuple[str, tuple[float, ...]], ...] = ()
     far_values: tuple[tuple[str, float], ...] | None = None
     exact_groups: bool = False
-    stats: tuple[tuple[str, str], ...] = ()
-    compare: str | None = None
     method: str | None = None
     parameters: Parameters = field(default_factory=Parameters)
     typed_eps: str | None = None  # such as "100m", which becomes a number only once the space is known
@@ -48,13 +47,11 @@ class Choices:
     @classmethod
     def of_space(cls, space: Space) -> Choices:
         """Choices that leave nothing of this space to the app."""
-        tolerances = (
-            zip(space.columns, space.tolerances, strict=False) if space.scaling == "tolerance" else ()
-        )
+        tolerances = space.tolerances if space.scaling == "tolerance" else ()
         return replace(
             cls(**vars(space)),
             latitude=space.columns[0] if space.distance.on_globe and space.columns else None,
-            tolerances=tuple(tolerances),
+            tolerances=tuple(zip(space.columns, tolerances, strict=False)),
             weights=space.weights or "",
             common_unit=space.common_unit or "",
         )
@@ -67,8 +64,14 @@ class Choices:
         return with_outcomes(choices, settings) if isinstance(settings, Recipe) else choices
 
     @property
+    def bare_space(self) -> Space:
+        """The space with what is chosen, before the app fills in the rest. It has no tolerances yet."""
+        given: dict[str, Any] = dict(given_in(self), columns=self.columns or (), tolerances=())
+        return Space(**{part.name: given[part.name] for part in fields(Space) if part.name in given})
+
+    @property
     def constrained_columns(self) -> list[str]:
-        return Space((), within=self.within, by=self.by or (), time=self.time).constrained_columns
+        return self.bare_space.constrained_columns
 
     @property
     def leaves_space_open(self) -> bool:

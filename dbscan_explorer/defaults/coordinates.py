@@ -18,20 +18,9 @@ _POSITION_WORDS |= {"coordenada", "coordonnee", "coordonnée", "koordinate", "ko
 _POSITION_WORDS |= {"centroid", "center", "centre", "global", "local", "world", "map", "spatial", "utm"}
 _POSITION_WORDS |= {"lambert", "easting", "px", "pix", "pixel", "corrected", "pc", "kpc"}
 _QUANTITY_WORDS = {"err", "error", "sigma", "std", "sd", "var", "precision", "uncertainty", "accuracy", "acc"}
-_QUANTITY_WORDS |= {
-    "vel",
-    "velocity",
-    "speed",
-    "accel",
-    "size",
-    "width",
-    "length",
-    "dim",
-    "min",
-    "max",
-    "psf",
-}
-_QUANTITY_WORDS |= {"delta", "shift", "drift", "offset", "displacement", "normal", "scale", "resolution"}
+_QUANTITY_WORDS |= {"vel", "velocity", "speed", "accel", "size", "width", "length", "dim", "min", "max"}
+_QUANTITY_WORDS |= {"delta", "shift", "drift", "offset", "displacement", "normal", "scale"}
+_QUANTITY_WORDS |= {"psf", "resolution"}
 # Any two quantities may be called x and y, but no site is a hundred times longer than wide.
 _MOST_ELONGATION = 100
 # The x, y and z of a diamond are sizes: they rise with each other, and with its weight and price.

@@ -50,7 +50,7 @@ def closest_fit(features: Features, known: np.ndarray, target: Target) -> Fit | 
                 continue
             cost += _FOR_SIZE * max(found.n_clusters / (groups.max() + 1) - 1, 0)
             for way in [assign] if assign else ["none", "fringe"]:
-                own = labels if way == "none" else assign_noise(sample, labels, found.eps, way).labels
+                own = labels if way == "none" else assign_noise(sample, labels, found.eps, way)[0]
                 merit = reference.agreement(own) - cost - (_FOR_FRINGE if way != (assign or "none") else 0)
                 fits.append((Fit(replace(method, assign=way), merit, found.n_clusters), labels))
     fits.sort(key=lambda pair: -pair[0].merit)

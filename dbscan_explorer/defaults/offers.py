@@ -6,20 +6,10 @@ from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.place_names import words_of
 
 _TIME_WORDS = {"time", "timestamp", "ts", "epoch", "frame"}
-_GROUP_WORDS = {"id", "uuid", "vehicle", "van", "truck", "taxi", "bus", "vessel", "mmsi", "device", "user"}
-_GROUP_WORDS |= {
-    "driver",
-    "trip",
-    "track",
-    "animal",
-    "individual",
-    "subject",
-    "patient",
-    "cell",
-    "roi",
-    "fov",
-}
-_GROUP_WORDS |= {"image", "sample", "well", "channel", "file", "group", "site", "station", "identifier"}
+_GROUP_WORDS = {"id", "uuid", "identifier", "vehicle", "van", "truck", "taxi", "bus", "vessel", "mmsi"}
+_GROUP_WORDS |= {"device", "user", "driver", "trip", "track", "animal", "individual", "subject", "patient"}
+_GROUP_WORDS |= {"cell", "roi", "fov", "image", "sample", "well", "channel", "file"}
+_GROUP_WORDS |= {"group", "site", "station"}
 _ROWS_COUNTED = 2_000
 
 

@@ -32,7 +32,7 @@ from dbscan_explorer.features.preparing import passing, rows_inside
 from dbscan_explorer.features.units import common_length_unit, measured_in, round_span, with_units
 from dbscan_explorer.limits import MAX_VALUE
 from dbscan_explorer.metrics import METRICS, ON_GLOBE, ON_SKY
-from dbscan_explorer.recipe import Inside, RowFilter, Space
+from dbscan_explorer.recipe import Space
 from dbscan_explorer.settings import check_limits
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.place_names import words_of
@@ -63,10 +63,6 @@ def first_space(
     metric: str | None = None,
     weights: str | None = None,
     tolerances: Mapping[str, float] | None = None,
-    filters: Sequence[RowFilter] = (),
-    inside: Inside | None = None,
-    missing_codes: tuple[tuple[str, float], ...] | None = None,
-    latitude: str | None = None,
     **given: Any,
 ) -> FirstSpace:
     """The space that a table opens in: what is given, and a sensible choice for the rest.
@@ -74,14 +70,12 @@ def first_space(
     Parameters
     ----------
     table : Table
-    columns, scaling, metric, weights, filters, inside, missing_codes : optional
+    columns, scaling, metric, weights : optional
         As in `Space`. Whatever is None is chosen. `weights=""` turns off the weights that a file declares.
-    latitude : str, optional
-        Which of two columns on the globe is the latitude, whatever their names say.
-    **given
-        Any other field of `Space`. Unless `reduction` is given, an embedding is reduced by UMAP.
     tolerances : mapping, optional
         By column. They bring their own columns, scaling and distance.
+    **given
+        Any other field of `Choices`. Unless `reduction` is given, an embedding is reduced by UMAP.
 
     Returns
     -------
@@ -98,10 +92,10 @@ def first_space(
         columns, scaling = tolerated_columns(columns, tolerances), scaling or "tolerance"
     if "common_unit" in given:
         given["common_unit"] = given["common_unit"] or ""
-    steps = tuple((tolerances or {}).items())
+    given["filters"], steps = tuple(given.get("filters", ())), tuple((tolerances or {}).items())
     named = None if columns is None else tuple(columns)
-    choices = Choices(named, latitude, scaling, metric, steps, weights, missing_codes, tuple(filters), inside)
-    return resolve_space(table, replace(choices, **given))
+    choices = Choices(named, scaling=scaling, metric=metric, tolerances=steps, weights=weights, **given)
+    return resolve_space(table, choices)
 
 
 def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
@@ -110,8 +104,7 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
     table = with_numbers(with_units(whole, choices.units), choices.columns or ())
     codes = find_missing_codes(table) if choices.missing_codes is None else {}
     rows = sample_of(len(table.frame))
-    conditions = Space((), filters=choices.filters, normal=choices.normal).conditions
-    if conditions or choices.inside:
+    if (conditions := choices.bare_space.conditions) or choices.inside:
         kept = np.flatnonzero(passing(rows_inside(whole, choices.inside), table, conditions))
         rows = kept[sample_of(len(kept))]
 
@@ -179,30 +172,22 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         where = list_of([quoted(name) for name, its_code in missing_codes if its_code == code])
         notes.append(f"Treated {code:.10g} as missing in {where}: it lies far from the other values.")
     typed, tolerated = dict(choices.tolerances), columns if scaling == "tolerance" else ()
-    space = Space(
-        tuple(columns),
-        scaling,
-        metric,
-        tuple(typed[c] if c in typed else _first_tolerance(table, c) for c in tolerated),
-        weights,
-        missing_codes,
-        choices.filters,
-        choices.inside,
-        choices.every,
-        choices.within,
-        by,
-        choices.units,
-        reduction,
-        choices.reduced_columns,
-        skip_origin,
-        common_unit or None,
+    space = replace(
+        choices.bare_space,
+        columns=tuple(columns),
+        scaling=scaling,
+        metric=metric,
+        tolerances=tuple(typed[c] if c in typed else _first_tolerance(table, c) for c in tolerated),
+        weights=weights,
+        missing_codes=missing_codes,
+        by=by,
+        reduction=reduction,
+        skip_origin=skip_origin,
+        common_unit=common_unit or None,
         scored=scored,
-        normal=choices.normal,
-        time=choices.time,
         logs=tuple(pair for pair in choices.logs if pair[0] not in taken),
         projection=tuple(pair for pair in choices.projection if pair[0] not in taken),
         far_values=far_values,
-        exact_groups=choices.exact_groups,
     )
     return FirstSpace(space, notes + lookalike_notes(table, space), reason, others)
 
@@ -231,9 +216,7 @@ def _columns(
         if limited and not columns:
             raise InputError(_NO_COLUMN_LEFT)
         embedding = [] if are_ordinary else unit_length_columns(table, columns)
-        notes = (
-            [_left_out(limited, "times, limits and groups take no part in the distance")] if limited else []
-        )
+        notes = _left_out(limited, "times, limits and groups take no part in the distance")
         return columns, bool(columns) and set(columns) <= {*embedding, *table.vectors}, (), notes
     refuse_distance_matrix(table)
     on_globe = choices.metric is not None and METRICS[choices.metric].on_globe
@@ -245,7 +228,7 @@ def _columns(
     if embedding:
         unused = {*usable_columns(table), *table.vectors} - {*embedding, *taken}
         left_out = [column for column in table.frame if column in unused]
-        return embedding, True, (), [_left_out(left_out, "the embedding is used alone")] if left_out else []
+        return embedding, True, (), _left_out(left_out, "the embedding is used alone")
     samples = {column: sample(column) for column in usable_columns(table) if column not in taken}
     if usable_columns(table) and not samples:
         raise InputError(_NO_COLUMN_LEFT)
@@ -266,9 +249,8 @@ def _scored(
     if table.vectors.keys() & columns:
         return ()
     samples = {column: sample(column) for column in columns}
-    if set(columns) <= {*coordinates_among(table, samples, ()), *sky_among(samples)}:
-        return ()
-    if _are_coordinates(table, samples):
+    positions = {*coordinates_among(table, samples, ()), *sky_among(samples)}
+    if set(columns) <= positions or _are_coordinates(table, samples):
         return ()
     if choices.columns is not None:
         return tuple(columns)
@@ -362,16 +344,15 @@ def _first_columns(
     else:
         (columns, left_out), others = choose_columns(samples, against), ()
         reasons |= left_out
-    notes = [
-        _left_out([column for column in reasons if reasons[column] == reason], reason)
-        for reason in dict.fromkeys(reasons.values())
-    ]
+    notes = []
+    for reason in dict.fromkeys(reasons.values()):
+        notes += _left_out([column for column in reasons if reasons[column] == reason], reason)
     return columns, others, notes
 
 
-def _left_out(columns: list[str], reason: str) -> str:
+def _left_out(columns: list[str], reason: str) -> list[str]:
     verb = "is" if len(columns) == 1 else "are"
-    return f"{list_of([*map(quoted, columns)])} {verb} left out, because {reason}."
+    return [f"{list_of([*map(quoted, columns)])} {verb} left out, because {reason}."] if columns else []
 
 
 def _first_scaling(table: Table, samples: dict[str, np.ndarray], metric: str) -> tuple[str, str]:

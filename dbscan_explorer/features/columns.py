@@ -130,6 +130,13 @@ def sample_of(count: int, most: int = _SAMPLE_ROWS) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
+def weighted_sample(count: int, weights: np.ndarray | None, most: int = _SAMPLE_ROWS) -> np.ndarray:
+    """As `sample_of`, but as if each row stood in the table as often as its weight says."""
+    if weights is None or not weights.any():
+        return sample_of(count, most)
+    return np.searchsorted(weights.cumsum(), sample_of(int(weights.sum()), most), "right")
+
+
 def common_values(table: Table, column: str) -> list[str] | None:
     """The values that a filter offers, "" standing for blank; None where a range suits the column better."""
     cells, kind = table.frame[column], kind_of(table, column)
@@ -140,7 +147,6 @@ def common_values(table: Table, column: str) -> list[str] | None:
     if kind != "number" or cells.head(1_000).nunique() > _MOST_NUMBERS_LISTED:
         return None
     numbers = np.unique(numbers_of(table, column))
-    texts = [
-        repr(number).removesuffix(".0") for number in numbers[np.isfinite(numbers)][:MOST_OFFERED].tolist()
-    ]
+    listed = numbers[np.isfinite(numbers)][:MOST_OFFERED].tolist()
+    texts = [repr(number).removesuffix(".0") for number in listed]
     return [*texts, *blank] if len(texts) <= _MOST_NUMBERS_LISTED else None

@@ -8,7 +8,6 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from dbscan_core.constraints import Constraints
 from dbscan_explorer.features.columns import column_of, kind_of
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.tables import Table
@@ -73,11 +72,3 @@ def find_groups(table: Table, space: Space, rows: np.ndarray) -> Groups:
 def widened(limit: float, values: np.ndarray) -> float:
     """A limit, widened as ε is, so that 0.3 and 0.4 are within 0.1, as on paper."""
     return limit + min(1e-9 * limit + 2 * float(np.spacing(np.abs(values).max())), 1e-4 * limit)
-
-
-def constraints_of(
-    limits: list[float], values: list[np.ndarray], codes: np.ndarray | None
-) -> Constraints | None:
-    if not values and codes is None:
-        return None
-    return Constraints(np.column_stack(values) if values else None, limits, codes)

@@ -83,18 +83,13 @@ class Features:
             return []
         return find_topics(self.reduction, self.weights, constraints=self.constraints)
 
-    @property
-    def unit(self) -> float:
-        """The user's ε for one of the core's: metres or degrees a radian on the sphere."""
-        return self.space.distance.unit
-
     def radius(self, eps: Distance) -> Distance:
         """The core's radius for a user's ε, widened so that 0.3 and 0.4 are within 0.1, as on paper."""
-        exact = eps / self.unit
+        exact = eps / self.space.distance.unit
         return exact + np.minimum(1e-9 * exact + self.rounding, 1e-4 * exact)
 
     def eps_of(self, radius: Distance) -> Distance:
-        return radius * self.unit
+        return radius * self.space.distance.unit
 
     @property
     def eps_unit(self) -> str:
@@ -110,6 +105,13 @@ class Features:
     @property
     def total_weight(self) -> int:
         return len(self.points) if self.weights is None else int(self.weights.sum())
+
+    @property
+    def group_codes(self) -> np.ndarray:
+        """Each point's group. A new row has the code of the first table's group, or else -1."""
+        if self.groups and self.constraints:
+            return self.constraints.values[:, 0].astype(np.int32)
+        return np.zeros(len(self.points), np.int32)
 
     def suggestions(self, min_points: int | None = None, quick: bool = False) -> list[Suggestion]:
         """The core's suggestions, with ε in the user's units."""
@@ -132,7 +134,7 @@ class Features:
         """The hierarchies from which both methods' settings are chosen. A `quick` survey is of a sample."""
         if (found := _surveys.get(self)) is None:
             with self.refusing(None):
-                found = Survey(**self.for_core, unit=self.unit, quick=quick)
+                found = Survey(**self.for_core, unit=self.space.distance.unit, quick=quick)
             if not quick:
                 _surveys[self] = found
         return found
@@ -176,11 +178,8 @@ class Features:
         counts = len(self.skipped) > 1
         blamed = [quoted(name) + (f" ({self.skipped[name]:,})" if counts else "") for name in gaps]
         causes = [f"no usable value in {list_of(blamed, most=3)}"] if gaps else []
-        causes += (
-            [usable.others_have]
-            if (usable := self.space.distance.usable) and UNUSABLE in self.skipped
-            else []
-        )
+        if (usable := self.space.distance.usable) and UNUSABLE in self.skipped:
+            causes.append(usable.others_have)
         causes += ["the position (0, 0), which is a missing fix"] if NO_FIX in self.skipped else []
         total = counted(sum(self.skipped.values()), "row")
         return f"Skipped {total} with {', or with '.join(causes)}." if causes else None

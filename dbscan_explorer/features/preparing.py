@@ -8,12 +8,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from dbscan_core import estimate_seconds
+from dbscan_core.constraints import Constraints
 from dbscan_core.metrics import InvalidArgument
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import width_of, with_numbers
 from dbscan_explorer.features.geography import check_degrees, check_sky
-from dbscan_explorer.features.groups import constraints_of, find_groups, is_blank, widened
+from dbscan_explorer.features.groups import find_groups, is_blank, widened
 from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.points import NO_FIX, UNUSABLE, Features
 from dbscan_explorer.features.reduction import UMAP_SECONDS_A_ROW, projected, reduce_points
@@ -78,26 +79,22 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
         kept &= np.arange(len(kept)) % space.every == 0
     filtered = len(kept) - np.count_nonzero(kept)
     skipped: dict[str, int] = {}
+
+    def skip(blamed: str, unusable: np.ndarray) -> None:
+        if count := int(np.count_nonzero(kept & unusable)):
+            skipped[blamed], kept[unusable] = count, False
+
     for name in [*numbers, *space.by]:
-        unusable = kept & (~np.isfinite(numbers[name]) if name in numbers else is_blank(table, space, name))
-        if unusable.any():
-            skipped[name] = int(np.count_nonzero(unusable))
-            kept &= ~unusable
+        skip(name, ~np.isfinite(numbers[name]) if name in numbers else is_blank(table, space, name))
     if space.skip_origin:
-        at_origin = np.logical_and.reduce([kept, *(numbers[name] == 0 for name in space.columns)])
-        if at_origin.any():
-            skipped[NO_FIX] = int(np.count_nonzero(at_origin))
-            kept &= ~at_origin
+        skip(NO_FIX, np.logical_and.reduce([numbers[name] == 0 for name in space.columns]))
     rows = np.flatnonzero(kept)
     if not len(rows):
-        if NO_FIX in skipped:
-            raise InputError(
-                "No row is left to cluster: each lacks a value or lies at (0, 0), a missing fix."
-            )
         if not skipped:
             raise InputError(f"No row is left in a sample of one row in {space.every:,}.")
         blamed = list_of([quoted(name) for name in skipped])
-        raise InputError(f"No row is left to cluster: each lacks a value in one of {blamed}.")
+        why = "or lies at (0, 0), a missing fix" if NO_FIX in skipped else f"in one of {blamed}"
+        raise InputError(f"No row is left to cluster: each lacks a value {why}.")
     if len(rows) < len(kept):
         numbers = {name: column[rows] for name, column in numbers.items()}
 
@@ -127,11 +124,12 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
         numbers = {name: numbers[name][directed] for name, _ in space.within}
     groups = find_groups(table, space, rows) if space.by else None
     codes = (groups.codes_among(first.groups) if first and first.groups else groups.codes) if groups else None
+    limited = np.column_stack([numbers[name] for name, _ in space.within]) if space.within else None
     sizes = [widened(limit, numbers[name]) for name, limit in space.within]
     if first and first.constraints:
         sizes = first.constraints.limits[bool(groups) :].tolist()
     try:
-        constraints = constraints_of(sizes, [numbers[name] for name, _ in space.within], codes)
+        constraints = Constraints(limited, sizes, codes) if space.within or groups else None
     except InvalidArgument as error:
         raise InputError(f"The limits cannot be applied: {error}.") from error
     rounding = rounding_of(largest, scaler, space)

@@ -50,9 +50,8 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
     sentence = "up to " + (", and " if is_box else ", or ").join(spans)
     if len(space.columns) > most:
         sentence += f", and likewise in {counted(len(space.columns) - most, 'more column')}"
-    return sentence + (
-        ", upwards from the median; it grows with the values" if features.scaler.has_logs else ""
-    )
+    growth = ", upwards from the median; it grows with the values" if features.scaler.has_logs else ""
+    return sentence + growth
 
 
 def dominance_sentence(features: Features) -> str | None:

@@ -58,27 +58,13 @@ class Graph(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Reduction:
-    """Reduced points, and what is needed to reduce new rows alike.
+    """Reduced points, and what is needed to reduce new rows alike."""
 
-    Attributes
-    ----------
-    points : ndarray of shape (rows, columns)
-        Distances between them are Euclidean.
-    source : ndarray
-        The points as they were given.
-    metric : str
-        The distance between those.
-    components : Components
-        Their principal components, from which UMAP starts too.
-    graph : Graph or None
-        The neighbours that UMAP went by. None under PCA.
-    """
-
-    points: np.ndarray
-    source: np.ndarray
-    metric: str
-    components: Components
-    graph: Graph | None = None
+    points: np.ndarray  # distances between them are Euclidean
+    source: np.ndarray  # the points as they were given
+    metric: str  # the distance between those
+    components: Components  # their principal components, from which UMAP starts too
+    graph: Graph | None = None  # the neighbours that UMAP went by; None under PCA
 
     @property
     def nbytes(self) -> int:
@@ -99,25 +85,11 @@ class Reduction:
 def reduce_points(
     points: ArrayLike, method: str, columns: int = 5, metric: str = "euclidean", for_picture: bool = False
 ) -> Reduction:
-    """The reduction that a recipe makes.
+    """The points in at most this many `columns`, by the `method` "pca" or "umap".
 
-    Parameters
-    ----------
-    points : array-like of shape (rows, values)
-    method : {"pca", "umap"}
-    columns : int, default 5
-        How many to leave. There are never more than were given.
-    metric : str, default "euclidean"
-        The distance by which UMAP finds neighbours. Under "cosine", PCA takes the rows at length 1.
-    for_picture : bool, default False
-        Whether UMAP leaves room between the points, so that each can be seen.
+    UMAP finds neighbours by the `metric`, and under "cosine" PCA takes the rows at length 1.
+    `for_picture` has UMAP leave room between the points, so that each can be seen.
 
-    Returns
-    -------
-    Reduction
-
-    Examples
-    --------
     >>> reduce_points([[0, 0], [3, 4], [6, 8]], "pca", 1).points.round(9).tolist()
     [[-5.0], [0.0], [5.0]]
     """
@@ -203,6 +175,7 @@ def _layout(
     # The start is rounded, so that the last bits of a matrix product cannot change the layout.
     start = (20 * start / (np.abs(start).max() or 1)).round(2)
     start = (start + np.random.default_rng(0).normal(0, 0.01, start.shape)).astype(np.float32)
+    distances = (distances / (np.median(distances) or 1)).clip(max=1e9).astype(np.float32)
     model = UMAP(
         n_neighbors=neighbours.shape[1],
         n_components=start.shape[1],
@@ -214,10 +187,7 @@ def _layout(
         n_jobs=min(THREADS, get_num_threads()) if len(start) > _ROWS_WORTH_THREADS else 1,
         # Unlike the older optimiser, this one keeps its compiled code, and is repeatable on several threads.
         compatibility_layout=False,
-        precomputed_knn=(
-            neighbours,
-            (distances / (np.median(distances) or 1)).clip(max=1e9).astype(np.float32),
-        ),
+        precomputed_knn=(neighbours, distances),
         tqdm_kwds={"disable": False, "file": _Progress(), "bar_format": "{n}", "leave": False},
         **_FOR_PICTURE if for_picture else {"min_dist": 0},
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dbscan_core.neighbours import mean_distances
-from dbscan_explorer.features.columns import kind_of, sample_of
+from dbscan_explorer.features.columns import kind_of, sample_of, weighted_sample
 from dbscan_explorer.features.points import Features
 from dbscan_explorer.features.preparing import all_rows
 from dbscan_explorer.features.reduction import plain_points
@@ -33,15 +33,18 @@ class Scorer:
         self.table, self.space = features.table, features.space
         self.metric = "euclidean" if self.space.scored else self.space.core_metric
         if self.space.scored:
-            values = self._values(features)[_weighted_sample(features, 20_000)]
+            values = self._values(features)[weighted_sample(len(features.rows), features.weights)]
             self.centre, self.spread = np.array([_centre_and_spread(column) for column in values.T]).T
         self.constraints, points = features.constraints, self.points_of(features)
-        self.near = _weighted_sample(features, max(len(points), _MOST_COPIES))
+        self.near = weighted_sample(len(points), features.weights, max(len(points), _MOST_COPIES))
         if points.shape[1] > _FEW_COLUMNS and not self.space.within:
             size = max(_NEAR_PRODUCTS // points.size, _FEWEST_NEAR_ROWS)
             self.near = np.sort(_from_each_group(features, self.near, size))
         size = int(np.clip(_FAR_PAIRS // len(points), *_FAR_ROWS))
         self.far = _from_each_group(features, self.near, size)
+        # By group. The last is 0, for new rows of a group that is not known.
+        codes = features.group_codes
+        self.far_counts = np.bincount(codes[self.far], minlength=codes.max() + 2)
         self.points, self.count = points, int(np.clip(len(self.near) // 5, 2, _NEAR))  # fewer in a tiny table
         some = self.near[sample_of(len(self.near), 2_000)]
         near, far = self._distances(features, points, some)
@@ -63,8 +66,10 @@ class Scorer:
 
     def scores(self, features: Features) -> np.ndarray:
         """From 0 to 1 for each point. It is 1 where the limits and groups allow no neighbour."""
-        near, far = self._distances(features, self.points_of(features), np.arange(len(features.rows)))
-        excess = np.maximum(np.maximum(far, self.weight * near) - self.least, 0)
+        order = np.argsort(features.group_codes, kind="stable")  # the search is quicker group by group
+        near, far = self._distances(features, self.points_of(features), order)
+        excess = np.empty(len(order))
+        excess[order] = np.maximum(np.maximum(far, self.weight * near) - self.least, 0)
         return 1 - self.unit / (self.unit + excess)
 
     def _values(self, features: Features) -> np.ndarray:
@@ -81,20 +86,17 @@ class Scorer:
         self, features: Features, points: np.ndarray, some: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """For `some` points, the mean distance to the near rows and to the further ones."""
-        limits = features.constraints and features.constraints.take(some)
+        asked, limits = points[some], features.constraints and features.constraints.take(some)
 
         def mean(known: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
             ours = self.constraints and self.constraints.take(known)
-            return mean_distances(self.points[known], points[some], first, last, self.metric, ours, limits)
+            return mean_distances(self.points[known], asked, first, last, self.metric, ours, limits)
 
         # The very nearest is left out, since for a clustered row that is the row itself.
         near = mean(self.near, np.full(len(some), 1), np.full(len(some), self.count))
         if self.space.within:  # a sample has too few rows within the limits
             return near, near
-        count = np.full(len(some), len(self.far))
-        if self.constraints and limits:
-            codes, own = np.sort(self.constraints.values[self.far, 0]), limits.values[:, 0]
-            count = np.searchsorted(codes, own, "right") - np.searchsorted(codes, own)
+        count = self.far_counts[features.group_codes[some]]
         last = np.maximum(FAR_SHARE * count, np.minimum(count, self.count)).astype(int)
         return near, mean(self.far, last // 2, last)
 
@@ -106,13 +108,6 @@ scorer_of = remembered(Scorer)
 def outlier_scores(features: Features) -> np.ndarray:
     """For each point of `all_rows`, so first for the features' own."""
     return scorer_of(features).scores(all_rows(features))
-
-
-def _weighted_sample(features: Features, most: int) -> np.ndarray:
-    """Up to `most` points, drawn as if each stood in the table as often as its weight says."""
-    if features.weights is None or not features.weights.any():
-        return sample_of(len(features.rows), most)
-    return np.searchsorted(features.weights.cumsum(), sample_of(features.total_weight, most), "right")
 
 
 def _from_each_group(features: Features, points: np.ndarray, most: int) -> np.ndarray:
@@ -131,10 +126,8 @@ def _centre_and_spread(values: np.ndarray) -> tuple[float, float]:
         return 0.0, 1.0
     centre = np.median(values)
     for share in (10, 1, 0):  # the later ones are for columns that nearly always hold one value
-        low, high = (
-            np.percentile(values, share, method="higher"),
-            np.percentile(values, 100 - share, method="lower"),
-        )
+        low = np.percentile(values, share, method="higher")
+        high = np.percentile(values, 100 - share, method="lower")
         if low < high:
             return centre, values.clip(2 * low - high, 2 * high - low).std() or 1.0
     return centre, abs(centre) / 100 or 0.01  # any change in a constant column is odd

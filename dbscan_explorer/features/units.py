@@ -278,9 +278,8 @@ def kept_value(table: Table, column: str, text: str) -> str:
     """A typed value as a filter stores it, where a time without an offset would be in UTC."""
     if not text or column not in table.zones:
         return text
-    return (
-        pd.Timestamp(parse_range_end(table, column, text, False), unit="s", tz="UTC").round("us").isoformat()
-    )
+    instant = pd.Timestamp(parse_range_end(table, column, text, False), unit="s", tz="UTC")
+    return instant.round("us").isoformat()
 
 
 def _rounded(number: float, digits: int) -> str:

@@ -113,15 +113,17 @@ def plain_data(table: Table, purpose: str, comment: str) -> tuple[ScriptData, Ca
     return ScriptData((name,), "plain", comment=comment), partial(plain_csv, table)
 
 
+def nested_spaces(space: Space) -> list[Space]:
+    """This space, and those of the clusterings that it lies inside."""
+    return [space, *(nested_spaces(space.inside.space) if space.inside else [])]
+
+
 def columns_used(space: Space) -> set[str]:
-    used = {
-        *space.columns,
-        *space.constrained_columns,
-        *(row_filter.column for row_filter in space.conditions),
-    }
-    used.update(space.scored if space.normal else [])
-    used.update([] if space.weights is None else [space.weights])
-    return used | (columns_used(space.inside.space) if space.inside else set())
+    used = set()
+    for each in nested_spaces(space):
+        used |= {*each.columns, *each.constrained_columns, *(one.column for one in each.conditions)}
+        used |= {*(each.scored if each.normal else []), *([] if each.weights is None else [each.weights])}
+    return used
 
 
 def _reads_alike(table: Table, space: Space, language: str, name: str) -> bool:
@@ -140,7 +142,7 @@ def _reads_alike(table: Table, space: Space, language: str, name: str) -> bool:
     return all(
         _has_its_own_name(table, column) and _is_written_plainly(table, column)
         for column in columns_used(space)
-    ) and all(_tells_groups_apart(table, column) for column in _group_columns(space))
+    ) and all(_tells_groups_apart(table, column) for each in nested_spaces(space) for column in each.by)
 
 
 def _has_its_own_name(table: Table, column: str) -> bool:
@@ -159,10 +161,6 @@ def _is_written_plainly(table: Table, column: str) -> bool:
     pattern = _ISO_DATE if kind == "date" else _NUMBER.format(table.options.decimal)
     plain = pc.match_substring_regex(table.cells[column], pattern).to_numpy()
     return np.array_equal(plain, np.isfinite(numbers_of(table, column)))
-
-
-def _group_columns(space: Space) -> tuple[str, ...]:
-    return space.by + (_group_columns(space.inside.space) if space.inside else ())
 
 
 def _tells_groups_apart(table: Table, column: str) -> bool:

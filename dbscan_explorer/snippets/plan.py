@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,10 @@ import numpy as np
 from dbscan_core.metrics import embed
 from dbscan_explorer.features import Features, prepare
 from dbscan_explorer.features.columns import kind_of
+from dbscan_explorer.features.methods.kmeans import first_points
 from dbscan_explorer.features.methods.method import Labels, Method
 from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.preparing import all_rows
-from dbscan_explorer.features.scoring import FAR_SHARE, Scorer, scorer_of
 from dbscan_explorer.features.units import parse_value
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.result import Result
@@ -40,6 +40,9 @@ RUNS = (
     "A fix's run is the unbroken stretch of fixes around it that lie within eps of it.\n"
     "# Runs that last long enough are stops, and those that share a fix are one stop."
 )
+OTHERS = "The rows outside the normal period get the same scaling."
+JOINS = "Each joins the cluster of the nearest known row, if it is within that cluster's reach."
+SCORES = "The outlier score, on the app's scale. Its time grows with the square of the rows."
 STANDS_IN = "The cluster tree never splits at these settings, so DBSCAN stands in for HDBSCAN."
 _ADDED = ("cluster", "outlier_score")
 # Far more than another library's rounding can change a distance: as shares of it, and of the coordinates.
@@ -56,6 +59,7 @@ class ScriptStep:
     stands_in: bool  # for HDBSCAN
     go_inside: int | None
     shift: int  # the points are multiplied by 2 ** shift
+    rows: np.ndarray  # those of the table that the script has kept
 
     @property
     def method(self) -> Method:
@@ -74,6 +78,11 @@ class ScriptStep:
         """How far each cluster takes new rows in."""
         radii = self.features.radius(self.found.eps[: 1 if self.method.has_one_eps else None])
         return [self.space.distance.radius_for_peers(radius, self.shift) for radius in radii] or [0.0]
+
+    @property
+    def first_points(self) -> np.ndarray:
+        """For each cluster, its first point among the script's."""
+        return self.rows.searchsorted(self.features.rows[first_points(self.found)])
 
     def in_space(self, **changes: Any) -> "ScriptStep":
         return replace(self, features=replace(self.features, space=replace(self.space, **changes)))
@@ -140,17 +149,6 @@ class Plan:
     every_row: ScriptStep | None  # with a normal period, the last step as it is for all rows
 
     @property
-    def scorer(self) -> Scorer:
-        return scorer_of(self.steps[-1].features)
-
-    @property
-    def score_values(self) -> dict[str, float]:
-        """For the templates in normal_text.py."""
-        scorer = self.scorer
-        fitted = {"weight": scorer.weight, "least": float(scorer.least), "unit": float(scorer.unit)}
-        return fitted | {"near": scorer.count, "share": FAR_SHARE, "counts_far": int(not scorer.space.within)}
-
-    @property
     def has_dates(self) -> bool:
         return any(kind_of(self.table, column) == "date" for column in columns_used(self.steps[-1].space))
 
@@ -177,15 +175,10 @@ def plan_of(result: Result, data: ScriptData) -> Plan:
         steps.insert(0, _step(outer, method_of(inside).label(outer), inside.method, inside.cluster))
     _, renamed = with_columns(table, dict.fromkeys(_ADDED, table.cells.column(0)))
     cluster, score = (renamed.get(name, name) for name in _ADDED)
-    if not result.recipe.space.normal:
-        return Plan(table, data, steps, cluster, score, None)
-    labels = result.all_labels.labels[np.argsort(all_rows(result.features).rows)]
-    # The app's cuts are a lazy kind of `Labels`, which `replace` cannot copy.
-    found = Labels(**{part.name: getattr(result.clustering, part.name) for part in fields(Labels)})
-    every_row = replace(steps[-1].in_space(normal=None), found=replace(found, labels=labels))
-    return Plan(table, data, steps, cluster, score, every_row)
+    every_row = replace(steps[-1].in_space(normal=None), rows=np.sort(all_rows(result.features).rows))
+    return Plan(table, data, steps, cluster, score, every_row if result.recipe.space.normal else None)
 
 
 def _step(features: Features, found: Labels, asked: str, go_inside: int | None) -> ScriptStep:
     shift = embed(features.points, features.space.core_metric)[1].shift
-    return ScriptStep(features, found, found.method.name != asked, go_inside, shift)
+    return ScriptStep(features, found, found.method.name != asked, go_inside, shift, features.rows)

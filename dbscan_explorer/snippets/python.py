@@ -5,7 +5,7 @@ Text from the file appears only in string literals, never in a comment.
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from functools import singledispatch
 
 import numpy as np
@@ -13,12 +13,11 @@ import numpy as np
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
-from dbscan_explorer.features.methods.kmeans import Kmeans, first_points
+from dbscan_explorer.features.methods.kmeans import Kmeans
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.methods.stops import Stops
-from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.recipe import Recipe, RowFilter, Space
-from dbscan_explorer.snippets import normal_text
+from dbscan_explorer.features.scoring import FAR_SHARE, scorer_of
+from dbscan_explorer.recipe import Recipe, RowFilter
 from dbscan_explorer.snippets import plan as words
 from dbscan_explorer.snippets.data import ScriptData
 from dbscan_explorer.snippets.plan import Plan, ScriptStep
@@ -112,13 +111,8 @@ def _read(plan: Plan) -> Iterator[str]:
         return
     source = repr(data.files[0])
     if data.reader == "package":
-        given = [
-            f"{name}={value!r}"
-            for name, value in asdict(data.options).items()
-            if value != getattr(ReadOptions, name)
-        ]
         yield "# pandas would not read this as the app did, so the app first turns it into plain CSV."
-        yield f"read = tables.read_table({source}, tables.ReadOptions({', '.join(given)}))"
+        yield f"read = tables.read_table({source}, tables.{_literal(data.options, set())})"
         if further := list(data.files[1:]):
             yield f"read = tables.stack_tables([read, *(tables.read_like(name, read) for name in {further})])"
         if data.points_of:
@@ -288,7 +282,7 @@ def _neighbour_graph(step: ScriptStep) -> Iterator[str]:
 
 def _other_rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     """Leaves `points` and `labels` for all rows, and the mask `normal`."""
-    yield f"\n# {normal_text.OTHERS}"
+    yield f"\n# {words.OTHERS}"
     yield "normal, keep = keep, at_first"
     yield from [*_rows(plan, step), *_points(step), *_distances(step)]
     yield "counts = " + ("weights[normal].astype(int)" if step.space.weights else "np.ones(len(labels), int)")
@@ -296,22 +290,40 @@ def _other_rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     if not step.method.by_density:  # it labels any row by itself
         yield from _clustering(step.method, step)
         return
-    yield f"# {normal_text.JOINS}"
+    yield f"# {words.JOINS}"
     yield "labels[normal], known = found, np.flatnonzero(normal)"
     if step.method.has_one_eps:
-        yield normal_text.PYTHON_CORE.format(radius=step.radius, least=step.method.min_points)
-    yield normal_text.PYTHON_JOIN.format(reach=step.reaches)
+        yield f"sizes = np.array([counts[distances([row], known) <= {step.radius}].sum() for row in known])"
+        yield f"known = known[(sizes >= {step.method.min_points}) & (found >= 0)]  # the core points"
+    yield from _join_nearest("~normal", step.reaches)
+
+
+def _join_nearest(rows: str, reaches: list[float]) -> Iterator[str]:
+    yield f"reach = np.resize({reaches}, labels.max() + 2)"
+    yield f"for row in np.flatnonzero({rows}) if len(known) else []:"
+    yield "    away = distances([row], known)"
+    yield "    cluster = labels[known[away.argmin()]]"
+    yield "    labels[row] = cluster if away.min() <= reach[cluster] else -1"
 
 
 def _scores(plan: Plan, step: ScriptStep) -> Iterator[str]:
-    yield f"\n# {normal_text.SCORES}"
+    scorer = scorer_of(plan.steps[-1].features)
+    yield f"\n# {words.SCORES}"
     if step.space.scored:
         yield f"points = np.column_stack([{', '.join(_column(step, name) for name in step.space.scored)}])"
-        yield f"centre = {plan.scorer.centre.tolist()}"
-        yield f"points = (points[keep] - centre) / {plan.scorer.spread.tolist()}"
+        yield f"centre = {scorer.centre.tolist()}"
+        yield f"points = (points[keep] - centre) / {scorer.spread.tolist()}"
         yield "points[~np.isfinite(points)] = 0"
         yield from _distances(step.in_space(metric="euclidean"))
-    yield normal_text.PYTHON_SCORES.format(column=repr(plan.score_column), **plan.score_values)
+    near, unit = f"{scorer.weight} * away[1:{scorer.count}].mean()", scorer.unit
+    yield "known, far = np.flatnonzero(normal).repeat(counts), np.full(len(points), np.inf)"
+    yield "for row in range(len(points)):"
+    yield "    away = np.sort(distances([row], known))"
+    yield "    away = away[np.isfinite(away)]"
+    yield f"    last = max(int({FAR_SHARE} * len(away)), min(len(away), {scorer.count}))"
+    yield "    if len(away) > 1:"
+    yield f"        far[row] = max({near}, {0 if step.space.within else 'away[last // 2 : last].mean()'})"
+    yield f"table.loc[keep, {plan.score_column!r}] = 1 - {unit} / ({unit} + (far - {scorer.least}).clip(0))"
 
 
 def _labels(plan: Plan, step: ScriptStep, every_row: ScriptStep | None) -> Iterator[str]:
@@ -320,12 +332,8 @@ def _labels(plan: Plan, step: ScriptStep, every_row: ScriptStep | None) -> Itera
     if step.found.before:
         yield from [] if set(_distances(step)) <= set(lines) else _distances(step)
         yield f"\n# {words.ASSIGNED}"
-        yield f"reach = np.resize({step.fringe_limits}, labels.max() + 1)"
-        yield f"members = np.flatnonzero({'normal & (labels >= 0)' if every_row else 'labels >= 0'})"
-        yield "for row in np.flatnonzero(labels < 0):"
-        yield "    away = distances([row], members)"
-        yield "    cluster = labels[members[away.argmin()]]"
-        yield "    labels[row] = cluster if away.min() <= reach[cluster] else -1"
+        yield f"known = np.flatnonzero({'normal & (labels >= 0)' if every_row else 'labels >= 0'})"
+        yield from _join_nearest("labels < 0", step.fringe_limits)
 
 
 @singledispatch
@@ -348,7 +356,8 @@ def _dbscan(method: Dbscan, step: ScriptStep) -> Iterator[str]:
         yield f"model = DBSCAN(eps=1, min_samples={method.min_points}, metric='precomputed')"
         yield f"labels = model.fit_predict(graph{weights})"
     else:
-        yield f"model = DBSCAN(eps={step.radius}, min_samples={method.min_points}, {_search(space)})"
+        search = f"metric={space.core_metric!r}, algorithm={space.distance.algorithm!r}"
+        yield f"model = DBSCAN(eps={step.radius}, min_samples={method.min_points}, {search})"
         yield f"labels = model.fit_predict(points{weights})"
     if method.min_cluster_size > 1:
         sizes = f"np.bincount(labels + 1{'' if space.weights is None else ', weights[keep]'})[1:]"
@@ -386,7 +395,7 @@ def _kmeans(method: Kmeans, step: ScriptStep) -> Iterator[str]:
     yield f"\n# {words.CENTRES}"
     yield from ["centres = [", *(f"    {centre}," for centre in step.found.centres.tolist()), "]"]
     if by := len(step.space.by):
-        yield f"groups_of_parts = limited[{first_points(step.found).tolist()}, :{by}]"
+        yield f"groups_of_parts = limited[{step.first_points.tolist()}, :{by}]"
     yield "labels, least = np.zeros(len(points), int), np.full(len(points), np.inf)"
     yield "for part, middle in enumerate(centres):"
     yield "    away = ((points - middle) ** 2).sum(axis=1)"
@@ -401,11 +410,8 @@ def _stops(method: Stops, step: ScriptStep) -> Iterator[str]:
     yield from filter(None, [embedding.points])
     yield f"\n# {words.RUNS}"
     yield f"eps, shortest = {step.radius}, {method.rule(step.features)[1]}"
-    yield (
-        f"tracks = np.unique(limited[:, :{by}], axis=0, return_inverse=True)[1]"
-        if by
-        else "tracks = np.zeros(len(points))"
-    )
+    tracks = f"np.unique(limited[:, :{by}], axis=0, return_inverse=True)[1]"
+    yield f"tracks = {tracks if by else 'np.zeros(len(points))'}"
     yield "order = np.lexsort((times[keep], tracks))"
     yield "fixes, clock, tracks = points[order], times[keep][order], tracks[order]"
     yield "\n\ndef run_end(fix, step):"
@@ -423,7 +429,3 @@ def _stops(method: Stops, step: ScriptStep) -> Iterator[str]:
     yield "        inside[first : last + 1] = joined[first + 1 : last + 1] = True"
     yield "labels = np.where(inside, np.cumsum(inside & ~joined) - 1, -1)[np.argsort(order)]"
     yield "labels = pd.factorize(np.where(labels < 0, np.nan, labels))[0]  # numbered by their first row"
-
-
-def _search(space: Space) -> str:
-    return f"metric={space.core_metric!r}, algorithm={space.distance.algorithm!r}"

@@ -10,11 +10,11 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
-from dbscan_explorer.features.methods.kmeans import Kmeans, first_points
+from dbscan_explorer.features.methods.kmeans import Kmeans
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.methods.stops import Stops
+from dbscan_explorer.features.scoring import FAR_SHARE, scorer_of
 from dbscan_explorer.recipe import RowFilter, Space
-from dbscan_explorer.snippets import normal_text
 from dbscan_explorer.snippets import plan as words
 from dbscan_explorer.snippets.data import columns_used
 from dbscan_explorer.snippets.plan import Plan, ScriptStep
@@ -79,9 +79,8 @@ def _read(plan: Plan) -> Iterator[str]:
         options = [f"--missing={value}" for value in reading.pop("missing")]
         del reading["condition"]  # one file has none
         options += ["--older-rules"] if reading.pop("older_rules") else []
-        options += [
-            f"--{key.replace('_', '-')}={value}" for key, value in reading.items() if value is not None
-        ]
+        given = {key.replace("_", "-"): value for key, value in reading.items() if value is not None}
+        options += [f"--{key}={value}" for key, value in given.items()]
         yield "# read.csv would not read this as the app did, so the app first turns it into plain CSV."
         yield 'plain <- tempfile(fileext = ".csv")'
         yield f"arguments <- {_vector(map(_text, ['read', *options, '--', *data.files]))}"
@@ -255,28 +254,48 @@ def _neighbours(step: ScriptStep) -> Iterator[str]:
 
 def _other_rows(plan: Plan, step: ScriptStep) -> Iterator[str]:
     """Leaves `points` and `labels` for all rows, and the mask `normal`."""
-    yield f"\n# {normal_text.OTHERS}"
+    yield f"\n# {words.OTHERS}"
     yield from [f"counts <- {_weights(step.space)}", "normal <- keep", "keep <- at_first"]
     yield from [*_rows(plan, step), *_points(step), *_distances(step), "normal <- normal[keep]"]
     if not step.method.by_density:  # it labels any row by itself
         yield from _clustering(step.method, step)
         return
-    yield f"# {normal_text.JOINS}"
+    yield f"# {words.JOINS}"
     yield from ["known <- which(normal)", "labels <- replace(integer(nrow(points)), known, labels)"]
     if step.method.has_one_eps:
-        yield normal_text.R_CORE.format(radius=step.radius, least=step.method.min_points)
-    yield normal_text.R_JOIN.format(reach=_vector(step.reaches))
+        yield f"sizes <- sapply(known, function(row) sum(counts[distances(row, known) <= {step.radius}]))"
+        yield f"known <- known[sizes >= {step.method.min_points} & labels[known] > 0]  # the core points"
+    yield from _join_nearest("!normal", step.reaches)
+
+
+def _join_nearest(rows: str, reaches: list[float]) -> Iterator[str]:
+    yield f"reach <- rep_len({_vector(reaches)}, max(labels))"
+    yield f"for (row in if (length(known)) which({rows})) {{"
+    yield "  away <- distances(row, known)"
+    yield "  cluster <- labels[known[which.min(away)]]"
+    yield "  if (cluster > 0 && min(away) <= reach[cluster]) labels[row] <- cluster"
+    yield "}"
 
 
 def _scores(plan: Plan, step: ScriptStep) -> Iterator[str]:
-    yield f"\n# {normal_text.SCORES}"
+    scorer = scorer_of(plan.steps[-1].features)
+    yield f"\n# {words.SCORES}"
     if step.space.scored:
         yield f"points <- cbind({', '.join(_column(step, name) for name in step.space.scored)})"
-        yield f"centre <- {_vector(plan.scorer.centre.tolist())}"
-        yield f"points <- scale(points[keep, , drop = FALSE], centre, {_vector(plan.scorer.spread.tolist())})"
+        yield f"centre <- {_vector(scorer.centre.tolist())}"
+        yield f"points <- scale(points[keep, , drop = FALSE], centre, {_vector(scorer.spread.tolist())})"
         yield "points[!is.finite(points)] <- 0"
         yield from _distances(step.in_space(metric="euclidean"))
-    yield normal_text.R_SCORES.format(column=_text(plan.score_column), **plan.score_values)
+    further, unit = 0 if step.space.within else "mean(away[(last %/% 2 + 1):last])", scorer.unit
+    yield "known <- rep(which(normal), counts)"
+    yield "far <- sapply(seq_len(nrow(points)), function(row) {"
+    yield "  away <- sort(distances(row, known))"
+    yield "  away <- away[is.finite(away)]"
+    yield f"  last <- max(floor({FAR_SHARE} * length(away)), min(length(away), {scorer.count}))"
+    yield "  if (length(away) < 2) return(Inf)"
+    yield f"  max({scorer.weight} * mean(head(away, {scorer.count})[-1]), {further})"
+    yield "})"
+    yield f"table[keep, {_text(plan.score_column)}] <- 1 - {unit} / ({unit} + pmax(far - {scorer.least}, 0))"
 
 
 def _labels(plan: Plan, step: ScriptStep, every_row: ScriptStep | None) -> Iterator[str]:
@@ -285,13 +304,8 @@ def _labels(plan: Plan, step: ScriptStep, every_row: ScriptStep | None) -> Itera
     if step.found.before:
         yield from [] if set(_distances(step)) <= set(lines) else _distances(step)
         yield f"\n# {words.ASSIGNED}"
-        yield f"reach <- rep_len({_vector(step.fringe_limits)}, max(labels))"
-        yield f"members <- which({'normal & ' if every_row else ''}labels > 0)"
-        yield "for (row in which(labels == 0)) {"
-        yield "  away <- distances(row, members)"
-        yield "  cluster <- labels[members[which.min(away)]]"
-        yield "  if (min(away) <= reach[cluster]) labels[row] <- cluster"
-        yield "}"
+        yield f"known <- which({'normal & ' if every_row else ''}labels > 0)"
+        yield from _join_nearest("labels == 0", step.fringe_limits)
 
 
 @singledispatch
@@ -349,7 +363,7 @@ def _kmeans(method: Kmeans, step: ScriptStep) -> Iterator[str]:
     yield from ["centres <- rbind(", ",\n".join(f"  {_vector(c)}" for c in step.found.centres.tolist()), ")"]
     if by := len(step.space.by):
         yield f"group_codes <- t(limited[, 1:{by}, drop = FALSE])"
-        yield f"first_rows <- {_vector(first_points(step.found) + 1)}"
+        yield f"first_rows <- {_vector(step.first_points + 1)}"
     yield "labels <- integer(nrow(points))"
     yield "least <- rep(Inf, nrow(points))"
     yield "for (part in seq_len(nrow(centres))) {"
@@ -365,11 +379,8 @@ def _kmeans(method: Kmeans, step: ScriptStep) -> Iterator[str]:
 def _stops(method: Stops, step: ScriptStep) -> Iterator[str]:
     distance, by = step.space.distance, len(step.space.by)
     yield f"\n# {words.RUNS}"
-    yield (
-        f"tracks <- apply(limited[, 1:{by}, drop = FALSE], 1, toString)"
-        if by
-        else "tracks <- rep(1, nrow(points))"
-    )
+    tracks = f"apply(limited[, 1:{by}, drop = FALSE], 1, toString)" if by else "rep(1, nrow(points))"
+    yield f"tracks <- {tracks}"
     yield "labels <- integer(nrow(points))"
     yield "for (rows in split(seq_along(tracks), tracks)) {"
     yield "  rows <- rows[order(times[keep][rows])]"

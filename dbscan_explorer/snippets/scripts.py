@@ -61,9 +61,8 @@ def code_and_caveat(result: Result, language: str, files: Sequence[str | PathLik
                 "R cannot reduce columns or read a column of vectors. Take the script from the Export page, "
                 "which offers the points beside it, or use one for Python."
             )
-        return _code(
-            result, on_its_points(result), language, data._replace(reader="package", points_of=space)
-        )
+        data = data._replace(reader="package", points_of=space)
+        return _code(result, on_its_points(result), language, data)
     return _code(result, result, language, data)
 
 

@@ -1,7 +1,5 @@
 """Gives noise rows the cluster of the nearest clustered row, once a method has found its clusters."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from dbscan_core.neighbours import nearest
@@ -10,11 +8,6 @@ from dbscan_explorer.features.points import Features
 # A fringe ends at three times the cluster's ε, or three times the distance from a cluster within which nine
 # rows in ten lie, if that is more. So wide fringes count whole, and a few strays cannot widen the limit.
 _FRINGE_FACTOR, _USUAL_SHARE = 3, 0.9
-
-
-class Assignment(NamedTuple):
-    labels: np.ndarray
-    limits: np.ndarray  # for each cluster, the radius within which it takes rows in
 
 
 def nearest_among(
@@ -26,14 +19,11 @@ def nearest_among(
     """
     if not len(known) or not len(points):
         return np.full(len(points), -1), np.full(len(points), np.inf)
+    ours = features.constraints and features.constraints.take(known)
+    theirs = other.constraints and other.constraints.take(points)
     with features.refusing(None):
         found, distances = nearest(
-            features.points[known],
-            other.points[points],
-            features.metric,
-            radius,
-            features.constraints and features.constraints.take(known),
-            other.constraints and other.constraints.take(points),
+            features.points[known], other.points[points], features.metric, radius, ours, theirs
         )
     return np.where(found >= 0, known[found], -1), distances
 
@@ -47,8 +37,10 @@ def assignment_in_words(assign: str) -> str:
     return f"{nearest}{limit if assign == 'fringe' else ''}."
 
 
-def assign_noise(features: Features, labels: np.ndarray, eps: np.ndarray, assign: str) -> Assignment:
-    """`eps` is each cluster's own, and `assign` is "fringe" or "all". There must be a cluster."""
+def assign_noise(
+    features: Features, labels: np.ndarray, eps: np.ndarray, assign: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """The new labels, and each cluster's radius for taking rows in. `eps` is each cluster's own."""
     noise, members = np.flatnonzero(labels < 0), np.flatnonzero(labels >= 0)
     found, distances = nearest_among(features, members, features, noise)
     limits = np.full(len(eps), np.inf)
@@ -59,4 +51,4 @@ def assign_noise(features: Features, labels: np.ndarray, eps: np.ndarray, assign
     joins = (found >= 0) & (distances <= limits[labels[found]])
     assigned = labels.copy()
     assigned[noise[joins]] = labels[found[joins]]
-    return Assignment(assigned, limits)
+    return assigned, limits

@@ -28,7 +28,7 @@ class Dbscan(Method):
         MIN_POINTS,
         Control("min_cluster_size", "smallest cluster", "rows", least=1),
     )
-    first_chart, new_rows_join, has_one_eps = "counts", "core point within ε", True
+    new_rows_join, has_one_eps = "core point within ε", True
 
     @classmethod
     def of(cls, given: Parameters, space: Space) -> Self | None:

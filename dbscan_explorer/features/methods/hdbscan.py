@@ -32,8 +32,7 @@ class Hdbscan(Method):
         Control("eps", "never split below ε", least=0),
         Control("selection", "Select", options=tuple(_SELECTIONS.items())),
     )
-    first_chart, new_rows_join, has_one_eps = "tree", "row, within that cluster's own ε", False
-    selects_branches = True
+    new_rows_join, has_one_eps, selects_branches = "row, within that cluster's own ε", False, True
 
     @classmethod
     def from_suggestion(cls, found: HdbscanSuggestion) -> "Hdbscan":
@@ -102,9 +101,8 @@ def _for_topics(features: Features, given: Parameters) -> tuple[Parameters, str]
     topics, reason = features.topics, "Chose HDBSCAN's settings that keep the most neighbours together."
     if topics and given.min_points not in (None, topics[0].min_points):
         with features.refusing(given.min_points):
-            topics = (
-                find_topics(reduction, features.weights, given.min_points, features.constraints) or topics
-            )
+            others = find_topics(reduction, features.weights, given.min_points, features.constraints)
+        topics = others or topics
     if topics:
         selection = None if given.min_cluster_size else topics[0].selection
         chosen = Parameters(None, topics[0].min_points, topics[0].min_cluster_size, selection)

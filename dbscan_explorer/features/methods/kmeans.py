@@ -8,7 +8,7 @@ import pandas as pd
 from dbscan_core import Hierarchy
 from dbscan_core.metrics import embed
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.features.columns import sample_of
+from dbscan_explorer.features.columns import weighted_sample
 from dbscan_explorer.features.methods.centres import k_means, nearest_centres, silhouette, squared_distances
 from dbscan_explorer.features.methods.method import Control, Labels, Method
 from dbscan_explorer.features.points import Features
@@ -28,7 +28,7 @@ class Kmeans(Method):
 
     name, title, purpose = "kmeans", "K-means", "Split into parts, even where there are no gaps"
     controls = (Control("count", "parts", "how many to cut", least=2),)
-    first_chart, new_rows_join, has_one_eps = "counts", "centre", False
+    new_rows_join, has_one_eps = "centre", False
     by_density, has_noise, noun = False, False, "part"
     caveat = "Parts are convenient cuts, not groups that were found: K-means splits any table."
     eps, min_points, min_cluster_size = 0.0, 1, 1
@@ -43,9 +43,8 @@ class Kmeans(Method):
     def suggested(cls, features: Features, given: Parameters, quick: bool) -> tuple[Parameters, str]:
         count, score = max(silhouettes(features).items(), key=lambda pair: pair[1])
         tried = f"of {_TRIED_COUNTS[0]} to {_TRIED_COUNTS[-1]} parts"
-        return Parameters(
-            count=count
-        ), f"Chose the count: {tried}, {count} have the best silhouette, {score:.2f}."
+        reason = f"Chose the count: {tried}, {count} have the best silhouette, {score:.2f}."
+        return Parameters(count=count), reason
 
     @classmethod
     def eps_sentence(cls, features: Features, eps: float | None) -> str:
@@ -55,7 +54,7 @@ class Kmeans(Method):
         points, weights = embed(features.points, features.metric)[0], features.weights
         labels = np.empty(len(points), np.int64)
         centres: list[np.ndarray] = []
-        for rows in _rows_by_group(_group_codes(features)).values():
+        for rows in _rows_by_group(features.group_codes).values():
             own, parts = k_means(points[rows], self.count, None if weights is None else weights[rows])
             labels[rows] = parts + len(centres)
             centres.extend(own)
@@ -65,13 +64,11 @@ class Kmeans(Method):
     def sources(self, features: Features, found: Labels, new: Features) -> np.ndarray:
         assert found.centres is not None
         with features.refusing(None):
-            (points, ruler), shift = (
-                embed(new.points, new.metric),
-                embed(features.points, new.metric)[1].shift,
-            )
+            points, ruler = embed(new.points, new.metric)
+            shift = embed(features.points, new.metric)[1].shift
         points, firsts = np.ldexp(points, shift - ruler.shift), first_points(found)
-        parts_in, sources = _rows_by_group(_group_codes(features)[firsts]), np.full(len(points), -1)
-        for group, rows in _rows_by_group(_group_codes(new)).items():
+        parts_in, sources = _rows_by_group(features.group_codes[firsts]), np.full(len(points), -1)
+        for group, rows in _rows_by_group(new.group_codes).items():
             if (parts := parts_in.get(group)) is not None:
                 sources[rows] = firsts[parts[nearest_centres(points[rows], found.centres[parts])[0]]]
         return sources
@@ -97,24 +94,16 @@ def first_points(found: Labels) -> np.ndarray:
 
 def silhouettes(features: Features) -> dict[int, float]:
     """By count of parts, on a sample that is drawn by weight. Under groups it is of the largest."""
-    rows = max(_rows_by_group(_group_codes(features)).values(), key=len)
-    if features.weights is not None and (weights := features.weights[rows]).any():
-        ends = weights.cumsum()
-        rows = rows[np.searchsorted(ends, sample_of(int(ends[-1]), _SCORED_ROWS), side="right")]
+    rows = max(_rows_by_group(features.group_codes).values(), key=len)
+    weights = None if features.weights is None else features.weights[rows]
+    rows = rows[weighted_sample(len(rows), weights, _SCORED_ROWS)]
     with features.refusing(None):
-        points = embed(features.points[rows[sample_of(len(rows), _SCORED_ROWS)]], features.metric)[0]
+        points = embed(features.points[rows], features.metric)[0]
     distances = np.sqrt(squared_distances(points, points))
     return {count: silhouette(distances, k_means(points, count)[1]) for count in _TRIED_COUNTS}
 
 
-def _group_codes(features: Features) -> np.ndarray:
-    """The constraints hold them, and there a new row has the code of the first table's group."""
-    if features.groups and features.constraints:
-        return features.constraints.values[:, 0]
-    return np.zeros(len(features.points))
-
-
-def _rows_by_group(codes: np.ndarray) -> dict[float, np.ndarray]:
+def _rows_by_group(codes: np.ndarray) -> dict[int, np.ndarray]:
     return dict(pd.Series(codes).groupby(codes).indices)
 
 
@@ -122,9 +111,8 @@ def _departures(features: Features) -> list[str]:
     """Sentences on the settings that K-means does not take as the other methods do."""
     distance, sentences = features.distance, []
     if distance.on_sphere:
-        sentences.append(
-            f"It measures straight lines through the {'globe' if distance.on_globe else 'sphere'}."
-        )
+        body = "globe" if distance.on_globe else "sphere"
+        sentences.append(f"It measures straight lines through the {body}.")
     elif distance.by_direction:
         sentences.append("It measures straight lines between rows that are scaled to a length of 1.")
     elif distance.power != 2:

@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from dataclasses import MISSING, dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.methods.assigning import assign_noise, nearest_among
 from dbscan_explorer.features.points import Features
+from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.units import eps_unit
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Parameters, Recipe, Settings, Space
@@ -24,14 +24,7 @@ from dbscan_explorer.settings import check_limits, given_in
 from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import counted
 
-_trees: WeakKeyDictionary[Hierarchy, ClusterTree] = WeakKeyDictionary()
-
-
-def tree_of(hierarchy: Hierarchy) -> ClusterTree:
-    """The cluster tree, which is built on first use and lives as long as the hierarchy."""
-    if hierarchy not in _trees:
-        _trees[hierarchy] = ClusterTree(hierarchy)
-    return _trees[hierarchy]
+tree_of = remembered(ClusterTree)  # it is built on first use, and lives as long as the hierarchy
 
 
 class Control(NamedTuple):
@@ -84,16 +77,13 @@ class Method(ABC):
     purpose: ClassVar[str]
     # The first two are always on show, and are the axes of the map on Tune. The rest are under "More".
     controls: ClassVar[tuple[Control, ...]]
-    first_chart: ClassVar[str]
     new_rows_join: ClassVar[str]  # completes "Each takes the cluster of the nearest …"
     # Whether the result is one straight cut through the cluster tree, so that charts can follow ε.
     has_one_eps: ClassVar[bool]
     selects_branches: ClassVar[bool] = False  # whether each cluster is a branch of that tree, with its own ε
     by_density: ClassVar[bool] = True  # whether there are core points and a tree at all
     has_noise: ClassVar[bool] = True
-    on_tracks: ClassVar[bool] = (
-        False  # whether it takes the rows in order of time, and its clusters have places
-    )
+    on_tracks: ClassVar[bool] = False  # whether it takes rows in order of time, and its clusters have places
     noun: ClassVar[str] = "cluster"  # what users read for the rows that share a label
     greatest: ClassVar[str] = "largest"  # the word for those that are listed first
     caveat: ClassVar[str] = ""  # what a reader must not conclude from them
@@ -148,7 +138,7 @@ class Method(ABC):
 
     @property
     def branch_size(self) -> int:
-        """The smallest branch of the cluster tree that is drawn, and that outlier scores go by."""
+        """The smallest branch of the cluster tree that is drawn."""
         return max(self.min_cluster_size, 2)
 
     @property
@@ -182,11 +172,9 @@ class Method(ABC):
         return nearest_among(features, core, new, np.arange(len(new.points)), radius)[0]
 
     def recipe(self, space: Space, reading: ReadOptions) -> Recipe:
-        needed: dict[str, Any] = {
-            "min_points": self.min_points,
-            "eps": self.eps,
-        }  # also where they are not set
-        return Recipe(space, method=self.name, reading=reading, **needed | vars(self))
+        # Every recipe has these two, also where the method does not.
+        own: dict[str, Any] = dict(vars(self), min_points=self.min_points, eps=self.eps)
+        return Recipe(space, method=self.name, reading=reading, **own)
 
     def describe(self, table: Table, space: Space, joint: str = ", ") -> str:
         return f"{self.headline(eps_unit(table, space))}{joint}min_points {self.min_points:,}"
@@ -198,11 +186,8 @@ class Method(ABC):
 
     def moved_to(self, across: float, min_points: int) -> Self:
         """The setting at another place on that map."""
-        return replace(
-            self,
-            **{self.controls[0].parameter: across if self.has_one_eps else int(across)},
-            min_points=min_points,
-        )
+        first = {self.controls[0].parameter: across if self.has_one_eps else int(across)}
+        return replace(self, **first, min_points=min_points)
 
     def thinned(self, share: float) -> Self:
         """For a share of the rows, where the same density has fewer neighbours besides the point itself."""

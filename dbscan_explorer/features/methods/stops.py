@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from dbscan_explorer.features.conversion import conversion
 from dbscan_explorer.features.groups import widened
 from dbscan_explorer.features.methods.method import Control, Labels, Method
 from dbscan_explorer.features.points import Features
+from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.units import eps_unit, format_eps, format_span, measured_in, typed_span
 from dbscan_explorer.recipe import Parameters, Space
 from dbscan_explorer.tables import Table
@@ -26,7 +26,6 @@ _PROBES = 20_000
 # A parked tracker's fixes lie a median of 1.7 standard errors apart, so this gives a radius of about seven.
 _TIMES_THE_JITTER = 4
 _METRES = (30, 200)  # GPS fixes jump further than they jitter, and a wider ε would take in slow traffic
-_tracks: WeakKeyDictionary[Features, Tracks] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Stops(Method):
 
     name, title, purpose = "stops", "Stops", "Find where a tracker stayed within ε for some time"
     controls = (Control("eps", "epsilon (ε)", "how far it may stray"), STAY)
-    first_chart, new_rows_join, has_one_eps = "counts", "fix of a stop within ε and the shortest stay", False
+    new_rows_join, has_one_eps = "fix of a stop within ε and the shortest stay", False
     by_density, on_tracks, noun, greatest = False, True, "stop", "longest"
     caveat = "A gap in the recording counts as a stay where the tracker wakes where it slept."
     min_points, min_cluster_size = 1, 1
@@ -80,8 +79,7 @@ class Stops(Method):
 
     def sources(self, features: Features, found: Labels, new: Features) -> np.ndarray:
         def timed(some: Features) -> Features:
-            groups = some.constraints.values[:, 0] if some.groups and some.constraints else None
-            return replace(some, constraints=Constraints(times_of(some), self.stops, groups))
+            return replace(some, constraints=Constraints(times_of(some), self.stops, some.group_codes))
 
         return super().sources(timed(features), found, timed(new))
 
@@ -112,24 +110,16 @@ def times_of(features: Features) -> np.ndarray:
     return numbers_of(features.table, str(features.space.time), features.rows)
 
 
+@remembered
 def tracks_of(features: Features) -> Tracks:
-    """They are built on first use, and live as long as the features."""
-    if features not in _tracks:
-        groups = features.groups.codes if features.groups else None
-        with features.refusing(None):
-            _tracks[features] = Tracks(features.points, times_of(features), features.metric, groups)
-    return _tracks[features]
-
-
-def one_second(features: Features) -> float | None:
-    """A second in the numbers of the time column, if those have a unit of time."""
-    change = conversion("s", measured_in(features.table, str(features.space.time)))
-    return change and change.factor
+    groups = features.groups.codes if features.groups else None
+    with features.refusing(None):
+        return Tracks(features.points, times_of(features), features.metric, groups)
 
 
 def usual_stay(features: Features) -> float:
-    if second := one_second(features):
-        return USUAL_SECONDS * second
+    if from_seconds := conversion("s", measured_in(features.table, str(features.space.time))):
+        return USUAL_SECONDS * from_seconds.factor
     return float(f"{_USUAL_SHARE * np.ptp(times_of(features)):.1g}") or 1.0
 
 

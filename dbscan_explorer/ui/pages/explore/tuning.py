@@ -29,7 +29,8 @@ class TuningSide:
     def __init__(self, live: LiveResults, sweep: Sweep | None) -> None:
         self.live, self.sweep, self.context = live, sweep, live.context
         self.method, self.view, shown = live.context.analysis.method, live.context.dataset.view, live.shown
-        self.chosen, self.tree = self.view.chart or self.method.first_chart, None
+        usual = "tree" if self.method.selects_branches else "counts"
+        self.chosen, self.tree = self.view.chart or usual, None
         shows_tree = self.view.colour_by_scores or self.chosen in ("tree", "reachability")
         tree = live.context.analysis.tree(sweep) if shows_tree or self.method.selects_branches else None
         if sweep and tree and live.track and shown and shown.result.recipe.min_points == sweep.min_points:
