@@ -1,7 +1,8 @@
-// The plain components of a panel. Text from Python only ever goes into textContent and attributes.
+// The plain components of a panel. Text from Python only ever goes into text nodes and attributes.
 
 /** @import { BoxSpec, ButtonsSpec, ChoiceSpec, EntrySpec, ProgressSpec, SliderSpec, Spec, TextSpec, WindowSpec } from "./messages.js" */
 /** @import { Panel } from "./panel.js" */
+/** @import { Plot } from "./plot.js" */
 import { announce, announcesChanges, retract } from "./announcer.js";
 
 const MEASURE_AFTER_MS = 200; // measuring makes the browser lay the page out, so it waits for a pause
@@ -19,6 +20,15 @@ export function make(tag, className, parent) {
   element.className = className;
   parent?.append(element);
   return element;
+}
+
+/**
+ * Keeps the text's node. A new node would make the browser test every `:has` rule, and restyle much of the page.
+ * @type {(element: Element, text: string) => void}
+ */
+export function write(element, text) {
+  if (!element.firstChild || !text) element.textContent = text;
+  else if (element.firstChild.nodeValue !== text) element.firstChild.nodeValue = text;
 }
 
 /** @template {Spec} S */
@@ -120,7 +130,7 @@ export class Text extends Component {
     if (role === "heading") element.ariaLevel = "2";
     element.title = title;
     if (text === old.text) return;
-    element.textContent = text;
+    write(element, text);
     if (role === "heading" && old.text) element.scrollIntoView({ block: "end" }); // a new lesson starts at its top
     const isResult = !role && !look.includes("faint") && announcesChanges();
     if (isResult || (role === "status" && old.text !== undefined)) announce(this.name, text, this.panel);
@@ -155,7 +165,7 @@ export class Buttons extends Component {
     while (this.element.children.length > buttons.length) this.element.lastChild?.remove();
     buttons.forEach(({ label, value, title, pressed, disabled }, index) => {
       const button = this.element.children[index] ?? make("button", "", this.element);
-      if (button.textContent !== label) button.textContent = label;
+      write(button, label);
       const ariaLabel = /[\p{L}\p{N}]/u.test(label) || !title ? null : `${label} ${title}`; // a sign is no name
       Object.assign(button, { title, disabled, ariaLabel, ariaPressed: pressed, onclick: () => this.panel.emit(this.name, "press", value) });
     });
@@ -282,13 +292,13 @@ export class Slider extends Component {
   }
 
   // The filled track and the cursors of the plots that follow this slider all read one CSS variable.
+  // It is set on them alone: on a whole plot, each move would restyle every tick and label.
   /** @param {number} position */
   moveTo(position) {
     this.range.valueAsNumber = position;
     const share = (this.range.valueAsNumber - this.spec.first) / (this.spec.last - this.spec.first || 1);
-    for (const component of this.panel.components.values()) {
-      if (component === this || component.spec.follows === this.name) component.element.style.setProperty("--share", String(share));
-    }
+    const plots = /** @type {Plot[]} */ ([...this.panel.components.values()].filter(({ spec }) => spec.follows === this.name));
+    for (const element of [this.range, ...plots.map((plot) => plot.cursor)]) element.style.setProperty("--share", String(share));
   }
 
   // Neighbouring positions can have one value, such as a small size. An arrow key goes on until the value changes.
@@ -311,8 +321,8 @@ export class Slider extends Component {
 
   /** @type {(spec: SliderSpec, old: SliderSpec) => void} */
   draw({ label, hint, first, last, text, disabled }) {
-    this.label.textContent = label;
-    this.hint.textContent = hint;
+    write(this.label, label);
+    write(this.hint, hint);
     const ariaLabel = label.toLowerCase().includes(this.name) ? label : `${label} (${this.name})`;
     Object.assign(this.range, { min: first, max: last, disabled, ariaLabel, ariaDescription: hint, ariaValueText: text || hint });
     Object.assign(this.box, { disabled, ariaLabel: `${this.name} value` });
