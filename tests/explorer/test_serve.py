@@ -4,6 +4,7 @@ import subprocess
 import sys
 from types import SimpleNamespace
 
+import numba
 import psutil
 import pytest
 import segno
@@ -11,11 +12,11 @@ from streamlit.testing.v1.util import patch_config_options
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from dbscan_explorer import explore
+from dbscan_explorer import child_process, explore
 from dbscan_explorer.cli.serve import app_parser, serve, server_options
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.home import HOME
-from dbscan_explorer.ui.server import access, addresses
+from dbscan_explorer.ui.server import access, addresses, startup
 from dbscan_explorer.ui.server.launch import launch, new_key, new_ticket
 
 
@@ -145,3 +146,19 @@ ctypes.CDLL(None).malloc_stats()
 def test_threads_share_one_heap():
     done = subprocess.run([sys.executable, "-c", THREADS_ALLOCATE], capture_output=True, text=True, cwd=HOME)
     assert done.stderr.count("Arena ") == 1
+
+
+def test_umap_is_compiled_once_after_an_install(monkeypatch, tmp_path):
+    runs = []
+
+    def run(function, points, method, seconds):
+        runs.append(method)
+        if len(runs) == 1:
+            raise InputError("The work ended before it was done.")
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(child_process, "run_in_child", run)
+    for gigabytes, runs_so_far in [("1", 0), ("4", 1), ("4", 2), ("4", 2)]:
+        monkeypatch.setenv("DBSCAN_EXPLORER_MEMORY_GB", gigabytes)
+        startup.compile_umap()
+        assert runs == ["umap"] * runs_so_far
