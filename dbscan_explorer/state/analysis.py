@@ -1,8 +1,8 @@
 """A dataset's results, stage by stage. Each is None until it is ready."""
 
-from collections.abc import Hashable
-from functools import cached_property
-from typing import TypeVar
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Any, TypeVar
 
 from dbscan_core import Suggestion
 from dbscan_core.cluster_tree import ClusterTree
@@ -34,15 +34,29 @@ _PROVISIONAL_FROM = 150_000  # rows × columns, from which a suggestion takes ov
 _MOST_SURVEY_BYTES = 800 * 2**20  # a larger survey is let go once it has given its suggestions
 
 
+def _once(find: Callable[["Analysis"], T]) -> Callable[["Analysis"], T]:
+    """Python 3.11's `cached_property` has one lock for all instances, so all tabs would wait with one."""
+
+    @wraps(find)
+    def ask(analysis: "Analysis") -> T:
+        if find not in analysis.found:
+            analysis.found[find] = find(analysis)
+        return analysis.found[find]
+
+    return ask
+
+
 class Analysis:
     """One look at a dataset. What it has found stays the same for as long as it lives, as for one frame."""
 
     def __init__(self, dataset: Dataset, cache: Cache, patience: float = PATIENCE) -> None:
         self.dataset, self.cache, self.patience = dataset, cache, patience
+        self.found: dict[object, Any] = {}
         self.sweep_was_refused = False
         self.is_provisional = False  # the recipe comes from a sample, and one from all rows will follow
 
-    @cached_property
+    @property
+    @_once
     def search(self) -> Search | None:
         kept = self.dataset.kept
         stage = stages.SEARCH if kept.searches else stages.SPACE
@@ -54,7 +68,8 @@ class Analysis:
         proposal = self.search and self.search.proposal
         return method_of(proposal.recipe) if proposal and self.dataset.kept.takes_proposal else None
 
-    @cached_property
+    @property
+    @_once
     def first(self) -> FirstSpace | None:
         """The space, with the reasons for what the app chose."""
         return self.search and (self.search.proposed if self.proposed else self.search.first)
@@ -65,7 +80,8 @@ class Analysis:
         assert self.first
         return self.first.space
 
-    @cached_property
+    @property
+    @_once
     def choices(self) -> Choices:
         return self.dataset.kept.in_force(self.space, proposed=self.proposed)
 
@@ -78,7 +94,8 @@ class Analysis:
         """Those of the recipe or, until there is one, those that the user has set."""
         return method_of(self.recipe).parameters if self.recipe else self.choices.parameters
 
-    @cached_property
+    @property
+    @_once
     def recipe(self) -> Recipe | None:
         return with_outcomes(found, self.dataset.kept.choices) if (found := self._bare_recipe()) else None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from dbscan_explorer.data.drawing import FIRST_EPS, FIRST_MIN_POINTS
 from dbscan_explorer.data.sources import Drawn, Source, Upload
@@ -89,7 +90,7 @@ class Dataset:
         table, kept = source.table(), KeptChoices(_ON_THE_PAD if isinstance(source, Drawn) else Choices())
         return cls(source, table, RowNames.none(len(table.frame)), kept, edited=isinstance(source, Upload))
 
-    @property
+    @cached_property
     def sizes(self) -> dict[int, int]:
         """The bytes of its large parts by their identity, since other datasets may share them."""
         files = [file.data for file in (self.source, self.second_file) if isinstance(file, Upload)]

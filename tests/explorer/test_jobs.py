@@ -10,7 +10,7 @@ from dbscan_core.parallel import checkpoint
 from dbscan_explorer.data.sources import Generated, Sample, Upload
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.limits import check_memory
-from dbscan_explorer.state import jobs, memory
+from dbscan_explorer.state import jobs, memory, stages
 from dbscan_explorer.state.actions import Choose, Name, Open, SetScreen, Several, Undo
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.jobs import Cache, Stage, TooBig
@@ -46,6 +46,23 @@ def tab_on(source, **chosen):
     tab = Tab()
     tab.dispatch(Several(Open(Dataset.open(source)), Set(**chosen)))
     return tab
+
+
+def test_a_tab_that_waits_for_its_search_holds_up_no_other(monkeypatch):
+    slow, other = Tab(), Tab()
+    begun, released, search = threading.Event(), threading.Event(), stages.SEARCH
+
+    def held_back(table, choices):
+        if table is slow.state.dataset.table:
+            begun.set()
+            released.wait(WAIT)
+        return search.compute(table, choices)
+
+    monkeypatch.setattr(stages, "SEARCH", replace(search, compute=held_back))
+    waiting = threading.Thread(target=lambda: slow.analysis(WAIT).first)
+    waiting.start()
+    assert begun.wait(WAIT) and other.analysis(WAIT).first and waiting.is_alive()
+    released.set()
 
 
 def test_work_for_a_setting_that_was_left_stops():

@@ -128,10 +128,8 @@ def suggestions_component(live: LiveResults, lettered: bool = False) -> ui.Compo
             title, pressed = offer.reason, offer.space == analysis.space and offer.method == in_force
             action = Untune(offer.space, offer.is_proposal)
         elif method := offer.method:
-            title, pressed = (
-                f"{method.describe(features.table, features.space)}. {offer.reason}",
-                method == in_force,
-            )
+            setting = context.memo(type(method).describe, method, features.table, features.space)
+            title, pressed = f"{setting}. {offer.reason}", method == in_force
             action = Tune(analysis.space, method.name, method.parameters)
         else:
             is_untouched = analysis.choices.parameters == Parameters()

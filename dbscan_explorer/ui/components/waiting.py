@@ -17,7 +17,8 @@ from dbscan_explorer.ui.live.view import Context, Frame, undo_component
 POLL_MS = 120
 CANCEL_AFTER_SECONDS = 3
 # Up to this many points, what goes with a picture takes some milliseconds, and the picture waits that long.
-_FEW_POINTS, _PATIENCE = 50_000, 0.05
+# The outlines of 34,000 places take 100 ms, which thirty visitors cannot each spend on every move.
+_FEW_POINTS, _PATIENCE = 5_000, 0.05
 
 T = TypeVar("T")
 _PROGRESS_AFTER_SECONDS = 0.35
