@@ -1,22 +1,22 @@
-"""`dbscan-explorer cluster`: everything is computed first, and only then written."""
+"""`dbscan-explorer cluster`: the result is computed first, and each file is then written as it is made."""
 
 from argparse import Namespace
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
-from dbscan_explorer import exports, recipe_file
+from dbscan_explorer import recipe_file
 from dbscan_explorer.api.choices import result_for
 from dbscan_explorer.api.options import Options
 from dbscan_explorer.cli.steps import check_paths, deliver, options_of, read_aloud, warn_if_slow, working
-from dbscan_explorer.cli.terminal import STANDARD_STREAM, cleaning_up_first, say
+from dbscan_explorer.cli.terminal import STANDARD_STREAM, say
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.exports.formats import FORMATS, ROW_WRITERS, as_table, clash_sentence, export
 from dbscan_explorer.features import Features
 from dbscan_explorer.new_rows import assign_new_rows, new_rows_sentence
 from dbscan_explorer.result import Result
-from dbscan_explorer.snippets.scripts import code_and_caveat
 from dbscan_explorer.summary import cluster_table
 from dbscan_explorer.summary.conditions import comparison_sentences
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
@@ -24,7 +24,9 @@ from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.summary.statistics import chosen, statistic_sentence
 from dbscan_explorer.summary.verdict import verdict
-from dbscan_explorer.tables import Table, apostrophe_sentence
+from dbscan_explorer.tables import Table
+from dbscan_explorer.tables.writing import apostrophe_sentence, csv_pieces
+from dbscan_explorer.wording import quoted
 
 _TABLES = {"groups": group_table, "places": place_table}
 
@@ -35,57 +37,64 @@ def run(arguments: Namespace) -> None:
     options = options_of(arguments)
     _check_outputs(arguments, target, summaries)
     result = _cluster(arguments, options)
-
-    def format_of(path: Path) -> str:
-        return "excel.csv" if arguments.bom and _format_of(path) == "csv" else _format_of(path)
-
-    def tell_apostrophes(path: Path, table: Table, added: dict[str, pa.Array]) -> None:
-        is_guarded = _format_of(path) == "csv" and not arguments.verbatim
-        if is_guarded and (sentence := apostrophe_sentence(table, added)):
-            say(f"{sentence} --verbatim leaves it out.")
-
-    def write_rows(path: Path, table: Table, added: dict[str, pa.Array]) -> None:
-        tell_apostrophes(path, table, added)
-        writers[path] = partial(exports.write_rows, table, added, format_of(path), arguments.verbatim)
-
-    # A workbook is put together in temporary files, so the writers run where a signal cleans up first.
-    writers: dict[Path, Callable[[], bytes]] = {}
+    outputs: dict[Path, Iterable[bytes]] = {}
     if arguments.save_recipe:
-        writers[arguments.save_recipe] = recipe_file.to_json(result.recipe).encode
+        outputs[arguments.save_recipe] = [recipe_file.to_json(result.recipe).encode()]
     with working("Describing the clusters"):
         for option, path in summaries.items():
             frame = _TABLES[option](result) if option in _TABLES else cluster_table(result, options.names)
-            write_rows(path, exports.as_table(frame), {})
+            outputs[path] = _rows(arguments, path, as_table(frame), {})
     if arguments.code:
-        if options.names is not None:
-            raise InputError(
-                "--code writes a script for a table. Give it the table and a --recipe, not a project."
-            )
-        files = [] if STANDARD_STREAM in arguments.files else arguments.files
-        code, caveat = code_and_caveat(result, arguments.code, files)
-        if caveat:
-            say(caveat)
-        writers[target] = partial(code.encode, errors="backslashreplace")
+        outputs[target] = [_script(result, arguments, options)]
     elif arguments.new_rows:
-        write_rows(target, *_new_rows(result, arguments, options))
-    elif format_of(target) in exports.ROW_WRITERS:
+        outputs[target] = _rows(arguments, target, *_new_rows(result, arguments, options))
+    else:
+        outputs[target] = _labelled(result, arguments, options, target)
+    deliver(outputs)
+
+
+def _later(write: Callable[..., bytes], *arguments: Any) -> Iterator[bytes]:
+    """A workbook is put together in temporary files, so it waits until a signal would clean up first."""
+    yield write(*arguments)
+
+
+def _labelled(result: Result, arguments: Namespace, options: Options, path: Path) -> Iterator[bytes]:
+    if _format_of(path) in ROW_WRITERS:
         with working("Labelling the rows"):
             added = result.columns(options.names, scores=arguments.scores)
-        if sentence := exports.clash_sentence(result.features.table, added):
-            say(sentence)
-        tell_apostrophes(target, result.features.table, added)
-        rows = result, format_of(target), options.names, added
-        writers[target] = partial(exports.export_rows, *rows, arguments.verbatim)
-    else:
-        writers[target] = partial(exports.export, result, format_of(target), options.names)
-    with cleaning_up_first():
-        with working("Writing"):
-            outputs = {path: writer() for path, writer in writers.items()}
-        deliver(outputs)
+        say(clash_sentence(result.features.table, added))
+        if _format_of(path) != "xlsx":  # a workbook gets further sheets
+            return _rows(arguments, path, result.features.table, added)
+    return _later(export, result, _format_of(path), options.names, arguments.scores)
+
+
+def _rows(arguments: Namespace, path: Path, table: Table, added: dict[str, pa.Array]) -> Iterator[bytes]:
+    if _format_of(path) != "csv":
+        return _later(ROW_WRITERS[_format_of(path)], table, added)
+    if not arguments.verbatim and (sentence := apostrophe_sentence(table, added)):
+        say(f"{sentence} --verbatim leaves it out.")
+    return csv_pieces(table, added, byte_order_mark=arguments.bom, verbatim=arguments.verbatim)
+
+
+def _script(result: Result, arguments: Namespace, options: Options) -> bytes:
+    from dbscan_explorer.snippets.scripts import code_and_caveat  # most runs write no script
+
+    if options.names is not None:
+        raise InputError(
+            "--code writes a script for a table. Give it the table and a --recipe, not a project."
+        )
+    files = [] if STANDARD_STREAM in arguments.files else arguments.files
+    code, caveat = code_and_caveat(result, arguments.code, files)
+    say(caveat)
+    return code.encode(errors="backslashreplace")
 
 
 def _format_of(path: Path) -> str:
-    return "csv" if path == STANDARD_STREAM else exports.format_of(path)
+    name = "csv" if path == STANDARD_STREAM else path.suffix.lower().removeprefix(".")
+    if name not in FORMATS:
+        endings = ", ".join(f".{name}" for name in FORMATS if "." not in name)
+        raise InputError(f"The output's name, {quoted(path.name)}, must end in one of {endings}.")
+    return name
 
 
 def _check_outputs(arguments: Namespace, target: Path, summaries: dict[str, Path]) -> None:
@@ -95,7 +104,7 @@ def _check_outputs(arguments: Namespace, target: Path, summaries: dict[str, Path
     check_paths([*filter(None, inputs)], [*filter(None, targets)])
     for_rows = {option: target for option in ("new_rows", "scores") if getattr(arguments, option)}
     for option, path in (summaries | for_rows).items():
-        if path != STANDARD_STREAM and path.suffix.lower()[1:] not in exports.ROW_WRITERS:
+        if path != STANDARD_STREAM and path.suffix.lower()[1:] not in ROW_WRITERS:
             raise InputError(f"--{option.replace('_', '-')} writes .csv, .xlsx or .parquet, not {path.name}.")
     formats = [*map(_format_of, [*summaries.values(), *([] if arguments.code else [target])])]
     if arguments.code and arguments.scores:
@@ -118,8 +127,7 @@ def _cluster(arguments: Namespace, options: Options) -> Result:
         result, notes = result_for(table, options, on_points)
     settings = [f"{setting}: {value}" for setting, value in settings_of(result).items()]
     outcomes = [*(statistic_sentence(result, each) for each in chosen(result)), *comparison_sentences(result)]
-    for line in [verdict(result).sentence, *outcomes, *notes, *settings, counts_sentence(result)]:
-        say(line)
+    say(verdict(result).sentence, *outcomes, *notes, *settings, counts_sentence(result))
     if arguments.check:
         from dbscan_explorer.diagnostics.crosscheck import cross_check  # scikit-learn takes a second to load
 
@@ -132,8 +140,5 @@ def _new_rows(result: Result, arguments: Namespace, options: Options) -> tuple[T
     table = read_aloud([arguments.new_rows], options, result.features.table)
     with working("Labelling the new rows"):
         added, conversions = assign_new_rows(result, table, options.names, scores=True)
-    for line in filter(
-        None, [conversions, new_rows_sentence(added, result.noun), exports.clash_sentence(table, added)]
-    ):
-        say(line)
+    say(conversions, new_rows_sentence(added, result.noun), clash_sentence(table, added))
     return table, added

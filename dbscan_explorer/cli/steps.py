@@ -8,7 +8,7 @@ import shutil
 import stat
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
@@ -17,10 +17,11 @@ from dbscan_core import estimate_seconds
 from dbscan_core.parallel import Watcher, checkpoint, watching
 from dbscan_explorer.api.inputs import read_files
 from dbscan_explorer.api.options import OPTIONS, Options
-from dbscan_explorer.cli.terminal import STANDARD_STREAM, print_bytes, say, showing_progress, standard_input
+from dbscan_explorer.cli import terminal
+from dbscan_explorer.cli.terminal import STANDARD_STREAM, print_bytes, say
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
-from dbscan_explorer.tables import Table, stack_tables, write_whole
+from dbscan_explorer.tables import Table, stack_tables
 
 _LONG_SECONDS = 120
 
@@ -31,7 +32,7 @@ def options_of(arguments: Namespace) -> Options:
 
 def read_aloud(paths: Sequence[Path], options: Options, first: Table | None = None) -> Table:
     with working("Reading"):
-        files = [standard_input() if path == STANDARD_STREAM else path for path in paths]
+        files = [terminal.standard_input() if path == STANDARD_STREAM else path for path in paths]
         tables = read_files(files, options, first)
         table = stack_tables(tables)
     for each in dict.fromkeys([*tables, table]):
@@ -56,7 +57,7 @@ def working(stage: str) -> Iterator[None]:
     def progress() -> str:
         return watcher.stage + (f" {watcher.fraction:.0%}" if watcher.fraction else "")
 
-    with watching(watcher), showing_progress(progress):
+    with watching(watcher), terminal.showing_progress(progress):
         checkpoint(stage)
         yield
 
@@ -76,17 +77,48 @@ def check_paths(inputs: Sequence[Path], targets: Sequence[Path]) -> None:
         taken.add(identity)
 
 
-def deliver(outputs: Mapping[Path, bytes]) -> None:
+def deliver(outputs: Mapping[Path, Iterable[bytes]]) -> None:
+    """Write each output as its pieces are made. No file is replaced until all of them are complete."""
     files = [path for path in outputs if path != STANDARD_STREAM]
-    with ExitStack() as undo:
-        for path in files:
-            if len(outputs) > 1:
-                undo.enter_context(_restored_on_failure(path))
-            write_whole(path, outputs[path])
-        if STANDARD_STREAM in outputs:  # standard output comes last, because it cannot be taken back
-            print_bytes(outputs[STANDARD_STREAM])
+    with terminal.cleaning_up_first(), ExitStack() as drafts:
+        with working("Writing"):
+            for path in files:
+                drafts.enter_context(_drafted(path, outputs[path]))
+        for piece in outputs.get(STANDARD_STREAM, ()):  # it comes last, because it cannot be taken back
+            print_bytes(piece)
     for path in files:
         say(f"Wrote {path}.")
+
+
+@contextmanager
+def _drafted(path: Path, pieces: Iterable[bytes]) -> Iterator[None]:
+    """Write the pieces beside `path`, and put them in its place if the block succeeds."""
+    draft = _real(path).parent / f".{os.urandom(8).hex()}.part"
+    try:
+        mode = None
+        with suppress(FileNotFoundError):
+            mode = path.stat().st_mode  # `exists` would hide a loop of links
+        if mode and not stat.S_ISREG(mode):  # a pipe or a device must not be replaced
+            with path.open("wb") as file:
+                file.writelines(pieces)
+            yield
+            return
+        if mode and not (mode & 0o222 and os.access(path, os.W_OK)):
+            raise InputError(f"{path} is read-only. Choose another name for the output.")
+        with draft.open("xb") as file:
+            if mode:
+                path.open("ab").close()  # on Windows this fails for a file that is open in a spreadsheet
+                shutil.copymode(path, draft)
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())
+        yield
+        draft.replace(_real(path))
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _real(path: Path) -> Path:
@@ -100,31 +132,3 @@ def _identity(path: Path, stream: TextIO | None) -> object:
     except OSError:
         return None if path == STANDARD_STREAM else _real(path)
     return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else None
-
-
-@contextmanager
-def _restored_on_failure(path: Path) -> Iterator[None]:
-    target = _real(path)
-    earlier = target.parent / f".{os.urandom(8).hex()}.old"
-    is_new, is_kept = not os.path.lexists(target), False
-    try:
-        try:
-            if target.is_file():
-                try:
-                    earlier.hardlink_to(target)
-                except OSError:  # some file systems have no links
-                    shutil.copy2(target, earlier)
-                is_kept = True
-        except OSError as error:
-            raise InputError(f"{path} cannot be written: {error.strerror}.") from error
-        yield
-    except BaseException:
-        with suppress(OSError):
-            if is_kept:
-                earlier.replace(target)
-            elif is_new:
-                target.unlink()
-        raise
-    finally:
-        with suppress(OSError):
-            earlier.unlink()

@@ -47,8 +47,7 @@ def run(arguments: Namespace) -> None:
         else:
             rows = [_row_of_result(Result.of(features, recipe), why, options)]
     rows = [*proposed, *rows]
-    for line in [*notes, f"columns: {list_of(list(features.space.columns), most=40)}"]:
-        say(line)
+    say(*notes, f"columns: {list_of(list(features.space.columns), most=40)}")
     added = [row.pop("options") for row in rows]
     print_bytes(_aligned(rows).encode())
     for number, words in enumerate(added[1:], 2):

@@ -41,9 +41,10 @@ def write_utf8() -> None:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
-def say(line: str) -> None:
-    """Prints a line of the summary. Control characters from a file must not reach the terminal."""
-    _tell(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line).encode(errors="backslashreplace").decode() + "\n")
+def say(*lines: str | None) -> None:
+    """Prints the lines of the summary that are not empty, without any control characters from a file."""
+    for line in filter(None, lines):
+        _tell(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line).encode(errors="backslashreplace").decode() + "\n")
 
 
 def _tell(text: str) -> None:

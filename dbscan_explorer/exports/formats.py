@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
@@ -56,14 +55,6 @@ def file_name(table: tables.Table, purpose: str, ending: str) -> str:
     stem = re.sub(r"(?i)(\.[a-z]{2,7})?(\.gz)?$", "", table.name, count=1)
     stem = "-".join(re.findall(r"\w+", stem))[:_MOST_STEM_LETTERS].strip("-")
     return f"{stem or 'data'}-{purpose}.{ending}"
-
-
-def format_of(path: PurePath) -> str:
-    name = path.suffix.lower().removeprefix(".")
-    if name not in FORMATS:
-        endings = ", ".join(f".{name}" for name in FORMATS if "." not in name)
-        raise InputError(f"The output's name, {quoted(path.name)}, must end in one of {endings}.")
-    return name
 
 
 def export(
@@ -122,23 +113,9 @@ def export(
         from dbscan_explorer.exports.report import to_html
 
         return to_html(result, names, colours, projection)
-    return export_rows(result, format_name, names, result.columns(names, scores), verbatim)
-
-
-def export_rows(
-    result: Result,
-    format_name: str,
-    names: RowNames | None,
-    added: dict[str, pa.Array],
-    verbatim: bool = False,
-) -> bytes:
-    """The result's rows with the `added` columns. A workbook gets further sheets."""
+    table, added = result.features.table, result.columns(names, scores)
     if format_name == "xlsx":
-        return tables.to_xlsx(result.features.table, added, _further_sheets(result, names))
-    return write_rows(result.features.table, added, format_name, verbatim)
-
-
-def write_rows(table: tables.Table, added: dict[str, pa.Array], format_name: str, verbatim: bool) -> bytes:
+        return tables.to_xlsx(table, added, _further_sheets(result, names))
     write = ROW_WRITERS[format_name]
     return write(table, added, verbatim=verbatim) if format_name.endswith("csv") else write(table, added)
 

@@ -10,7 +10,9 @@ from dbscan_explorer.exports.formats import NOT_ON_A_MAP, clash_sentence
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.new_rows import assign_new_rows
 from dbscan_explorer.result import Result
-from dbscan_explorer.tables import Table, apostrophe_sentence, check_sheet_fit, read_like, with_columns
+from dbscan_explorer.tables import Table, read_like
+from dbscan_explorer.tables.writing import apostrophe_sentence, with_columns
+from dbscan_explorer.tables.xlsx import check_sheet_fit
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,15 +5,13 @@ from dbscan_explorer.tables.frames import table_from_frame
 from dbscan_explorer.tables.reading import read_like, read_table
 from dbscan_explorer.tables.stacking import stack_tables
 from dbscan_explorer.tables.table import Place, Table
-from dbscan_explorer.tables.writing import apostrophe_sentence, to_csv, to_parquet, with_columns, write_whole
-from dbscan_explorer.tables.xlsx import check_sheet_fit, to_xlsx
+from dbscan_explorer.tables.writing import to_csv, to_parquet, with_columns
+from dbscan_explorer.tables.xlsx import to_xlsx
 
 __all__ = [
     "Place",
     "ReadOptions",
     "Table",
-    "apostrophe_sentence",
-    "check_sheet_fit",
     "read_like",
     "read_table",
     "stack_tables",
@@ -22,5 +20,4 @@ __all__ = [
     "to_parquet",
     "to_xlsx",
     "with_columns",
-    "write_whole",
 ]

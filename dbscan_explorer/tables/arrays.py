@@ -1,6 +1,6 @@
 """Small helpers over Arrow arrays of text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from dbscan_core.parallel import run_chunks
 
 _SAMPLE_CELLS = 400
 _ROWS_WORTH_THREADS = 50_000
+_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
@@ -26,6 +27,11 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
 
 def blanked(cells: pa.Array, where: np.ndarray) -> pa.Array:
     return pc.if_else(where, None, cells) if where.any() else cells
+
+
+def without(text: pa.Array, words: Iterable[str]) -> pa.Array:
+    """The cells, with null for each that is one of the `words`."""
+    return blanked(text, flags(pc.is_in(text, pa.array(words, pa.string()))))
 
 
 def sample(cells: pa.Array) -> pa.Array:
@@ -46,21 +52,33 @@ def try_cast(text: pa.Array, kind: pa.DataType) -> pa.Array | None:
 
 
 def map_on_threads(
-    job: Callable[[int], _Result], items: range, rows: int, stage: str | None
+    job: Callable[[_Item], _Result], items: Sequence[_Item], rows: int, stage: str | None
 ) -> list[_Result]:
     """`job` for each item, in parallel if the table is large. That pays because Arrow releases the GIL."""
     results: dict[int, _Result] = {}
 
     def run(start: int, stop: int) -> None:
-        results.update((item, job(item)) for item in items[start:stop])
+        results.update(enumerate(map(job, items[start:stop]), start))
 
     run_chunks(run, len(items), 1 if rows >= _ROWS_WORTH_THREADS else max(len(items), 1), stage)
-    return [results[item] for item in items]
+    return [results[index] for index in range(len(items))]
+
+
+def bytes_of(text: pa.Array) -> np.ndarray:
+    """The bytes of all cells, end to end. One pass over them is far quicker than a search of each cell."""
+    _, offsets, codes = text.buffers()
+    start, end = np.frombuffer(offsets, np.int32)[[text.offset, text.offset + len(text)]] if codes else (0, 0)
+    return np.frombuffer(codes or b"", np.uint8)[start:end]
+
+
+def holds_any(text: pa.Array, characters: str) -> bool:
+    codes = bytes_of(text)
+    return any((codes == code).any() for code in characters.encode())
 
 
 def trimmed(text: pa.Array) -> pa.Array:
     """The cells without white space around them. Most columns have none, and are then not copied."""
-    codes = np.frombuffer(text.buffers()[2] or b"", np.uint8)
+    codes = bytes_of(text)
     if not len(codes) or (codes.min() > ord(" ") and codes.max() < 128):
         return text
     short = pc.utf8_trim_whitespace(text)

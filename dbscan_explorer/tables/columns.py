@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.arrays import blanked, flags, map_on_threads, matches, sample, trimmed, try_cast
+from dbscan_explorer.tables import arrays
+from dbscan_explorer.tables.arrays import blanked, flags, matches, sample, try_cast, without
 from dbscan_explorer.tables.dates import are_spans, from_day_numbers, is_moment, read_moments
 from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.kinds import MISSING_WORDS
@@ -20,7 +21,6 @@ from dbscan_explorer.wording import counted, quoted
 _MOST_STRAYS = 0.1  # the share of other cells that a column of numbers or dates may hold
 _DATE_NAME = re.compile(r"(?i)(?<![a-z])(date|datetime|timestamp|datum|fecha)(?![a-z])")
 OPEN_ORDER = "could have the day or the month first."
-_MISSING = pa.array(sorted(MISSING_WORDS))
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def read_columns(grid: RawGrid, earlier_mark: str | None = None) -> tuple[list[C
     `earlier_mark` is that of another file, and serves where nothing in this one proves a mark.
     """
     read = partial(_read_column, grid, decimal=grid.options.decimal)
-    columns = map_on_threads(read, range(len(grid.columns)), len(grid.lines), "Reading the columns")
+    columns = arrays.map_on_threads(read, range(len(grid.columns)), len(grid.lines), "Reading the columns")
     if grid.options.decimal:
         return columns, grid.options.decimal
     proven = {column.mark.proven for column in columns} - {None}
@@ -81,12 +81,11 @@ def _read_column(grid: RawGrid, index: int, decimal: str | None) -> Column:
         return Column(without_codes(grid.declared[index], grid.options.missing))
     if not is_text(text.type):
         return _typed_column(grid, text)
-    text = trimmed(text)
-    text = blanked(text, flags(pc.is_in(text, pa.array(["", *grid.options.missing]))))
+    text = without(arrays.trimmed(text), ["", *grid.options.missing])
     if text.null_count == len(text):
         return Column(pa.nulls(len(text), pa.float64()))
     # Words such as NA mean "missing" only among numbers and dates.
-    cells = blanked(text, flags(pc.is_in(text, _MISSING)))
+    cells = without(text, MISSING_WORDS)
     probe = sample(cells)
     found = None
     if not len(probe):

@@ -36,7 +36,7 @@ class Dialect(NamedTuple):
         if self.separator == " ":
             return _outside_quotes(text, lambda part: _squeezed(part.replace(b"\t", b" "), b" "))
         separator = self.separator.encode()
-        if b'"' in text and separator + b' "' in text:
+        if b" " in text and b'"' in text and separator + b' "' in text:
             # CSV parsers see a quote only at the very start of a cell, so spaces before it are removed.
             edge = rb"[\r\n" + re.escape(separator) + rb"]"
             return re.sub(rb"(" + edge + rb') *("(?:[^"]|"")*+")(?= *(?:' + edge + rb"|\Z))", rb"\1\2", text)

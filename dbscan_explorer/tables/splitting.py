@@ -12,6 +12,7 @@ import pyarrow.csv
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.tables.arrays import bytes_of
 from dbscan_explorer.tables.grid import TextRow
 from dbscan_explorer.tables.kinds import (
     FOOTNOTE,
@@ -91,7 +92,8 @@ def split_rows(
         heights[list(skipped)] += np.fromiter(skipped.values(), np.int32)
         heights[is_row] += sum(map(_line_breaks, columns))
     lines = np.cumsum(heights, dtype=np.int32)
-    lines -= heights - first_line
+    lines -= heights
+    lines += first_line
     _check_quotes(text, dialect, lines[heights > 1])
 
     left_out, rows = {"comment": lines[list(comments)]}, lines[is_row] if skipped else lines
@@ -131,7 +133,7 @@ def _parse(
         for text, offsets, column in zip(texts, ends, batch.columns, strict=True):
             own = np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, 4 * column.offset)
             offsets += (own[1:] - own[0] + len(text)).data
-            text += memoryview(column.buffers()[2] or b"")[own[0] : own[-1]]
+            text += bytes_of(column).data
     return [
         pa.StringArray.from_buffers(rows, pa.py_buffer(offsets), pa.py_buffer(text))
         for text, offsets in zip(texts, ends, strict=True)
@@ -151,8 +153,7 @@ def _why_parsing_stopped(
 
 
 def _line_breaks(column: pa.Array) -> np.ndarray | int:
-    # One pass over the bytes spares most columns a search of each cell.
-    if not (np.frombuffer(column.buffers()[2] or b"", np.uint8) <= ord("\r")).any():
+    if bytes_of(column).min(initial=255) > ord("\r"):
         return 0
     return pc.count_substring_regex(column, LINE_END.pattern).to_numpy()
 

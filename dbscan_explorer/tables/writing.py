@@ -1,18 +1,15 @@
-"""From a Table and added columns to CSV or Parquet, and from bytes to a file."""
+"""From a Table and added columns to CSV or Parquet."""
 
 import io
-import os
-import shutil
-import stat
-from pathlib import Path
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dbscan_core.parallel import THREADS, checkpoint
-from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.arrays import blanked, flags, map_on_threads, matches, trimmed, try_cast
+from dbscan_explorer.tables.arrays import blanked, flags, holds_any, map_on_threads, matches, try_cast
 from dbscan_explorer.tables.geoparquet import geo_metadata
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.kinds import MISSING_WORDS
@@ -21,7 +18,7 @@ from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.typed import as_text, decoded, is_number, is_number_list, is_text
 from dbscan_explorer.wording import counted
 
-_ROWS_A_BATCH = 2**16
+_ROWS_A_BATCH = 2**14
 _BYTES_A_BATCH = 2**24
 _ROWS_A_GROUP = 2**20
 _FORMULA_START = r"^(?:\s*[-=+@]|[\t\r])"
@@ -46,9 +43,15 @@ def has_plain_values(table: Table, name: str, cells: pa.Array) -> bool:
     return is_text(cells.type) and name in table.frame and name not in table.derived.values()
 
 
-def to_csv(
+def to_csv(table: Table, added: dict[str, pa.Array], **options: bool) -> bytes:
+    sink = io.BytesIO()  # joining a list of the pieces would hold the file in memory twice
+    sink.writelines(csv_pieces(table, added, **options))
+    return sink.getvalue()
+
+
+def csv_pieces(
     table: Table, added: dict[str, pa.Array], *, byte_order_mark: bool = False, verbatim: bool = False
-) -> bytes:
+) -> Iterator[bytes]:
     """UTF-8 with commas and decimal points, and an apostrophe before formula-like text.
 
     Excel needs the byte-order mark to show accents, and many other programs take it for part of a name. With
@@ -60,28 +63,26 @@ def to_csv(
     if decimal != ".":
         cells = _with_decimal_mark(table, cells, "," if separator == ";" else ".", verbatim)
     header = separator.join(_csv_cells(pa.array(cells.column_names), separator, verbatim).to_pylist()) + "\n"
+    yield header.encode("utf-8-sig" if byte_order_mark else "utf-8")
+    batches, lines_of = _batches(cells), partial(_csv_lines, separator=separator, verbatim=verbatim)
+    for first in range(0, len(batches), THREADS):
+        checkpoint("Writing", first / len(batches))
+        yield from map_on_threads(lines_of, batches[first : first + THREADS], cells.num_rows, None)
+
+
+def _batches(cells: pa.Table) -> list[pa.Table]:
     rows = max(1, min(_ROWS_A_BATCH, _BYTES_A_BATCH * cells.num_rows // max(cells.nbytes, 1)))
-    starts = range(0, cells.num_rows, rows)
-
-    def lines_from(start: int) -> pa.Buffer:
-        return _csv_lines(cells.slice(start, rows), separator, verbatim)
-
-    # Batches are written a few at a time, since joining them all would hold the file in memory twice.
-    sink = io.BytesIO()
-    sink.write(header.encode("utf-8-sig" if byte_order_mark else "utf-8"))
-    for first in range(0, len(starts), THREADS):
-        checkpoint("Writing", first / len(starts))
-        sink.writelines(map_on_threads(lines_from, starts[first : first + THREADS], cells.num_rows, None))
-    return sink.getvalue()
+    return [cells.slice(start, rows) for start in range(0, cells.num_rows, rows)]
 
 
 def apostrophe_sentence(table: Table, added: dict[str, pa.Array]) -> str:
     """How many cells `to_csv` changes so that no spreadsheet runs them; "" if there are none."""
     cells = with_columns(table, added)[0]
-    worded = [each for each in cells.columns if not (is_number(each.type) or is_number_list(each.type))]
-    texts = [pa.array(cells.column_names), *(as_text(decoded(each)) for each in worded)]
-    count = sum(int(_like_formulas(text).sum()) for text in texts)
-    changed = f"In CSV, an apostrophe is put before {counted(count, 'cell')}"
+    count = _like_formulas(pa.array(cells.column_names)).sum()
+    for column in (column for batch in _batches(cells) for column in batch.columns):
+        if not (is_number(column.type) or is_number_list(column.type)):
+            count += _like_formulas(as_text(decoded(column))).sum()
+    changed = f"In CSV, an apostrophe is put before {counted(int(count), 'cell')}"
     return f"{changed} that a spreadsheet could take for a formula." if count else ""
 
 
@@ -106,45 +107,12 @@ def to_parquet(table: Table, added: dict[str, pa.Array]) -> bytes:
     """Parquet of the `typed_cells`, which is GeoParquet if the table has shapes."""
     import pyarrow.parquet as pq  # slow to import, and most exports are CSV
 
-    sink, typed = pa.BufferOutputStream(), typed_cells(table, added)
+    sink, typed = io.BytesIO(), typed_cells(table, added)
     with pq.ParquetWriter(sink, typed.schema) as writer:
         for start in range(0, typed.num_rows, _ROWS_A_GROUP):
             checkpoint("Writing", start / typed.num_rows)
             writer.write_table(typed.slice(start, _ROWS_A_GROUP))
-    return sink.getvalue().to_pybytes()
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Write all of `data` or nothing."""
-    try:
-        try:
-            mode = path.stat().st_mode  # `exists` would hide a loop of links
-        except FileNotFoundError:
-            return _replace(path.resolve(), data)
-        if not stat.S_ISREG(mode):
-            path.write_bytes(data)  # a pipe or a device must not be replaced
-        elif not mode & 0o222 or not os.access(path, os.W_OK):
-            raise InputError(f"{path} is read-only. Choose another name for the output.")
-        else:
-            _replace(path.resolve(), data)
-    except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from error
-
-
-def _replace(target: Path, data: bytes) -> None:
-    draft = target.with_name(f".{os.urandom(8).hex()}.part")
-    try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            for start in range(0, len(data), _BYTES_A_BATCH):
-                checkpoint("Saving", start / len(data))
-                file.write(memoryview(data)[start : start + _BYTES_A_BATCH])
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    return sink.getvalue()
 
 
 def _with_decimal_mark(table: Table, cells: pa.Table, mark: str, verbatim: bool) -> pa.Table:
@@ -166,25 +134,26 @@ def _with_points(text: pa.Array, values: pa.Array) -> pa.Array:
     """1.234,50 as 1234.50. Sheets and joined files can mix the marks, so each cell is held to its value."""
     ungrouped = pc.replace_substring_regex(text, rf"[.{GROUPERS}](\d{{3}})", r"\1")
     pointed = pc.replace_substring(ungrouped, ",", ".")
-    read = read_numbers(blanked(trimmed(pointed), flags(values.is_null())), ".")[0]
+    read = read_numbers(blanked(pc.utf8_trim_whitespace(pointed), flags(values.is_null())), ".")[0]
     is_same = read.to_numpy(zero_copy_only=False) == values.to_numpy(zero_copy_only=False)
     is_code = flags(values.is_null()) & matches(text, NUMBER)  # such as -200,0, which stands for "missing"
     return pc.if_else(is_same | is_code, pointed, text)
 
 
-def _csv_lines(cells: pa.Table, separator: str, verbatim: bool) -> pa.Buffer:
+def _csv_lines(cells: pa.Table, separator: str, verbatim: bool) -> bytes:
     # Arrow's own writer would put every text in quotes, and all cells of a text file are text.
     columns = [_csv_cells(decoded(column), separator, verbatim) for column in cells.columns]
     columns[-1] = pc.binary_join_element_wise(columns[-1], "\n", "")
     lines = pc.binary_join_element_wise(*columns, separator)
-    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
+    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes()
 
 
 def _like_formulas(text: pa.Array) -> np.ndarray:
+    if not holds_any(text, "-=+@\t\r") or try_cast(text, pa.float64()) is not None:
+        return np.zeros(len(text), bool)
     risky = flags(pc.match_substring_regex(text, _FORMULA_START)).copy()
-    if risky.any():
-        are_numbers = try_cast(suspects := text.filter(risky), pa.float64()) is not None
-        risky[risky] = False if are_numbers else ~matches(suspects, _HARMLESS)
+    suspects = text.filter(risky)
+    risky[risky] = False if try_cast(suspects, pa.float64()) is not None else ~matches(suspects, _HARMLESS)
     return risky
 
 
@@ -194,10 +163,9 @@ def _csv_cells(cells: pa.Array, separator: str, verbatim: bool) -> pa.Array:
         return text
     if not verbatim and (risky := _like_formulas(text)).any():
         text = pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
-    needs_quotes = flags(pc.match_substring_regex(text, f'["{separator}\r\n]'))
-    if needs_quotes.any():
+    if holds_any(text, special := f'"{separator}\r\n'):
         in_quotes = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-        text = pc.if_else(needs_quotes, in_quotes, text)
+        text = pc.if_else(pc.match_substring_regex(text, f"[{special}]"), in_quotes, text)
     return text
 
 

@@ -141,7 +141,7 @@ def on_page(tab, page, view, *events):
 
 
 def read_xlsx(file):
-    return pd.read_excel(file, engine="calamine")
+    return pd.read_excel(file, engine="openpyxl")
 
 
 def count_in(text):

@@ -171,7 +171,7 @@ def test_several_files_can_be_clustered_by_file_and_replayed(cluster):
     ("name", "read"),
     [
         ("c.csv", pd.read_csv),
-        ("c.xlsx", partial(pd.read_excel, engine="calamine")),
+        ("c.xlsx", partial(pd.read_excel, engine="openpyxl")),
         ("c.parquet", pd.read_parquet),
     ],
 )
@@ -183,7 +183,7 @@ def test_the_table_of_clusters(cluster, name, read, eps, sizes):
 
 def test_a_workbook_has_the_sheets_that_the_app_writes(cluster):
     assert cluster("people.csv --eps 3 --min-points 3 -o out.xlsx").code == 0
-    sheets = pd.read_excel("out.xlsx", sheet_name=None, engine="calamine")
+    sheets = pd.read_excel("out.xlsx", sheet_name=None, engine="openpyxl")
     assert list(sheets)[1:] == ["Clusters", "Settings"] and sheets["Clusters"]["size"].tolist() == [4, 4]
 
 

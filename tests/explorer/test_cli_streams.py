@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from dbscan_explorer.cli import main
+from dbscan_explorer.tables import writing
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX streams and signals")
 TABLE = "x\n1\n2\n"
@@ -78,13 +79,26 @@ def test_an_input_is_not_overwritten_through_a_link(capsys):
     assert "is an input" in capsys.readouterr().err and Path("in.csv").read_text() == TABLE
 
 
-@pytest.mark.parametrize("has_links", [True, False])
-def test_when_the_last_output_fails_the_others_are_as_they_were(capsys, monkeypatch, has_links):
-    def refuse(*_):
-        raise PermissionError
+def test_a_file_is_written_whole_or_not_at_all(capsys, monkeypatch):
+    def fail(*_):
+        raise OSError(28, "No space left on device")
 
-    if not has_links:
-        monkeypatch.setattr(Path, "hardlink_to", refuse)
+    Path("out.csv").write_text("old")
+    monkeypatch.setattr(Path, "replace", fail)
+    assert cluster("in.csv -o out.csv") == 1 and "No space left" in capsys.readouterr().err
+    assert files() == {"in.csv": TABLE, "out.csv": "old"}
+
+
+def test_rows_are_written_before_the_later_ones_are_made(capsys, monkeypatch):
+    written = []
+    monkeypatch.setattr(writing, "_ROWS_A_BATCH", 1)
+    monkeypatch.setattr(writing, "THREADS", 1)
+    monkeypatch.setattr(writing, "checkpoint", lambda *_: written.append(capsys.readouterr().out))
+    assert cluster("in.csv") == 0
+    assert [*written, capsys.readouterr().out] == ROWS.splitlines(keepends=True)
+
+
+def test_when_the_last_output_fails_the_others_are_as_they_were(capsys):
     Path("r.json").write_text("earlier")
     Path("out.csv").write_text("kept")
     Path("out.csv").chmod(0o444)

@@ -65,7 +65,7 @@ def test_the_places_are_in_the_files(tmp_path):
     assert len(shapes) == len(pd.read_csv(places)) == 26
     assert shapes[0]["geometry"]["coordinates"] == pytest.approx([4.885, 45.735], abs=1e-4)
     result = cluster(ASLEEP, stops="5min").result
-    assert len(pd.read_excel(io.BytesIO(export(result, "xlsx")), "Places", engine="calamine")) == 26
+    assert len(pd.read_excel(io.BytesIO(export(result, "xlsx")), "Places", engine="openpyxl")) == 26
     assert b"36 stops at 26 places" in export(result, "html")
 
 

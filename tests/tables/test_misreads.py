@@ -12,7 +12,8 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import export
 from dbscan_explorer.recipe_file import from_json, to_json
 from dbscan_explorer.snippets import snippet
-from dbscan_explorer.tables import ReadOptions, apostrophe_sentence, stack_tables, to_csv, to_xlsx
+from dbscan_explorer.tables import ReadOptions, stack_tables, to_csv, to_xlsx
+from dbscan_explorer.tables.writing import apostrophe_sentence
 
 PREAMBLE = "Track of a walk\nWGS 84\nAltitude is in Feet\nReserved 3\n0,2,255,A walk,0,0,2,8421376\n0\n"
 FIX = "48.10{0},11.50{0},0,150,45000.1{0},2023-03-15,02:2{0}:00"
@@ -93,6 +94,30 @@ def test_other_alphabets_are_read_and_shown(encoding, towns):
     )
     assert table.frame["town"].tolist() == towns.split() * 10
     assert f'(as in "{towns.split()[0]}")' in table.summary
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1252", "x µm,y µm"),
+        ("cp1252", "Area (µm²),T [°C]"),
+        ("cp1252", "time,temp °C"),
+        ("cp1252", "id,price £"),
+        ("cp1252", "Größe,n"),
+        ("cp1250", "šířka,délka"),
+        ("cp1253", "πόλη,ύψος"),
+        ("shift_jis", "緯度,経度"),
+    ],
+)
+def test_a_few_accents_above_many_numbers(encoding, names):
+    data = f"{names}\n" + "".join(f"{row},{row * 1.5}\n" for row in range(50))
+    assert ",".join(read_table(data.encode(encoding)).frame) == names
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_far_down_a_file(encoding):
+    data = "town,x\n" + "Basel,1.5\n" * 30_000 + "Zürich,2.5\n"
+    assert read_table(data.encode(encoding)).frame["town"].iat[-1] == "Zürich"
 
 
 def test_views_within_nested_columns():

@@ -15,7 +15,7 @@ import xlwt
 from dbscan_core.parallel import Cancelled, Watcher, watching
 from dbscan_explorer import limits, read_table
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables import ReadOptions, splitting, to_csv, to_parquet, to_xlsx, write_whole, xlsx
+from dbscan_explorer.tables import ReadOptions, splitting, to_csv, to_parquet, to_xlsx, xlsx
 
 SMALL = b"x,y\n1,2\n3,4\n"
 
@@ -186,17 +186,3 @@ def test_a_failed_excel_export_leaves_no_temporary_file(monkeypatch, tmp_path, f
 def test_a_year_past_9999_goes_to_excel_as_text():
     table = read_table(b"n,t\n1,9999-12-31 24:00\n2,2024-01-31 10:00\n")
     assert read_table(to_xlsx(table, {})).cells["t"][0].as_py() == "9999-12-31 24:00"
-
-
-def test_outputs_that_must_not_be_replaced(tmp_path):
-    locked, loop = tmp_path / "locked.csv", tmp_path / "loop.csv"
-    locked.write_bytes(b"mine")
-    locked.chmod(0o444)
-    loop.symlink_to(loop)
-    for path, message in [(locked, "read-only"), (loop, "cannot be written")]:
-        with pytest.raises(InputError, match=message):
-            write_whole(path, b"new")
-    with cancelled(), pytest.raises(Cancelled):
-        write_whole(tmp_path / "out.csv", b"new")
-    assert sorted(tmp_path.iterdir()) == [locked, loop]
-    assert locked.read_bytes() == b"mine"

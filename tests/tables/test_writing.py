@@ -3,7 +3,6 @@
 import csv
 import io
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -12,7 +11,7 @@ import pytest
 
 from dbscan_explorer import read_table
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables import to_csv, to_parquet, to_xlsx, with_columns, write_whole, writing, xlsx
+from dbscan_explorer.tables import to_csv, to_parquet, to_xlsx, with_columns, writing, xlsx
 
 TEXT = (
     "id,zip,x,n,price,when,clock,dirty,=note\n"
@@ -101,18 +100,6 @@ def test_parquet_keeps_zones():
     table = read_table(b"a,b\n2024-01-31T10:00:00Z,2024-01-31T10:00:00+02:00\n")
     types = pq.read_table(io.BytesIO(to_parquet(table, {}))).schema.types
     assert types == [pa.timestamp("us", "UTC"), pa.string()]
-
-
-def test_a_file_is_written_whole_or_not_at_all(tmp_path, monkeypatch):
-    def fail(*_):
-        raise OSError(28, "No space left on device")
-
-    target = tmp_path / "out.csv"
-    write_whole(target, b"old")
-    monkeypatch.setattr(Path, "replace", fail)
-    with pytest.raises(InputError, match="No space left"):
-        write_whole(target, b"new")
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
 
 
 def test_csv_for_excel_starts_with_a_byte_order_mark(table):
