@@ -44,7 +44,7 @@ def check_limits(record: Any, values: Mapping[str, Any] | None = None) -> None:
     """Refuse the record's own values, or else these, where they break what it declares."""
     for part in fields(record):
         value, limits = (vars(record) if values is None else values).get(part.name), declared(part)
-        if value is not None and limits.choices and value not in limits.choices:
+        if value is not None and limits.choices and str(value) not in limits.choices:
             known = ", ".join(limits.choices)
             raise InputError(f"There is no {part.name} {quoted(str(value))}. There are {known}.")
         if value is not None and limits.least is not None and value < limits.least:

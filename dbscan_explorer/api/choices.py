@@ -98,9 +98,10 @@ def _on_tracks(table: Table, choices: Choices, options: Options) -> Choices:
         columns = resolve_space(table, replace(choices, time=time)).space.columns
         if found := track_columns(table, choices.time, columns):
             time, choices = found.time, replace(choices, by=found.by if picks_by else choices.by)
-    typed = values.as_text(options["stops"])
+    typed, stay = values.as_text(options["stops"]), choices.parameters.stops
     time, units = measured_as(table, choices.units, time, typed or "1s")
-    stay = parse_span(table, units, time, typed, "The shortest stay") if typed else choices.parameters.stops
+    if options["stops"] is not None:
+        stay = parse_span(table, units, time, typed, "The shortest stay")
     return replace(choices, time=time, units=units, parameters=replace(choices.parameters, stops=stay))
 
 

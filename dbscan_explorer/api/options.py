@@ -110,9 +110,10 @@ class Options:
         name = self.spelled(option.keyword)
         if option.is_whole_number:
             is_whole = isinstance(value, Real) and value is not True and value % 1 == 0
-            if not (is_whole or (isinstance(value, str) and value.isdecimal() and len(value) < 19)):
+            if not (is_whole or (isinstance(value, str) and value.isdecimal() and len(value) < 100)):
                 raise InputError(f"{name} must be a whole number, not {quoted(str(value))}.")
-            value = int(value)
+            if (value := int(value)) >= 2**63:
+                raise InputError(f"{name} is too large.")
         elif option.record is ReadOptions and option.field not in _NO_TEXTS and not isinstance(value, str):
             raise InputError(f"{name} must be text, not {quoted(str(value))}.")
         for text in listed(value) if isinstance(value, str | list | tuple) else ():

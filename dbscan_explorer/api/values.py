@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Hashable, Mapping
 from datetime import date, time, timedelta
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -24,8 +24,10 @@ def as_text(value: Any) -> str:
     """A value as one would type it, so that both forms go through one parser. A blank is ""."""
     if pd.isna(value) is True:
         return ""
-    if isinstance(value, timedelta | np.timedelta64):
-        return f"{pd.Timedelta(value) / pd.Timedelta(1, 's')}s"
+    if isinstance(value, np.timedelta64) and np.datetime_data(value.dtype)[0] not in ("Y", "M"):
+        value = pd.Timedelta(value)  # years and months have no fixed length, and go by their text
+    if isinstance(value, timedelta):
+        return f"{value / timedelta(seconds=1)}s"
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
     if isinstance(value, np.floating):
@@ -41,7 +43,8 @@ def column(table: Table, typed: Any) -> str:
     if not isinstance(typed, Hashable):
         raise InputError(f"Give the name of a column, not its values or a {type(typed).__name__}.")
     names = list(table.frame.columns)
-    if isinstance(typed, Integral) and int(typed) in range(len(names)) and not any(map(str.isdigit, names)):
+    takes_index = not (isinstance(typed, bool) or any(map(str.isdigit, names)))
+    if isinstance(typed, Integral) and takes_index and int(typed) in range(len(names)):
         return str(names[int(typed)])
     typed = " ".join(map(str, typed)) if isinstance(typed, tuple) else str(typed)
     alike = [
@@ -64,10 +67,12 @@ def numbers(table: Table, options: Options, keyword: str) -> tuple[tuple[str, tu
     for name, given in pairs(table, options, keyword):
         try:
             own = np.array(given.split(",") if isinstance(given, str) else given, float).ravel()
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             own = np.zeros(0)
         if not (len(own) and np.isfinite(own).all()):
             raise InputError(f"{options.spelled(keyword)} takes numbers, not {quoted(str(given))}.")
+        if keyword == "log" and len(own) > 1:
+            raise InputError(f"{options.spelled(keyword)} takes one number for each column.")
         found.append((name, tuple(own.tolist())))
     return tuple(found)
 
@@ -90,7 +95,7 @@ def pairs(table: Table, options: Options, keyword: str) -> list[tuple[str, Any]]
 
 
 def units(table: Table, options: Options) -> tuple[tuple[str, str], ...]:
-    return tuple({name: str(unit) for name, unit in pairs(table, options, "unit")}.items())
+    return tuple({name: as_text(unit) for name, unit in pairs(table, options, "unit")}.items())
 
 
 def differences(table: Table, options: Options, keyword: str, stated: Units) -> tuple[dict[str, str], Units]:
@@ -121,7 +126,7 @@ def ranges(table: Table, options: Options, keyword: str) -> list[RowFilter]:
             raise InputError(
                 f"{options.spelled(keyword)} takes {form}, with either end optional, not {quoted(str(span))}."
             )
-        texts = ["" if end in (-np.inf, np.inf) else as_text(end) for end in ends]
+        texts = ["" if isinstance(end, Real) and abs(end) == np.inf else as_text(end) for end in ends]
         filters.append(range_filter(table, filtered_as(table, name, texts), texts, stated))
     return filters
 

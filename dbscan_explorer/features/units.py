@@ -276,7 +276,7 @@ def _instant(table: Table, column: str, local: float) -> float:
 
 def kept_value(table: Table, column: str, text: str) -> str:
     """A typed value as a filter stores it, where a time without an offset would be in UTC."""
-    if not text or column not in table.zones:
+    if not text.strip() or column not in table.zones:
         return text
     instant = pd.Timestamp(parse_range_end(table, column, text, False), unit="s", tz="UTC")
     return instant.round("us").isoformat()

@@ -181,6 +181,14 @@ def test_a_recipe_is_a_value_a_dict_or_a_path(tmp_path):
         (POINTS, {"within": 5}, "a dict by column"),
         (POINTS, {"range": {0: 5}}, "low, high"),
         (POINTS, {"weights": np.ones(5)}, "the name of a column"),
+        (POINTS, {"weights": True}, "no column"),
+        (POINTS, {"every": 1e30}, "too large"),
+        (POINTS, {"method": np.array(["dbscan", "hdbscan"])}, "no method"),
+        (POINTS, {"eps": np.timedelta64(1, "Y")}, "has a unit"),
+        (POINTS, {"log": {0: [1, 2]}}, "one number"),
+        (POINTS, {"log": {0: 10**400}}, "takes numbers"),
+        (POINTS, {"unit": {0: None}}, "such as m or kg"),
+        (POINTS, {"stops": "", "time": 0}, "shortest stay"),
         (POINTS, {"columns": [2]}, "no column"),
         (POINTS, {"sheet": "one"}, "in memory"),
         (POINTS, {"recipe": {"eps": 1}}, "lacks"),
@@ -191,6 +199,11 @@ def test_a_recipe_is_a_value_a_dict_or_a_path(tmp_path):
 def test_refusals(data, options, message):
     with pytest.raises(InputError, match=message):
         cluster(data, **options)
+
+
+@pytest.mark.parametrize("blank", [None, pd.NA, np.nan, -np.inf])
+def test_any_blank_leaves_an_end_of_a_range_open(blank):
+    assert labels(cluster(POINTS, range={0: (blank, 8)}, **PAIRS)) == [0, 0, 1, 1, None]
 
 
 def test_a_notebook_shows_picture_clusters_and_choices_with_no_script_or_request():
