@@ -28,30 +28,19 @@ class Embedding(NamedTuple):
     distance: str = "{}"  # the formula for the original distance, given that norm
 
 
-class Usable(NamedTuple):
-    """Which rows a distance can measure, here and in scripts. The others are skipped."""
-
-    test: Callable[[np.ndarray], np.ndarray]
-    python: str
-    r: str
-    others_have: str  # completes "Skipped 3 rows with …"
-
-
 @dataclass(frozen=True)
 class Metric:
     title: str
     # The edge of a neighbourhood among points of two columns, from (points, the centre's index, radius).
     outline: Outline | None = None
     power: float = 2  # the p of the p-norm that adds up the columns' differences
-    reach: Callable[[float], str] | None = None  # words for ε, if it is not a distance along each column
     unscaled_because: str = ""  # why the columns are not scaled by default
     on_globe: bool = False  # the columns are latitude and longitude, and ε is in metres
     on_sky: bool = False  # the first two columns are right ascension and declination
     core: str = ""  # the name of the core's metric, if it is another
     unit: float = 1.0  # the user's ε for one of the core's: metres or degrees a radian on the sphere
     eps_unit: str = ""  # if it does not depend on the columns
-    by_direction: bool = False  # only a row's direction counts
-    usable: Usable | None = None
+    by_direction: bool = False  # only a row's direction counts, so a row of zeros is skipped
     largest: float = math.inf  # no two points are further apart, in the core's units
     # scikit-learn is told which search to use, since its own choice may round more coarsely.
     algorithm: str = "kd_tree"
@@ -92,10 +81,6 @@ def _circle_on_the_globe(points: np.ndarray, point: int, radius: float) -> np.nd
     return np.column_stack([np.arcsin(sine.clip(-1, 1)), longitude + turn]) if radius < np.pi else None
 
 
-def _angle(eps: float) -> str:
-    return f"an angle of {math.degrees(math.acos(max(-1, 1 - eps))):.3g}° between rows"
-
-
 METRICS = {
     "euclidean": Metric("Euclidean", partial(_ball, 2)),
     "manhattan": Metric("Manhattan", partial(_ball, 1), 1),
@@ -103,15 +88,8 @@ METRICS = {
     "cosine": Metric(
         "Cosine",
         _wedge,
-        reach=_angle,
         unscaled_because="the cosine distance compares the directions of the rows as they are",
         by_direction=True,
-        usable=Usable(
-            lambda points: np.asarray(points.any(axis=1)),
-            "points.any(axis=1)",
-            "rowSums(points != 0) > 0",
-            "only zeros, and so no direction",
-        ),
         algorithm="brute",
         python=Embedding(
             "points = points / np.linalg.norm(points, axis=1, keepdims=True)  # rows of length 1",

@@ -174,10 +174,8 @@ def _compare_with_plain(plain: Features, rows: np.ndarray, groups: np.ndarray) -
 
 def _proposal(features: Features, fit: Fit, first: Space) -> Proposal:
     space, logged = features.space, list_of([quoted(column) for column, _ in features.space.logs])
-    label, reasons = (
-        "with logs" if logged else "all columns",
-        ["The groups show in all the columns together."],
-    )
+    label = "with logs" if logged else "all columns"
+    reasons = ["The groups show in all the columns together."]
     if space.projection:
         label, count = "combined", counted(features.points.shape[1], "new column")
         reasons = [

@@ -28,8 +28,8 @@ from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import counted, list_of, quoted
 
 Distance = TypeVar("Distance", float, np.ndarray)
-UNUSABLE = "(unusable)"  # stands in `Features.skipped` for the rows that the distance cannot use
-NO_FIX = "(0, 0)"  # and for those that `Space.skip_origin` skips
+# These stand in `Features.skipped` for the rows that the cosine distance, and `Space.skip_origin`, skip.
+NO_DIRECTION, NO_FIX = "only zeros, and so no direction", "the position (0, 0), which is a missing fix"
 # A survey is large, so this only finds one that something else holds, such as a stage of the app.
 _surveys: WeakValueDictionary[Features, Survey] = WeakValueDictionary()
 
@@ -174,13 +174,11 @@ class Features:
 
     @property
     def skipped_sentence(self) -> str | None:
-        gaps = sorted(self.skipped.keys() - {UNUSABLE, NO_FIX}, key=lambda name: (-self.skipped[name], name))
+        others = [cause for cause in (NO_DIRECTION, NO_FIX) if cause in self.skipped]
+        gaps = sorted(self.skipped.keys() - others, key=lambda name: (-self.skipped[name], name))
         counts = len(self.skipped) > 1
         blamed = [quoted(name) + (f" ({self.skipped[name]:,})" if counts else "") for name in gaps]
-        causes = [f"no usable value in {list_of(blamed, most=3)}"] if gaps else []
-        if (usable := self.space.distance.usable) and UNUSABLE in self.skipped:
-            causes.append(usable.others_have)
-        causes += ["the position (0, 0), which is a missing fix"] if NO_FIX in self.skipped else []
+        causes = [f"no usable value in {list_of(blamed, most=3)}", *others] if gaps else others
         total = counted(sum(self.skipped.values()), "row")
         return f"Skipped {total} with {', or with '.join(causes)}." if causes else None
 

@@ -16,7 +16,7 @@ from dbscan_explorer.features.columns import width_of, with_numbers
 from dbscan_explorer.features.geography import check_degrees, check_sky
 from dbscan_explorer.features.groups import find_groups, is_blank, widened
 from dbscan_explorer.features.methods.registry import method_of
-from dbscan_explorer.features.points import NO_FIX, UNUSABLE, Features
+from dbscan_explorer.features.points import NO_DIRECTION, NO_FIX, Features
 from dbscan_explorer.features.reduction import UMAP_SECONDS_A_ROW, projected, reduce_points
 from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.rows import known_numbers, passes, whole_weights
@@ -115,10 +115,10 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
     scaler = first.scaler if first else fit_scaler(table, space, [*columns, *values.T[len(plain) :]])
     points = scaler.apply(values)
 
-    if (usable := space.distance.usable) and not (directed := usable.test(points)).all():
+    if space.distance.by_direction and not (directed := points.any(axis=1)).all():
         if not directed.any():
-            raise InputError(f"No row is left for this distance: each has {usable.others_have}.")
-        skipped[UNUSABLE] = int(np.count_nonzero(~directed))
+            raise InputError(f"No row is left for this distance: each has {NO_DIRECTION}.")
+        skipped[NO_DIRECTION] = int(np.count_nonzero(~directed))
         rows, values, points = rows[directed], values[directed], points[directed]
         weights = None if weights is None else weights[directed]
         numbers = {name: numbers[name][directed] for name, _ in space.within}

@@ -32,8 +32,8 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
         return f"up to {format_eps(eps, features.eps_unit)} {where}"
     if space.common_unit and features.eps_unit:
         return f"up to {format_eps(eps, features.eps_unit)}, with every column converted to that unit"
-    if space.distance.reach:
-        return f"up to {space.distance.reach(eps)}"
+    if space.distance.by_direction:
+        return f"up to an angle of {math.degrees(math.acos(max(-1, 1 - eps))):.3g}° between rows"
     if features.columns != space.columns:
         return f"up to {format_eps(eps, '')} apart, over all the values"
     is_box = space.distance.power == math.inf

@@ -24,6 +24,7 @@ from dbscan_explorer.tables import Table, with_columns
 WIDENED = "eps is a hair wider than in the app, so that rounding cannot part rows exactly eps apart."
 LIMITS = "Neighbours must also be within these limits. A group is a column with a limit of 0."
 NO_FIX = "(0, 0) is a missing fix"
+NO_DIRECTION = "a row of zeros has no direction"
 SEARCH = "One search over all those columns finds the candidates, and `distances` decides."
 SHIFTED = "Squares of these values would be out of range, so points and eps are scaled by a power of 2."
 BRANCHES = (

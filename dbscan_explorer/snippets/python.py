@@ -236,8 +236,8 @@ def _points(step: ScriptStep) -> Iterator[str]:
     if space.projection:
         yield from ["axes = [", *(f"    {axis.tolist()}," for axis in step.axes), "]"]
         yield 'points = np.einsum("ij,kj->ik", points, axes)  # the columns, added up with these weights'
-    if usable := space.distance.usable:
-        yield f"keep &= {usable.python}  # skip the rows with {usable.others_have}"
+    if space.distance.by_direction:
+        yield f"keep &= points.any(axis=1)  # {words.NO_DIRECTION}"
     yield "points, limited = points[keep], limited[keep]" if step.limits else "points = points[keep]"
     if step.has_tiny_rows:
         yield "points = points / np.abs(points).max(axis=1, keepdims=True)  # or tiny rows pass for zeros"

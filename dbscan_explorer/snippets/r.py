@@ -209,8 +209,8 @@ def _points(step: ScriptStep) -> Iterator[str]:
     if space.projection:
         yield from ["axes <- cbind(", ",\n".join(f"  {_vector(axis.tolist())}" for axis in step.axes), ")"]
         yield "points <- points %*% axes  # the columns, added up with these weights"
-    if usable := space.distance.usable:
-        yield f"keep <- keep & {usable.r}  # skip the rows with {usable.others_have}"
+    if space.distance.by_direction:
+        yield f"keep <- keep & rowSums(points != 0) > 0  # {words.NO_DIRECTION}"
     yield "points <- points[keep, , drop = FALSE]"
     if step.limits:
         yield "limited <- limited[keep, , drop = FALSE]"
