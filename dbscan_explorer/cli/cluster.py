@@ -10,7 +10,7 @@ import pyarrow as pa
 from dbscan_explorer import recipe_file
 from dbscan_explorer.api.choices import result_for
 from dbscan_explorer.api.options import Options
-from dbscan_explorer.cli.steps import check_paths, deliver, options_of, read_aloud, warn_if_slow, working
+from dbscan_explorer.cli.steps import check_paths, deliver, options_of, read_input, warn_if_slow, working
 from dbscan_explorer.cli.terminal import STANDARD_STREAM, say
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports.formats import FORMATS, ROW_WRITERS, as_table, clash_sentence, export
@@ -122,7 +122,7 @@ def _cluster(arguments: Namespace, options: Options) -> Result:
             raise InputError("--groups needs groups. Name the column that holds them with --by.")
         warn_if_slow(features)
 
-    table = read_aloud(arguments.files, options)
+    table = read_input(arguments.files, options)
     with working("Clustering"):
         result, notes = result_for(table, options, on_points)
     settings = [f"{setting}: {value}" for setting, value in settings_of(result).items()]
@@ -137,7 +137,7 @@ def _cluster(arguments: Namespace, options: Options) -> Result:
 
 def _new_rows(result: Result, arguments: Namespace, options: Options) -> tuple[Table, dict[str, pa.Array]]:
     """The table of new rows, and the columns to add to it."""
-    table = read_aloud([arguments.new_rows], options, result.features.table)
+    table = read_input([arguments.new_rows], options, result.features.table)
     with working("Labelling the new rows"):
         added, conversions = assign_new_rows(result, table, options.names, scores=True)
     say(conversions, new_rows_sentence(added, result.noun), clash_sentence(table, added))

@@ -30,7 +30,7 @@ def options_of(arguments: Namespace) -> Options:
     return Options({name: getattr(arguments, name, None) for name in [*OPTIONS, "recipe"]}, as_flags=True)
 
 
-def read_aloud(paths: Sequence[Path], options: Options, first: Table | None = None) -> Table:
+def read_input(paths: Sequence[Path], options: Options, first: Table | None = None) -> Table:
     with working("Reading"):
         files = [terminal.standard_input() if path == STANDARD_STREAM else path for path in paths]
         tables = read_files(files, options, first)

@@ -11,7 +11,7 @@ from itertools import chain
 from dbscan_core import Suggestion
 from dbscan_explorer.api.choices import choices_in, resolve_options
 from dbscan_explorer.api.options import OPTIONS, Options
-from dbscan_explorer.cli.steps import check_paths, options_of, read_aloud, warn_if_slow, working
+from dbscan_explorer.cli.steps import check_paths, options_of, read_input, warn_if_slow, working
 from dbscan_explorer.cli.terminal import STANDARD_STREAM, print_bytes, say
 from dbscan_explorer.defaults.space import resolve_space
 from dbscan_explorer.features import Features, prepare
@@ -29,7 +29,7 @@ Row = dict[str, str]
 def run(arguments: Namespace) -> None:
     check_paths(arguments.files, [STANDARD_STREAM])
     options = options_of(arguments)
-    table = read_aloud(arguments.files, options)
+    table = read_input(arguments.files, options)
     with working("Choosing the parameters"):
         recipe, features, notes, why, found = resolve_options(table, options, warn_if_slow)
         proposed = []

@@ -1,6 +1,6 @@
 """Small helpers over Arrow arrays of text."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -29,8 +29,10 @@ def blanked(cells: pa.Array, where: np.ndarray) -> pa.Array:
     return pc.if_else(where, None, cells) if where.any() else cells
 
 
-def without(text: pa.Array, words: Iterable[str]) -> pa.Array:
+def without(text: pa.Array, words: Collection[str]) -> pa.Array:
     """The cells, with null for each that is one of the `words`."""
+    if (pc.min(pc.binary_length(text)).as_py() or 0) > max(len(word.encode()) for word in words):
+        return text
     return blanked(text, flags(pc.is_in(text, pa.array(words, pa.string()))))
 
 

@@ -65,9 +65,7 @@ def _cells(frame: Any) -> pa.Table:
         columns = [_column(column) for _, column in frame.items()]
         return pa.table(columns, names=[_name(label) for label in frame.columns])
     if isinstance(frame, np.ndarray):
-        if not frame.size or not frame.ndim:
-            raise InputError("There are no rows of data.")
-        if frame.dtype == object and frame.ndim <= 2:
+        if frame.dtype == object and frame.size and frame.ndim in (1, 2):
             return _cells(pd.DataFrame(frame).rename(columns=lambda _: ""))
         return table_of_array(frame.copy())
     if not hasattr(frame, "__arrow_c_stream__"):

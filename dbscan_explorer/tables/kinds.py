@@ -7,24 +7,10 @@ from enum import Enum, auto
 from dbscan_explorer.tables.dates import is_moment
 from dbscan_explorer.tables.numbers import NUMBER
 
-_WORDS = (
-    "na",
-    "n/a",
-    "n.a.",
-    "n.d.",
-    "nd",
-    "nan",
-    "-nan",
-    "null",
-    "none",
-    "nil",
-    "missing",
-    "unknown",
-    "<na>",
-)
+_WORDS = "na n/a n.a. n.d. nd nan -nan null none nil missing unknown <na>"
 _SHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#NV")
 MISSING_WORDS = frozenset(
-    {spell(word) for word in _WORDS for spell in (str.lower, str.upper, str.title)}
+    {spell(word) for word in _WORDS.split() for spell in (str.lower, str.upper, str.title)}
     | {"", "NaN", "NaT", "\\N", "?", "-", "--", "---", "–", "—", ".", "..", "...", "*", *_SHEET_ERRORS}
 )
 # A cell counts as blank if it has only spare separators, a ruled line or the fence of a code block.

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dbscan_explorer.tables.arrays import blanked, flags, matches, sample, try_cast
+from dbscan_explorer.tables.arrays import blanked, flags, matches, sample, try_cast, without
 
 # These patterns are read by both Python and Arrow (RE2), so they keep to what the two share.
 _SPACES = " \u00a0\u202f\u2009"
@@ -70,7 +70,7 @@ def read_numbers(text: pa.Array, mark: str) -> tuple[pa.Array, str]:
     """The cells as int64 or float64, null where one is no number, and the unit that they carry."""
     if (values := cast_plain(text, mark)) is not None:
         return values, ""
-    text, unit = _undress(text)
+    text, unit = _bare_numbers(text)
     text = blanked(text, ~matches(text, _BARE[mark]))
     text = pc.replace_substring(text, "," if mark == "." else ".", "")
     if flags(pc.match_substring_regex(text, f"[{GROUPERS}]")).any():
@@ -107,7 +107,7 @@ def _weigh_marks(text: pa.Array) -> Mark:
     marked = text.take(rows)
     point, comma = (matches(marked, pattern) for pattern in _BARE.values())
     if not (point | comma).all():
-        marked = _undress(marked)[0]
+        marked = _bare_numbers(marked)[0]
         point, comma = (matches(marked, pattern) for pattern in _BARE.values())
     if (point != comma).any():
         return Mark("." if point.sum() >= comma.sum() else ",")
@@ -128,24 +128,24 @@ def cast_plain(text: pa.Array, mark: str) -> pa.Array | None:
     return values if whole is None else whole
 
 
-def _undress(text: pa.Array) -> tuple[pa.Array, str]:
+def _bare_numbers(text: pa.Array) -> tuple[pa.Array, str]:
     """Turn cells such as ($5) or 5 kg into bare numbers. Cells in a minority unit become null."""
-    dressed = flags(text.is_valid()) & ~matches(text, "|".join(_BARE.values()))
-    if not dressed.any():
+    has_signs = flags(text.is_valid()) & ~matches(text, "|".join(_BARE.values()))
+    if not has_signs.any():
         return text, ""
-    cells = text.filter(dressed)
+    cells = text.filter(has_signs)
     # Only cells with full-width digits are normalised, or 10² would turn into 102.
     cells = pc.if_else(matches(cells, ".*[０-９].*"), pc.utf8_normalize(cells, "NFKC"), cells)
     # With 0 in place of the digits, a column has few distinct cells, such as $0. Each is parsed once.
-    outfits = pc.replace_substring_regex(cells, _DIGITS, "0", max_replacements=1).dictionary_encode()
+    patterns = pc.replace_substring_regex(cells, _DIGITS, "0", max_replacements=1).dictionary_encode()
     signs, units = (
-        pa.array(part, pa.string()).take(outfits.indices)
-        for part in zip(*map(_sign_and_unit, outfits.dictionary.to_pylist()), strict=True)
+        pa.array(part, pa.string()).take(patterns.indices)
+        for part in zip(*map(_sign_and_unit, patterns.dictionary.to_pylist()), strict=True)
     )
     unit = _usual_unit(units, filled=len(text) - text.null_count)
     bare = pc.binary_join_element_wise(signs, pc.extract_regex(cells, _DIGITS).flatten()[0], "")
     fits = flags(pc.is_in(units, pa.array(["", unit])))
-    return pc.replace_with_mask(text, pa.array(dressed), blanked(bare, ~fits)), unit
+    return pc.replace_with_mask(text, pa.array(has_signs), blanked(bare, ~fits)), unit
 
 
 def _sign_and_unit(cell: str) -> tuple[str | None, str | None]:
@@ -157,8 +157,6 @@ def _sign_and_unit(cell: str) -> tuple[str | None, str | None]:
 
 
 def _usual_unit(units: pa.Array, filled: int) -> str:
-    counts = pc.value_counts(units).to_pylist()
-    count, unit = max(
-        ((each["counts"], each["values"]) for each in counts if each["values"]), default=(0, "")
-    )
+    counts = pc.value_counts(without(units, [""]).drop_null()).to_pylist()
+    count, unit = max(((each["counts"], each["values"]) for each in counts), default=(0, ""))
     return unit if 2 * count >= filled else ""

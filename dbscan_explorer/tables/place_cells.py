@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dbscan_explorer.tables.arrays import blanked, flags, matches
+from dbscan_explorer.tables.arrays import blanked, flags, matches, without
 
 _PART = r"\d{1,3}(?:[.,]\d+)?"
 _SIDE = r"(?i:north|south|east|west|[nsew])"
@@ -86,5 +86,5 @@ def _parts(text: pa.Array, pattern: str) -> dict[str, pa.Array]:
 
 
 def _floats(text: pa.Array) -> np.ndarray:
-    digits = pc.replace_substring(blanked(text, flags(pc.equal(text, ""))), ",", ".")
+    digits = pc.replace_substring(without(text, [""]), ",", ".")
     return np.array(digits.cast(pa.float64()).to_numpy(zero_copy_only=False))

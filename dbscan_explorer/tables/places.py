@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.tables import place_cells
-from dbscan_explorer.tables.arrays import blanked, flags, matches, sample
+from dbscan_explorer.tables.arrays import matches, sample, without
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.kinds import MISSING_WORDS
 from dbscan_explorer.tables.place_names import GeoAxis, axes_in, axis_of, suggests_place, words_of
@@ -129,8 +129,7 @@ def _is_known(table: Table, found: _Found) -> bool:
 
 
 def _filled(table: Table, cells: pa.Array) -> pa.Array:
-    text = pc.utf8_trim_whitespace(as_text(cells))
-    return blanked(text, flags(pc.is_in(text, pa.array([*MISSING_WORDS, *table.options.missing]))))
+    return without(pc.utf8_trim_whitespace(as_text(cells)), [*MISSING_WORDS, *table.options.missing])
 
 
 def _probe(table: Table, name: str) -> pa.Array | None:
@@ -140,7 +139,7 @@ def _probe(table: Table, name: str) -> pa.Array | None:
     if kind == "M" or (kind in "if" and name not in table.notes and not is_watts):
         return None
     if is_text(cells.type):
-        probe = sample(blanked(cells, flags(pc.equal(cells, ""))))
+        probe = sample(without(cells, [""]))
         if not len(probe) or np.median(pc.binary_length(probe)) > _LONGEST_CELL:
             return None
     elif is_number_list(cells.type):
@@ -161,8 +160,8 @@ def _most(truths: np.ndarray) -> bool:
 
 def _holds_shapes(cells: pa.Array) -> bool:
     if pa.types.is_struct(cells.type) or is_text(cells.type):
-        probe = as_text(sample(blanked(cells, flags(pc.equal(cells, ""))) if is_text(cells.type) else cells))
-        return _most(look_like_shapes(probe.filter(~flags(pc.is_in(probe, pa.array([*MISSING_WORDS]))))))
+        probe = as_text(sample(without(cells, [""]) if is_text(cells.type) else cells))
+        return _most(look_like_shapes(without(probe, MISSING_WORDS).drop_null()))
     return cells.type in (pa.binary(), pa.large_binary()) and _most(look_like_shapes(sample(cells)))
 
 

@@ -6,6 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from os import PathLike
 from pathlib import Path
@@ -14,7 +15,7 @@ import chardet
 import numpy as np
 import pyarrow as pa
 
-from dbscan_core.parallel import checkpoint
+from dbscan_core.parallel import Cancelled, checkpoint
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.arrays import try_cast
@@ -102,6 +103,17 @@ def damaged(what: str) -> InputError:
     return InputError(f"The {what} file is damaged or cut off. Save or download it again.")
 
 
+@contextmanager
+def refusing(refusal: InputError, *causes: type[BaseException]) -> Iterator[None]:
+    """Raise `refusal` in place of any of the `causes`, with which a parser meets a damaged file."""
+    try:
+        yield
+    except (InputError, Cancelled, KeyboardInterrupt, SystemExit):
+        raise
+    except causes as error:
+        raise refusal from error
+
+
 def _read_file(path: Path) -> bytes:
     try:
         limits.check_file_size(path.stat().st_size)
@@ -131,10 +143,7 @@ def _gunzip(data: bytes) -> bytes:
 
 def _unpacked_chunks(data: bytes) -> Iterator[bytes]:
     packed = io.BytesIO(data)
-    try:
-        with gzip.GzipFile(fileobj=packed) as file:
-            while chunk := file.read(_GZIP_CHUNK_BYTES):
-                checkpoint("Unpacking", packed.tell() / len(data))
-                yield chunk
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError("The gzip file is damaged or cut off. Download or pack it again.") from error
+    with refusing(damaged("gzip"), OSError, EOFError, zlib.error), gzip.GzipFile(fileobj=packed) as file:
+        while chunk := file.read(_GZIP_CHUNK_BYTES):
+            checkpoint("Unpacking", packed.tell() / len(data))
+            yield chunk

@@ -138,5 +138,5 @@ def summary_of(table: Table, remarks: list[str]) -> str:
         return size
     sentences = [f"{size}: {', '.join(remarks)}." if remarks else f"{size}.", *notes[:_NOTES_IN_SUMMARY]]
     if len(notes) > _NOTES_IN_SUMMARY:
-        sentences.append(f"The like holds for {counted(len(notes) - _NOTES_IN_SUMMARY, 'more column')}.")
+        sentences.append(f"There are notes on {counted(len(notes) - _NOTES_IN_SUMMARY, 'more column')}.")
     return " ".join(sentences)

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.arrays import flags, matches
+from dbscan_explorer.tables.arrays import flags, holds_any, matches
 from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.kinds import (
     BLANK,
@@ -47,6 +47,8 @@ def blank_rows(columns: list[pa.Array]) -> np.ndarray:
 
 
 def _comments(grid: RawGrid) -> list[int]:
+    if not holds_any(grid.columns[0], "#%/"):
+        return []
     rows = np.flatnonzero(matches(grid.columns[0], COMMENT)).tolist()
     return [row for row in rows if is_comment(grid.row(row), grid.options.separator)]
 

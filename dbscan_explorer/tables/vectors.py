@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
-from dbscan_explorer.tables.arrays import blanked, flags, matches, sample, try_cast
+from dbscan_explorer.tables.arrays import blanked, flags, holds_any, matches, sample, try_cast, without
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.table import Table
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR, as_values, is_number_list, is_text
@@ -21,6 +21,7 @@ _VECTOR = (
     rf"\s*(?:array\(|tensor\()?[\[({{]+\s*{_VALUE}(?:[\s,]+{_VALUE})+[\s,]*[\])}}]+(?:,\s*\w+=[^\]]*\))?\s*"
 )
 _WRAPPING = r"^\s*(?:array|tensor)\(|\],\s*(?:dtype|device|shape)=[^\]]*$|np\.\w+\(|\)"
+_CUT_SHORT = 'has vectors that were cut short with "..." when they were saved. Save them as Parquet.'
 _PROBED_CELLS = 20
 _BYTES_A_BATCH = 2**22
 
@@ -35,10 +36,7 @@ def with_vectors(table: Table) -> Table:
             table = _with_column(table, name, cells)
         elif is_text(cells.type) and len(probe := _probe(cells)):
             if 2 * matches(probe, r"(?s).*[\s,]\.\.\.[\s,].*").sum() > len(probe):
-                note = (
-                    'has vectors that were cut short with "..." when they were saved. Save them as Parquet.'
-                )
-                table = table.with_derived(name, {}, note)
+                table = table.with_derived(name, {}, _CUT_SHORT)
             else:
                 table = _with_column(table, name, _parsed(cells))
     return table
@@ -57,11 +55,11 @@ def _parsed(cells: pa.Array) -> pa.Array:
     for start in range(0, len(cells), rows):
         checkpoint("Reading the vectors", start / len(cells))
         text = cells[start : start + rows]
-        if flags(pc.match_substring(text, "(")).any():
+        if holds_any(text, "("):
             text = pc.replace_substring_regex(text, _WRAPPING, "")
         text = pc.replace_substring(text, ",", " ")
         text = pc.ascii_trim(text, "[]({} \t\r\n")
-        lists = pc.ascii_split_whitespace(blanked(text, flags(pc.equal(text, ""))))
+        lists = pc.ascii_split_whitespace(without(text, [""]))
         if (numbers := try_cast(lists.values, pa.float64())) is None:
             numbers = blanked(lists.values, ~matches(lists.values, _NUMBER)).cast(pa.float64())
         parts.append(pa.ListArray.from_arrays(lists.offsets, numbers))

@@ -1,6 +1,7 @@
 """From a Table and added columns to CSV or Parquet."""
 
 import io
+import json
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,11 +11,11 @@ import pyarrow.compute as pc
 
 from dbscan_core.parallel import THREADS, checkpoint
 from dbscan_explorer.tables.arrays import blanked, flags, holds_any, map_on_threads, matches, try_cast
-from dbscan_explorer.tables.geoparquet import geo_metadata
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.kinds import MISSING_WORDS
 from dbscan_explorer.tables.numbers import GROUPERS, NUMBER, read_numbers
-from dbscan_explorer.tables.table import Table
+from dbscan_explorer.tables.systems import crs_of
+from dbscan_explorer.tables.table import Geometry, Table
 from dbscan_explorer.tables.typed import as_text, decoded, is_number, is_number_list, is_text
 from dbscan_explorer.wording import counted
 
@@ -100,7 +101,16 @@ def typed_cells(table: Table, added: dict[str, pa.Array]) -> pa.Table:
         unit = {"unit": table.units[name]} if name in table.units else None
         fields.append(pa.field(name, column.type, metadata=unit))
         columns.append(column)
-    return pa.table(columns, schema=pa.schema(fields, geo_metadata(table.geometries)))
+    return pa.table(columns, schema=pa.schema(fields, _geo_metadata(table.geometries)))
+
+
+def _geo_metadata(geometries: dict[str, Geometry]) -> dict[str, str]:
+    columns = {}
+    for name, geometry in geometries.items():
+        crs = crs_of(geometry.system)
+        columns[name] = {"encoding": "WKB", "geometry_types": [], "crs": crs and crs.to_json_dict()}
+    about = {"version": "1.1.0", "primary_column": next(iter(columns), None), "columns": columns}
+    return {"geo": json.dumps(about)} if columns else {}
 
 
 def to_parquet(table: Table, added: dict[str, pa.Array]) -> bytes:

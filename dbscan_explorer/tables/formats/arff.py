@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.tables.arrays import blanked, flags
+from dbscan_explorer.tables.arrays import without
 from dbscan_explorer.tables.grid import RawGrid, free_name
 from dbscan_explorer.tables.numbers import cast_plain
 from dbscan_explorer.tables.separators import Dialect, find_dialect
@@ -28,17 +28,8 @@ _FIRST_VALUE = re.compile(rb"\{\s*(" + _QUOTED + rb"|[^,}]*)")
 _COMMENT = re.compile(rb'("(?:[^"\r\n]|"")*+")|[ \t]*+%[^\r\n]*')
 _WEIGHT = re.compile(rb"[, \t]*+\{[ \t]*([-+.\deE]+)[ \t]*\}[ \t]*(?![^\r\n])")
 # The letters of Java's SimpleDateFormat, in which ARFF declares its dates.
-_DATE_CODES = {
-    "yyyy": "%Y",
-    "yy": "%y",
-    "MMMM": "%B",
-    "MMM": "%b",
-    "MM": "%m",
-    "M": "%m",
-    "dd": "%d",
-    "d": "%d",
-}
-_DATE_CODES |= {"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p"}
+_DAY_CODES = dict(yyyy="%Y", yy="%y", MMMM="%B", MMM="%b", MM="%m", M="%m", dd="%d", d="%d")
+_TIME_CODES = dict(HH="%H", H="%H", hh="%I", h="%I", mm="%M", ss="%S", SSS="%f", a="%p")
 _SPARSE_ROW = re.compile(rb"(?<![^\r\n])[ \t]*\{([^\r\n]*)\}")
 _SPARSE_CELL = re.compile(rb'(\d{1,9})\s+("(?:[^"]|"")*"|[^,]*)')
 
@@ -103,8 +94,7 @@ def _with_weight(row: bytes) -> bytes:
 
 def _as_declared(cells: pa.Array, kind: bytes, missing: tuple[str, ...]) -> pa.Array | None:
     """The cells in their declared type, or None if some do not fit. They are then read as in a CSV file."""
-    text = pc.utf8_trim_whitespace(cells)
-    text = blanked(text, flags(pc.is_in(text, pa.array(["", *missing]))))
+    text = without(pc.utf8_trim_whitespace(cells), ["", *missing])
     if kind.lower().startswith((b"{", b"string")):
         return text
     if date := re.match(rb"(?i)date\s+(" + _QUOTED + rb"|[^\s%]+)", kind):
@@ -114,7 +104,7 @@ def _as_declared(cells: pa.Array, kind: bytes, missing: tuple[str, ...]) -> pa.A
 
 def _dates(text: pa.Array, pattern: str) -> pa.Array | None:
     def translate(part: re.Match[str]) -> str:
-        return _DATE_CODES.get(part[0], part[0].strip("'"))
+        return (_DAY_CODES | _TIME_CODES).get(part[0], part[0].strip("'"))
 
     codes = re.sub(r"'[^']*'|([A-Za-z])\1*", translate, pattern)
     try:

@@ -16,7 +16,7 @@ from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.formats.records import Records
 from dbscan_explorer.tables.grid import RawGrid, free_name, unique_names
 from dbscan_explorer.tables.places import axes_of_points
-from dbscan_explorer.tables.source import valid_utf8
+from dbscan_explorer.tables.source import refusing, valid_utf8
 from dbscan_explorer.tables.systems import WGS84, has_x_and_y, system_of_code
 from dbscan_explorer.tables.typed import SHORTEST_VECTOR, typed_grid
 from dbscan_explorer.wording import quoted
@@ -148,7 +148,8 @@ def _is_geojson(value: Any) -> bool:
 
 def _read_geojson(objects: list[dict[str, Any]], crs: Any, options: ReadOptions) -> RawGrid:
     rows, points, others = list[dict[str, Any]](), [], {}
-    try:
+    malformed = InputError("The GeoJSON has a feature or a point that is not well formed.")
+    with refusing(malformed, AttributeError, KeyError, TypeError, ValueError, OverflowError):
         for feature in (each for one in objects for each in one.get("features", [one])):
             row = feature.get("properties") or {}
             if "id" in feature and "id" not in row:
@@ -160,10 +161,6 @@ def _read_geojson(objects: list[dict[str, Any]], crs: Any, options: ReadOptions)
                 rows.append({**row})
                 points.append(position[:3])
         xyz = np.array([[*point, None, None, None][:3] for point in points], float).reshape(-1, 3).T
-    except InputError:
-        raise
-    except (AttributeError, KeyError, TypeError, ValueError, OverflowError) as error:
-        raise InputError("The GeoJSON has a feature or a point that is not well formed.") from error
     if np.isnan(xyz[0]).all() and not others:
         raise InputError("The GeoJSON has no points, lines or polygons.")
     code = re.search(r"EPSG\D+(?:[\d.]+:)?(\d{4,6})\b", str(crs))

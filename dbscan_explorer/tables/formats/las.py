@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from dbscan_core.parallel import Cancelled, checkpoint
+from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
 from dbscan_explorer.child_process import run_in_child
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.grid import RawGrid
-from dbscan_explorer.tables.source import damaged
+from dbscan_explorer.tables.source import damaged, refusing
 from dbscan_explorer.tables.systems import crs_of
 from dbscan_explorer.tables.typed import from_numpy, typed_grid
 
@@ -35,12 +35,8 @@ def read_las(data: bytes, options: ReadOptions) -> RawGrid:
 
 
 def read_in_this_process(data: bytes, options: ReadOptions) -> RawGrid:
-    try:
+    with refusing(damaged("LAS"), BaseException):  # a panic in lazrs's Rust is no Exception
         header, table = _read(data)
-    except (InputError, Cancelled, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in lazrs's Rust is no Exception
-        raise damaged("LAS") from error
     crs = _crs(header)
     # GPS counts from another day than Unix does. In "s", or with no unit, its time would be read as a date.
     units = {"gps_time": "seconds"} | (_units(header, crs) if crs and not crs.is_geographic else {})

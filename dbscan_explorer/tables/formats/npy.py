@@ -29,13 +29,13 @@ def read_npy(data: bytes, options: ReadOptions) -> RawGrid:
                 "Save an array of numbers instead."
             ) from error
         raise damaged(".npy") from error
-    if not array.nbytes or not array.ndim:
-        raise InputError("There are no rows of data.")
     return typed_grid(table_of_array(array), options, "a NumPy array")
 
 
 def table_of_array(array: np.ndarray) -> pa.Table:
     """The fields of a record array, or the unnamed columns of a matrix. A wide matrix holds vectors."""
+    if not array.nbytes or not array.ndim:
+        raise InputError("There are no rows of data.")
     limits.check_shape(rows=len(array))
     if sum(length > 1 for length in array.shape[1:]) > (0 if array.dtype.names else 1):
         raise InputError(

@@ -1,16 +1,19 @@
-"""Reads Parquet."""
+"""Reads Parquet, and GeoParquet, whose metadata names the columns of shapes and their systems."""
 
+import json
+from contextlib import suppress
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
-from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.tables.geoparquet import with_wkb
 from dbscan_explorer.tables.grid import RawGrid
-from dbscan_explorer.tables.source import damaged
-from dbscan_explorer.tables.typed import is_text, stored_index, typed_grid
+from dbscan_explorer.tables.source import damaged, refusing
+from dbscan_explorer.tables.systems import WGS84
+from dbscan_explorer.tables.typed import decoded, is_text, stored_index, typed_grid
 
 
 def is_parquet(data: bytes) -> bool:
@@ -19,13 +22,9 @@ def is_parquet(data: bytes) -> bool:
 
 
 def read_parquet(data: bytes, options: ReadOptions) -> RawGrid:
-    try:
-        table, systems = with_wkb(_read(pa.py_buffer(data)))
+    with refusing(damaged("Parquet"), pa.ArrowException, OSError, ValueError):
+        table, systems = _with_wkb(_read(pa.py_buffer(data)))
         return typed_grid(table, options, "Parquet", not_features=stored_index(table), geometries=systems)
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, ValueError) as error:
-        raise damaged("Parquet") from error
 
 
 def _read(data: pa.Buffer) -> pa.Table:
@@ -61,3 +60,29 @@ def _unpacked_size(chunk: pa.Array) -> int:
     if pa.types.is_dictionary(chunk.type) and is_text(chunk.type.value_type):
         return pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
     return chunk.nbytes
+
+
+def _with_wkb(table: pa.Table) -> tuple[pa.Table, dict[str, str]]:
+    """The table with its shapes as WKB, and the system of each such column."""
+    systems = {}
+    with suppress(LookupError, TypeError, AttributeError, ValueError, RecursionError):
+        for name, about in json.loads((table.schema.metadata or {})[b"geo"])["columns"].items():
+            cells, crs = decoded(table[name]), about.get("crs", WGS84) or ""
+            if pa.types.is_nested(cells.type):
+                wkb = _from_lists(cells, about.get("encoding", "point"))
+                table = table.set_column(table.column_names.index(name), name, wkb)
+            systems[name] = crs if isinstance(crs, str) else json.dumps(crs)
+    return table, systems
+
+
+def _from_lists(cells: pa.Array, encoding: str) -> pa.Array:
+    """WKB for GeoArrow's encodings, which are records of x, y and perhaps z within lists."""
+    import shapely
+
+    inner, offsets = cells, list[np.ndarray]()
+    while not pa.types.is_struct(inner.type):
+        offsets.insert(0, inner.offsets.to_numpy())
+        inner = inner.values
+    corners = np.column_stack([axis.to_numpy(zero_copy_only=False) for axis in inner.flatten()[:3]])
+    shapes = shapely.from_ragged_array(shapely.GeometryType[encoding.upper()], corners, offsets or None)
+    return pa.array(shapely.to_wkb(shapes), pa.binary(), mask=np.array(cells.is_null()))

@@ -8,7 +8,7 @@ from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.formats import point_clouds
 from dbscan_explorer.tables.formats.point_clouds import Field, number_type, parse_count
 from dbscan_explorer.tables.grid import RawGrid
-from dbscan_explorer.tables.source import damaged
+from dbscan_explorer.tables.source import damaged, refusing
 
 _COLOURS = ("rgb", "rgba")  # four bytes in one number
 
@@ -22,7 +22,7 @@ def is_pcd(data: bytes) -> bool:
 def read_pcd(data: bytes, options: ReadOptions) -> RawGrid:
     lines, start = point_clouds.read_header(data, rb"DATA[ \t]+\w+", "PCD")
     header = {keyword: [*takewhile(lambda word: word[0] != "#", words)] for keyword, *words in lines}
-    try:
+    with refusing(damaged("PCD"), LookupError, ValueError, TypeError):
         names = header.get("FIELDS") or header["COLUMNS"]  # old files say COLUMNS, and have only floats
         letters, sizes = header.get("TYPE", ["F"] * len(names)), header.get("SIZE", ["4"] * len(names))
         lengths = map(parse_count, header.get("COUNT", ["1"] * len(names)))
@@ -34,8 +34,6 @@ def read_pcd(data: bytes, options: ReadOptions) -> RawGrid:
             count = parse_count(header["POINTS"][0])
         else:
             count = parse_count(header["WIDTH"][0]) * parse_count(header["HEIGHT"][0])
-    except (LookupError, ValueError, TypeError) as error:
-        raise damaged("PCD") from error
     if header["DATA"][0] not in ("ascii", "binary", "binary_compressed"):
         raise damaged("PCD")
     grid = point_clouds.read_points(data, start, count, fields, header["DATA"][0], options, "PCD")

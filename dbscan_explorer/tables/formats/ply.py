@@ -10,7 +10,7 @@ from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.formats import point_clouds
 from dbscan_explorer.tables.formats.point_clouds import Field, number_type, parse_count
 from dbscan_explorer.tables.grid import RawGrid
-from dbscan_explorer.tables.source import damaged
+from dbscan_explorer.tables.source import damaged, refusing
 
 _RECORDS_A_CHECK = 2**14
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
@@ -23,7 +23,7 @@ def is_ply(data: bytes) -> bool:
 def read_ply(data: bytes, options: ReadOptions) -> RawGrid:
     header, start = point_clouds.read_header(data, rb"end_header", "PLY")
     elements: list[tuple[str, int, list[Field]]] = []
-    try:
+    with refusing(damaged("PLY"), StopIteration, LookupError, ValueError, TypeError):
         storage = next(words[1] for words in header if words[0] == "format")
         order = _BYTE_ORDERS[storage]
         for keyword, *words in header:
@@ -33,8 +33,6 @@ def read_ply(data: bytes, options: ReadOptions) -> RawGrid:
                 counter = order + number_type(words[1]) if words[0] == "list" else ""
                 kind = order + number_type(words[2 if counter else 0])
                 elements[-1][2].append(Field(words[-1], kind, counter=counter))
-    except (StopIteration, LookupError, ValueError, TypeError) as error:
-        raise damaged("PLY") from error
     for name, count, fields in elements:
         scalars = [field for field in fields if not field.counter]
         if name == "vertex":

@@ -14,17 +14,14 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.grid import RawGrid
 from dbscan_explorer.tables.separators import Dialect
-from dbscan_explorer.tables.source import damaged
+from dbscan_explorer.tables.source import damaged, refusing
 from dbscan_explorer.tables.splitting import LINE_END, split_rows
 from dbscan_explorer.tables.tidy import blank_rows
 from dbscan_explorer.tables.typed import from_numpy, typed_grid
 
 _HEADER_BYTES = 2**20
 FILLED_LINE = re.compile(rb"\S[^\r\n]*")
-_C_TYPES = {
-    **{"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4"},
-    **{"float": "f4", "double": "f8"},
-}
+_C_TYPES = dict(char="i1", uchar="u1", short="i2", ushort="u2", int="i4", uint="u4", float="f4", double="f8")
 PADDING = "_"  # the name of a field that only fills space
 
 
@@ -70,13 +67,7 @@ def after_lines(data: bytes, start: int, count: int) -> int:
 
 
 def read_points(
-    data: bytes,
-    start: int,
-    count: int,
-    fields: list[Field],
-    storage: str,
-    options: ReadOptions,
-    what: str,
+    data: bytes, start: int, count: int, fields: list[Field], storage: str, options: ReadOptions, what: str
 ) -> RawGrid:
     limits.check_shape(count, len(fields))
     limits.check_vector(max((field.length for field in fields), default=0))
@@ -137,10 +128,8 @@ def _unpacked_columns(body: bytes, count: int, fields: list[Field]) -> list[np.n
     if stated != sum(sizes):
         # PCL leaves the padding out here, though its header may list it.
         sizes = [0 if field.name == PADDING else size for size, field in zip(sizes, fields, strict=True)]
-    try:
+    with refusing(damaged("PCD"), ValueError):
         plain = lzf.decompress(body[8 : 8 + packed], sum(sizes))
-    except ValueError as error:
-        raise damaged("PCD") from error
     if plain is None or not len(plain) == stated == sum(sizes):
         raise damaged("PCD")
     parts = np.split(np.frombuffer(plain, np.uint8), np.cumsum(sizes)[:-1])

@@ -38,15 +38,11 @@ class InputFormat(NamedTuple):
     python_bytes: Callable[[bytes], int] = lambda _: 0
 
 
-# The first that recognises a file reads it. Formats of text come last.
+# The first that recognises a file reads it. A workbook is any zip that holds no GIS file. Text comes last.
 FORMATS = (
     InputFormat("Parquet", parquet.is_parquet, parquet.read_parquet),
-    InputFormat(
-        "GeoPackage, shapefiles, KML", gis.is_gis, gis.read_gis
-    ),  # before workbooks, as both are zips
-    InputFormat(
-        "workbooks", workbook.is_workbook, workbook.read_workbook, python_bytes=workbook.unpacked_size
-    ),
+    InputFormat("GeoPackage, shapefiles, KML", gis.is_gis, gis.read_gis),
+    InputFormat("workbooks", workbook.is_workbook, workbook.read_workbook, False, workbook.unpacked_size),
     InputFormat("LAS", las.is_las, las.read_las),
     InputFormat(".npy", npy.is_npy, npy.read_npy),
     InputFormat("PLY", ply.is_ply, ply.read_ply),

@@ -1,8 +1,6 @@
 """Reads a sheet of an xlsx, xlsb, xls or ods workbook into cells of text."""
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -10,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from dbscan_core.parallel import Cancelled, checkpoint
+from dbscan_core.parallel import checkpoint
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
@@ -18,12 +16,17 @@ from dbscan_explorer.tables.formats.workbook_size import MEMORY_A_CELL, check_si
 from dbscan_explorer.tables.grid import RawGrid, TextRow
 from dbscan_explorer.tables.header import HEAD_ROWS, find_header
 from dbscan_explorer.tables.kinds import VALUES, kind_of
+from dbscan_explorer.tables.source import refusing
 from dbscan_explorer.wording import quoted
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
 _VALUES_OF_A_TABLE = 20
+_UNREADABLE = (
+    "The file cannot be opened as a workbook. It may be damaged, locked with a password, "
+    "or a zip archive that has to be unpacked first."
+)
 
 
 def is_workbook(data: bytes) -> bool:
@@ -31,14 +34,14 @@ def is_workbook(data: bytes) -> bool:
 
 
 def unpacked_size(data: bytes) -> int:
-    with _refusing_damage():
+    with refusing(InputError(_UNREADABLE), Exception):
         return stated_size(data)
 
 
 def read_workbook(data: bytes, options: ReadOptions) -> RawGrid:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    with _refusing_damage():
+    with refusing(InputError(_UNREADABLE), BaseException):  # a panic in calamine's Rust is no Exception
         check_size(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         worksheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
@@ -71,19 +74,6 @@ def read_workbook(data: bytes, options: ReadOptions) -> RawGrid:
         line_word="row",
         sheets=sheets,
     )
-
-
-@contextmanager
-def _refusing_damage() -> Iterator[None]:
-    try:
-        yield
-    except (InputError, Cancelled, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # a panic in calamine's Rust is no Exception
-        raise InputError(
-            "The file cannot be opened as a workbook. It may be damaged, locked with a password, "
-            "or a zip archive that has to be unpacked first."
-        ) from error
 
 
 def _chosen_sheet(book: "CalamineWorkbook", candidates: list[str]) -> tuple[str, list[list]]:
