@@ -10,6 +10,7 @@ import numpy as np
 from dbscan_core.constraints import Constraints
 from dbscan_core.hierarchy import Edges, Hierarchy
 from dbscan_core.metrics import METRIC_RECORDS, Floats, Ints
+from dbscan_core.neighbours import mean_distances
 
 # Values of min_points, in rows of typical weight. Low ones see narrow gaps, high ones shallow dips.
 _NEIGHBOURS = (2, 4, 7, 15, 50)
@@ -17,7 +18,7 @@ USUAL_NEIGHBOURS = 7  # smooth enough to measure density by, and still within a 
 SMOOTH_NEIGHBOURS = 30  # enough to keep chance clumps rare, few enough for a quick hierarchy
 NEGLIGIBLE, FEW = 0.02, 0.1  # the shares of rows or groups that are overlooked, and that are exceptions
 _NEIGHBOURS_IF_SLOW = (2, 4, 30)  # half the time, and with many rows the steps between add little
-_SLOW_ROWS = 150_000  # from here, five hierarchies of two columns take about half a second
+SLOW_ROWS = 150_000  # from here, five hierarchies of two columns take about half a second
 _MOST_MIN_POINTS = 1_000  # without weights; more would make neighbour lists too long
 # These two keep one hierarchy of data with no structure to a few seconds on two cores.
 _SEARCHED_VALUES = 8e7  # rows × columns × the cost of a k-d tree's search
@@ -27,6 +28,8 @@ _SEARCH_GROWTH = 1.75  # each further column multiplies the cost of a search by 
 _UNEVEN_STEPS = 1.8  # the steps between log 1, log 2 and log 3 differ by 1.71, and a missing value makes 2
 _MOST_SPREAD_ROWS = 20_000  # enough to show the shape of counts on a grid
 _EVER_CORE = 0.25  # of the rows that have a neighbour; with fewer, constraints put a min_points out of reach
+# Near-copies and small clumps, by their neighbours. Chance puts a row in a thousand at these densities.
+_TIMES_AS_DENSE, _CLUMPED = {2: 1_000, USUAL_NEIGHBOURS: 8}, 0.003
 _BLOCK_LIMITS = 20  # a block is so many limits long, so that few of its rows lose neighbours at its ends
 
 
@@ -84,7 +87,7 @@ class Rows:
     def trees(self) -> list[SpanningTree]:
         """From low min_points to high; none where there are too few rows to compare densities."""
         count, columns = self.points.shape
-        is_slow = count > min(_SLOW_ROWS, most_rows(columns) / 2)
+        is_slow = count > min(SLOW_ROWS, most_rows(columns) / 2)
         wanted = {
             self.round_min_points(neighbours * self.typical_weight)
             for neighbours in (_NEIGHBOURS_IF_SLOW if is_slow else _NEIGHBOURS)
@@ -132,6 +135,19 @@ class Rows:
         points = self.points[taken] + np.random.default_rng(0).uniform(-below[taken], above[taken])
         constraints = self.constraints and self.constraints.take(taken)
         return replace(self, points=points, weights=np.ones(len(points), np.int64), constraints=constraints)
+
+
+def hides_clumps(sample: Rows, trees: list[SpanningTree], dimension: float, points: Floats) -> bool:
+    """Whether some of the sample's rows have far nearer neighbours among all `points` than thinning explains."""
+    hierarchies = [nearest_tree(trees, neighbours).hierarchy for neighbours in _TIMES_AS_DENSE]
+    ranks = np.repeat([hierarchy.min_points for hierarchy in hierarchies], len(sample.points))
+    queries = np.tile(sample.points, (len(hierarchies), 1))
+    in_all = mean_distances(points, queries, ranks - 1, ranks, sample.metric).reshape(len(hierarchies), -1)
+    for hierarchy, distances, times in zip(hierarchies, in_all, _TIMES_AS_DENSE.values(), strict=True):
+        is_clumped = distances * (times * sample.thinning) ** (1 / dimension) <= hierarchy.core_distances
+        if is_clumped.mean() > _CLUMPED:
+            return True
+    return False
 
 
 def has_slices(points: Floats, labels: Ints, least_width: float = 0) -> bool:

@@ -28,9 +28,11 @@ from dbscan_core.suggestion.groupings import Grouping, likely_groupings
 from dbscan_core.suggestion.prominence import SIGNIFICANT, find_saddles
 from dbscan_core.suggestion.ranges import holding_range, noise_share, rounded
 from dbscan_core.suggestion.rows import (
+    SLOW_ROWS,
     SMOOTH_NEIGHBOURS,
     SpanningTree,
     distinct_rows,
+    hides_clumps,
     most_rows,
     nearest_tree,
 )
@@ -38,6 +40,7 @@ from dbscan_core.suggestion.search import HdbscanSetting, best_hdbscan, unsplit_
 
 _UNEVEN = "No single ε serves this data: its dense groups merge before its sparse ones form."
 _QUICK_ROWS = 20_000  # at most; they take about a fifth of a second
+_WELL_SAMPLED = 200  # rows of a sample in each group, on average, which show its shape
 _BYTES_A_ROW = 400  # of the hierarchies together, as measured on a million rows of two columns
 
 # Carrying a setting over from a sample.
@@ -202,10 +205,18 @@ class Survey:
         self._weights, self._constraints = check_weights(weights, count), constraints
         check_constraints(constraints, count)
         self._total = count if self._weights is None else int(self._weights.sum())
+        self._first: dict[int | None, Suggestion] = {}  # by the given min_points
         checkpoint("Choosing ε and min_points")
-        most = min(_QUICK_ROWS, most_rows(columns) // 4) if quick else most_rows(columns)
-        self._rows = rows = distinct_rows(self._points, metric, self._weights, constraints, most)
-        self._sampled, self._trees = count > most, rows.trees()
+        most = most_rows(columns)
+        tries_sample = min(count, most) > SLOW_ROWS and weights is None and constraints is None
+        if quick or tries_sample:
+            self._find_groups(metric, min(_QUICK_ROWS, most // 4))
+        if not (quick or (tries_sample and self._sample_is_enough())):
+            self._find_groups(metric, most)
+
+    def _find_groups(self, metric: str, most: int) -> None:
+        self._rows = rows = distinct_rows(self._points, metric, self._weights, self._constraints, most)
+        self._sampled, self._trees = len(self._points) > most, rows.trees()
         smooth = rows.unrounded(self._trees)
         saddles = find_saddles(smooth, self._trees if smooth is rows else smooth.trees())
         self._dimension = saddles[-1].dimension if saddles else 1.0
@@ -215,6 +226,15 @@ class Survey:
         self._target = self._targets[0] if self._targets else None
         self._others = [one for one in groupings if one.cuts or one.is_real]
 
+    def _sample_is_enough(self) -> bool:
+        """Whether the sample shows clear, large groups, and all the rows show nothing finer."""
+        target, rows = self._target, self._rows
+        if not (target and target.cuts and target.is_clear) or target.count * _WELL_SAMPLED > len(
+            rows.points
+        ):
+            return False
+        return not hides_clumps(rows, self._trees, self._dimension, self._points)
+
     @staticmethod
     def bytes_needed(rows: int, columns: int) -> int:
         """About the memory that a survey of points of this shape holds."""
@@ -222,10 +242,10 @@ class Survey:
 
     @property
     def nbytes(self) -> int:
-        return self.bytes_needed(*self._points.shape)
+        return self.bytes_needed(*self._rows.points.shape)
 
-    def dbscan(self, min_points: int | None = None) -> list[Suggestion]:
-        """What `suggest` gives."""
+    def dbscan(self, min_points: int | None = None, first_only: bool = False) -> list[Suggestion]:
+        """What `suggest` gives. On large data, `first_only` saves a fit or more for each of the others."""
         given, unit = None if min_points is None else check_min_points(min_points), self._unit
         if self._total < (given or 1):
             reason = "All the rows together fall short of min_points, so every ε leaves them as noise."
@@ -236,18 +256,32 @@ class Survey:
             labels = choice.tree.hierarchy.cut(choice.eps).labels
             if any(other.agreement(labels) >= ALIKE for other in shown):
                 continue
-            suggestion = self._counted(choice)
             if self._sampled and self._quick:
-                return [self._carried_over(choice, suggestion, given)]
-            if self._sampled or (not (found or given) and self._has_specks(choice, suggestion.clusters)):
-                suggestion = self._corrected(choice, suggestion, given, labels)
-            if not (found or given) and (better := self._clearly_better(choice, labels)):
-                reason = choice.reason if choice.reason == EVERY_SCALE else _UNEVEN
-                reason += " HDBSCAN finds the groups better."
-                suggestion = replace(suggestion, hdbscan=better, reason=reason, clear=True)
+                return [self._carried_over(choice, self._counted(choice), given)]
+            if found:
+                suggestion = self._counted(choice)
+                suggestion = (
+                    self._corrected(choice, suggestion, given, labels) if self._sampled else suggestion
+                )
+            else:
+                suggestion = self._first.get(given) or self._first_suggestion(choice, given, labels)
+                self._first[given] = suggestion
+            if first_only:
+                return [suggestion]
             shown.append(Reference(labels))
             found.setdefault(suggestion.clusters, suggestion)
         return list(found.values())
+
+    def _first_suggestion(self, choice: Choice, given: int | None, labels: Ints) -> Suggestion:
+        suggestion = self._counted(choice)
+        if self._sampled or (not given and self._has_specks(choice, suggestion.clusters)):
+            suggestion = self._corrected(choice, suggestion, given, labels)
+        if given or not (better := self._clearly_better(choice, labels)):
+            return suggestion
+        reason = choice.reason if choice.reason == EVERY_SCALE else _UNEVEN
+        return replace(
+            suggestion, hdbscan=better, reason=f"{reason} HDBSCAN finds the groups better.", clear=True
+        )
 
     def hdbscan(
         self,

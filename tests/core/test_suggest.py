@@ -210,7 +210,7 @@ def test_a_time_limit_does_not_widen_eps_beyond_the_places():
 
 @pytest.mark.parametrize("limited", [False, True])
 def test_clumps_of_four_are_found_in_large_data(monkeypatch, limited):
-    monkeypatch.setattr("dbscan_core.suggestion.rows._SLOW_ROWS", 0)
+    monkeypatch.setattr("dbscan_core.suggestion.rows.SLOW_ROWS", 0)
     rng = np.random.default_rng(0)
     points = rng.normal(rng.uniform(0, 6e5, (2000, 2)).repeat(4, axis=0), 10)
     survey = Survey(points, constraints=Constraints(np.arange(8000) // 4, 50) if limited else None)
@@ -322,6 +322,32 @@ def test_above_the_cap_a_sample_serves_but_all_rows_are_counted(monkeypatch, min
     assert found[0].noise_share == pytest.approx(0.05, abs=0.015)
     assert found == suggest(points, min_points=min_points)
     assert_true_of(points, found)
+
+
+@pytest.mark.parametrize(
+    ("clumps", "size", "spread", "is_sampled"),
+    [(0, 1, 0, True), (30, 30, 2e-3, False), (400, 2, 1e-6, False)],
+)
+def test_a_small_sample_serves_large_groups_unless_it_hides_clumps(
+    monkeypatch, clumps, size, spread, is_sampled
+):
+    monkeypatch.setattr(suggestions, "SLOW_ROWS", 0)
+    monkeypatch.setattr(suggestions, "_QUICK_ROWS", 2000)
+    points, _ = blobs(30_000)
+    points = np.vstack(
+        [points, np.random.default_rng(1).normal(points[:clumps].repeat(size, axis=0), spread)]
+    )
+    survey = Survey(points)
+    [first] = survey.dbscan(first_only=True)
+    assert first.sampled == is_sampled and (first.clusters == 4 or clumps)
+    assert first == survey.dbscan()[0]
+    assert_true_of(points, [first])
+
+
+def test_a_sample_is_never_enough_to_say_that_there_are_no_clusters(monkeypatch):
+    monkeypatch.setattr(suggestions, "SLOW_ROWS", 0)
+    monkeypatch.setattr(suggestions, "_QUICK_ROWS", 2000)
+    assert not suggest(np.random.default_rng(0).normal(size=(10_000, 2)))[0].sampled
 
 
 def test_a_sample_that_misleads_is_corrected(monkeypatch):
