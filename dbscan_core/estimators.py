@@ -5,6 +5,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -166,7 +167,7 @@ class DBSCAN(_Estimator):
         A row is core when its neighbours, itself included, weigh at least this much.
     metric : str or callable, default "euclidean"
         "precomputed", or any metric of scikit-learn's `pairwise_distances`. Those beyond `METRICS`
-        compare all pairs of rows, a block at a time.
+        and "minkowski" compare all pairs of rows, a block at a time.
     metric_params : dict, optional
         Further arguments of the metric.
     p : float, optional
@@ -215,13 +216,21 @@ class DBSCAN(_Estimator):
 
     def _fit(self, points: Any, weights: Floats | None) -> None:
         (data, metric), least = self._for_the_core(points), check_count(self.min_samples, "min_samples")
-        if weights is None or np.array_equal(weights, np.abs(weights).round()):
+        if not (weights is None or (weights.shape == points.shape[:1] and np.isfinite(weights).all())):
+            raise InvalidArgument(f"weights must hold a finite number for each of the {points.shape[0]} rows")
+        is_minkowski = self._fitted_metric == "minkowski" and self._options.keys() == {"p"}
+        if (
+            is_minkowski
+            and isinstance(power := self._options["p"], Real)
+            and power > 1
+            and not is_sparse(points)
+        ):
+            found = fit_in_blocks(PointPairs(points, metric, float(power)), self.eps, least, weights)
+        elif weights is None or np.array_equal(weights, np.abs(weights).round()):
             found = dbscan(data, self.eps, least, metric, weights)
-        elif weights.shape == points.shape[:1] and np.isfinite(weights).all():
+        else:
             source = data if metric == PRECOMPUTED else PointPairs(data, metric)
             found = fit_in_blocks(source, self.eps, least, weights)
-        else:
-            raise InvalidArgument(f"weights must hold a finite number for each of the {points.shape[0]} rows")
         self.labels_ = found.labels.astype(np.intp)
         self.core_sample_indices_ = np.flatnonzero(found.is_core)
         self.components_ = points[found.is_core] if found.n_core else np.empty((0, points.shape[1]))

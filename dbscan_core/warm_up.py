@@ -23,10 +23,10 @@ from dbscan_core.parallel import THREADS
 # The caller compiles the k-d tree first, so this list starts with the kernels that it will need later.
 _MODULES = (
     *("_kernels.boruvka", "_kernels.pruning", "hierarchy", "clustering"),
-    *("_kernels.tree_fit", "_kernels.disjoint_set", "_kernels.grid_fit", "_kernels.grid"),
-    *("suggestion.prominence", "suggestion.groupings", "suggestion.agreement"),
+    *("_kernels.grid_fit", "_kernels.disjoint_set", "_kernels.grid", "_kernels.condensing"),
+    *("_kernels.tree_fit", "suggestion.prominence", "suggestion.groupings", "suggestion.agreement"),
     *("_kernels.anchors", "_kernels.core_distances", "_kernels.kd_tree", "_kernels.nearest"),
-    *("_kernels.condensing", "_kernels.product_fit", "_kernels.product_search", "_kernels.runs"),
+    *("_kernels.product_fit", "_kernels.product_search", "_kernels.runs"),
 )
 _DTYPES = {
     Floats: np.float64,

@@ -14,29 +14,36 @@ from dbscan_core.metrics import LARGEST, SQUARES, SUM, Floats, Indices, Ints, em
 from dbscan_core.neighbours import rdists_between
 from dbscan_core.parallel import run_chunks
 
+_POWERS = {SQUARES: 2, SUM: 1, LARGEST: np.inf}
 _KEPT_PAIRS = 256  # for each row. A block with more is measured a second time, so that memory stays linear.
 
 
 class PointPairs:
-    """The neighbours among ordinary points. SciPy's tree proposes them, and the neighbour rule decides."""
+    """The neighbours among ordinary points. SciPy's tree proposes them, and the neighbour rule decides.
+
+    With a `power`, the distance is Minkowski's. The rule does not cover that, so SciPy's tree decides.
+    """
 
     batch = BLOCK_ROWS
 
-    def __init__(self, points: Floats, metric: str) -> None:
+    def __init__(self, points: Floats, metric: str, power: float | None = None) -> None:
         from scipy.spatial import KDTree
 
-        space, self._ruler = embed(points, metric)
-        self._tree, self.size = KDTree(space), len(space)
+        space, self._ruler = embed(points, "manhattan" if power else metric)
+        space = points if power else space
+        self.order = KDTree(space).indices.astype(np.int32)  # a block of near points is searched faster
+        self._tree, self.size, self._power = KDTree(space[self.order]), len(space), power
 
     def within(self, start: int, stop: int, eps: float) -> Any:
         from scipy.sparse import csr_array
 
         tree, limit, norm = self._tree, self._ruler.limit(eps), self._ruler.norm
-        radius = 1.001 * (limit**0.5 if norm == SQUARES else limit)
-        power, some = {SQUARES: 2, SUM: 1, LARGEST: np.inf}[norm], type(tree)(tree.data[start:stop])
+        radius = eps if self._power else 1.001 * (limit**0.5 if norm == SQUARES else limit)
+        power, some = self._power or _POWERS[norm], type(tree)(tree.data[start:stop])
         pairs = some.sparse_distance_matrix(tree, radius, power, output_type="ndarray")
-        near = rdists_between(tree.data, pairs["i"] + start, pairs["j"], norm) <= limit
-        return csr_array((near, (pairs["i"], pairs["j"])), (stop - start, self.size))
+        if not self._power:
+            pairs = pairs[rdists_between(tree.data, pairs["i"] + start, pairs["j"], norm) <= limit]
+        return csr_array((np.full(len(pairs), True), (pairs["i"], pairs["j"])), (stop - start, self.size))
 
     def are_mutual(self, a: Ints, b: Ints, eps: float) -> bool:
         return True
@@ -45,8 +52,8 @@ class PointPairs:
 def fit_in_blocks(
     source: Distances | PointPairs, eps: float, min_points: int, weights: Floats | Ints | None
 ) -> Clustering:
-    size, rows = source.size, np.arange(source.size, dtype=np.int32)
-    is_core, root, kept, waiting = np.empty(size, np.bool_), rows.copy(), {}, []
+    size, rows = source.size, source.order
+    is_core, root, kept, waiting = np.empty(size, np.bool_), np.arange(size, dtype=np.int32), {}, []
 
     def weigh(start: int, stop: int) -> None:
         near = source.within(start, stop, eps)
@@ -54,7 +61,7 @@ def fit_in_blocks(
             a, b = _pairs(near, start)
             totals = np.bincount(a - start, minlength=stop - start)
             if weights is not None:  # row by row, which rounds as scikit-learn does
-                totals = np.array([part.sum() for part in np.split(weights[b], totals.cumsum()[:-1])])
+                totals = np.array([part.sum() for part in np.split(weights[rows[b]], totals.cumsum()[:-1])])
             if len(a) <= _KEPT_PAIRS * (stop - start):
                 kept[start] = a, b
         else:

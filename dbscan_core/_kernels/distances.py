@@ -41,6 +41,7 @@ class Distances:
                 f"sparse rows take {', '.join(_FOR_SPARSE_ROWS)} or a function, not {metric!r}"
             )
         self.size, self.batch = rows.shape[0], BLOCK_ROWS
+        self.order = np.arange(self.size, dtype=np.int32)
         if self.is_matrix:
             entries = rows.nnz / self.size if is_sparse(rows) else rows.shape[1]
             self.batch = 1 + int(_CACHED_ENTRIES / max(entries, 1))

@@ -138,7 +138,7 @@ class Rows:
 
 
 def hides_clumps(sample: Rows, trees: list[SpanningTree], dimension: float, points: Floats) -> bool:
-    """Whether some of the sample's rows have far nearer neighbours among all `points` than thinning explains."""
+    """Whether rows of the sample have far nearer neighbours among all `points` than thinning explains."""
     hierarchies = [nearest_tree(trees, neighbours).hierarchy for neighbours in _TIMES_AS_DENSE]
     ranks = np.repeat([hierarchy.min_points for hierarchy in hierarchies], len(sample.points))
     queries = np.tile(sample.points, (len(hierarchies), 1))
