@@ -5,7 +5,6 @@ import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -218,14 +217,9 @@ class DBSCAN(_Estimator):
         (data, metric), least = self._for_the_core(points), check_count(self.min_samples, "min_samples")
         if not (weights is None or (weights.shape == points.shape[:1] and np.isfinite(weights).all())):
             raise InvalidArgument(f"weights must hold a finite number for each of the {points.shape[0]} rows")
-        is_minkowski = self._fitted_metric == "minkowski" and self._options.keys() == {"p"}
-        if (
-            is_minkowski
-            and isinstance(power := self._options["p"], Real)
-            and power > 1
-            and not is_sparse(points)
-        ):
-            found = fit_in_blocks(PointPairs(points, metric, float(power)), self.eps, least, weights)
+        power = self._options.get("p") if self._fitted_metric == "minkowski" else None
+        if isinstance(power, int | float) and power > 1 and len(self._options) == 1 and not is_sparse(points):
+            found = fit_in_blocks(PointPairs(points, metric, power), self.eps, least, weights)
         elif weights is None or np.array_equal(weights, np.abs(weights).round()):
             found = dbscan(data, self.eps, least, metric, weights)
         else:

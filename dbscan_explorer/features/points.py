@@ -50,7 +50,7 @@ class Features:
     constraints: Constraints | None = None  # a column for any groups, then those of `within`
     conversion_sentence: str = ""  # what was done to bring new rows into the first table's units
     reduction: Reduction | None = None  # from the scaled values to `points`
-    _suggested: dict[tuple[int | None, bool], list[Suggestion]] = field(default_factory=dict, init=False)
+    _suggested: dict[tuple[object, ...], list[Suggestion]] = field(default_factory=dict, init=False)
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -113,7 +113,9 @@ class Features:
             return self.constraints.values[:, 0].astype(np.int32)
         return np.zeros(len(self.points), np.int32)
 
-    def suggestions(self, min_points: int | None = None, quick: bool = False) -> list[Suggestion]:
+    def suggestions(
+        self, min_points: int | None = None, quick: bool = False, first_only: bool = False
+    ) -> list[Suggestion]:
         """The core's suggestions, with ε in the user's units."""
 
         def users(radius: float) -> float:
@@ -121,14 +123,14 @@ class Features:
 
         if self.is_layout and not self.topics:
             return [one_group(self.points, min_points)]
-        if (min_points, quick) not in self._suggested:
+        if (key := (min_points, quick, first_only)) not in self._suggested:
             with self.refusing(min_points):
-                found = self.survey(quick).dbscan(min_points)
-            self._suggested[min_points, quick] = [
+                found = self.survey(quick).dbscan(min_points, first_only)
+            self._suggested[key] = [
                 replace(s, eps=users(s.eps), eps_range=(users(s.eps_range[0]), users(s.eps_range[1])))
                 for s in found
             ]
-        return self._suggested[min_points, quick]
+        return self._suggested[key]
 
     def survey(self, quick: bool = False) -> Survey:
         """The hierarchies from which both methods' settings are chosen. A `quick` survey is of a sample."""

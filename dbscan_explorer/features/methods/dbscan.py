@@ -37,7 +37,7 @@ class Dbscan(Method):
 
     @classmethod
     def suggested(cls, features: Features, given: Parameters, quick: bool) -> tuple[Parameters, str]:
-        best = features.suggestions(given.min_points, quick)[0]
+        [best] = features.suggestions(given.min_points, quick, first_only=True)
         if given.eps or features.space.scaling == "tolerance":
             return Parameters(min_points=best.min_points), "Chose min_points as for the suggested ε."
         return Parameters(eps=best.eps, min_points=best.min_points), f"Chose ε: {best.reason}"
