@@ -302,6 +302,10 @@ def format_eps(eps: float, unit: str) -> str:
     return f"{format_number(eps / size).replace(',', '')} {shown}".strip()
 
 
+def rough_eps(eps: float, unit: str, digits: int = 3) -> str:
+    return format_eps(float(f"{eps:.{digits}g}"), unit)
+
+
 def format_value(table: Table, column: str, value: float, row: int | None = None) -> str:
     """One of a column's values, with its unit. A date is in the zone of its `row`, if that is known."""
     kind = kind_of(table, column)

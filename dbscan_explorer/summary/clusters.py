@@ -78,10 +78,9 @@ def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame
     for position in _most_telling(members):
         is_angle, is_longitude = on_sphere and position < 2, on_sphere and position == (0 if on_sky else 1)
         values = members.whole_longitudes() if is_longitude else members.values(position)
-        low, high = np.minimum.reduceat(values, members.starts), np.maximum.reduceat(values, members.starts)
-        centre = (
-            members.centres_on_sphere()[is_longitude] if is_angle else members.means(values).clip(low, high)
-        )
+        low, high = members.ends(values)
+        mean = members.means(values).clip(low, high)
+        centre = members.centres_on_sphere()[is_longitude] if is_angle else mean
         extent = {"centre": centre, "from": low, "to": high}
         if is_longitude:
             extent = {part: own % 360 if on_sky else wrapped(own) for part, own in extent.items()}
@@ -135,12 +134,9 @@ def _commonest_texts(members: Members) -> dict[str, list[str]]:
     commonest = {}
     for column in sorted(repeating, key=lambda column: variety[column] == 1)[:_MOST_TEXT_COLUMNS]:
         codes, texts = pd.factorize(table.frame[column])
-        best, shares = members.commonest(codes[members.rows] + 1)
-        winners = texts.take(best - 1).tolist()
-        commonest[f"commonest {column}"] = [
-            f"{text if code else 'blank'} ({share:.0%})"
-            for code, text, share in zip(best, winners, shares, strict=True)
-        ]
+        best, shares = members.commonest(codes[members.rows])
+        winners = np.where(best < 0, "blank", texts.take(best).astype(object))
+        commonest[f"commonest {column}"] = [*map("{} ({:.0%})".format, winners, shares)]
     return commonest
 
 

@@ -28,27 +28,12 @@ _FEW_VALUES = 20  # so few repeated sentences are the answers to a question, not
 _MOST_LETTERS = 60
 MOST_DIGITS = 12  # any further ones are the noise of arithmetic
 _ID_WORDS = {"id", "uid", "uuid", "guid", "key", "email", "phone"}
-_SAY_NOTHING = (
-    column_choice.ROW_NUMBER,
-    column_choice.IDENTIFIER,
-    column_choice.CONSTANT,
-    column_choice.EMPTY,
-)
+_IDS = (column_choice.ROW_NUMBER, column_choice.IDENTIFIER)
+_SAY_NOTHING = (*_IDS, column_choice.CONSTANT, column_choice.EMPTY)
 _PLACE_WORDS = {"place", "location", "locality", "address", "street", "site", "station", "town", "city"}
 # On a map these say who measured a position and how well. That goes by region, so it would describe clusters.
-_BOOKKEEPING = {
-    "net",
-    "network",
-    "source",
-    "agency",
-    "updated",
-    "status",
-    "error",
-    "nst",
-    "dmin",
-    "rms",
-    "gap",
-}
+_SOURCE_WORDS = {"net", "network", "source", "agency", "updated", "status"}
+_BOOKKEEPING = _SOURCE_WORDS | {"error", "nst", "dmin", "rms", "gap"}
 _DAY = 86_400
 _LETTERS_READ = 1_000  # only this much of a text is read, since its beginning tells its topic
 # Japanese writes its grammar in hiragana, which therefore separates words as a space does.
@@ -77,9 +62,7 @@ def telling_columns(features: Features) -> Columns:
     numbers, categories, wordiness = [], [], {}
     # A date says more than the digits that it was read from.
     unused = table.not_features - {*table.dated.values()} | {*filter(table.is_coded_date, table.dated)}
-    others = [
-        c for c in table.frame.columns if space.distance.on_globe and c not in space.constrained_columns
-    ]
+    others = [c for c in table.frame if space.distance.on_globe and c not in space.constrained_columns]
     place = next((c for c in others if _names_places(table, c)), None)
     unused |= {c for c in others if c == place or is_bookkeeping(table, c)}
     for column in table.frame.columns:

@@ -7,6 +7,7 @@ import numpy as np
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.result import Result
+from dbscan_explorer.summary.overlap import overlaps
 
 _LEAST_ROWS = 40  # sampled from each part; with fewer, a share would be off by more than 0.08
 _RANKED_AGAINST = 2_000
@@ -68,17 +69,14 @@ class StratifiedSample:
         rows, sums = taken * self.factors, np.bincount(parts, values, self.count) * self.factors
         others = len(parts) - taken
         with np.errstate(all="ignore"):
-            size = np.where(
-                (taken > 0) & (others > 0), sums / rows - (sums.sum() - sums) / (rows.sum() - rows), 0
-            )
+            difference = sums / rows - (sums.sum() - sums) / (rows.sum() - rows)
+            size = np.where((taken > 0) & (others > 0), difference, 0)
             error = np.sqrt((values.var() if len(values) else 0) * (1 / taken + 1 / others))
             return Contrast(size.clip(-1, 1), np.where(error > 0, size / error, 0))
 
     def shares(self, members: np.ndarray, codes: np.ndarray) -> Shares:
         """The shares of values, where sampled row `members[i]` has value `codes[i]`. No pair may repeat."""
-        span = int(codes.max(initial=0)) + 1
-        keys, counts = np.unique(self.parts[members] * span + codes, return_counts=True)
-        parts, codes = np.divmod(keys, span)
+        parts, codes, counts = overlaps(self.parts[members], codes)
         rows, taken, total = counts * self.factors[parts], self.taken[parts], self.sizes.sum()
         everywhere = np.bincount(codes, rows)[codes]
         inside, outside = counts / taken, (everywhere - rows) / np.maximum(total - self.sizes[parts], 1)

@@ -84,13 +84,9 @@ def geometry_columns(members: Members) -> dict[str, np.ndarray | list[str]]:
     """
     features = members.features
     if features.space.distance.on_globe:
-        return {
-            "place": place_names(*members.centres_on_sphere()),
-            "radius (m)": (_radii(members) * EARTH_RADIUS).round(
-                6
-            ),  # or equal points would be nanometres apart
-            "area (m²)": _areas(outlines(members)),
-        }
+        places, areas = place_names(*members.centres_on_sphere()), _areas(outlines(members))
+        radii = (_radii(members) * EARTH_RADIUS).round(6)  # or equal points would be nanometres apart
+        return {"place": places, "radius (m)": radii, "area (m²)": areas}
     if features.space.distance.on_sky:
         return {"radius (deg)": np.degrees(_radii(members)).round(11)}
     if not _has_coordinates(features):

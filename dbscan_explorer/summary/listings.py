@@ -17,7 +17,7 @@ from dbscan_explorer.summary.groups import group_table, is_compared
 from dbscan_explorer.summary.members import Members, largest_clusters
 from dbscan_explorer.summary.oddest import episode_table, oddest_rows
 from dbscan_explorer.summary.places import place_table
-from dbscan_explorer.summary.rows import noise_rows, typical_rows
+from dbscan_explorer.summary.rows import noise_rows, typical_rows, with_cells
 from dbscan_explorer.summary.statistics import chosen, statistic_sentence
 from dbscan_explorer.summary.verdict import verdict
 from dbscan_explorer.tables import Table
@@ -25,17 +25,9 @@ from dbscan_explorer.tables.grid import unique_names
 from dbscan_explorer.tables.zones import with_offsets_spelled
 from dbscan_explorer.wording import counted, list_of, quoted
 
-KINDS = (
-    "Clusters",
-    "Places",
-    "Groups",
-    "Noise",
-    "Oddest rows",
-    "Episodes",
-    "Known classes",
-    "All rows",
-)
-CLUSTERS, PLACES, GROUPS, NOISE, ODDEST, EPISODES, CLASSES, ALL_ROWS = KINDS
+CLUSTERS, PLACES, GROUPS, NOISE = "Clusters", "Places", "Groups", "Noise"
+ODDEST, EPISODES, CLASSES, ALL_ROWS = "Oddest rows", "Episodes", "Known classes", "All rows"
+KINDS = (CLUSTERS, PLACES, GROUPS, NOISE, ODDEST, EPISODES, CLASSES, ALL_ROWS)
 MOST_ROWS = 20_000
 _MOST_CELLS = 2_000_000
 
@@ -89,9 +81,7 @@ def clusters(result: Result, names: RowNames) -> Listing:
     if not count:
         return Listing(f"There are no {result.noun}s: every row is noise.")
     largest = cluster_table(result, names).take(largest_clusters(result, MOST_ROWS))
-    caption = (
-        f"{counted(count, result.noun)}, the {result.method.greatest} first{_cut_short(len(largest), count)}."
-    )
+    caption = _caption(count, result.noun, f", the {result.method.greatest} first", len(largest))
     told = [statistic_sentence(result, statistic) for statistic in chosen(result)]
     caption = " ".join([caption, verdict(result).reason, *told, "Click one to see, name or go inside it."])
     return Listing(caption, _side_by_side({}, readable(largest)))
@@ -99,19 +89,15 @@ def clusters(result: Result, names: RowNames) -> Listing:
 
 def places(result: Result) -> Listing:
     table = place_table(result)
-    caption = (
-        f"{counted(len(table), 'place')}, the longest total stay first{_cut_short(MOST_ROWS, len(table))}."
-    )
-    return Listing(
-        f"{caption} Stops whose centres lie within ε are one place.",
-        _side_by_side({}, readable(table[:MOST_ROWS])),
-    )
+    caption = _caption(len(table), "place", ", the longest total stay first", MOST_ROWS)
+    caption += " Stops whose centres lie within ε are one place."
+    return Listing(caption, _side_by_side({}, readable(table[:MOST_ROWS])))
 
 
 def groups(result: Result) -> Listing:
     table, by = group_table(result), list_of([*map(quoted, result.recipe.space.by)])
     shown = readable(table[:MOST_ROWS])
-    caption = f"{counted(len(table), 'group')} by {by}{_cut_short(len(shown), len(table))}."
+    caption = _caption(len(table), "group", f" by {by}", len(shown))
     compared = (replicates(result), comparison_table(result)) if is_compared(result) else None
     return Listing(" ".join([caption, *comparison_sentences(result)]), _side_by_side({}, shown), compared)
 
@@ -119,8 +105,8 @@ def groups(result: Result) -> Listing:
 def members(result: Result, cluster: int, names: RowNames) -> Listing:
     rows = typical_rows(result, cluster, _most_rows(result))
     count = int(np.count_nonzero(result.clustering.labels == cluster))
-    caption = f"{counted(count, 'row')} of {result.noun} {cluster}, the most typical first"
-    return Listing(f"{caption}{_cut_short(len(rows), count)}.", _numbered(rows, names))
+    caption = _caption(count, "row", f" of {result.noun} {cluster}, the most typical first", len(rows))
+    return Listing(caption, _numbered(rows, names))
 
 
 def noise(result: Result, names: RowNames) -> Listing:
@@ -131,10 +117,9 @@ def noise(result: Result, names: RowNames) -> Listing:
     for position in (0, 1):  # the score and the distance
         rows.isetitem(position, _rounded(rows.iloc[:, position]).to_numpy(zero_copy_only=False))
     unit = "in metres" if result.recipe.space.distance.on_globe else "in the units of ε"
-    caption = (
-        f"{counted(count, 'row')} of noise, the highest outlier score first{_cut_short(len(rows), count)}. "
-        f"The distance is to the nearest {'core point' if result.clustering.n_core else 'row'}, {unit}."
-    )
+    nearest = "core point" if result.clustering.n_core else "row"
+    caption = _caption(count, "row", " of noise, the highest outlier score first", len(rows))
+    caption += f" The distance is to the nearest {nearest}, {unit}."
     if rows.iloc[:, 1].isna().any():
         caption += " It is blank where none is within reach of the row's group and limits."
     return Listing(caption, _numbered(rows, names))
@@ -150,17 +135,13 @@ def episodes(result: Result, names: RowNames) -> Listing:
     rows = episode_table(result)
     if not (count := len(episodes_of(result.features).peaks)):
         return Listing("There is no episode of odd rows.")
-    caption = (
-        f"{counted(count, 'episode')} of odd rows, the highest peak first{_cut_short(len(rows), count)}. "
-        "The row, its score and its values are those of the peak."
-    )
+    caption = _caption(count, "episode", " of odd rows, the highest peak first", len(rows))
+    caption += " The row, its score and its values are those of the peak."
     return Listing(caption, _with_cells(result, rows, names))
 
 
 def _with_cells(result: Result, rows: pd.DataFrame, names: RowNames) -> pa.Table:
-    cells = result.features.table.local_rows(rows.index.to_numpy()).set_axis(rows.index)
-    own = rows.round({"outlier score": 3}).set_axis(unique_names([*cells, *rows])[cells.shape[1] :], axis=1)
-    return _numbered(own.join(cells), names)
+    return _numbered(with_cells(result, rows.round({"outlier score": 3})), names)
 
 
 def classes(result: Result, column: str, names: RowNames) -> Listing:
@@ -174,16 +155,13 @@ def classes(result: Result, column: str, names: RowNames) -> Listing:
 
 def all_rows(table: Table, added: dict[str, pa.Array]) -> Listing:
     ours = {"row": pa.array(np.arange(1, len(table.frame) + 1)), **added}
-    return Listing(
-        f"All {counted(len(table.frame), 'row')}, in order.", _side_by_side(ours, table.local_rows())
-    )
+    caption = f"All {counted(len(table.frame), 'row')}, in order."
+    return Listing(caption, _side_by_side(ours, table.local_rows()))
 
 
 def first_rows(table: Table, added: dict[str, pa.Array], count: int) -> pa.Table:
     ours = {name: column[:count] for name, column in added.items()}
-    ours |= {
-        name: _rounded(column.to_pandas()) for name, column in ours.items() if column.type == pa.float64()
-    }
+    ours |= {name: _rounded(own.to_pandas()) for name, own in ours.items() if own.type == pa.float64()}
     return _side_by_side(ours, table.local_rows(np.arange(min(count, len(table.frame)))))
 
 
@@ -196,8 +174,8 @@ def _most_rows(result: Result) -> int:
     return min(MOST_ROWS, _MOST_CELLS // result.features.table.frame.shape[1])
 
 
-def _cut_short(shown: int, count: int) -> str:
-    return f" (the first {shown:,})" if shown < count else ""
+def _caption(count: int, noun: str, rest: str, shown: int) -> str:
+    return counted(count, noun) + rest + (f" (the first {shown:,})." if shown < count else ".")
 
 
 def _numbered(rows: pd.DataFrame, names: RowNames) -> pa.Table:

@@ -11,6 +11,7 @@ from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.geography import mean_places, unwrapped, wrapped
 from dbscan_explorer.features.methods.stops import times_of
 from dbscan_explorer.result import Result
+from dbscan_explorer.summary.overlap import overlaps
 
 
 def members_of(result: Result, cluster: int) -> np.ndarray:
@@ -22,8 +23,7 @@ def members_of(result: Result, cluster: int) -> np.ndarray:
 
 def largest_clusters(result: Result, most: int) -> list[int]:
     """Stops go by how long they last, since a tracker that sleeps gives few fixes."""
-    labels = result.clustering.labels
-    sizes = np.bincount(labels + 1)[1:]
+    labels, sizes = result.clustering.labels, result.clustering.sizes
     if result.method.on_tracks:
         times = pd.Series(times_of(result.features)[labels >= 0]).groupby(labels[labels >= 0])
         sizes = (times.max() - times.min()).to_numpy()
@@ -36,15 +36,10 @@ def typical_points(result: Result, cluster: int) -> np.ndarray:
     if not len(inside):
         return inside
     points = result.features.points[inside]
-    inside = inside[np.argsort(distances_from(points, _most_central(points, metric), metric), kind="stable")]
-    return inside[np.argsort(~result.clustering.is_core[inside], kind="stable")]
-
-
-def _most_central(points: np.ndarray, metric: str) -> int:
-    """Of some hundreds of the points, the one with the least total distance to the others."""
-    rows = sample_of(len(points), 300)
-    sample = points[rows]
-    return int(rows[np.argmin([distances_from(sample, row, metric).sum() for row in range(len(rows))])])
+    # The middle is the one of some hundreds of points with the least total distance to the others.
+    some = sample_of(len(points), 300)
+    middle = some[np.argmin([distances_from(points[some], at, metric).sum() for at in range(len(some))])]
+    return inside[np.lexsort((distances_from(points, middle, metric), ~result.clustering.is_core[inside]))]
 
 
 class Members:
@@ -71,6 +66,9 @@ class Members:
     def split(self, values: np.ndarray) -> list[np.ndarray]:
         return np.split(values, self.starts)[1:]
 
+    def ends(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.minimum.reduceat(values, self.starts), np.maximum.reduceat(values, self.starts)
+
     def means(self, values: np.ndarray) -> np.ndarray:
         return self.sums(values * self._shares)
 
@@ -88,18 +86,16 @@ class Members:
     def whole_longitudes(self) -> np.ndarray:
         """Longitudes that go on past 180 where a cluster does."""
         longitudes = wrapped(self.degrees()[1])
-        widths = np.maximum.reduceat(longitudes, self.starts) - np.minimum.reduceat(longitudes, self.starts)
-        for start, size in zip(self.starts[widths > 180], self.sizes[widths > 180], strict=True):
+        west, east = self.ends(longitudes)
+        for start, size in np.column_stack([self.starts, self.sizes])[east - west > 180]:
             longitudes[start : start + size] = unwrapped(longitudes[start : start + size])
         return longitudes
 
     def commonest(self, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each cluster's commonest code, and its share. `codes` has a number from 0 up for each member."""
-        span = int(codes.max(initial=0)) + 1
-        keys, counts = np.unique(self.labels.astype(np.int64) * span + codes, return_counts=True)
-        firsts = np.searchsorted(keys, np.arange(len(self.sizes)) * span)
-        best = np.maximum.reduceat(counts * span + (span - 1 - keys % span), firsts)
-        return span - 1 - best % span, best // span / self.sizes
+        """Each cluster's commonest code, and its share. `codes` has one for each member, -1 for a blank."""
+        clusters, codes, counts = overlaps(self.labels, codes)
+        best = np.lexsort((-counts, clusters))[np.searchsorted(clusters, np.arange(len(self.sizes)))]
+        return codes[best], counts[best] / self.sizes
 
     @cached_property
     def _shares(self) -> np.ndarray:

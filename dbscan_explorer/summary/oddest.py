@@ -21,7 +21,7 @@ def odd_groups(result: Result) -> np.ndarray:
     if result.features.space.distance.on_globe:  # a swarm is not odd for being far from the others
         return np.empty(0, int)
     is_odd = outlier_scores(result.features)[: len(labels)] > ODD
-    sizes, odd = np.bincount(labels + 1)[1:], np.bincount(labels + 1, is_odd)[1:]
+    sizes, odd = result.clustering.sizes, np.bincount(labels + 1, is_odd)[1:]
     return np.flatnonzero((2 * odd > sizes) & (sizes <= _LARGEST_ODD_GROUP * len(labels)))
 
 
@@ -74,11 +74,9 @@ def episode_table(result: Result, most: int = 100) -> pd.DataFrame:
     if (column := time_axis(features)) is None:
         raise InputError("Episodes need a table that has a time and is no map.")
     found = episodes_of(features)
-    starts, ends, peaks, sizes = (
-        part[:most] for part in (found.starts, found.ends, found.peaks, found.sizes)
-    )
+    peaks, sizes = found.peaks[:most], found.sizes[:most]
     rows = every.rows[peaks]
-    times = starts, ends, numbers_in(features, column, rows)
+    times = found.starts[:most], found.ends[:most], numbers_in(features, column, rows)
     start, end, peak = (in_own_type(features.table, column, values, rows).array for values in times)
     group = {"group": np.array(every.groups.names)[every.groups.codes[peaks]]} if every.groups else {}
     when = pd.DataFrame({**group, "start": start, "end": end, "odd rows": sizes, "peak": peak}, rows)

@@ -78,12 +78,8 @@ def set_apart_by(result: Result) -> list[str]:
     found, lines = traits(result), [list[str]() for _ in range(result.clustering.n_clusters)]
     for cluster, words in zip(found.cluster.tolist(), found.words.tolist(), strict=True):
         lines[cluster].append(words)
-    sizes = np.bincount(result.clustering.labels + 1)[1:]
-    if (
-        len(sizes) > 1
-        and 2 * sizes.max() > len(result.clustering.labels)
-        and not has_positions(result.features)
-    ):
+    sizes, rows = result.clustering.sizes, len(result.clustering.labels)
+    if len(sizes) > 1 and 2 * sizes.max() > rows and not has_positions(result.features):
         lines[sizes.argmax()] = lines[sizes.argmax()] or ["everyone else"]
     return [", ".join(words) for words in lines]
 

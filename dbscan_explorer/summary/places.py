@@ -5,6 +5,7 @@ import pandas as pd
 
 from dbscan_core import dbscan
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import in_own_type
 from dbscan_explorer.features.geography import mean_places
 from dbscan_explorer.features.rows import known_numbers
@@ -21,25 +22,31 @@ def stops_with_places(members: Members, radius: float) -> pd.DataFrame:
     features = members.features
     times = known_numbers(features.table, str(time_column(features)), ())[members.rows]
     first, last = first_and_last(members, times)
-
-    def means(columns: np.ndarray) -> np.ndarray:
-        return members.sums(columns[members.order]) / members.sizes[:, None]
-
+    centres = _centres(features, features.values[members.order, : len(features.columns)], members.labels)
+    points = members.sums(features.points[members.order]) / members.sizes[:, None]
     if features.distance.on_sphere:
-        degrees = np.column_stack(
-            mean_places(*members.degrees(), lambda own: members.sums(own) / members.sizes)
-        )
-        centres, points = degrees[:, ::-1] if features.distance.on_sky else degrees, np.radians(degrees)
-    else:
-        centres, points = means(features.values[:, : len(features.columns)]), means(features.points)
+        points = np.radians(centres[:, ::-1] if features.distance.on_sky else centres)
     with features.refusing(None):
         places = dbscan(points, radius, 1, features.metric).labels if len(points) else np.empty(0, int)
     stays = times[last] - times[first]
     ranks = np.argsort(np.argsort(-np.bincount(places, stays), kind="stable"))
     groups = features.groups.codes[members.order[first]] if features.groups else 0
-    return pd.DataFrame(centres).assign(
-        place=ranks[places], start=times[first], row=members.rows[first], stay=stays, group=groups
-    )
+    facts = {"start": times[first], "row": members.rows[first], "stay": stays, "group": groups}
+    return pd.DataFrame(centres).assign(place=ranks[places], **facts)
+
+
+def _centres(features: Features, positions: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The mean of the positions that have each label, in the units of the columns."""
+
+    def means(values: np.ndarray) -> np.ndarray:
+        return np.bincount(labels, values) / np.bincount(labels)
+
+    if features.distance.on_globe:
+        return np.column_stack(mean_places(positions[:, 0], positions[:, 1], means))
+    if features.distance.on_sphere:
+        declinations, ascensions = mean_places(positions[:, 1], positions[:, 0], means)
+        return np.column_stack([ascensions % 360, declinations])
+    return np.column_stack([*map(means, positions.T)])
 
 
 def place_table(result: Result) -> pd.DataFrame:
@@ -70,23 +77,10 @@ def place_table(result: Result) -> pd.DataFrame:
     typical = typical if (stops["stay"] % 1).any() else typical.round()  # as exact as the times are
     for title, stays in {"total stay": places["stay"].sum(), "typical stay": typical}.items():
         facts[title] = as_duration(table, column, stays.to_numpy())
-    for title, at in {
-        "first visit": places["start"].idxmin(),
-        "last visit": places["start"].idxmax(),
-    }.items():
+    for title, at in [("first visit", places["start"].idxmin()), ("last visit", places["start"].idxmax())]:
         facts[title] = in_own_type(table, column, *(stops[part].to_numpy()[at] for part in ("start", "row")))
-
-    def means(values: np.ndarray) -> np.ndarray:
-        return np.bincount(stops["place"], values) / np.bincount(stops["place"])
-
-    centres = [stops[position].to_numpy() for position in range(len(features.columns))]
+    centres = _centres(features, stops.to_numpy()[:, : len(features.columns)], stops["place"].to_numpy()).T
     if features.distance.on_globe:
-        latitudes, longitudes = mean_places(centres[0], centres[1], means)
-        facts["near"], centres = pd.Series(place_names(latitudes, longitudes)), [latitudes, longitudes]
-    elif features.distance.on_sphere:
-        declinations, ascensions = mean_places(centres[1], centres[0], means)
-        centres = [ascensions % 360, declinations]
-    else:
-        centres = [*map(means, centres)]
+        facts["near"] = pd.Series(place_names(*centres))
     facts |= {f"{name} centre": pd.Series(own) for name, own in zip(features.columns, centres, strict=True)}
     return pd.DataFrame(facts).rename_axis("place number").reset_index()

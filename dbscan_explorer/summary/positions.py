@@ -29,10 +29,10 @@ def whereabouts(members: Members) -> list[str]:
         return names
     cells = features.table.frame[column].take(members.rows).astype("string")
     codes, places = pd.factorize(cells.str.replace(_BEARING, "", regex=True))
-    best, shares = members.commonest(codes + 1)
+    best, shares = members.commonest(codes)
     uses, coordinates = Counter(best.tolist()), coordinate_names(*centres)
-    for cluster in np.flatnonzero((best > 0) & (shares >= _LEAST_SHARE)):
-        name = places[best[cluster] - 1] + ("" if shares[cluster] > 0.5 else " and nearby")
+    for cluster in np.flatnonzero((best >= 0) & (shares >= _LEAST_SHARE)):
+        name = places[best[cluster]] + ("" if shares[cluster] > 0.5 else " and nearby")
         names[cluster] = name if uses[best[cluster]] == 1 else f"{name} ({coordinates[cluster]})"
     return names
 
@@ -47,7 +47,7 @@ def shapes(members: Members) -> list[str]:
     variances, axes = np.linalg.eigh(scatter / members.sizes[:, None, None])
     spreads = np.sqrt(variances[:, -2:].clip(1e-300))
     across, along = ((offsets * axes[members.labels, :, axis]).sum(axis=1) for axis in (-2, -1))
-    lengths = np.maximum.reduceat(along, members.starts) - np.minimum.reduceat(along, members.starts)
+    lengths = np.ptp(members.ends(along), axis=0)
     with np.errstate(all="ignore"):
         squares = (across / spreads[members.labels, 0]) ** 2 + (along / spreads[members.labels, 1]) ** 2
         middle = members.means(squares < _MIDDLE)

@@ -62,12 +62,13 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Cl
     >>> [(line.title, line.texts) for line in profile(result).lines]
     [('x', ['1', '10.5', '9']), ('kind: b', ['0%', '100%', '50%'])]
     """
-    features, columns = result.features, telling_columns(result.features)
+    features, space, columns = result.features, result.features.space, telling_columns(result.features)
     clusters = largest_clusters(result, most_clusters)
     parts = _parts(result, clusters)
     sample = StratifiedSample(features, parts, len(clusters) + 1)
     found: dict[tuple[str, str | None], np.ndarray] = {}
-    for column in columns.numbers if clusters else ():
+    # A mean of longitudes can be on the wrong side of the Earth.
+    for column in (c for c in columns.numbers if clusters and c not in space.position):
         checkpoint()
         ranks = sample.ranks(numbers_in(features, column, sample.rows))
         found[column, None] = sample.contrast(ranks).size[:-1]
@@ -77,13 +78,7 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Cl
             found[column, value] = sizes
     # A large cluster's differences count for more than a small one's, which may be chance.
     weights = np.sqrt(sample.sizes[:-1])
-    position, clustered = features.space.position, features.space.columns
-    # A mean of longitudes can be on the wrong side of the Earth.
-    found = {
-        k: v
-        for k, v in found.items()
-        if (k[0] not in position if k[0] in clustered else abs(v).max() >= _FAINT)
-    }
+    found = {key: own for key, own in found.items() if key[0] in space.columns or abs(own).max() >= _FAINT}
     # Values that the same rows have, such as "No internet service" in six columns, get one line.
     first = {sizes.tobytes(): key for key, sizes in reversed(found.items()) if key[1] is not None}
     found = {key: sizes for key, sizes in found.items() if key[1] is None or first[sizes.tobytes()] == key}
@@ -125,17 +120,13 @@ def _line(features: Features, parts: np.ndarray, count: int, column: str, value:
     else:
         codes, known = categories_in(features, column, features.rows)
         values = (codes == known.index(value)).astype(float)
-    rows, sums = _counts_and_sums(parts, count + 1, values)
+    rows = np.bincount(parts, ~np.isnan(values), count + 1)
+    sums = np.bincount(parts, np.nan_to_num(values), count + 1)
     with np.errstate(invalid="ignore"):
         means = np.append(sums[:-1] / rows[:-1], sums.sum() / rows.sum())
     if value is None:
         return Line(column, None, title, means, rough_values(features, column, means))
     return Line(column, value, f"{title}: {value}", means, [f"{share:.0%}" for share in means])
-
-
-def _counts_and_sums(parts: np.ndarray, count: int, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    known = ~np.isnan(values)
-    return np.bincount(parts[known], minlength=count), np.bincount(parts[known], values[known], count)
 
 
 class Distribution(NamedTuple):
@@ -251,16 +242,7 @@ def totals(result: Result, column: str) -> pd.DataFrame:
     features, count = result.features, result.clustering.n_clusters + 1
     if is_moment(features.table, column):
         raise InputError(f"Column {quoted(column)} holds dates or times, which cannot be added up.")
-    parts = result.clustering.labels % count
-    known, sums = _counts_and_sums(parts, count, numbers_in(features, column, features.rows))
-    frame = pd.DataFrame(
-        {
-            "rows": np.bincount(parts, minlength=count),
-            "rows with a value": known,
-            "sum": sums,
-            "share of the sum": shares_of(sums),
-            "mean": sums / np.where(known > 0, known, np.nan),
-        },
-        pd.Index([*range(count - 1), -1], name="cluster"),
-    )
-    return frame[frame.rows > 0]
+    by_part = pd.Series(numbers_in(features, column, features.rows)).groupby(result.clustering.labels % count)
+    frame = by_part.agg(**{"rows": "size", "rows with a value": "count", "sum": "sum", "mean": "mean"})
+    frame.insert(3, "share of the sum", shares_of(frame["sum"].to_numpy()))
+    return frame.rename(index={count - 1: -1}).rename_axis("cluster")

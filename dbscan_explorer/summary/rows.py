@@ -32,7 +32,7 @@ def typical_rows(result: Result, cluster: int, most: int | None = 1_000) -> pd.D
     """
     inside = typical_points(result, cluster)[:most]
     types = np.array(POINT_TYPES)[point_types(result.clustering)[inside]]
-    return _with_cells(result, inside, {"point_type": types})
+    return with_cells(result, pd.DataFrame({"point_type": types}, result.features.rows[inside]))
 
 
 def noise_rows(result: Result, most: int | None = 1_000, by_score: bool = False) -> pd.DataFrame:
@@ -67,18 +67,18 @@ def noise_rows(result: Result, most: int | None = 1_000, by_score: bool = False)
     keys = {"outlier score": outlier_scores(features)[noise]} if by_score else {}
     keys["distance"] = distances
     order = np.lexsort([-key for key in reversed(keys.values())])[:most]
-    added = {name: key[order] for name, key in keys.items()}
+    rows = pd.DataFrame(keys, features.rows[noise]).take(order)
     if not features.space.distance.on_globe and not telling_columns(features).is_embedding:
-        added["odd by"] = np.array(
-            [odd.phrase if odd else "" for odd in oddities(features, noise[order])], object
-        )
-    return _with_cells(result, noise[order], added)
+        odd = oddities(features, noise[order])
+        rows["odd by"] = pd.array([one.phrase if one else "" for one in odd], "str")
+    return with_cells(result, rows)
 
 
-def _with_cells(result: Result, points: np.ndarray, added: dict[str, np.ndarray]) -> pd.DataFrame:
-    rows = result.features.table.local_rows(result.features.rows[points])
+def with_cells(result: Result, added: pd.DataFrame) -> pd.DataFrame:
+    """The `added` columns, and then the table's own in the rows of their index."""
+    rows = result.features.table.local_rows(added.index.to_numpy())
     for position, (name, values) in enumerate(added.items()):
         while name in rows.columns:
             name += "_"
-        rows.insert(position, name, values)
+        rows.insert(position, name, values.array)
     return rows

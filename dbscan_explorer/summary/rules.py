@@ -101,7 +101,7 @@ def rule(result: Result, cluster: int) -> Rule | None:
 
     def score_of(kept: np.ndarray, recall_weight: float) -> float:
         hits, picked = sample.weights[kept & (sample.parts == 0)].sum(), sample.weights[kept].sum()
-        return float(_f_score(hits, picked, sample, recall_weight))
+        return float(_f_score(hits, picked, sample.sizes[0], recall_weight))
 
     def best(column: str, recall_weight: float) -> tuple[float, _Condition]:
         """The best condition on this column, given those on the others, and its gain beyond its cost."""
@@ -141,10 +141,8 @@ def _far_columns(features: Features, inside: np.ndarray) -> np.ndarray:
     return counts
 
 
-def _f_score(
-    hits: np.ndarray, picked: np.ndarray, sample: StratifiedSample, recall_weight: float
-) -> np.ndarray:
-    return (1 + recall_weight) * hits / (picked + recall_weight * sample.sizes[0])
+def _f_score(hits: np.ndarray, picked: np.ndarray, size: int, recall_weight: float) -> np.ndarray:
+    return (1 + recall_weight) * hits / (picked + recall_weight * size)
 
 
 def _tallies(codes: np.ndarray, count: int, kept: np.ndarray, sample: StratifiedSample) -> list[np.ndarray]:
@@ -160,9 +158,9 @@ def _value_search(features: Features, column: str, sample: StratifiedSample) -> 
 
     def search(kept: np.ndarray, recall_weight: float) -> _Condition:
         hits, picked = _tallies(codes, len(values) + 1, kept, sample)
-        best_first = np.argsort(-_f_score(hits, picked, sample, recall_weight), kind="stable")
+        best_first = np.argsort(-_f_score(hits, picked, sample.sizes[0], recall_weight), kind="stable")
         order = best_first[: min(_MOST_VALUES, len(values)) or 1]
-        scores = _f_score(np.cumsum(hits[order]), np.cumsum(picked[order]), sample, recall_weight)
+        scores = _f_score(np.cumsum(hits[order]), np.cumsum(picked[order]), sample.sizes[0], recall_weight)
         count = int((scores - _CONDITION_COST * np.arange(len(order))).argmax()) + 1
         listed = tuple(sorted(values[code] for code in order[:count] if code < len(values)))
         passes = np.isin(codes, order[:count])
@@ -177,15 +175,15 @@ def _range_search(features: Features, column: str, sample: StratifiedSample) -> 
     costs |= {-math.inf: 0.0, math.inf: 0.0}
     cuts = np.array(sorted(costs))
     # Code 2i + 1 is "equal to cut i", and the even codes lie between the cuts.
-    codes = np.where(
-        np.isnan(values), -1, np.searchsorted(cuts, values) + np.searchsorted(cuts, values, "right")
-    )
+    codes = np.searchsorted(cuts, values) + np.searchsorted(cuts, values, "right")
+    codes[np.isnan(values)] = -1
     cut_costs = np.array([costs[cut] for cut in cuts])
+    both = cut_costs + cut_costs[:, None]
 
     def search(kept: np.ndarray, recall_weight: float) -> _Condition:
         sums = [np.cumsum(tally) for tally in _tallies(codes, 2 * len(cuts), kept, sample)]
         hits, picked = ((up_to[1::2] - up_to[::2, None]).clip(0) for up_to in sums)  # [low cut, high cut]
-        scores, both = _f_score(hits, picked, sample, recall_weight), cut_costs + cut_costs[:, None]
+        scores = _f_score(hits, picked, sample.sizes[0], recall_weight)
         low, high = np.unravel_index((scores - both).argmax(), scores.shape)
         ends = [float(cut) if math.isfinite(cut) else None for cut in cuts[[low, high]]]
         passes = (codes > 2 * low) & (codes <= 2 * high + 1)
@@ -220,9 +218,8 @@ def _in_words(features: Features, condition: RowFilter) -> str:
     title = telling_columns(features).titles[column]
     if condition.values is not None:
         return f"{title} is {' or '.join(shortened(value, _MOST_LETTERS) for value in condition.values)}"
-    low, high = (
-        "" if end is None else in_full(table, column, end) for end in (condition.low, condition.high)
-    )
+    bounds = condition.low, condition.high
+    low, high = ("" if end is None else in_full(table, column, end) for end in bounds)
     if not low and condition.high == 0 == np.nanmin(numbers_in(features, column, features.rows)):
         low = high
     if low and high:

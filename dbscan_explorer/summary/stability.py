@@ -7,11 +7,11 @@ import numpy as np
 
 from dbscan_core import estimate_seconds
 from dbscan_core.parallel import checkpoint
-from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.dbscan import Dbscan
-from dbscan_explorer.features.units import format_eps
+from dbscan_explorer.features.units import rough_eps
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.members import largest_clusters
+from dbscan_explorer.summary.overlap import overlaps
 
 KEPT_SHARE = 0.8
 # The Jaccard index from which two sets of rows count as the same cluster; the usual mark of a stable one.
@@ -44,10 +44,9 @@ class Stability:
         if self.resamples:
             facts.append(f"came back in {self.returns[cluster]} of {self.resamples} resamples")
         if not np.isnan(self.low[cluster]):
-            low, high = (format_eps(float(f"{e[cluster]:.3g}"), self.unit) for e in (self.low, self.high))
-            facts.append(
-                f"holds from ε {low} " + ("upwards" if np.isinf(self.high[cluster]) else f"to {high}")
-            )
+            low, high = (rough_eps(ends[cluster], self.unit) for ends in (self.low, self.high))
+            until = "upwards" if np.isinf(self.high[cluster]) else f"to {high}"
+            facts.append(f"holds from ε {low} {until}")
         return f"{verdict + ': it' if verdict else 'It'} {', and '.join(facts)}." if facts else ""
 
 
@@ -72,27 +71,18 @@ def stability(result: Result, seconds: float = 5.0) -> Stability:
     """
     deadline, count = time.monotonic() + seconds, result.clustering.n_clusters
     is_tested = count and result.method.by_density  # parts come back even in one crowd, which proves nothing
-    low, high = (
-        eps_ranges(result) if is_tested and has_quick_tree(result, seconds) else np.full((2, count), np.nan)
-    )
+    features, points = result.features, result.features.points
+    needed = estimate_seconds(len(points), points.shape[1], features.metric, points)
+    has_quick_tree = result.known_hierarchy is not None or needed < seconds
+    low, high = eps_ranges(result) if is_tested and has_quick_tree else np.full((2, count), np.nan)
     # The middle of each range, by ratio. A range that starts at 0 or has no end is cut short first.
     middles = np.sqrt(np.maximum(low, high / _WIDE) * high, where=np.isfinite(high), out=np.sqrt(_WIDE) * low)
-    returns, resamples, needed = np.zeros(count, int), 0, _seconds_to_cluster(result.features)
+    returns, resamples = np.zeros(count, int), 0
     while is_tested and resamples < _MOST_RESAMPLES and (began := time.monotonic()) + needed < deadline:
         checkpoint("Resampling", resamples / _MOST_RESAMPLES)
         returns += _comes_back(result, np.random.default_rng(resamples), middles)
         resamples, needed = resamples + 1, time.monotonic() - began
-    return Stability(low, high, returns, resamples, result.features.eps_unit)
-
-
-def has_quick_tree(result: Result, seconds: float = 5.0) -> bool:
-    """Whether the cluster tree, and so the outlier scores, can be had in about this time."""
-    return result.known_hierarchy is not None or _seconds_to_cluster(result.features) < seconds
-
-
-def _seconds_to_cluster(features: Features) -> float:
-    rows, columns = features.points.shape
-    return estimate_seconds(rows, columns, features.metric, features.points)
+    return Stability(low, high, returns, resamples, features.eps_unit)
 
 
 def eps_ranges(result: Result) -> tuple[np.ndarray, np.ndarray]:
@@ -108,7 +98,7 @@ def eps_ranges(result: Result) -> tuple[np.ndarray, np.ndarray]:
     core = np.flatnonzero(found.is_core[order])  # a cluster's core points are one run in this order
     _, firsts, counts = np.unique(found.labels[order[core]], return_index=True, return_counts=True)
     middles = core[firsts] + counts // 2
-    grown = np.ceil(np.bincount(found.labels + 1)[1:] / SAME_CLUSTER).astype(int)
+    grown = np.ceil(found.sizes / SAME_CLUSTER).astype(int)
     births, ends = result.hierarchy.core_distances[order[middles]], np.empty((2, found.n_clusters))
     for cluster, (middle, most) in enumerate(zip(middles.tolist(), grown.tolist(), strict=True)):
         checkpoint()
@@ -131,23 +121,18 @@ def _comes_back(result: Result, random: np.random.Generator, middles: np.ndarray
     if not kept.any():
         return back
     fewer, method = replace(features, weights=weights).take(kept), method.thinned(KEPT_SHARE)
-    before, hierarchy = result.clustering.labels[kept] + 1, None
-    if not np.isnan(middles).all():
-        hierarchy = fewer.hierarchy(method.min_points)
-    back[_matched(before, method.label(fewer, hierarchy).labels + 1)] = True
+    before, size = result.clustering.labels[kept], max(method.min_cluster_size, 1)
+    hierarchy = None if np.isnan(middles).all() else fewer.hierarchy(method.min_points)
+    back[_matched(before, method.label(fewer, hierarchy).labels)] = True
     for cluster in largest_clusters(result, _MOST_SOUGHT):
         if not back[cluster] and middles[cluster] > 0:
-            cut = Dbscan(
-                float(middles[cluster]), method.min_points, max(method.min_cluster_size, 1), method.assign
-            )
-            back[cluster] = cluster in _matched(before, cut.label(fewer, hierarchy).labels + 1)
+            cut = Dbscan(float(middles[cluster]), method.min_points, size, method.assign)
+            back[cluster] = cluster in _matched(before, cut.label(fewer, hierarchy).labels)
     return back
 
 
 def _matched(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """The clusters that have their like afterwards. Noise is 0 in these labels."""
-    span = int(after.max()) + 1
-    pairs, shared = np.unique((before * span + after)[(before > 0) & (after > 0)], return_counts=True)
-    old, new = np.divmod(pairs, span)
-    either = np.bincount(before)[old] + np.bincount(after)[new] - shared
-    return old[shared >= SAME_CLUSTER * either] - 1
+    """The clusters that have their like afterwards."""
+    old, new, shared = overlaps(before, after)
+    either = np.bincount(old + 1, shared)[old + 1] + np.bincount(new + 1, shared)[new + 1] - shared
+    return old[(old >= 0) & (new >= 0) & (shared >= SAME_CLUSTER * either)]

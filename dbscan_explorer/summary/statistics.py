@@ -87,9 +87,7 @@ def offered(features: Features) -> list[Statistic]:
     table, columns = features.table, telling_columns(features)
     numbers = [Statistic(column, kind) for column in columns.numbers for kind in KINDS]
     values = {column: common_values(table, column) or [] for column in columns.categories}
-    shares = [
-        Statistic(c, SHARE + value) for c, own in values.items() for value in own[:_MOST_VALUES] if value
-    ]
+    shares = [Statistic(c, SHARE + v) for c, own in values.items() for v in own[:_MOST_VALUES] if v]
     return [statistic for statistic in (*shares, *numbers) if statistic.fits(table)]
 
 
@@ -100,10 +98,9 @@ def likely(features: Features) -> list[Statistic]:
         codes, values = categories_in(features, column, features.rows)
         if len(values) == 2:
             found.append(Statistic(column, SHARE + values[np.bincount(codes[codes >= 0]).argmin()]))
-    money = [
-        Statistic(c, "sum") for word in _MONEY_WORDS for c in columns.numbers if word in words_of(c)[-1:]
-    ]
-    return [statistic for statistic in (*found[:1], *money[:1]) if statistic.fits(features.table)]
+    money = [c for word in _MONEY_WORDS for c in columns.numbers if word in words_of(c)[-1:]]
+    found = [*found[:1], *(Statistic(column, "sum") for column in money[:1])]
+    return [statistic for statistic in found if statistic.fits(features.table)]
 
 
 def by_cluster(result: Result, statistic: Statistic) -> np.ndarray:

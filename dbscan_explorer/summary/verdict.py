@@ -66,7 +66,7 @@ def verdict(result: Result) -> Verdict:
         return Verdict(PARTS, method.caveat)
     if not found.n_clusters:
         return Verdict(NONE, "Every row is noise at these settings.")
-    sizes, groups = np.bincount(found.labels + 1)[1:], np.zeros(found.n_clusters, int)
+    sizes, groups = found.sizes, np.zeros(found.n_clusters, int)
     if features.groups:
         groups[found.labels[found.labels >= 0]] = features.groups.codes[found.labels >= 0]
     # Any crowd gives one cluster, so it is the further ones that must stand apart.

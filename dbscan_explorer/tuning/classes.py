@@ -8,8 +8,8 @@ import pandas as pd
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of, sample_of
 from dbscan_explorer.result import Result
+from dbscan_explorer.summary.overlap import adjusted_rand
 from dbscan_explorer.tables.place_names import words_of
-from dbscan_explorer.tuning.overlap import adjusted_rand
 
 _ROWS_LOOKED_AT = 2_000
 _TELLING_WORDS = {"class", "label", "target", "species", "cluster", "group", "category", "type"}

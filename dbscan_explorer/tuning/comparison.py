@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dbscan_core import Clustering
-from dbscan_explorer.tuning.overlap import Overlaps, overlaps
+from dbscan_explorer.summary.overlap import Overlaps, overlaps
 from dbscan_explorer.wording import counted, list_of
 
 _MOST_NAMED = 3
@@ -60,7 +60,11 @@ def compare(before: Clustering, after: Clustering) -> Comparison:
     split, fallen = _by_links(links.first, np.bincount(every.first + 1, every.rows)[1:])
     merged, new = _by_links(links.second, np.bincount(every.second + 1, every.rows)[1:])
 
-    heirs = _heirs(_between_clusters(every), before.n_clusters)
+    # The pairs come largest first, so a cluster's first pair is its main part.
+    pairs, heirs = _between_clusters(every), np.full(before.n_clusters, -1)
+    main_before, main_after = (np.unique(labels, return_index=True)[1] for labels in pairs[:2])
+    mutual = np.intersect1d(main_before, main_after)
+    heirs[pairs.first[mutual]] = pairs.second[mutual]
     # Noise, the label -1, takes the last entry; a cluster without an heir matches no label.
     expected = np.append(np.where(heirs < 0, -2, heirs), -1)
     changed = expected[before.labels] != after.labels
@@ -94,14 +98,6 @@ def _by_links(linked: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.nda
     order = np.argsort(-sizes, kind="stable")
     links = np.bincount(linked, minlength=len(sizes))[order]
     return order[links > 1], order[links == 0]
-
-
-def _heirs(pairs: Overlaps, count: int) -> np.ndarray:
-    largest_before, largest_after = (np.unique(labels, return_index=True)[1] for labels in pairs[:2])
-    mutual = np.intersect1d(largest_before, largest_after)
-    heirs = np.full(count, -1)
-    heirs[pairs.first[mutual]] = pairs.second[mutual]
-    return heirs
 
 
 def _listed(clusters: np.ndarray, most: int = _MOST_NAMED) -> str:

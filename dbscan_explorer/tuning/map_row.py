@@ -12,21 +12,17 @@ from dbscan_core.cluster_tree import ClusterTree
 from dbscan_core.neighbours import core_distances
 from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features import Features
+from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.recipe import Settings
+from dbscan_explorer.summary.overlap import adjusted_rand
 from dbscan_explorer.tuning.classes import Classes
 from dbscan_explorer.tuning.counts import cuts
-from dbscan_explorer.tuning.overlap import adjusted_rand
 
 _NUDGE = 1.1
 _PROBES = 300
 # With fewer rows than this to a neighbourhood, a sample's clusters are mostly chance.
 _LEAST_NEIGHBOURS = 8
-
-
-class MapSample(NamedTuple):
-    points: np.ndarray
-    typical_weight: float
 
 
 class Knee(NamedTuple):
@@ -52,51 +48,53 @@ def nudge_of(eps: np.ndarray) -> tuple[int, float]:
     return columns, float(np.exp(step * columns))
 
 
+def typical_weight(features: Features) -> float:
+    """The geometric mean of the weights above 0."""
+    some = np.ones(1) if features.weights is None else features.weights[sample_of(len(features.weights))]
+    return float(np.exp(np.log(some[some > 0]).mean())) if some.any() else 1.0
+
+
 def map_row(
-    features: Features, across: np.ndarray, method: Method, classes: Classes | None, sample: MapSample | None
+    features: Features, across: np.ndarray, method: Method, classes: Classes | None, sample: np.ndarray | None
 ) -> MapRow:
     """The `method` at each value of its first control. With a `sample`, the `classes` are those of it."""
+    some = features if sample is None else features.take(sample)
+    share, min_points = len(some.points) / len(features.points), method.min_points
+    # On a sample, sizes and min_points shrink in proportion.
+    least = _LEAST_NEIGHBOURS * (1 if method.selects_branches else typical_weight(features))
+    hierarchy = some.hierarchy(round(max(min_points * share, min(min_points, least))))
     if method.selects_branches:
-        return _size_row(features, across, method, classes, sample)
-    if sample:
-        return _sampled_row(features, across, method, classes, sample)
-    hierarchy, size = features.hierarchy(method.min_points), method.min_cluster_size
-    return _eps_row(hierarchy, across, size, features.radius, features.eps_of(hierarchy.k_distances), classes)
+        row = _scored(_selections(features, hierarchy, method, across * share), across, classes)
+        return replace(row, sampled=sample is not None)
+    k_distances, radius_of = _radii(features, hierarchy, min_points, sample)
+    size, knee_eps = method.min_cluster_size * share, float(f"{knee(features.eps_of(k_distances)):.3g}")
+    row = _scored(cuts(hierarchy, radius_of(across), size), across, classes)
+    if across[0] <= knee_eps <= across[-1]:
+        (found,) = cuts(hierarchy, radius_of(np.array([knee_eps])), size)
+        row = replace(row, knee=Knee(knee_eps, found.n_clusters, found.n_noise / len(found.labels)))
+    return replace(row, sampled=sample is not None)
 
 
-def _size_row(
-    features: Features, sizes: np.ndarray, method: Method, classes: Classes | None, sample: MapSample | None
-) -> MapRow:
-    """The tree's branches at each smallest size. On a sample, sizes and min_points shrink in proportion."""
-    share = len(sample.points) / len(features.points) if sample else 1
-    min_points = max(round(method.min_points * share), min(method.min_points, _LEAST_NEIGHBOURS))
-    tree = ClusterTree(
-        _on_sample(features, sample.points, min_points) if sample else features.hierarchy(min_points)
-    )
+def _selections(
+    features: Features, hierarchy: Hierarchy, method: Method, sizes: np.ndarray
+) -> Iterator[Clustering | None]:
+    """The tree's chosen branches at each smallest size."""
     radius, selection = float(features.radius(method.eps)), method.parameters.selection or Settings.selection
-
-    def at(size: float) -> Clustering | None:
-        condensed = tree.condense(max(round(size * share), 2))
-        return condensed.select(selection, radius).clustering if condensed.splits(radius) else None
-
-    return replace(_scored(map(at, sizes), sizes, classes), sampled=bool(sample))
+    tree = ClusterTree(hierarchy)
+    for size in sizes:
+        condensed = tree.condense(max(round(size), 2))
+        yield condensed.select(selection, radius).clustering if condensed.splits(radius) else None
 
 
-def _on_sample(features: Features, sample: np.ndarray, min_points: int) -> Hierarchy:
-    weights = None if features.weights is None else features.weights[sample]
-    constraints = features.constraints and features.constraints.take(sample)
-    return Hierarchy(features.points[sample], min_points, features.metric, weights, constraints=constraints)
+def _radii(
+    features: Features, hierarchy: Hierarchy, min_points: int, sample: np.ndarray | None
+) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+    """The k-distances in the whole data, and a function from ε to the radius for this hierarchy.
 
-
-def _sampled_row(
-    features: Features, eps: np.ndarray, method: Method, classes: Classes | None, some: MapSample
-) -> MapRow:
-    """A sample is sparser, so each ε is raised until as many of its rows are core as in the whole data."""
-    (sample, typical_weight), min_points = some, method.min_points
-    share = len(sample) / len(features.points)
-    own_min_points = round(max(min_points * share, min(min_points, _LEAST_NEIGHBOURS * typical_weight)))
-    hierarchy = _on_sample(features, sample, own_min_points)
-
+    A sample is sparser, so each ε is raised until as many of its rows are core as in the whole data.
+    """
+    if sample is None:
+        return hierarchy.k_distances, features.radius
     probes = slice(None, None, max(1, len(sample) // _PROBES))
     whole = np.sort(core_distances(min_points=min_points, rows=sample[probes], **features.for_core))
     own = np.sort(hierarchy.core_distances[probes])
@@ -108,26 +106,7 @@ def _sampled_row(
         radius = features.radius(eps)
         return np.maximum(radius, np.interp(radius, whole_steps, own_steps))
 
-    row = _eps_row(
-        hierarchy, eps, method.min_cluster_size * share, radius_of, features.eps_of(whole), classes
-    )
-    return replace(row, sampled=True)
-
-
-def _eps_row(
-    hierarchy: Hierarchy,
-    eps: np.ndarray,
-    size: float,
-    radius_of: Callable[[np.ndarray], np.ndarray],
-    k_distances: np.ndarray,
-    classes: Classes | None,
-) -> MapRow:
-    row = _scored(cuts(hierarchy, radius_of(eps), size), eps, classes)
-    knee_eps = float(f"{knee(k_distances):.3g}")
-    if not eps[0] <= knee_eps <= eps[-1]:
-        return row
-    (found,) = cuts(hierarchy, radius_of(np.array([knee_eps])), size)
-    return replace(row, knee=Knee(knee_eps, found.n_clusters, found.n_noise / len(found.labels)))
+    return whole, radius_of
 
 
 def _scored(columns: Iterator[Clustering | None], across: np.ndarray, classes: Classes | None) -> MapRow:

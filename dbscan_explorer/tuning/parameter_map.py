@@ -11,7 +11,7 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.tuning.classes import classes_of
-from dbscan_explorer.tuning.map_row import MapRow, MapSample, map_row, nudge_of
+from dbscan_explorer.tuning.map_row import MapRow, map_row, nudge_of, typical_weight
 from dbscan_explorer.tuning.tracks import EpsTrack
 
 _USUAL_MIN_POINTS = (2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 50, 100)
@@ -36,13 +36,7 @@ class ParameterMap:
         short = [float(f"{eps:.3g}") for eps in track.values[::_STEPS_A_COLUMN]]
         self.columns = np.clip(short, track.values[0], track.values[-1])
         self.rows: dict[int, MapRow] = {}  # by min_points; replaced whole, never changed
-
-    @cached_property
-    def typical_weight(self) -> float:
-        if (weights := self.features.weights) is None:
-            return 1.0
-        some = weights[sample_of(len(weights))]
-        return float(np.exp(np.log(some[some > 0]).mean())) if some.any() else 1.0
+        self.typical_weight = typical_weight(features)
 
     @cached_property
     def usual_min_points(self) -> list[int]:
@@ -98,8 +92,7 @@ class ParameterMap:
         sample = None if exact else sample_of(len(features.points), self.sample_size or _SAMPLE_SIZES[0])
         chosen = slice(None) if sample is None else sample
         classes = None if column is None else classes_of(features, column, chosen)
-        some = None if sample is None else MapSample(sample, self.typical_weight)
         for value in self.missing(min_points, exact):
             with features.refusing(value):
-                row = map_row(features, self.columns, replace(self.method, min_points=value), classes, some)
+                row = map_row(features, self.columns, replace(self.method, min_points=value), classes, sample)
             self.rows = self.rows | {value: row}

@@ -13,13 +13,10 @@ from dbscan_explorer.limits import MAX_MIN_POINTS
 EPS_STEPS = 400
 _PROBES = 300
 _MINUTES = [1, 1.5, *range(2, 11), 12, *range(15, 61, 5), 75, 90]
-_STAYS = np.array(
-    [10, 15, 20, 30, 45, *np.multiply(_MINUTES, 60), *np.multiply([2, 3, 4, 6, 8, 12, 24, 48], 3600)]
-)
-_COUNTS = [
-    *range(1, 51),
-    *(step * 10**power for power in range(16) for step in (60, 80, 100, 150, 200, 300, 400, 500)),
-]
+_HOURS = [2, 3, 4, 6, 8, 12, 24, 48]
+_STAYS = np.array([10, 15, 20, 30, 45, *np.multiply(_MINUTES, 60), *np.multiply(_HOURS, 3600)])
+_ROUND_COUNTS = (60, 80, 100, 150, 200, 300, 400, 500)
+_COUNTS = [*range(1, 51), *(count * 10**power for power in range(16) for count in _ROUND_COUNTS)]
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from dbscan_core import Clustering, dbscan
+from dbscan_explorer.summary.overlap import adjusted_rand
 from dbscan_explorer.tuning.comparison import compare, matching_colours
-from dbscan_explorer.tuning.overlap import adjusted_rand
 
 
 def clustering(text):

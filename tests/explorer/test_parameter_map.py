@@ -14,10 +14,10 @@ from dbscan_explorer.data.sources import Generated
 from dbscan_explorer.features import prepare
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.recipe import Space
+from dbscan_explorer.summary.overlap import adjusted_rand
 from dbscan_explorer.tuning.classes import class_columns, classes_of
 from dbscan_explorer.tuning.map_row import map_row, nudge_of
 from dbscan_explorer.tuning.map_view import MapView, Spot
-from dbscan_explorer.tuning.overlap import adjusted_rand
 from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.tuning.tracks import EpsTrack, eps_track
 from tests.explorer.small_tables import blobs, table_of

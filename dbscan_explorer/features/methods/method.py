@@ -54,6 +54,11 @@ class Labels(Clustering):
         return self.before or self
 
     @cached_property
+    def sizes(self) -> np.ndarray:
+        """Each cluster's count of rows. Do not write to it."""
+        return np.bincount(self.labels + 1)[1:]
+
+    @cached_property
     def assigned(self) -> np.ndarray:
         """The points that were noise, and were then given a cluster."""
         return np.flatnonzero(self.labels != self.before.labels) if self.before else np.empty(0, np.int64)
