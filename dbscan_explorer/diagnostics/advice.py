@@ -57,10 +57,8 @@ def near_copies(features: Features) -> Advice | None:
 
 def with_parts(advice: Advice | None, result: Result, suggestions: Sequence[Suggestion]) -> Advice | None:
     """Adds the offer to split the rows, where the result is the suggestion that finds no clusters."""
-    case = _Case(result, result.features, result.method, None, suggestions)
-    if not (
-        result.method.has_one_eps and case.is_among([s for s in suggestions[:1] if NO_CLUSTERS in s.reason])
-    ):
+    finds_none = [first for first in suggestions[:1] if NO_CLUSTERS in first.reason]
+    if not (result.method.has_one_eps and _is_among(result.method, finds_none)):
         return advice
     text = "No clear gaps divide these rows. They can still be cut into convenient parts."
     parts = Advice(text, "Split into parts", method=Kmeans.name)
@@ -72,8 +70,16 @@ def advise(result: Result, hierarchy: Hierarchy | None, suggestions: Sequence[Su
     if result.remark or not result.method.has_one_eps:
         return None
     case = _Case(result, result.features, result.method, hierarchy, suggestions)
-    checks = (_too_small, _nearly_all_noise, _too_many_columns, _unequal_density, _swallowed, _fragile)
+    checks = [_nearly_all_noise, _too_many_columns, _unequal_density]
+    if suggestions and not _is_among(result.method, suggestions):
+        checks += [_swallowed, _fragile]
     return next(filter(None, (check(case) for check in checks)), None)
+
+
+def _is_among(method: Method, suggestions: Sequence[Suggestion]) -> bool:
+    """Whether the setting is one of these suggestions. Those explain themselves, and need no advice."""
+    ranges = (s.eps_range for s in suggestions if s.min_points == method.min_points)
+    return any(low <= method.eps <= high for low, high in ranges)
 
 
 @dataclass(frozen=True)
@@ -96,21 +102,6 @@ class _Case:
     def noise_share(self) -> float:
         return self.result.clustering.n_noise / len(self.features.points)
 
-    def is_among(self, suggestions: Sequence[Suggestion]) -> bool:
-        """Whether the setting is one of these suggestions. Those explain themselves, and need no advice."""
-        eps, min_points = self.method.eps, self.method.min_points
-        return any(
-            s.min_points == min_points and s.eps_range[0] <= eps <= s.eps_range[1] for s in suggestions
-        )
-
-    @property
-    def has_suggested_noise(self) -> bool:
-        """Whether a suggestion is mostly noise too, and the result clusters at least half as many rows."""
-        clustered = 1 - self.noise_share
-        return any(
-            s.noise_share > _FIELD and 0 < 1 - s.noise_share <= 2 * clustered for s in self.suggestions
-        )
-
     def labels_with(self, **changes: Any) -> np.ndarray:
         return replace(self.method, **changes).label(self.features, self.hierarchy).labels[self.rows]
 
@@ -127,31 +118,26 @@ def _points(share: float) -> str:
     return "every point" if share == 1 else f"{min(share, 0.99):.0%} of the points"
 
 
-def _are_noise(share: float) -> str:
-    return f"{_points(share).capitalize()} {'is' if share == 1 else 'are'} noise"
-
-
-def _too_small(case: _Case) -> Advice | None:
-    """A smallest size is meant to make noise, so this speaks only where it leaves no cluster at all."""
-    size = case.method.min_cluster_size
-    if size == 1 or case.noise_share < 1 or np.mean(case.labels_with(min_cluster_size=1) < 0) >= _NEARLY_ALL:
-        return None
-    text = f"Every point is noise, because no cluster reaches the smallest size of {size:,}."
-    return Advice(text, "Keep clusters of any size", Parameters(min_cluster_size=1))
-
-
 def _nearly_all_noise(case: _Case) -> Advice | None:
-    space, share = case.features.space, case.noise_share
-    if share < _NEARLY_ALL or case.is_among(case.suggestions) or case.has_suggested_noise:
+    space, share, size = case.features.space, case.noise_share, case.method.min_cluster_size
+    if share < _NEARLY_ALL:
         return None
-    if case.method.min_cluster_size > 1 and np.mean(case.labels_with(min_cluster_size=1) < 0) < _NEARLY_ALL:
+    if size > 1 and np.mean(case.labels_with(min_cluster_size=1) < 0) < _NEARLY_ALL:
+        # A smallest size is meant to make noise, so it is blamed only where it leaves no cluster at all.
+        text = f"Every point is noise, because no cluster reaches the smallest size of {size:,}."
+        any_size = Parameters(min_cluster_size=1)
+        return Advice(text, "Keep clusters of any size", any_size) if share == 1 else None
+    # Much noise is no fault where a suggestion has it too, and clusters at most twice as many rows.
+    clustered = [1 - s.noise_share for s in case.suggestions if s.noise_share > _FIELD]
+    if _is_among(case.method, case.suggestions) or any(0 < own <= 2 * (1 - share) for own in clustered):
         return None
+    noise = f"{_points(share).capitalize()} {'is' if share == 1 else 'are'} noise"
     where = (" and the limits" if space.within else "") + (" in their own group" if space.by else "")
-    text = f"{_are_noise(share)}, because few points have enough neighbours within ε{where}."
+    text = f"{noise}, because few points have enough neighbours within ε{where}."
     joins = case.hierarchy.join_distances[case.rows] if case.hierarchy else np.zeros(1)
     if where and np.mean(np.isinf(joins)) >= _NEARLY_ALL:
         cause = "limits leave" if space.within else "groups hold"
-        text = f"{_are_noise(share)}, and no ε would help: the {cause} too few rows for this min_points."
+        text = f"{noise}, and no ε would help: the {cause} too few rows for this min_points."
         if not (case.suggestions and case.suggestions[0].noise_share < _NEARLY_ALL):
             freed = replace(space, within=()) if space.within else replace(space, by=())
             return Advice(text, "Remove the limits" if space.within else "Cluster all together", space=freed)
@@ -185,11 +171,8 @@ def _too_many_columns(case: _Case) -> Advice | None:
     if ratio < _ALL_ALIKE or space.reduction != "none":
         return None
     kept = sorted(np.argsort(-_bimodality(sample), kind="stable")[:_KEPT_COLUMNS])
-    fewer = replace(
-        space,
-        columns=tuple(space.columns[at] for at in kept),
-        tolerances=tuple(space.tolerances[at] for at in kept if space.tolerances),
-    )
+    tolerances = tuple(space.tolerances[at] for at in kept if space.tolerances)
+    fewer = replace(space, columns=tuple(space.columns[at] for at in kept), tolerances=tolerances)
     text = (
         f"With {len(space.columns):,} columns, all rows are about equally far apart: "
         f"a row's nearest neighbour is {min(ratio, 0.99):.0%} as far as a typical row."
@@ -216,19 +199,16 @@ def _bimodality(centred: np.ndarray) -> np.ndarray:
 def _unequal_density(case: _Case) -> Advice | None:
     """HDBSCAN is not urged on a user who has picked one of the later suggestions."""
     better = case.suggestions[0].hdbscan if case.suggestions else None
-    if better is None or case.is_among(case.suggestions[1:]):
+    if better is None or _is_among(case.method, case.suggestions[1:]):
         return None
     found = ("about " if better.estimated else "") + counted(better.clusters, "cluster")
-    text = (
-        f"The groups differ too much in density for one ε. HDBSCAN gives each its own ε, and finds {found}."
-    )
+    text = "The groups differ too much in density for one ε."
+    text += f" HDBSCAN gives each its own ε, and finds {found}."
     return Advice(text, "Switch to HDBSCAN", Hdbscan.from_suggestion(better).parameters, method=Hdbscan.name)
 
 
 def _swallowed(case: _Case) -> Advice | None:
     """Warns of one cluster that holds nearly all rows, but only if the first suggestion splits it."""
-    if not case.suggestions or case.is_among(case.suggestions):
-        return None
     first, count, space = case.suggestions[0], case.result.clustering.n_clusters, case.features.space
     sizes, parts = np.bincount(case.labels + 1)[1:], np.zeros(len(case.labels), np.int64)
     if case.features.constraints and case.hierarchy:  # these stay apart at any ε, so each has a largest
@@ -245,26 +225,20 @@ def _swallowed(case: _Case) -> Advice | None:
     merged = f"One cluster holds {_points(min(share, 1 - case.noise_share))}"
     if many:
         merged = f"Only the {'limits' if space.within else 'groups'} keep these clusters apart"
-    return case.to_suggestion(
-        f"{merged}, while the first suggestion finds {counted(first.clusters, 'cluster')}."
-    )
+    suggested = counted(first.clusters, "cluster")
+    return case.to_suggestion(f"{merged}, while the first suggestion finds {suggested}.")
 
 
 def _fragile(case: _Case) -> Advice | None:
     """Warns if a small change of ε gives other clusters. Not with tolerances, where the user has fixed ε."""
-    if case.hierarchy is None or not case.suggestions or case.is_among(case.suggestions):
-        return None
-    if case.noise_share == 1 or case.features.space.scaling == "tolerance":
+    if case.hierarchy is None or case.noise_share == 1 or case.features.space.scaling == "tolerance":
         return None
     now = Reference(case.labels)
     for way, factor in [("larger", 1 + _SMALL_CHANGE), ("smaller", 1 - _SMALL_CHANGE)]:
         other = case.labels_with(eps=factor * case.method.eps)
         # The index is erratic where one cluster holds nearly all the rows, before and after.
-        is_steady = all(
-            np.bincount(own + 1)[1:].max(initial=0) > _NEARLY_ALL * len(own) for own in (other, case.labels)
-        )
-        if now.agreement(other) < _QUITE_DIFFERENT and not is_steady:
-            return case.to_suggestion(
-                f"This result is fragile: an ε just {_SMALL_CHANGE:.0%} {way} gives quite different clusters."
-            )
+        largest = min(np.bincount(own + 1)[1:].max(initial=0) for own in (other, case.labels))
+        if now.agreement(other) < _QUITE_DIFFERENT and largest <= _NEARLY_ALL * len(other):
+            change = f"an ε just {_SMALL_CHANGE:.0%} {way}"
+            return case.to_suggestion(f"This result is fragile: {change} gives quite different clusters.")
     return None
