@@ -11,20 +11,16 @@ from dbscan_explorer.tables.zones import Zone
 
 _MOST_TICKS = 7
 _MERCATOR_LIMIT = 89.9
-# The possible steps between ticks of time, as (NumPy's unit, count), the finest first.
-_TIME_STEPS = [
-    (unit, count)
-    for unit, counts in {
-        "ms": (1, 10, 100, 500),
-        "s": (1, 5, 15, 30),
-        "m": (1, 5, 15, 30),
-        "h": (1, 3, 6, 12),
-        "D": (1, 2, 7, 14),
-        "M": (1, 3, 6),
-        "Y": (1, 2, 5, 10, 20, 50, 100, 500, 2000),
-    }.items()
-    for count in counts
-]
+# The possible steps between ticks of time, as counts of NumPy's units, the finest first.
+_TIME_STEPS = {
+    "ms": (1, 10, 100, 500),
+    "s": (1, 5, 15, 30),
+    "m": (1, 5, 15, 30),
+    "h": (1, 3, 6, 12),
+    "D": (1, 2, 7, 14),
+    "M": (1, 3, 6),
+    "Y": (1, 2, 5, 10, 20, 50, 100, 500, 2000),
+}
 
 
 @dataclass(frozen=True)
@@ -105,7 +101,7 @@ def _log_ticks(low: float, high: float) -> np.ndarray:
 
 def _time_ticks(low: float, high: float, clock: bool, most: int) -> tuple[np.ndarray, list[str]]:
     ends = (np.clip([low, high], -6e10, 2.5e11) * 1000).astype("datetime64[ms]")
-    for unit, count in _TIME_STEPS:
+    for unit, count in ((unit, count) for unit, counts in _TIME_STEPS.items() for count in counts):
         first, last = ends.astype(f"datetime64[{unit}]").astype(np.int64)
         if (last - first) / count < most:
             break
@@ -115,10 +111,8 @@ def _time_ticks(low: float, high: float, clock: bool, most: int) -> tuple[np.nda
     texts = np.datetime_as_string(moments, unit=shown).tolist()  # type: ignore[call-overload]
     if "T" in "".join(texts):  # the hour, and under it the day wherever that is new
         days, hours = zip(*(text.split("T") for text in texts), strict=True)
-        is_new = [not clock and day != before for before, day in pairwise([None, *days])]
-        texts = [
-            f"{hour}<br>{day}" if new else hour for day, hour, new in zip(days, hours, is_new, strict=True)
-        ]
+        below = ["" if clock or day == before else f"<br>{day}" for before, day in pairwise([None, *days])]
+        texts = [hour + day for hour, day in zip(hours, below, strict=True)]
     return moments.astype("datetime64[ms]").astype(np.int64) / 1000, texts
 
 

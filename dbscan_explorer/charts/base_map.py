@@ -50,16 +50,10 @@ class BaseMap:
                 up = (y - self.y) * scale - (0 if "top" in corner else _LINE_PX)
                 free &= (np.abs(across) > halves + half) | (np.abs(up) > _LINE_PX)
         halo = ", ".join([f"0 0 2px {self.theme.land}"] * 2)
-        return trace(
-            self.x[free],
-            self.y[free],
-            name="towns",
-            mode="markers+text",
-            text=[plain(name) for name in self.names[free]],
-            textposition="top center",
-            textfont={"color": self.theme.town, "size": 11, "shadow": halo},
-            marker={"color": self.theme.town, "size": 3, "symbol": "square"},
-        )
+        font = {"color": self.theme.town, "size": 11, "shadow": halo}
+        names = {"text": [*map(plain, self.names[free])], "textposition": "top center", "textfont": font}
+        marker = {"color": self.theme.town, "size": 3, "symbol": "square"}
+        return trace(self.x[free], self.y[free], name="towns", mode="markers+text", marker=marker, **names)
 
 
 class _Edges(NamedTuple):
@@ -91,10 +85,8 @@ def base_map(canvas: Canvas, theme: Theme, streets: Provider | None = None) -> B
 @cache
 def _edges() -> _Edges:
     with np.load(Path(__file__).parent / "world" / "countries.npz") as file:
-        steps, lengths, sides, scale, origin = (
-            file[name] for name in ("steps", "lengths", "sides", "scale", "translate")
-        )
-    columns, rows = steps.cumsum(axis=1)
+        lengths, sides, scale, origin = (file[name] for name in ("lengths", "sides", "scale", "translate"))
+        columns, rows = file["steps"].cumsum(axis=1)
     turn = round(360 / scale[0])
     x, y = columns % turn * scale[0] + origin[0], _LATITUDE.position(rows * scale[1] + origin[1])
     firsts = np.delete(np.arange(len(x)), lengths.cumsum() - 1)

@@ -41,7 +41,7 @@ class Canvas:
         enlargement: float = 1,
         subset: Subset | None = None,
     ) -> None:
-        self.projection, self.subset = projection, subset
+        self.projection, self.size, self.subset = projection, size, subset
         self.is_map = projection.axes[1].kind == "latitude"
         self.margin = margin = _MAP_MARGIN if self.is_map else MARGIN
         self.width = int(np.clip(size[0] - margin["l"] - margin["r"], 10, _LARGEST_PX))

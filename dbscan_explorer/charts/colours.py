@@ -43,6 +43,7 @@ class Lineages:
         return self.colours[lineages]
 
     def cluster_colours(self, clustering: Clustering, radius: float) -> np.ndarray:
+        """Each cluster has the colour of its longest-lasting lineage. None ends below `radius`."""
         first = np.searchsorted(self.ends, radius)
         born = clustering.is_core[self.founders[first:]]
         colours = np.zeros(clustering.n_clusters, np.uint8)
@@ -57,12 +58,6 @@ class Lineages:
         order = np.argsort(tree.start[branches])  # unsorted, reduceat would scan long gaps between branches
         ends = np.column_stack([tree.start[branches], tree.stop[branches]])[order].ravel()
         return self.colours[np.maximum.reduceat(ranks, ends)[::2]][np.argsort(order)]
-
-    def own_colours(self, labels: np.ndarray, count: int) -> np.ndarray:
-        """As `branch_colours`, but from the labels of clusters that each have their own ε."""
-        colours = np.zeros(count + 1, np.uint8)
-        colours[labels[self.founders]] = self.colours  # the last wins, and noise takes the last entry
-        return colours[:-1]
 
 
 def matching_palette(before: np.ndarray, after: np.ndarray) -> np.ndarray:

@@ -8,19 +8,15 @@ from dbscan_core import Hierarchy
 from dbscan_explorer.charts.scatter import trace
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout
 from dbscan_explorer.features import Features
-from dbscan_explorer.features.units import format_eps
+from dbscan_explorer.features.units import rough_eps
 from dbscan_explorer.tuning.counts import Counts
 from dbscan_explorer.tuning.tracks import EpsTrack
 from dbscan_explorer.wording import counted
 
 # The left and right margins equal the slider's insets in panel.css, so that the two line up.
 MARGIN = {"l": 38, "r": 38, "t": 20, "b": 20}
-_SHARE_AXIS: dict[str, Any] = {
-    "range": [-0.02, 1.03],
-    "tickvals": [0, 0.5, 1],
-    "tickformat": ".0%",
-    "fixedrange": True,
-}
+_UP_TO_ONE: dict[str, Any] = {"range": [-0.02, 1.03], "tickvals": [0, 0.5, 1], "fixedrange": True}
+_SHARE_AXIS = _UP_TO_ONE | {"tickformat": ".0%"}
 
 
 def eps_axis(track: EpsTrack, unit: str, theme: Theme) -> dict[str, Any]:
@@ -31,7 +27,7 @@ def eps_axis(track: EpsTrack, unit: str, theme: Theme) -> dict[str, Any]:
         if len(ticks) <= 6:
             break
     ticks = ticks[:: len(ticks) // 7 + 1]
-    texts = [format_eps(float(f"{tick:.2g}"), unit) for tick in ticks]
+    texts = [rough_eps(tick, unit, 2) for tick in ticks]
     labels: dict[str, Any] = {"tickvals": ticks.tolist(), "ticktext": texts, "tickangle": 0}
     return axis_layout(theme, type="log", range=[float(low), float(high)], fixedrange=True, **labels)
 
@@ -66,9 +62,8 @@ def count_curve(
     left["ticktext"] = [f"{count // 1000}k" if count > 999 else str(count) for count in counts]
     right = axis_layout(theme, overlaying="y", side="right", showgrid=False, color=theme.noise, **_SHARE_AXIS)
     noise = trace(track.values, profile.noise_share, mode="lines", line={"color": theme.noise, "width": 1.5})
-    clusters = trace(
-        track.values, np.log1p(profile.clusters), mode="lines", line={"color": colour, "shape": "hv"}
-    )
+    heights = np.log1p(profile.clusters)
+    clusters = trace(track.values, heights, mode="lines", line={"color": colour, "shape": "hv"})
     title = f'<b style="color:{colour}">{noun.title()}s</b>'
     title += f' and <b style="color:{theme.noise}">noise</b> at every ε'
     title += ", before assigning" if assigns else ""
@@ -81,9 +76,8 @@ def silhouette_bars(scores: dict[int, float], count: int | None, theme: Theme) -
     bars = trace(np.array([*scores]), np.array([*scores.values()]), type="bar", marker={"color": colours})
     xaxis = axis_layout(theme, tickvals=[*scores], showgrid=False, fixedrange=True)
     yaxis = axis_layout(theme, range=[0, 1.03], tickvals=[0, 0.5, 1], fixedrange=True)
-    return curve_figure(
-        [bars], "<b>Silhouette</b> by count: near 1, parts lie well apart", xaxis, theme, yaxis=yaxis
-    )
+    title = "<b>Silhouette</b> by count: near 1, parts lie well apart"
+    return curve_figure([bars], title, xaxis, theme, yaxis=yaxis)
 
 
 def k_distance_curve(features: Features, hierarchy: Hierarchy, track: EpsTrack, theme: Theme) -> Figure:
@@ -91,10 +85,6 @@ def k_distance_curve(features: Features, hierarchy: Hierarchy, track: EpsTrack, 
     distances, min_points = hierarchy.k_distances, hierarchy.min_points
     shares = np.searchsorted(distances, features.radius(track.values), side="right") / len(distances)
     needed = counted(min_points - 1, "other") if features.weights is None else f"a weight of {min_points:,}"
-    return curve_figure(
-        [trace(track.values, shares, mode="lines", line={"color": theme.clusters[2]})],
-        f"<b>k-distance</b>: rows with {needed} within ε",
-        eps_axis(track, features.eps_unit, theme),
-        theme,
-        yaxis=axis_layout(theme, **_SHARE_AXIS),
-    )
+    curve = trace(track.values, shares, mode="lines", line={"color": theme.clusters[2]})
+    xaxis, yaxis = eps_axis(track, features.eps_unit, theme), axis_layout(theme, **_SHARE_AXIS)
+    return curve_figure([curve], f"<b>k-distance</b>: rows with {needed} within ε", xaxis, theme, yaxis=yaxis)

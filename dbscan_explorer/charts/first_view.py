@@ -72,6 +72,5 @@ def _parting(picture: np.ndarray, labels: np.ndarray) -> float:
     sizes = np.bincount(labels)
     same = labels[k_nearest(picture, min(1 + _NEIGHBOURS, len(picture)))[0][:, 1:]] == labels[:, None]
     possible = np.minimum(sizes - 1, same.shape[1]).clip(1)
-    return float(
-        np.average(np.bincount(labels, same.sum(axis=1)) / (sizes * possible), weights=np.sqrt(sizes))
-    )
+    shares = np.bincount(labels, same.sum(axis=1)) / (sizes * possible)
+    return float(np.average(shares, weights=np.sqrt(sizes)))

@@ -63,16 +63,9 @@ class ClusterOutlines:
         (across, up), (left, right, bottom, top) = canvas.projection.axes, canvas.window
         x, y = across.position(self.places[:, 1]), up.position(self.places[:, 0])
         shown = np.flatnonzero((left < x) & (x < right) & (bottom < y) & (y < top))[:_MOST_OUTLINES]
-        sizes = (
-            np.maximum(_WIDEST_RING_PX * np.sqrt(self.places[shown, 2]), _NARROWEST_RING_PX).round(1).tolist()
-        )
-        marker = {
-            "size": sizes,
-            "symbol": "circle-open",
-            "color": theme.text,
-            "line": {"width": 1},
-            "opacity": 0.55,
-        }
+        sizes = np.maximum(_WIDEST_RING_PX * np.sqrt(self.places[shown, 2]), _NARROWEST_RING_PX)
+        ring = {"symbol": "circle-open", "color": theme.text, "line": {"width": 1}, "opacity": 0.55}
+        marker = ring | {"size": sizes.round(1).tolist()}
         return trace(x[shown], y[shown], mode="markers", marker=marker, name="places")
 
 

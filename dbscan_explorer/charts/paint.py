@@ -93,9 +93,8 @@ def by_labels(found: Labels, colours: np.ndarray, theme: Theme) -> Paint:
         return paint if found.method.by_density else replace(paint, legend=())
     paint.codes[found.assigned] += 2 * PALETTE_SIZE
     styles = tuple(Style(colour, ASSIGNED) for colour in theme.clusters)
-    return Paint(
-        paint.codes, paint.styles + styles, (*paint.legend, ("assigned", Style(theme.text, ASSIGNED)))
-    )
+    legend = (*paint.legend, ("assigned", Style(theme.text, ASSIGNED)))
+    return Paint(paint.codes, paint.styles + styles, legend)
 
 
 def by_column(column: pd.Series, theme: Theme) -> Paint:

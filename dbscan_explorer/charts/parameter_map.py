@@ -42,9 +42,8 @@ class Scale:
 
 
 def _score_scale(title: str, *starts: float, top: float = 1) -> Scale:
-    return Scale(
-        title, (-np.inf, *starts), SEQUENTIAL, ("0", *(f"{start:g}" for start in starts), f"{top:g}")
-    )
+    labels = tuple(f"{edge:g}" for edge in (0, *starts, top))
+    return Scale(title, (-np.inf, *starts), SEQUENTIAL, labels)
 
 
 SCALES = {

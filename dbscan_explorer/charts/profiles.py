@@ -26,11 +26,9 @@ def distinct_labels(names: Sequence[str], most: int) -> list[str]:
         alike = [index for index, other in enumerate(labels) if other == label] if uses > 1 else []
         letters = zip(*(names[index] for index in alike), strict=False)
         differs = len([*takewhile(lambda each: len(set(each)) == 1, letters)])
-        for index in alike:  # show where they differ
+        for index in (index for index in alike if len(names[index]) > most):  # show where they differ
             head, rest = names[index][: most // 3], names[index][max(differs - 2, most // 3) :]
-            labels[index] = (
-                f"{head}…{shortened(rest, most - len(head) - 1)}" if len(names[index]) > most else label
-            )
+            labels[index] = f"{head}…{shortened(rest, most - len(head) - 1)}"
     uses_left = Counter(labels)
     return [f"{label} ({n})" if uses_left[label] > 1 else label for n, label in enumerate(labels, 1)]
 
@@ -71,9 +69,8 @@ def heat_map(
     for cluster, size in zip(profile.clusters[:count], profile.sizes, strict=False):
         dot = f'<span style="color:{theme.clusters[colours[cluster]]}">●</span> ' if len(colours) else ""
         unnamed = f"{profile.noun.title()} {cluster}" if letters > 10 else str(cluster)
-        name = shortened(
-            f"{cluster} {names[cluster]}" if len(names) and names[cluster] else unnamed, letters - 1
-        )
+        name = f"{cluster} {names[cluster]}" if len(names) and names[cluster] else unnamed
+        name = shortened(name, letters - 1)
         headings.append(f"{dot}<b>{plain(name)}</b><br>{size:,}" + (" rows" if letters > 10 else ""))
     texts = [[*line.texts[:count], line.texts[-1]] for line in profile.lines]
     whose = [*(f"{profile.noun.title()} {cluster}" for cluster in profile.clusters[:count]), "All rows"]
@@ -134,10 +131,7 @@ def distribution_figure(
         ]
         for side, (who, shares, fill, opacity) in enumerate(sides):
             beside = {"width": 0.4, "offset": -0.4 * side} if one.is_category else {}
-            hover = [
-                f"{who}<br>{plain(f'{name}: {share:.0%}')}"
-                for name, share in zip(one.bins, shares, strict=True)
-            ]
+            hover = [f"{who}<br>{plain(f'{name}: {shares[at]:.0%}')}" for at, name in enumerate(one.bins)]
             bars = {"type": "bar", "y": shares.round(4).tolist(), **axes}
             look = {"marker": {"color": fill, "opacity": opacity}, "hovertext": hover, "hoverinfo": "text"}
             data.append({**bars, **look, **beside})

@@ -41,11 +41,8 @@ class Projection:
             shown = positions[points]
             shown = shown[~np.isnan(shown)]  # a picture over time can have gaps
             low, high = (shown.min(), shown.max()) if len(shown) else (0.0, 1.0)
-            margin = (
-                (high - low) * padding
-                or (np.nan_to_num(np.ptp(positions)) / 100 if len(positions) else 0)
-                or 1.0
-            )
+            whole = np.nan_to_num(np.ptp(positions)) if low == high else 0
+            margin = (high - low) * padding or whole / 100 or 1.0
             margin = max(margin, abs(high) * 1e-12)
             ends += [-1.0, 2.0] if axis.kind == "hidden" else [float(low - margin), float(high + margin)]
         return ends[0], ends[1], ends[2], ends[3]
@@ -71,9 +68,8 @@ def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] =
     space, values = features.space, features.values
     if space.distance.on_globe:
         axes = (longitude_axis(space.columns[1], values[:, 1]), Axis(space.columns[0], "latitude"))
-        return Projection(
-            axes, (axes[0].position(values[:, 1]), axes[1].position(values[:, 0])), (1, 0), True
-        )
+        x, y = axes[0].position(values[:, 1]), axes[1].position(values[:, 0])
+        return Projection(axes, (x, y), (1, 0), equal=True)
     if kind == "umap":
         return _umap(features)
     if kind == "projection":
@@ -83,9 +79,7 @@ def project(features: Features, kind: str = "columns", chosen: tuple[int, ...] =
     count = len(features.columns)
     columns = tuple(column for column in chosen if column < count)[: 3 if kind == "3d" else 2]
     shown = [column_axis(features, features.columns[column]) for column in columns]
-    positions = [
-        np.ascontiguousarray(axis.position(values[:, c])) for axis, c in zip(shown, columns, strict=True)
-    ]
+    positions = [np.ascontiguousarray(shown[at].position(values[:, c])) for at, c in enumerate(columns)]
     if len(columns) == 1:
         # A single column gets random heights, or its points would hide each other.
         strip = np.random.default_rng(0).random(len(values))
@@ -112,12 +106,8 @@ def column_axis(features: Features, column: str) -> Axis:
 def _principal_components(features: Features) -> Projection:
     points = plain_points(features.scaled, features.space.core_metric)
     found = principal_components(points, 2)
-    axes = tuple(
-        Axis(f"PC {rank} ({share:.0%} of variance){_in_words(loadings, features.columns, most)}")
-        for rank, share, loadings, most in zip(
-            (1, 2), found.shares, found.loadings, _MOST_LOADINGS, strict=True
-        )
-    )
+    terms = [_in_words(found.loadings[at], features.columns, most) for at, most in enumerate(_MOST_LOADINGS)]
+    axes = tuple(Axis(f"PC {at + 1} ({found.shares[at]:.0%} of variance){terms[at]}") for at in (0, 1))
     return Projection(axes, tuple(found.apply(points).T.copy()), equal=True, kind="pca")
 
 

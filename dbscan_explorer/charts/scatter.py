@@ -12,7 +12,7 @@ from dbscan_explorer.charts.canvas import Canvas, stroke_px
 from dbscan_explorer.charts.paint import CORE, Paint, Style
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, halo, packed, plain
 from dbscan_explorer.features.methods.method import Labels
-from dbscan_explorer.features.units import format_eps
+from dbscan_explorer.features.units import format_eps, rough_eps
 from dbscan_explorer.metrics import EARTH_RADIUS
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.wording import counted, shortened
@@ -148,16 +148,13 @@ def view_in_words(canvas: Canvas) -> str:
 
 
 def largest_in_words(clustering: Labels) -> str:
-    sizes = np.bincount(clustering.labels + 1)[1:]
+    sizes, noun = clustering.sizes, clustering.method.noun.title()
     largest = np.argsort(-sizes, kind="stable")[:_MOST_DESCRIBED]
-    return "".join(
-        f" {clustering.method.noun.title()} {cluster} has {counted(int(sizes[cluster]), 'row')}."
-        for cluster in largest
-    )
+    return "".join(f" {noun} {cluster} has {counted(int(sizes[cluster]), 'row')}." for cluster in largest)
 
 
 def own_eps_text(eps: float, unit: str) -> str:
-    return f"ε {format_eps(float(f'{eps:.2g}'), unit)}"
+    return f"ε {rough_eps(eps, unit, 2)}"
 
 
 def _free_place(
@@ -184,7 +181,7 @@ def _free_place(
 
 def cluster_tags(
     canvas: Canvas,
-    clustering: Clustering,
+    clustering: Labels,
     theme: Theme,
     names: RowNames | None = None,
     keywords: Sequence[Sequence[str]] = (),
@@ -204,9 +201,6 @@ def cluster_tags(
         largest = np.argsort(-sizes, kind="stable")[: _TAGS_A_MAP_KEEPS if canvas.is_map else 0]
         sizes = np.bincount(np.append(named, own_labels[np.isin(own_labels, largest)]))
     middles = dict(zip(*_middles(own_labels, pixels), strict=True))
-    own_eps = (
-        clustering.eps if isinstance(clustering, Labels) and clustering.method.selects_branches else None
-    )
     clusters = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_TAGS)]
     given = [" + ".join(names.shares(points[own_labels == c])) if names else "" for c in clusters]
     uses, sample = Counter(given), slice(None, None, len(points) // _POINTS_AVOIDED + 1)
@@ -220,8 +214,8 @@ def cluster_tags(
         is_near = (np.hypot(*(pixels[tagged] - pixels[middle]).T) <= _TAG_PX).any()
         if is_near and not name and not (canvas.is_map and len(tagged) < _TAGS_A_MAP_KEEPS):
             continue
-        if not name and own_eps is not None and len(middles) <= _MOST_WITH_EPS:
-            full += f" · {own_eps_text(own_eps[cluster], 'm' if canvas.is_map else '')}"
+        if not name and clustering.method.selects_branches and len(middles) <= _MOST_WITH_EPS:
+            full += f" · {own_eps_text(clustering.eps[cluster], 'm' if canvas.is_map else '')}"
         foreign = pixels[sample][own_labels[sample] != cluster]
         own = np.array([middle])
         if name:  # words stand at the edge of a small cluster, since its points would hide their colour

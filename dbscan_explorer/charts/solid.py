@@ -40,9 +40,7 @@ def solid(projection: Projection, paint: Paint, theme: Theme, describe: Describe
         own, style = points[paint.codes[points] == code], paint.styles[code]
         symbol, shrink = _SYMBOLS[style.symbol]
         marker = {"color": style.colour, "opacity": style.opacity, "symbol": symbol, "size": size * shrink}
-        positions = {
-            axis: packed(values[own]) for axis, values in zip("xyz", projection.coordinates, strict=True)
-        }
+        positions = {axis: packed(projection.coordinates[at][own]) for at, axis in enumerate("xyz")}
         texts = hover_texts(describe(own)) if describe and count <= MOST_MARKERS else None
         named = {"name": "noise", "showlegend": style.symbol == NOISE and style.opacity == 1}
         hover = {"text": texts, "hoverinfo": "text" if texts else "x+y+z"}

@@ -9,7 +9,6 @@ from dbscan_explorer.charts.first_view import first_view
 from dbscan_explorer.charts.hover import HoverTexts
 from dbscan_explorer.charts.outlines import ClusterOutlines
 from dbscan_explorer.charts.over_time import bands, over_time, with_all_rows
-from dbscan_explorer.charts.paint import by_labels
 from dbscan_explorer.charts.projection import Projection, project
 from dbscan_explorer.charts.scatter import Trace, cluster_tags, scatter
 from dbscan_explorer.charts.sweep import Coloured
@@ -35,7 +34,7 @@ def still_figure(
     colours = lone_colours(features.points, clustering.labels) if colours is None else colours
     base = base_map(canvas, LIGHT)
     overlay = ClusterOutlines.of(result).traces(canvas, colours, LIGHT) if base else []
-    figure = _drawn(result, names, colours, canvas, _SIZE, overlay)
+    figure = _drawn(Coloured(result, colours), names, canvas, overlay)
     if base:
         figure["data"].insert(0, base.town_names(overlay))
         figure["layout"]["images"].insert(0, base.ground["land"])
@@ -47,24 +46,15 @@ def time_figure(result: Result, names: RowNames | None, colours: np.ndarray, plo
     features = result.features
     canvas = Canvas(over_time(features, plotted), None, _SIZE_OVER_TIME, pixel_ratio=2)
     overlay = bands(canvas, features, episodes_of(features))
-    return _drawn(
-        with_all_rows(Coloured(result, colours)).result, names, colours, canvas, _SIZE_OVER_TIME, overlay
-    )
+    return _drawn(with_all_rows(Coloured(result, colours)), names, canvas, overlay)
 
 
-def _drawn(
-    result: Result,
-    names: RowNames | None,
-    colours: np.ndarray,
-    canvas: Canvas,
-    size: tuple[int, int],
-    overlay: list[Trace],
-) -> Figure:
+def _drawn(shown: Coloured, names: RowNames | None, canvas: Canvas, overlay: list[Trace]) -> Figure:
     """The clusters' tags are added to the `overlay`."""
-    features, clustering = result.features, result.clustering
+    features, clustering = shown.result.features, shown.result.clustering
     overlay.append(cluster_tags(canvas, clustering, LIGHT, names.of(features.rows) if names else None))
-    paint = by_labels(clustering, colours, LIGHT)
-    describe = HoverTexts(features, clustering, names)
+    paint, describe = shown.paint(LIGHT), HoverTexts(features, clustering, names)
     figure, image = scatter(canvas, paint, LIGHT, markers=True, describe=describe, overlay=overlay)
-    figure["layout"] |= {"width": size[0], "height": size[1], "images": [image] if image else []}
+    width, height = canvas.size
+    figure["layout"] |= {"width": width, "height": height, "images": [image] if image else []}
     return figure

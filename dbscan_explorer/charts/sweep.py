@@ -104,9 +104,8 @@ class Sweep:
             colours = partial(self.lineages.cluster_colours, cut, radius)
             return Coloured(Result(self.features, recipe, cut, self.hierarchy), colours, self.thresholds)
         result = Result.of(self.features, recipe, self.hierarchy)
-        if (found := result.clustering.unassigned).selection:
-            return Coloured(result, self.lineages.own_colours(found.labels, found.n_clusters))
-        return Coloured(result, self.lineages.cluster_colours(found, result.radius))
+        found = result.clustering.unassigned
+        return Coloured(result, self.lineages.cluster_colours(found, 0 if found.selection else result.radius))
 
     def tree(self) -> ClusterTree:
         return tree_of(self.hierarchy)

@@ -23,10 +23,8 @@ def for_a_projector(figure: Figure) -> Figure:
     # Only a curve has a title.
     layout["title"] = layout["title"] | {"font": {"size": _FONT_PX}}
     layout["margin"] = layout["margin"] | {"t": 32, "b": 26}
-    return {
-        "data": [part | {"line": part.get("line", {}) | {"width": 3.5}} for part in figure["data"]],
-        "layout": layout,
-    }
+    data = [part | {"line": part.get("line", {}) | {"width": 3.5}} for part in figure["data"]]
+    return {"data": data, "layout": layout}
 
 
 def hidden_beyond(figure: Figure, x: float, theme: Theme) -> Figure:
@@ -88,12 +86,6 @@ def under_way(
     codes = done.codes + np.uint8(1)
     codes[unseen] = 0
     codes[queued] = len(done.styles) + 1 + is_noise[queued]
-    first = theme.clusters[0]
-    legend = {
-        "not seen": pale,
-        "in the queue": dark,
-        "core": Style(first, CORE),
-        "border": Style(first, BORDER),
-    }
-    styles = (pale, *done.styles, dark, Style(theme.text, NOISE))
-    return Paint(codes, styles, (*legend.items(), ("noise", done.styles[0])))
+    core, border = (Style(theme.clusters[0], symbol) for symbol in (CORE, BORDER))
+    legend = {"not seen": pale, "in the queue": dark, "core": core, "border": border, "noise": done.styles[0]}
+    return Paint(codes, (pale, *done.styles, dark, Style(theme.text, NOISE)), tuple(legend.items()))

@@ -33,9 +33,7 @@ def recoloured(coloured: Coloured, earlier: bytes) -> Coloured:
     """With its colours exchanged, so that it looks most like a picture with the `earlier` sample codes."""
     if not earlier:
         return coloured
-    before, now = (
-        np.frombuffer(codes, np.uint8).astype(int) - 2 for codes in (earlier, sample_codes(coloured))
-    )
+    before, now = np.frombuffer(earlier, np.int8) - 2, np.frombuffer(sample_codes(coloured), np.int8) - 2
     both = (before >= 0) & (now >= 0)
     return replace(coloured, colours=matching_palette(before[both], now[both])[coloured.colours])
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,9 @@ from PIL import Image
 
 from dbscan_explorer.charts.axes import Axis
 from dbscan_explorer.charts.canvas import MARGIN, layout_image, with_palette
+from dbscan_explorer.charts.scatter import Trace, trace
 from dbscan_explorer.charts.sweep import Coloured
-from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, packed, plain
+from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, plain
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.rows import known_numbers
@@ -69,8 +69,9 @@ class Timeline:
     times: Times
     coloured: Coloured
     clusters: np.ndarray
-    sizes: np.ndarray
     first_and_last: np.ndarray  # the cluster's earliest and latest point
+    starts: np.ndarray  # the times of those two
+    ends: np.ndarray
     rows: np.ndarray
     centres: np.ndarray | None  # latitude and longitude
     groups: list[str]  # one for each row, if the rows are groups
@@ -98,16 +99,8 @@ class Timeline:
             _activity(times.values[labels == cluster], times.values[points[cluster]], times.ends)
             for cluster in clusters[: 0 if groups else _OWN_ROWS]
         ]
-        sizes = members.sizes[clusters]
-        return cls(times, coloured, clusters, sizes, points[clusters], rows, centres, titles, activity)
-
-    @cached_property
-    def starts(self) -> np.ndarray:
-        return self.times.values[self.first_and_last[:, 0]]
-
-    @cached_property
-    def ends(self) -> np.ndarray:
-        return self.times.values[self.first_and_last[:, 1]]
+        own, (starts, ends) = points[clusters], times.values[points[clusters].T]
+        return cls(times, coloured, clusters, own, starts, ends, rows, centres, titles, activity)
 
     def facts(self, bars: np.ndarray, brief: bool = False) -> list[list[str]]:
         """For each of these bars its number, size, place on a map, period and, unless `brief`, duration."""
@@ -117,9 +110,8 @@ class Timeline:
             ends, rows = (self.starts[bar], self.ends[bar]), features.rows[self.first_and_last[bar]].tolist()
             when = period(features.table, column, ends, rows, brief)
             when += "" if brief else f" ({format_span(features.table, column, ends[1] - ends[0])})"
-            facts.append(
-                [*filter(None, [str(self.clusters[bar]), counted(self.sizes[bar], "point"), place, when])]
-            )
+            size = counted(self.coloured.result.clustering.sizes[self.clusters[bar]], "point")
+            facts.append([*filter(None, [str(self.clusters[bar]), size, place, when])])
         return facts
 
     def bar_at(self, time: float, row: float, window: Span | None = None) -> int | None:
@@ -162,21 +154,16 @@ class Timeline:
         if len(bars) > _MOST_BARS:
             has_own_row = bars < len(self.activity)
             image, bars = self._image(bars[~has_own_row], theme, across, window), bars[has_own_row]
-        trace = self._bars(bars, theme, across / np.ptp(window)) | ({"hoverinfo": "skip"} if image else {})
-        return {"data": [trace, *self._shading(theme)], "layout": layout}, image
+        drawn = self._bars(bars, theme, across / np.ptp(window)) | ({"hoverinfo": "skip"} if image else {})
+        return {"data": [drawn, *self._shading(theme)], "layout": layout}, image
 
     def _image(self, bars: np.ndarray, theme: Theme, across: int, window: Span) -> dict[str, Any]:
         """Every bar is at least a pixel wide and high, so that none is lost."""
         count = len(self.groups) or _OWN_ROWS + 1
         strips = np.zeros((min(count, _TALLEST_PX), across), np.uint8)
-        left, right = (
-            np.interp(end[bars], window, (0, across - 1)).round().astype(int)
-            for end in (self.starts, self.ends)
-        )
-        codes = self.coloured.colours[self.clusters[bars]] + 1
-        for strip, start, end, code in zip(
-            self.rows[bars] * len(strips) // count, left, right, codes, strict=True
-        ):
+        ends = np.interp([self.starts[bars], self.ends[bars]], window, (0, across - 1)).round().astype(int)
+        codes, own = self.coloured.colours[self.clusters[bars]] + 1, self.rows[bars] * len(strips) // count
+        for strip, start, end, code in zip(own, *ends, codes, strict=True):
             strips[strip, start : end + 1] = code
         # Each strip becomes some lines of pixels, of which those beside the bars are cleared.
         lines = _TALLEST_PX // len(strips)
@@ -191,16 +178,13 @@ class Timeline:
         for row, counts in enumerate(self.activity):
             edges = np.linspace(self.starts[row], self.ends[row], len(counts) + 1)
             paleness = 0.85 * (1 - counts / counts.max())
-            yield {
-                "type": "bar",
-                "orientation": "h",
-                "base": edges[:-1].tolist(),
-                "x": packed(np.diff(edges)),
-                "y": [row + _BAR_OFFSET] * len(counts),
-                "width": _BAR_HEIGHT,
-                "marker": {"color": theme.background, "opacity": paleness.tolist(), "line": {"width": 0}},
-                "hoverinfo": "skip",
-            }
+            marker = {"color": theme.background, "opacity": paleness.tolist(), "line": {"width": 0}}
+            yield self._bar_trace(edges[:-1], edges[1:], np.full(len(counts), row), marker=marker)
+
+    def _bar_trace(self, starts: np.ndarray, ends: np.ndarray, rows: np.ndarray, **look: Any) -> Trace:
+        middle, height = (0, _GROUP_BAR) if self.groups else (_BAR_OFFSET, _BAR_HEIGHT)
+        shape = {"type": "bar", "orientation": "h", "base": starts.tolist(), "width": height}
+        return trace(ends - starts, rows + middle, **shape, **look)
 
     def _bars(self, order: np.ndarray, theme: Theme, pixels_a_unit: float) -> dict[str, Any]:
         colours = [theme.clusters[colour] for colour in self.coloured.colours[self.clusters[order]]]
@@ -214,26 +198,17 @@ class Timeline:
             "insidetextanchor": "middle",
             "textangle": 0,
         }
-        return {
-            "type": "bar",
-            "orientation": "h",
-            "base": self.starts[order].tolist(),
-            "x": packed((self.ends - self.starts)[order]),
-            "y": packed(self.rows[order] + (0 if self.groups else _BAR_OFFSET)),
-            "width": _GROUP_BAR if self.groups else _BAR_HEIGHT,
-            # The outline keeps a bar visible even if its cluster has no duration.
-            "marker": {"color": colours, "line": {"color": colours, "width": 1.5}},
-            "hoverinfo": "text",
-            "hovertext": [f"{plain(' · '.join(what))}<br>{plain(when)}" for *what, when in self.facts(order)],
-            **numbers,
-        }
+        # The outline keeps a bar visible even if its cluster has no duration.
+        marker = {"color": colours, "line": {"color": colours, "width": 1.5}}
+        hover = [f"{plain(' · '.join(what))}<br>{plain(when)}" for *what, when in self.facts(order)]
+        look = {"marker": marker, "hoverinfo": "text", "hovertext": hover, **numbers}
+        return self._bar_trace(self.starts[order], self.ends[order], self.rows[order], **look)
 
     def _captions(self, width: int) -> list[dict[str, Any]]:
         texts = []
         for number, *facts in self.facts(np.arange(len(self.activity)), brief=True):
-            texts.append(
-                f"<b>{number}</b> · " + plain(" · ".join(facts[-2:] if width < _NARROW_PX else facts))
-            )
+            told = " · ".join(facts[-2:] if width < _NARROW_PX else facts)
+            texts.append(f"<b>{number}</b> · {plain(told)}")
         if (others := len(self.clusters) - _OWN_ROWS) > 0:
             texts.append(counted(others, f"other {self.coloured.result.noun}"))
         look = {"xref": "paper", "x": 0, "xanchor": "left", "showarrow": False, "borderpad": 0}

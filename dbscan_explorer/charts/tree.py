@@ -55,9 +55,8 @@ class TreeLayout:
 
 
 def _image_size(size: tuple[int, int], fineness: int) -> tuple[int, int]:
-    width, height = np.clip(
-        [size[0] - MARGIN["l"] - MARGIN["r"], size[1] - MARGIN["t"] - MARGIN["b"]], 10, 2000
-    )
+    margins = MARGIN["l"] + MARGIN["r"], MARGIN["t"] + MARGIN["b"]
+    width, height = np.subtract(size, margins).clip(10, 2000)
     return int(width) * fineness, int(height) * fineness
 
 
@@ -114,9 +113,8 @@ def lay_out(
     if selection:  # a cluster may be born partway along a simplified branch, and is drawn over it from there
         clusters = selection.branches[np.isin(tree.start[selection.branches], simple.start[own]), None]
         starts, births = tree.start[clusters], tree.birth[clusters]
-        which, under = np.nonzero(
-            (starts == simple.start[own]) & (simple.end[own] < births) & (births < simple.birth[own])
-        )
+        is_partway = (simple.end[own] < births) & (births < simple.birth[own])
+        which, under = np.nonzero((starts == simple.start[own]) & is_partway)
         branches = np.append(branches, clusters[which])
         own, middles = np.append(own, own[under]), np.append(middles, middles[under])
     lives = np.array([simple.end[own], tree.birth[branches]])
