@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.units import format_number
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.groups import conditions_of, group_table, is_compared
@@ -14,6 +15,7 @@ _FEWEST_GROUPS, _LEVEL = 3, 0.95  # on each side, for an interval; and its confi
 _NOT_MEASURES = ("group", "rows", "noise", "noise share")
 
 
+@remembered
 def replicates(result: Result) -> pd.DataFrame:
     """The measures of each group that has a condition, indexed by that condition and the group's name."""
     conditions, table = conditions_of(result), group_table(result)
@@ -50,9 +52,8 @@ def comparison_table(result: Result) -> pd.DataFrame:
             difference, margin = own.mean() - first.mean(), _margin(first, own)
             row = {"measure": measure, "condition": condition, "groups": len(own), "mean": own.mean()}
             row |= {"reference": reference, "reference groups": len(first), "reference mean": first.mean()}
-            rows.append(
-                row | {"difference": difference, "low": difference - margin, "high": difference + margin}
-            )
+            row |= {"difference": difference, "low": difference - margin, "high": difference + margin}
+            rows.append(row)
     return pd.DataFrame(rows)
 
 
@@ -70,12 +71,9 @@ def _margin(one: pd.Series, other: pd.Series) -> float:
 def difference_text(row: pd.Series) -> str:
     """Such as "+12 (3.1 to 20.9)"."""
     difference, low, high = (format_number(row[name], 3) for name in ("difference", "low", "high"))
-    told = (
-        ("+" if row["difference"] > 0 else "")
-        + difference
-        + ("" if np.isnan(row["low"]) else f" ({low} to {high})")
-    )
-    return "no value" if np.isnan(row["difference"]) else told
+    sign = "+" if row["difference"] > 0 else ""
+    interval = "" if np.isnan(row["low"]) else f" ({low} to {high})"
+    return "no value" if np.isnan(row["difference"]) else sign + difference + interval
 
 
 def comparison_sentences(result: Result) -> Iterator[str]:

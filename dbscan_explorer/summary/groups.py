@@ -7,6 +7,7 @@ import pandas as pd
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import column_of
+from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import categories_in
 from dbscan_explorer.summary.geometry import geometry_columns
@@ -71,6 +72,7 @@ def group_table(result: Result) -> pd.DataFrame:
     return pd.DataFrame(table)
 
 
+@remembered
 def conditions_of(result: Result) -> pd.Categorical:
     """Each group's condition. The first category is the reference: the first named, or else a control."""
     features, column = result.features, result.recipe.compare
@@ -81,16 +83,14 @@ def conditions_of(result: Result) -> pd.Categorical:
     by_group = pd.Series(codes).where(codes >= 0).groupby(features.groups.codes)
     if (is_mixed := by_group.nunique() > 1).any():
         group = quoted(features.groups.names[int(is_mixed.argmax())])
-        raise InputError(
-            f"Group {group} has several values in {quoted(column)}. Add that column to the groups."
-        )
+        remedy = "Add that column to the groups."
+        raise InputError(f"Group {group} has several values in {quoted(column)}. {remedy}")
     if not 2 <= len(values) <= _MOST_CONDITIONS:
         raise InputError(f"A comparison needs 2 to {_MOST_CONDITIONS} conditions, not {len(values):,}.")
     named = [rule.partition("=")[0].strip() for rule in features.table.options.condition]
     order = dict.fromkeys(name for name in (*named, *sorted(values, key=control_first)) if name in values)
-    return pd.Categorical.from_codes(by_group.max().fillna(-1).astype(int), values).reorder_categories(
-        [*order]
-    )
+    conditions = pd.Categorical.from_codes(by_group.max().fillna(-1).astype(int), values)
+    return conditions.reorder_categories([*order])
 
 
 def is_compared(result: Result) -> bool:

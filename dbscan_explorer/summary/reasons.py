@@ -10,8 +10,9 @@ from dbscan_explorer.defaults.coordinates import coordinates_among
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import numbers_of, sample_of
 from dbscan_explorer.features.preparing import all_rows
+from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.scoring import ODD, outlier_scores, scorer_of
-from dbscan_explorer.features.units import format_eps, format_value
+from dbscan_explorer.features.units import format_value, rough_eps
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import numbers_in, rough_values, telling_columns
 
@@ -42,6 +43,12 @@ def are_positions(features: Features) -> bool:
     return space.distance.on_sphere or set(space.columns) <= set(coordinates_among(table, samples, ()))
 
 
+@remembered
+def _found_before(features: Features) -> dict[int, Oddity | None]:
+    """By point. The table of noise asks for much the same 20,000 points after each move of a slider."""
+    return {}
+
+
 def oddities(features: Features, points: np.ndarray) -> list[Oddity | None]:
     """For these points of `all_rows`, against the usual rows of their group; None where it has none."""
     every, scorer, scores = all_rows(features), scorer_of(features), outlier_scores(features)
@@ -50,43 +57,48 @@ def oddities(features: Features, points: np.ndarray) -> list[Oddity | None]:
     if not features.space.scored and features.space.distance.by_direction:
         values = values / np.abs(values).sum(axis=1, keepdims=True)
     values = values[:, : len(columns)]  # a position in the sky adds a last axis, which is no column
-    groups = every.groups.codes if every.groups else np.zeros(len(values), int)
+    groups, each = every.groups.codes if every.groups else np.zeros(len(values), int), np.arange(len(columns))
 
     @cache
     def usual_in(group: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Some usual points, their values with a row for each column, and the lowest and highest points."""
         usual = np.flatnonzero(is_usual & (groups[: len(own)] == group))
-        some = values[usual]
-        ends = (usual[some.argmin(axis=0)], usual[some.argmax(axis=0)]) if len(usual) else (usual, usual)
-        return usual[sample_of(len(usual), _COMPARED)], *ends
+        ends = [values[usual].argmin(axis=0), values[usual].argmax(axis=0)] if len(usual) else usual
+        some = usual[sample_of(len(usual), _COMPARED)]
+        return some, values[some].T.copy(), usual[ends]
 
     def oddity(point: int) -> Oddity | None:
         checkpoint()
-        (usual, lowest, highest), row, each = usual_in(groups[point]), values[point], np.arange(len(columns))
-        if not len(usual := usual[usual != point]):
+        (usual, known, ends), row = usual_in(groups[point]), values[point]
+        if point in usual:
+            usual, known = usual[usual != point], known[:, usual != point]
+        if not len(usual):
             return None
-        beyond = np.array([values[lowest, each] - row, row - values[highest, each]])
-        column, other, gap = _oddest_pair(row - values[usual])
-        if column == other and point in (lowest[column], highest[column]):  # it is itself the furthest
-            return Oddity(columns[column], point == highest[column], every.rows[point])
+        beyond = (row - values[ends, each]) * [[-1], [1]]
+        squares = (known - row[:, None]) ** 2
+        column, other, gap = _oddest_pair(squares)
+        if column == other and point in ends[:, column]:  # it is itself the furthest
+            return Oddity(columns[column], point == ends[1, column], every.rows[point])
         if beyond.max() > _LEAST_EXCESS * gap:
             side, column = divmod(int(beyond.argmax()), len(columns))
-            return Oddity(columns[column], bool(side), every.rows[(lowest, highest)[side][column]])
-        alike = usual[np.argsort(np.abs(values[usual, other] - row[other]))[: len(usual) // 20 + _ALIKE]]
+            return Oddity(columns[column], bool(side), every.rows[ends[side, column]])
+        alike = usual[np.argsort(squares[other])[: len(usual) // 20 + _ALIKE]]
         middle = alike[np.argsort(values[alike, column])[len(alike) // 2]]
-        return Oddity(
-            columns[column], row[column] > values[middle, column], every.rows[middle], columns[other]
-        )
+        is_high = row[column] > values[middle, column]
+        return Oddity(columns[column], is_high, every.rows[middle], columns[other])
 
-    return [oddity(point) for point in points]
+    found = _found_before(features)
+    found.update((point, oddity(point)) for point in points.tolist() if point not in found)
+    return [found[point] for point in points.tolist()]
 
 
-def _oddest_pair(differences: np.ndarray) -> tuple[int, int, float]:
+def _oddest_pair(squares: np.ndarray) -> tuple[int, int, float]:
     """The two columns in which a row is furthest from the usual rows, perhaps one twice, and how far."""
-    squares, rank = differences**2, min(_ALIKE, len(differences)) - 1
-    nearest = np.argpartition(squares.sum(axis=1), rank)[: rank + 1]
-    tried = np.argsort(-squares[nearest].sum(axis=0), kind="stable")[:_COLUMNS_TRIED]
-    gaps = np.partition(squares[:, tried, None] + squares[:, None, :], rank, axis=0)[rank]
-    first, other = divmod(int(gaps.argmax()), squares.shape[1])
+    rank = min(_ALIKE, squares.shape[1]) - 1
+    nearest = np.argpartition(squares.sum(axis=0), rank)[: rank + 1]
+    tried = np.argsort(-squares[:, nearest].sum(axis=1), kind="stable")[:_COLUMNS_TRIED]
+    gaps = np.partition(squares[tried, None] + squares, rank)[:, :, rank]
+    first, other = divmod(int(gaps.argmax()), len(squares))
     return int(tried[first]), other, float(np.sqrt(gaps.max()))
 
 
@@ -107,7 +119,7 @@ def _place(features: Features, cluster: int, distance: float) -> str:
         return "far from most other rows"
     if np.isinf(distance):
         return "isolated, with no cluster within reach"
-    return f"isolated, {format_eps(float(f'{distance:.2g}'), features.eps_unit)} from the nearest cluster"
+    return f"isolated, {rough_eps(distance, features.eps_unit, 2)} from the nearest cluster"
 
 
 def _sentence(features: Features, row: int, odd: Oddity | None) -> str:
@@ -119,11 +131,9 @@ def _sentence(features: Features, row: int, odd: Oddity | None) -> str:
     words = odd._replace(column=titles[odd.column], beside=odd.beside and titles[odd.beside]).phrase
     if odd.beside == odd.column or odd.usual == row or features.space.distance.by_direction:
         return f"{words}: {own}"
-    if {odd.column, odd.beside} <= {*telling_columns(features).categories}:
-        other = format_value(
-            table, str(odd.beside), numbers_in(features, str(odd.beside), np.array([row]))[0]
-        )
-        return f"a rare pair: {titles[odd.column]} {own} with {titles[str(odd.beside)]} {other}"
+    if odd.beside and {odd.column, odd.beside} <= {*telling_columns(features).categories}:
+        other = format_value(table, odd.beside, numbers_in(features, odd.beside, np.array([row]))[0])
+        return f"a rare pair: {titles[odd.column]} {own} with {titles[odd.beside]} {other}"
     if odd.beside:
         return f"{words}: {own}, where {rough_values(features, odd.column, values[1:])[0]} is usual"
     rows = "the usual rows of its group" if features.groups else "the usual rows"
