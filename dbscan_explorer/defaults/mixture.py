@@ -1,7 +1,7 @@
 """The likely groups of a table, and the directions in which they differ.
 
 Gaussian mixtures with one shared covariance propose groups. Those with no dip in density between them are
-merged (Hennig, 2010). docs/choosing.md says on which tables the numbers were chosen.
+merged (Hennig, 2010). docs/search.md says on which tables the numbers were chosen.
 """
 
 import math
