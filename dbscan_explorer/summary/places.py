@@ -14,8 +14,6 @@ from dbscan_explorer.summary.geometry import place_names
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.times import as_duration, first_and_last, time_column
 
-NO_PLACES = "Places gather stops, and this result has none. Ask for them with --stops, or stops= in Python."
-
 
 def stops_with_places(members: Members, radius: float) -> pd.DataFrame:
     """A row a stop: its place, its centre by column number, its start and the row of that, and its stay."""
@@ -69,7 +67,8 @@ def place_table(result: Result) -> pd.DataFrame:
     [[2.0, 18.0]]
     """
     if not result.method.on_tracks:
-        raise InputError(NO_PLACES)
+        remedy = "Ask for them with --stops, or stops= in Python."
+        raise InputError(f"Places gather stops, and this result has none. {remedy}")
     features, stops = result.features, stops_with_places(Members(result), result.radius)
     table, column, places = features.table, str(time_column(features)), stops.groupby("place")
     facts = {"visits": places.size(), "visitors": places["group"].nunique()}

@@ -9,8 +9,7 @@ from scipy.spatial import ConvexHull, QhullError
 from dbscan_explorer import read_table
 from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.result import run
-from dbscan_explorer.summary.geometry import geometry_columns
-from dbscan_explorer.summary.hulls import convex_size, outline
+from dbscan_explorer.summary.geometry import convex_size, geometry_columns, outline
 from dbscan_explorer.summary.members import Members
 
 DEGREE = 111_195.08  # metres
