@@ -7,7 +7,7 @@ from dbscan_explorer.features.columns import column_of, in_own_type, kind_of, sa
 from dbscan_explorer.features.geography import wrapped
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.columns import MOST_DIGITS, is_bookkeeping, telling_columns
+from dbscan_explorer.summary.columns import MOST_DIGITS, is_bookkeeping, percent, telling_columns
 from dbscan_explorer.summary.geometry import geometry_columns
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.phrases import has_positions, set_apart_by
@@ -136,7 +136,8 @@ def _commonest_texts(members: Members) -> dict[str, list[str]]:
         codes, texts = pd.factorize(table.frame[column])
         best, shares = members.commonest(codes[members.rows])
         winners = np.where(best < 0, "blank", texts.take(best).astype(object))
-        commonest[f"commonest {column}"] = [*map("{} ({:.0%})".format, winners, shares)]
+        pairs = zip(winners, shares, strict=True)
+        commonest[f"commonest {column}"] = [f"{text} ({percent(share)})" for text, share in pairs]
     return commonest
 
 

@@ -8,7 +8,7 @@ from dbscan_explorer.exports import export_table
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.new_rows import label_new_rows
 from dbscan_explorer.recipe import Recipe, Space
-from dbscan_explorer.result import run
+from dbscan_explorer.result import Result, run
 from dbscan_explorer.summary import cluster_table, cross_table, listings, noise_rows, typical_rows
 from dbscan_explorer.summary.describe import settings_of
 from dbscan_explorer.summary.groups import group_table
@@ -85,6 +85,18 @@ def test_noise_is_listed_by_isolation_with_the_odd_column():
     assert rows.index.tolist() == [3, 2]
     assert rows["distance_"].tolist() == [9, 5]
     assert rows["odd by"].tolist() == ["low distance", "high x"]
+
+
+def test_a_rows_odd_column_does_not_depend_on_the_eps_tried_before():
+    table = table_of(zip("xy", blobs(300).T, strict=True))
+    wide, fresh = (result_of(table, "xy", eps, 5) for eps in (0.6, 0.3))
+    assert 0 < len(noise_rows(wide)) < fresh.clustering.n_noise
+    assert noise_rows(Result.of(wide.features, fresh.recipe)).equals(noise_rows(fresh))
+
+
+def test_a_commonest_value_with_exceptions_is_not_rounded_to_all():
+    result = result_of(table_of(x=range(400), team=["red"] * 399 + ["blue"]), "x", 1, 2)
+    assert cluster_table(result)["commonest team"].tolist() == ["red (over 99%)"]
 
 
 def test_cross_table():
