@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -117,14 +117,11 @@ class Upload:
         held = 2 * len(self.data)
         for name, data in self.files():
             try:
-                if tables:
-                    table = read_like(data, tables[0], self.options, name)
-                else:
-                    table = read_table(data, self.options, name)
+                read = partial(read_like, data, tables[0]) if tables else partial(read_table, data)
+                tables.append(read(self.options, name))
             except InputError as error:
                 raise InputError(f"In {quoted(name)}: {error}") from error
-            tables.append(table)
-            limits.check_memory(held := held + 2 * table.nbytes)  # stacking makes a copy
+            limits.check_memory(held := held + 2 * tables[-1].nbytes)  # stacking makes a copy
         return stack_tables(tables)
 
 

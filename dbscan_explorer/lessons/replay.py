@@ -40,9 +40,8 @@ class Replay:
     def __init__(self, features: Features, eps: float, min_points: int) -> None:
         self.features, self.min_points = features, min_points
         with features.refusing(min_points):
-            self.algorithm = TextbookDBSCAN(
-                eps=features.radius(eps), min_points=min_points, **features.for_core
-            )
+            radius = features.radius(eps)
+            self.algorithm = TextbookDBSCAN(eps=radius, min_points=min_points, **features.for_core)
         self.steps = list(self.algorithm.steps())
         self.end = len(self.steps) + 1
         # For each point, the position at which this happens to it.
@@ -113,7 +112,6 @@ class Player:
         moved = self
         if self.due is not None and now >= self.due:
             stride = max(1, self.speed // _PICTURES_A_SECOND)
-            moved = Player(
-                self.speed, self.position + stride, max((self.due or now) + stride / self.speed, now)
-            )
+            due = max((self.due or now) + stride / self.speed, now)
+            moved = Player(self.speed, self.position + stride, due)
         return moved.paused_at(end) if moved.position >= end else moved

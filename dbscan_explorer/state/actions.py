@@ -57,10 +57,9 @@ class Edit(Action):
 
     def update(self, state: State) -> State:
         history, new = state.history, self.edit(state.dataset)
-        present = (
-            history.present if new == state.dataset else (replace(new, edited=True), *history.present[1:])
-        )
-        return state.with_history(history.record(present, self.gesture())).without_messages()
+        new = state.dataset if new == state.dataset else replace(new, edited=True)
+        history = history.record((new, *history.present[1:]), self.gesture())
+        return state.with_history(history).without_messages()
 
 
 class Adjustment(Edit):
@@ -123,9 +122,8 @@ class Untune(Edit):
 
     def edit(self, dataset: Dataset) -> Dataset:
         kept = dataset.kept.untuned(self.space)
-        return dataset.keeping(
-            kept if self.is_proposal is None else replace(kept, takes_proposal=self.is_proposal)
-        )
+        takes_proposal = kept.takes_proposal if self.is_proposal is None else self.is_proposal
+        return dataset.keeping(replace(kept, takes_proposal=takes_proposal))
 
 
 @dataclass(frozen=True)
@@ -193,11 +191,6 @@ class ForgetSteps(Action):
         return replace(state, explore=History(state.explore.present))
 
 
-class NewEpoch(Action):
-    def update(self, state: State) -> State:
-        return state.in_new_epoch()
-
-
 class EndGesture(Action):
     """The pointer is up, so the next change is a new step for undo."""
 
@@ -216,9 +209,9 @@ class Draw(Action):
         old, screen, history = state.dataset, state.screen, state.history
         if not isinstance(old.source, Drawn):
             return state
-        drawn, dab = (
-            stroke(old.source, screen.tool, screen.last_dab, self.to) if self.to else (old.source, None)
-        )
+        drawn, dab = old.source, None
+        if self.to:
+            drawn, dab = stroke(drawn, screen.tool, screen.last_dab, self.to)
         new = replace(old.on_the_pad(Drawn() if self.clear else drawn), edited=True)
         if (new.source, new.kept) != (old.source, old.kept):
             history = history.record(state.opened(history.present, new), "stroke" if self.to else None)
@@ -306,8 +299,10 @@ class Restore(Action):
 @dataclass(frozen=True)
 class TurnTo(Action):
     course: Course
+    by_link: bool = False
 
     def update(self, state: State) -> State:
+        state = state.in_new_epoch() if self.by_link else state
         return replace(state, course=self.course).without_messages().with_own_data_in_course()
 
 

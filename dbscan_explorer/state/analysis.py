@@ -5,7 +5,6 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from dbscan_core import Suggestion
-from dbscan_core.cluster_tree import ClusterTree
 from dbscan_explorer.charts.projection import Projection, kinds_of_view
 from dbscan_explorer.charts.sweep import Coloured, Sweep
 from dbscan_explorer.defaults import FirstSpace
@@ -20,7 +19,7 @@ from dbscan_explorer.recipe import Parameters, Recipe, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.dataset import Dataset
-from dbscan_explorer.state.jobs import Cache, Stage, TooBig
+from dbscan_explorer.state.jobs import Cache, Key, Stage, TooBig
 from dbscan_explorer.tuning.tracks import EpsTrack
 
 T = TypeVar("T")
@@ -55,12 +54,16 @@ class Analysis:
         self.sweep_was_refused = False
         self.is_provisional = False  # the recipe comes from a sample, and one from all rows will follow
 
+    def get(self, stage: Stage[Key, T], *key: Key.args, **unused: Key.kwargs) -> T | None:
+        """The stage's result, if it is there or comes soon enough."""
+        return self.cache.job(stage, *key, **unused).result(self.patience)
+
     @property
     @_once
     def search(self) -> Search | None:
         kept = self.dataset.kept
         stage = stages.SEARCH if kept.searches else stages.SPACE
-        return self.cache.job(stage, self.dataset.table, kept.for_space).result(self.patience)
+        return self.get(stage, self.dataset.table, kept.for_space)
 
     @property
     def proposed(self) -> Method | None:
@@ -107,14 +110,15 @@ class Analysis:
         if (features := self.features()) is None or self.waits_for_go_ahead(features):
             return None
         if self.method.on_tracks:  # it needs no survey
-            chosen = self.cache.job(stages.PARAMETERS, features, self.choices, False).result(self.patience)
+            chosen = self.get(stages.PARAMETERS, features, self.choices, False)
             return chosen.recipe if chosen else None
         sampled = None
         # The settings for a layout are quick to choose on all rows.
         is_slow = features.points.size > _PROVISIONAL_FROM and not features.is_layout
-        if is_slow and not self.cache.is_done(stages.PARAMETERS, features, self.choices, False):
-            job = self.cache.job(stages.PROVISIONAL_PARAMETERS, features, self.choices, True)
-            if (sampled := job.result(self.patience)) is None:
+        exact = self.cache.job_if(False, stages.PARAMETERS, features, self.choices, False)
+        if is_slow and not (exact and exact.done.is_set()):
+            sampled = self.get(stages.PROVISIONAL_PARAMETERS, features, self.choices, True)
+            if sampled is None:
                 return None
         found = self._from_survey(stages.PARAMETERS, features, self.choices, 0 if sampled else self.patience)
         self.is_provisional = bool(sampled and not found)
@@ -140,16 +144,15 @@ class Analysis:
         table, space, cache = self.dataset.table, self.space, self.cache
         if cache.key_of(stages.FEATURES) != (table, space.without_reduction):
             cache.stop(*cache.jobs.keys() - {stages.SPACE, stages.SEARCH})
-        features = cache.job(stages.FEATURES, table, space.without_reduction).result(self.patience)
-        if cache.key_of(stages.REDUCED) not in ((), (features, space)) or (
-            space.is_reduced and not cache.key_of(stages.REDUCED)
-        ):
+        features = self.get(stages.FEATURES, table, space.without_reduction)
+        reduced = cache.key_of(stages.REDUCED)
+        if (reduced or space.is_reduced) and reduced != (features, space):
             cache.stop(*cache.jobs.keys() - {stages.SPACE, stages.SEARCH, stages.FEATURES})
         if features is None or not space.is_reduced:
             return features
         if not cache.has(stages.REDUCED, features, space) and self.waits_for_go_ahead(features):
             return features
-        return cache.job(stages.REDUCED, features, space).result(self.patience)
+        return self.get(stages.REDUCED, features, space)
 
     def projection(self, features: Features) -> Projection:
         """The first view depends on the points alone, so it holds still as ε moves."""
@@ -158,12 +161,11 @@ class Analysis:
         if kind not in kinds:
             kind = kinds[0]
             if "umap" in kinds and not paused:
-                job = self.cache.job(stages.FIRST_VIEW, features, self.proposed)
-                kind, axes = job.result(self.patience) or (kind, axes)
+                kind, axes = self.get(stages.FIRST_VIEW, features, self.proposed) or (kind, axes)
         if kind != "umap":
             self.cache.stop(stages.LAYOUT)
             return self.cache.quick(stages.PROJECTION, features, kind, axes)
-        layout = None if paused else self.cache.job(stages.LAYOUT, features, kind).result(self.patience)
+        layout = None if paused else self.get(stages.LAYOUT, features, kind)
         return layout or self.cache.quick(stages.PROJECTION, features, "pca", axes)
 
     def seconds_needed(self, features: Features) -> float:
@@ -174,23 +176,17 @@ class Analysis:
             return self.seconds_needed(features) > LONG_JOB_SECONDS
         return not self.dataset.view.go_ahead
 
-    def eps_track(self, features: Features) -> EpsTrack | None:
-        return self.cache.job(stages.TRACK, features).result(self.patience)
-
     def on_slider(self, track: EpsTrack | None, held: bool) -> EpsTrack | None:
         """The track, wide enough for the current ε. It holds still while the slider is held."""
-        latest, eps = (
-            self.cache.quick(stages.LATEST_TRACK, self.dataset.table, self.space),
-            self.parameters.eps,
-        )
-        return (held and latest.value) or latest.update(track.including(eps) if track and eps else track)
+        key, eps = (self.dataset.table, self.space), self.parameters.eps
+        if held and (before := self.cache.latest("track", key, None)):
+            return before
+        return self.cache.latest("track", key, track.including(eps) if track and eps else track)
 
     @property
     def size_under_dbscan(self) -> int:
-        return (
-            self.dataset.kept.in_force(self.space, Dbscan.name, self.proposed).parameters.min_cluster_size
-            or 1
-        )
+        choices = self.dataset.kept.in_force(self.space, Dbscan.name, self.proposed)
+        return choices.parameters.min_cluster_size or 1
 
     def suggestions(self, features: Features) -> tuple[Suggestion, ...]:
         """They are for DBSCAN, and count its clusters at the smallest size that a click on one would keep."""
@@ -204,9 +200,6 @@ class Analysis:
             self.cache.stop(stages.SURVEY)
         # The search has found groups here, by a test that sees more than DBSCAN's own.
         return tuple(each for each in found or () if each.clusters > 1 or not self.proposed)
-
-    def tree(self, sweep: Sweep | None) -> ClusterTree | None:
-        return self.cache.job(stages.TREE, sweep).result(self.patience) if sweep else None
 
     def sweep(self, features: Features, min_points: int, held: bool = False) -> Sweep | None:
         """None too where it would not fit in memory: the slider then runs on single fits."""
@@ -227,33 +220,32 @@ class Analysis:
         if (recipe := self.recipe) is None:
             return None
         if self.method.selects_branches:
-            return self._from_the_tree(features, recipe)
+            return self._recoloured(self._from_the_tree(features, recipe))
         if not self.method.by_density:
-            coloured = self.cache.job(stages.FIT, features, recipe).result(self.patience)
-            return coloured and self.cache.quick(
-                stages.RECOLOURED, coloured, self.dataset.view.earlier_colours
-            )
+            return self._recoloured(self.get(stages.FIT, features, recipe))
         # Until a single fit has put a picture up, the hierarchy would only take cores from it.
         if sweep := self.sweep(features, recipe.min_points, held=True):
             self.cache.stop(stages.FIT)
             return self.cache.quick(stages.CUT, sweep, recipe)
         if _is_quick(features, recipe.min_points) and not self.sweep_was_refused:
             return None
-        if coloured := self.cache.job(stages.FIT, features, recipe).result(self.patience):
+        if coloured := self.get(stages.FIT, features, recipe):
             self.sweep(features, recipe.min_points, held or self.is_provisional)
         return coloured
 
+    def _recoloured(self, found: Coloured | None) -> Coloured | None:
+        return found and self.cache.quick(stages.RECOLOURED, found, self.dataset.view.earlier_colours)
+
     def _from_the_tree(self, features: Features, recipe: Recipe) -> Coloured | None:
-        sweep = self.cache.job(stages.SWEEP, features, recipe.min_points).result(self.patience)
-        if sweep is None or (tree := self.tree(sweep)) is None:
+        sweep = self.get(stages.SWEEP, features, recipe.min_points)
+        if sweep is None or (tree := self.get(stages.TREE, sweep)) is None:
             return None
         # DBSCAN may have to stand in, and its ε is too slow to choose while the picture is drawn.
         may_not_split = recipe.eps or tree.largest_split < max(recipe.min_cluster_size, 2)
         given = Parameters(min_points=recipe.min_points)
         if may_not_split and not self._from_survey(stages.STAND_IN_EPS, features, given, self.patience):
             return None
-        coloured = self.cache.quick(stages.CUT, sweep, recipe)
-        return self.cache.quick(stages.RECOLOURED, coloured, self.dataset.view.earlier_colours)
+        return self.cache.quick(stages.CUT, sweep, recipe)
 
     def final(self) -> Coloured | None:
         """All stages in one call, for pages that need only the labels and their colours."""
@@ -270,7 +262,7 @@ class Analysis:
     def replay(self, features: Features) -> Replay | None:
         if len(features.points) > MOST_REPLAYED or (recipe := self.recipe) is None:
             return None
-        return self.cache.job(stages.REPLAY, features, recipe.eps, recipe.min_points).result(self.patience)
+        return self.get(stages.REPLAY, features, recipe.eps, recipe.min_points)
 
 
 def _is_quick(features: Features, min_points: int) -> bool:

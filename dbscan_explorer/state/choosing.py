@@ -15,16 +15,10 @@ from dbscan_explorer.settings import check_limits, given_in
 from dbscan_explorer.state.change import Change
 
 # The fields of `Choices` that decide what a distance, and so an ε, means.
-MEASURING: tuple[str, ...] = (
-    "columns",
-    "latitude",
-    "scaling",
-    "metric",
-    "reduction",
-    "reduced_columns",
-    "common_unit",
+MEASURING = (
+    *("columns", "latitude", "scaling", "metric", "common_unit", "far_values"),
+    *("logs", "projection", "reduction", "reduced_columns"),
 )
-MEASURING += ("logs", "projection", "far_values")
 
 
 def _way_of_measuring(space: Space) -> Hashable:

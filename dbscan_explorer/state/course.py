@@ -83,9 +83,8 @@ class Course:
             course = replace(course, k=link.take("k", int, lambda k: 1 <= k <= MOST_CENTRES) or scene.k)
         if lesson is ALGORITHM:
             step = link.take("step", int, lambda step: step >= 0) or 0
-            course = replace(
-                course, player=Player(link.take("speed", int, SPEEDS.__contains__) or scene.speed, step)
-            )
+            speed = link.take("speed", int, SPEEDS.__contains__) or scene.speed
+            course = replace(course, player=Player(speed, step))
         if scene.source is None:
             return course, read_dataset(link, has_upload)
         before, (dataset,) = set(link.used), course.history.present[:1]
@@ -95,9 +94,8 @@ class Course:
         if (space, found.kept.in_force(space).method) == (scene.space, scene.method.name):
             dataset = found.tune(space, scene.method.name, Parameters(), scene.method.parameters)
         else:
-            link.give_up(
-                "This lesson has its own columns, scaling, distance and method.", *link.used - before
-            )
+            reason = "This lesson has its own columns, scaling, distance and method."
+            link.give_up(reason, *link.used - before)
         # Undo brings back a drawing that the link has displaced.
         return replace(course, history=course.history.record((dataset,))), None
 

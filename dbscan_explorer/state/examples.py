@@ -19,19 +19,15 @@ class Example:
 
 
 _END_OF_FIRST_WEEK = 1_741_564_799.0  # 2025-03-09 23:59:59, in seconds since 1970
+_FIRST_WEEK = Choices(normal=RowFilter("time", high=_END_OF_FIRST_WEEK))
+_STOPS = Choices(by=("van",), time="time", method="stops", parameters=Parameters(eps=50.0, stops=300.0))
 # By the name of each one's picture.
 EXAMPLES = {
     "ring": Example("Ring", Generated()),
     "customers": Example("Customers", Sample("customers")),
-    "vans": Example(
-        "Van stops",
-        Sample("vans_asleep"),
-        Choices(by=("van",), time="time", method="stops", parameters=Parameters(eps=50.0, stops=300.0)),
-    ),
+    "vans": Example("Van stops", Sample("vans_asleep"), _STOPS),
     "messages": Example("Messages", Sample("messages")),
     "localisations": Example("Molecules", Sample("localisations"), Choices(by=("cell",))),
-    "pump": Example(
-        "Pump faults", Sample("pump"), Choices(normal=RowFilter("time", high=_END_OF_FIRST_WEEK))
-    ),
+    "pump": Example("Pump faults", Sample("pump"), _FIRST_WEEK),
     "penguins": Example("Penguins", Sample("penguins")),
 }

@@ -1,6 +1,5 @@
 """Background jobs and the cache of their results, for all tabs under one memory budget."""
 
-import gc
 import logging
 import math
 import threading
@@ -91,11 +90,6 @@ def make_room(needed: int, what: str, tab: object = None) -> int:
         return room
 
 
-def give_back_memory() -> None:
-    gc.collect()
-    pa.default_memory_pool().release_unused()
-
-
 class Job(Generic[T]):
     """One piece of work on a thread of its own. It counts as `needs` bytes until its result is known."""
 
@@ -172,7 +166,7 @@ class Cache:
         self.waiting: Waiting | None = None
         self.jobs: dict[Stage[..., Any], Job[Any]] = {}
         self.earlier: dict[Hashable, Job[Any]] = {}
-        self.quick_results: dict[Stage[..., Any], tuple[Hashable, Any]] = {}
+        self.quick_results: dict[Hashable, tuple[Hashable, Any]] = {}
         self.touched = 0.0  # when the user last changed a setting
         self.data_bytes = 0  # the tab's tables, which count against the budget too
         with _lock:
@@ -203,6 +197,10 @@ class Cache:
             self.jobs[stage] = job
             return job
 
+    def job_if(self, may_start: bool, stage: Stage[..., T], *key: Hashable) -> Job[T] | None:
+        """The stage's job for this key. If there is none yet, it is begun only if it `may_start`."""
+        return self.job(stage, *key) if may_start or self.has(stage, *key) else None
+
     def try_out(self, stage: Stage[Key, T], *key: Key.args, **unused: Key.kwargs) -> T:
         """Work a result out on this thread, and keep it for when it is asked for. The stage's job goes on."""
         job = Job(stage, key, 0, self.tab)
@@ -220,15 +218,22 @@ class Cache:
             known = self.quick_results[stage] = key, stage.compute(*key, **unused)
         return known[1]
 
+    def latest(self, name: Hashable, key: Hashable, value: T | None) -> T | None:
+        """The value or, if it is None, the last one for this key, to stay on screen until the next is ready.
+
+        That depends on what was drawn before, so nothing that is saved or exported may read it.
+        """
+        known = self.quick_results.get(("latest", name))
+        if value is not None or known is None or known[0] != key:
+            known = self.quick_results["latest", name] = key, value
+        return known[1]
+
     def key_of(self, stage: Stage[..., Any]) -> tuple[Any, ...]:
         job = self.jobs.get(stage)
         return job.key if job else ()
 
     def has(self, stage: Stage[Key, T], *key: Key.args, **unused: Key.kwargs) -> bool:
         return (stage, key) in self.earlier or self.key_of(stage) == key
-
-    def is_done(self, stage: Stage[Key, T], *key: Key.args, **unused: Key.kwargs) -> bool:
-        return self.has(stage, *key, **unused) and self.job(stage, *key, **unused).done.is_set()
 
     def stop(self, *stages: Stage[..., Any]) -> None:
         with _lock:

@@ -61,18 +61,13 @@ def dataset_fields(dataset: Dataset, space: Space | None, recipe: Recipe | None)
         return content
     # What the app chose is written too, since a later release may choose otherwise.
     values = asdict(space)
-    content |= {
-        part.name: values[part.name]
-        for part in fields(Space)
-        if part.name in _SPACE_ALWAYS or values[part.name] != part.default
-    }
+    unusual = {part.name for part in fields(Space) if values[part.name] != part.default}
+    content |= {name: value for name, value in values.items() if name in _SPACE_ALWAYS or name in unusual}
     choices, view = dataset.kept.in_force(space), dataset.view
     if (method := recipe.method if recipe else choices.method) != method_for(space).name:
         content["method"] = method
     content |= vars(method_of(recipe).unusual_parameters if recipe else choices.parameters)
-    content |= {
-        key: getattr(view, n) for n, key in VIEW_NAMES.items() if getattr(view, n) != getattr(View, n)
-    }
+    content |= {key: vars(view)[n] for n, key in VIEW_NAMES.items() if vars(view)[n] != getattr(View, n)}
     content |= {name: getattr(dataset.kept.choices, name) or None for name in hints_of(Outcomes)}
     if pinned := view.pinned_in(space):
         own = {"method": pinned.method, **vars(method_of(pinned).unusual_parameters)}
@@ -232,9 +227,7 @@ def _read_parameters(link: Link, prefix: str, kind: type[Method], space: Space) 
         return name != "eps" or value == 0 or 1e-100 < value < 1e100
 
     hints = hints_of(Settings)
-    taken = {
-        name: link.take(prefix + name, hints[name], partial(fits, name)) for name in hints_of(Parameters)
-    }
+    taken = {n: link.take(prefix + n, hints[n], partial(fits, n)) for n in hints_of(Parameters)}
     return Parameters(**{name: value for name, value in taken.items() if kind.takes(name)})
 
 
@@ -243,35 +236,27 @@ def read_settings(link: Link, dataset: Dataset, space: Space, points: int) -> Da
     kind = method_for(space, link.take("method", str, METHODS.__contains__) or dataset.kept.choices.method)
     parameters = _read_parameters(link, "", kind, space)
     if link.used & {*hints_of(Space), *hints_of(Settings)}:  # then the link's space holds, and none is sought
-        dataset = replace(dataset, kept=replace(dataset.kept, searches=False)).tune(
-            space, kind.name, parameters
-        )
+        dataset = replace(dataset, kept=replace(dataset.kept, searches=False))
+        dataset = dataset.tune(space, kind.name, parameters)
     outcomes = {name: link.take(name, hint) for name, hint in hints_of(Outcomes).items()}
     dataset = dataset.reporting(replace(dataset.kept.choices, **{n: v for n, v in outcomes.items() if v}))
-    before, kind = (
-        set(link.used),
-        METHODS[link.take("pinned_method", str, METHODS.__contains__) or Recipe.method],
-    )
+    before = set(link.used)
+    kind = METHODS[link.take("pinned_method", str, METHODS.__contains__) or Recipe.method]
     pinned = None
     if method := kind.of(_read_parameters(link, "pinned_", kind, space), space):
         pinned = method.recipe(space, dataset.table.options)
     else:
         link.used = before
     columns, is_column = len(space.columns), dataset.table.frame.columns.__contains__
-    width = width_of(dataset.table, space.columns)
+    kinds = ["columns", "time", "projection"]
+    kinds += ["pca", "umap", "3d"] if width_of(dataset.table, space.columns) > 2 else []
 
     def are_axes(axes: tuple[int, ...]) -> bool:
         return columns > 2 and len(axes) == 3 == len({axis for axis in axes if 0 <= axis < columns})
 
     view = {
         "pinned": pinned,
-        "kind": link.take(
-            "view",
-            str,
-            lambda kind: (
-                kind in ("columns", "time", "projection") or (width > 2 and kind in ("pca", "umap", "3d"))
-            ),
-        ),
+        "kind": link.take("view", str, kinds.__contains__),
         "axes": link.take("axes", tuple[int, ...], are_axes),
         "plotted": link.take("plotted", str, lambda name: name == SCORE or is_column(name)),
         "colour_by": link.take("colour", str, is_column),

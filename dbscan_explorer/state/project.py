@@ -34,6 +34,8 @@ ENDING = "dbscan"
 _CONTENTS = "dbscan-project.json"
 _PARSED_JSON_FACTOR = 10  # parsing JSON takes about that many times the memory that reading a table does
 _DAMAGED = "The project is damaged or cut off. Save or download it again."
+# A file must not start a job of minutes, so what the user has agreed to is not saved.
+_SAVED_VIEW = [part.name for part in fields(View) if not part.name.endswith(("go_ahead", "earlier_colours"))]
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def save_project(dataset: Dataset, recipe: Recipe | None) -> bytes:
         link=link,
         recipe=recipe and json.loads(recipe_file.to_json(recipe)),
         names=names.vocabulary[1:],
-        view={name: getattr(dataset.view, name) for name in _saved_view_fields()},
+        view={name: getattr(dataset.view, name) for name in _SAVED_VIEW},
     )
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -119,9 +121,7 @@ def _unpacked(data: bytes) -> dict[str, bytes]:
             members = archive.infolist()
             limits.check_unpacked_size(sum(member.file_size for member in members))
             # Only with these two methods does zipfile stop at the size that was asked for.
-            if any(
-                member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members
-            ):
+            if {member.compress_type for member in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
                 raise InputError(_DAMAGED)
             return {member.filename: archive.open(member).read(member.file_size) for member in members}
     except InputError:
@@ -167,15 +167,10 @@ def _names(given: tuple[str, ...], codes: bytes, corrected: bytes, rows: int) ->
     return RowNames(narrow, np.frombuffer(corrected, np.uint8) > 0, vocabulary)
 
 
-def _saved_view_fields() -> list[str]:
-    """A file must not start a job of minutes, so what the user has agreed to is not saved."""
-    return [part.name for part in fields(View) if not part.name.endswith(("go_ahead", "earlier_colours"))]
-
-
 def _with_view(dataset: Dataset, saved: dict[str, Any], space: Space, points: int) -> Dataset:
     """The view changes no label, so a part of it that cannot be used is left at its default."""
     view = {}
-    for name in saved.keys() & _saved_view_fields():
+    for name in saved.keys() & _SAVED_VIEW:
         with suppress(InputError):
             view[name] = _view_value(saved[name], hints_of(View)[name], points)
     if view.get("listing") not in KINDS:

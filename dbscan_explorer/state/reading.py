@@ -56,9 +56,7 @@ class Reading:
         if dataset is None or dataset.source != self.source:
             dataset = Dataset.open(self.source)
             dataset = inherited(dataset, self.before) if self.before else dataset
-        space = (
-            self.recipe.space if self.recipe else resolve_space(dataset.table, dataset.kept.for_space).space
-        )
+        space = (self.recipe or resolve_space(dataset.table, dataset.kept.for_space)).space
         if not self.unchecked:
             unreduced(dataset.table, space)
         return dataset.adopt(self.recipe) if self.recipe else dataset

@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING
 
 from dbscan_core import Hierarchy, Suggestion, Survey
 from dbscan_core.cluster_tree import ClusterTree
@@ -15,7 +15,7 @@ from dbscan_explorer.charts.first_view import first_view
 from dbscan_explorer.charts.outlines import ClusterOutlines
 from dbscan_explorer.charts.over_time import with_all_rows
 from dbscan_explorer.charts.projection import Projection, project, quick_view
-from dbscan_explorer.charts.sweep import Coloured, Sweep, single_fit
+from dbscan_explorer.charts.sweep import Sweep, single_fit
 from dbscan_explorer.charts.thumbnail import codes_for, recoloured
 from dbscan_explorer.charts.timeline import Timeline, Times
 from dbscan_explorer.defaults.choices import Choices
@@ -51,29 +51,14 @@ from dbscan_explorer.tuning.classes import agreement
 from dbscan_explorer.tuning.comparison import compare
 from dbscan_explorer.tuning.counts import counts_along, stops_along
 from dbscan_explorer.tuning.parameter_map import ParameterMap
-from dbscan_explorer.tuning.tracks import EpsTrack, eps_track
+from dbscan_explorer.tuning.tracks import eps_track
 
 if TYPE_CHECKING:
     from dbscan_explorer.diagnostics.crosscheck import CrossCheck
 
-T = TypeVar("T")
 _TREE_BYTES = 80  # a row, while the tree is built
 _RESAMPLING_SECONDS = 2.0  # no longer, since other tabs' background jobs wait for the resampling
 _LAYOUT_BYTES = 2_000  # a row, while UMAP runs
-
-
-class Latest(Generic[T]):
-    """The last value that was ready for one key, to stay on screen while the next is computed.
-
-    It depends on what was drawn before, so nothing that is saved or exported may read it.
-    """
-
-    def __init__(self, *key: Hashable) -> None:
-        self.value: T | None = None
-
-    def update(self, value: T | None) -> T | None:
-        self.value = self.value if value is None else value
-        return self.value
 
 
 def _features_bytes(table: Table, space: Space) -> int:
@@ -132,9 +117,8 @@ def _thumbnails(
     found = []
     for space, method in settings:
         own = features if space == features.space else prepare(features.table, space)
-        recipe = (
-            method.recipe(space, own.table.options) if method else resolve_parameters(own, Choices()).recipe
-        )
+        chosen = method.recipe(space, own.table.options) if method else None
+        recipe = chosen or resolve_parameters(own, Choices()).recipe
         view = None if own is features else project(own, quick_view(own))
         found.append((codes_for(own, recipe), view))
     return found
@@ -188,12 +172,6 @@ SECONDS = Stage(seconds_needed)
 TRACKS = Stage(track_columns)
 TIMES = Stage(Times.of)
 ZOOM_KEY: Stage[[Hashable], str] = Stage(lambda _: secrets.token_hex(4))
-LATEST_RESULT: Stage[[Features], Latest[Coloured]] = Stage(Latest)
-LATEST_TRACK: Stage[[Table, Space], Latest[EpsTrack]] = Stage(Latest)
-LATEST_TABLES: Stage[[Features], Latest[listings.Tables]] = Stage(Latest)
-LATEST_TIMELINE: Stage[[Times, int | None], Latest[Timeline]] = Stage(Latest)
-# By stage, the last description of the clusters that was ready, with the picture that it describes.
-LATEST_DESCRIPTIONS: Stage[[Features], dict[object, tuple[Coloured, Any]]] = Stage(lambda _: {})
 COMMON_VALUES = Stage(common_values)
 MAP = Stage(ParameterMap)
 

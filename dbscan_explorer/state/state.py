@@ -70,6 +70,10 @@ class State:
     def has_unexported_names(self, dataset: Dataset) -> bool:
         return bool(dataset.names) and dataset.names not in self.exported
 
+    @property
+    def has_unsaved_work(self) -> bool:
+        return any(map(self.has_unexported_names, self.explore.present))
+
     def latest(self, kind: type) -> Dataset | None:
         """The user's last dataset from this kind of source."""
         return next((dataset for dataset in self.explore.present if isinstance(dataset.source, kind)), None)

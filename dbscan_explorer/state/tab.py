@@ -15,7 +15,6 @@ from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import (
     Action,
     Exported,
-    NewEpoch,
     Open,
     ScrollTo,
     SetCourse,
@@ -53,28 +52,22 @@ class Tab:
         with self.lock:
             old, self.state = self.state, apply(self.state, action)
             new, cache = self.state, self.cache
-            if new.explore.present[0].table is not old.explore.present[0].table:
+            shown, before = new.explore.present[0], old.explore.present[0]
+            if shown.table is not before.table:
                 self.explore_cache.clear()
             if new.screen.reading is not old.screen.reading:
                 self.reading_cache.clear()
             if (new.screen.page, new.course.screen) != (old.screen.page, old.course.screen):
                 self.lesson_cache.clear()
-                self.explore_cache.stop(
-                    *(s for s in self.explore_cache.jobs if s.page not in (None, new.screen.page))
-                )
+                elsewhere = [s for s in self.explore_cache.jobs if s.page not in (None, new.screen.page)]
+                self.explore_cache.stop(*elsewhere)
             elif new.dataset.kept != old.dataset.kept:
                 cache.touched = time.monotonic()
                 cache.stop(*(job.stage for job in cache.running() if job.stage.background))
             if new.dataset.view.go_ahead is False:
-                cache.stop(
-                    *{job.stage for job in cache.running()} - {stages.SPACE, stages.SEARCH, stages.FEATURES}
-                )
-            shown, before = new.explore.present[0], old.explore.present[0]
-            if (
-                new.explore.past is not old.explore.past
-                or shown.table is not before.table
-                or shown.second_file is not before.second_file
-            ):
+                needed_anyway = {stages.SPACE, stages.SEARCH, stages.FEATURES}
+                cache.stop(*{job.stage for job in cache.running()} - needed_anyway)
+            if new.explore.past is not old.explore.past or shown.sizes != before.sizes:
                 held, self.explore_cache.data_bytes = self.explore_cache.data_bytes, new.explore.nbytes
                 if self.explore_cache.data_bytes > held:
                     make_room(0, "The data", cache.tab)
@@ -139,13 +132,12 @@ class Tab:
         """Open what a link names, and say what it had to ignore. True if it has data for Explore."""
         link, state = Link(query), self.state
         has_upload |= state.latest(Upload) is not None
-        course, dataset = (
-            state.course.follow(link, has_upload)
-            if state.in_lesson
-            else (state.course, read_dataset(link, has_upload))
-        )
+        if state.in_lesson:
+            course, dataset = state.course.follow(link, has_upload)
+        else:
+            course, dataset = state.course, read_dataset(link, has_upload)
         opened = [Open(dataset, set_aside=True)] if dataset else []
-        self.dispatch(Several(NewEpoch(), TurnTo(course), *opened, SetScreen(notice=link.notice())))
+        self.dispatch(Several(TurnTo(course, by_link=True), *opened, SetScreen(notice=link.notice())))
         return dataset is not None
 
     def wait_for(self, ask: Callable[[Analysis], T | None]) -> T:

@@ -43,13 +43,12 @@ def draw_page(page: StreamlitPage, pages: Sequence[StreamlitPage]) -> None:
 
 def _window(reading: Cache, context: Context) -> Frame:
     state, screen = context.state, context.state.screen
-    unexported = any(map(state.has_unexported_names, state.explore.present))
+    unexported = state.has_unsaved_work
     notices = []
     if screen.notice:
         close = ui.buttons("close-notice", ui.button("Close", SetScreen(notice="")))
-        notices.append(
-            ui.row("notice", ui.text("notice-text", screen.notice, role="alert", style="flex: 1"), close)
-        )
+        words = ui.text("notice-text", screen.notice, role="alert", style="flex: 1")
+        notices.append(ui.row("notice", words, close))
     if screen.reading:
         cancel = ui.buttons("cancel-reading", ui.button("Cancel", SetScreen(reading=None)))
         notices.append(ui.row("reading", progress_component(reading), cancel))

@@ -1,17 +1,19 @@
 """A tab as Streamlit holds it, and what becomes of its work when the browser goes away."""
 
+import gc
 import secrets
 import threading
 from functools import partial
 from typing import Any, ClassVar
 from urllib.parse import parse_qsl
 
+import pyarrow as pa
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.state.actions import Action, Restore, SetScreen
-from dbscan_explorer.state.jobs import Waiting, give_back_memory
+from dbscan_explorer.state.jobs import Waiting
 from dbscan_explorer.state.reading import Reading
 from dbscan_explorer.state.tab import Tab
 from dbscan_explorer.ui.live.messages import Earlier, Request
@@ -94,26 +96,19 @@ class Session(Tab):
         for results in (self.explore_cache, self.lesson_cache, self.reading_cache):
             results.clear()
         screen, cache = self.state.screen, self.explore_cache
-        unread = [
-            reading.source for reading in (screen.reading, screen.refused and screen.refused[0]) if reading
-        ]
-        cache.data_bytes = self.state.explore.nbytes + sum(
-            len(f.data) for f in unread if isinstance(f, Upload)
-        )
-        cache.waiting = Waiting(partial(_forget, self.token), self._has_unexported_names)
+        unread = [each.source for each in (screen.reading, screen.refused and screen.refused[0]) if each]
+        unread_bytes = sum(len(file.data) for file in unread if isinstance(file, Upload))
+        cache.data_bytes = self.state.explore.nbytes + unread_bytes
+        cache.waiting = Waiting(partial(_forget, self.token), self.state.has_unsaved_work)
         waiting = [token for token, session in list(_sessions.items()) if not session.connected]
         for token in waiting[:-_MOST_WAITING]:
             _drop(token)
         after(self.seconds_kept, partial(_forget, self.token))
 
     @property
-    def _has_unexported_names(self) -> bool:
-        return any(map(self.state.has_unexported_names, self.state.explore.present))
-
-    @property
     def seconds_kept(self) -> float:
         is_large = self.explore_cache.data_bytes > _LARGE_BYTES
-        return _LARGE_SECONDS if is_large and not self._has_unexported_names else _KEPT_SECONDS
+        return _LARGE_SECONDS if is_large and not self.state.has_unsaved_work else _KEPT_SECONDS
 
 
 def _drop(token: str) -> int:
@@ -127,7 +122,12 @@ def _drop(token: str) -> int:
 def _forget(token: str) -> None:
     # A collection holds up every visitor, so it is not worth it for each tab of a class.
     if _drop(token) > _LARGE_BYTES:
-        after(0, give_back_memory)
+        after(0, _give_back_memory)
+
+
+def _give_back_memory() -> None:
+    gc.collect()
+    pa.default_memory_pool().release_unused()
 
 
 @st.cache_resource(scope="session", on_release=Session.disconnect, show_spinner=False)

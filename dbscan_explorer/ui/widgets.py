@@ -1,7 +1,7 @@
 """Widgets that show a value which lives elsewhere, and text that is never read as Markdown."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,8 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.state.actions import Action, SetScreen
 from dbscan_explorer.ui.messages import without_options
 from dbscan_explorer.ui.session import current_tab, session_values
+
+Act = Callable[[Any], Action]
 
 _ROW_PX = 30
 _CELLS_SENT_AT_ONCE = 50_000
@@ -68,16 +70,8 @@ def button(label: str, action: Action | Callable[[], Action], **settings: Any) -
     st.button(label, on_click=pressed, **settings)
 
 
-def _as_default(kind: str, value: Any, settings: dict[str, Any]) -> dict[str, Any]:
-    """The keyword by which a widget of this kind is given its first value."""
-    options = list(settings.get("options", ()))
-    if kind in ("selectbox", "radio"):
-        return {"index": options.index(value) if value in options else None}
-    if kind in ("multiselect", "segmented_control", "pills"):
-        return {
-            "default": [each for each in (value if isinstance(value, list) else [value]) if each in options]
-        }
-    return {"value": value}
+def text_button(label: str, action: Action | Callable[[], Action], icon: str, **settings: Any) -> None:
+    button(label, action, type="tertiary", icon=f":material/{icon}:", **settings)
 
 
 @dataclass
@@ -123,17 +117,22 @@ class Mirror:
         return changed
 
 
-def bound(
-    widget: Callable[..., Any],
-    label: str,
-    name: str,
-    value: Any,
-    act: Callable[[Any], Action],
-    **settings: Any,
-) -> None:
+def bound(widget: Callable[..., Any], label: str, name: str, value: Any, act: Act, **settings: Any) -> None:
     """Show `value` in a widget. `act` makes an action of the user's change, or refuses it with InputError."""
-    mirror = Mirror.showing(name, value, settings.get("options"))
-    settings = _as_default(widget.__name__, value, settings) | settings
-    widget(label, key=mirror.key, on_change=mirror.callback(act, lambda chosen: chosen), **settings)
+    mirror, options = Mirror.showing(name, value, settings.get("options")), settings.get("options", [])
+    # Each kind of widget has its own keyword for its first value.
+    first: dict[str, Any] = {"value": value}
+    if widget.__name__ == "selectbox":
+        first = {"index": options.index(value) if value in options else None}
+    elif widget.__name__ in ("multiselect", "segmented_control"):
+        chosen = value if isinstance(value, list) else [value]
+        first = {"default": [each for each in chosen if each in options]}
+    widget(label, key=mirror.key, on_change=mirror.callback(act, lambda chosen: chosen), **first | settings)
     if refusal := st.session_state.pop(f"refusal of {name}", None):
         problem(name, refusal)
+
+
+def select(label: str, name: str, value: Any, act: Act, titles: Mapping[Any, str], **settings: Any) -> None:
+    """A list of the keys of `titles`."""
+    settings |= {"options": list(titles), "format_func": titles.__getitem__}
+    bound(st.selectbox, label, name, value, act, **settings)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.methods.method import MIN_POINTS, Control, Method
@@ -20,7 +22,7 @@ from dbscan_explorer.tuning.tracks import EpsTrack, MinPointsTrack, Track
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.wording import quoted
 
-_NAMES = {"min_cluster_size": "size", "selection": "selection-method"}  # of components
+_NAMES = {"min_cluster_size": "size", "selection": "selection-method", "stops": "stay"}  # of components
 _ASSIGN = Control(
     "assign",
     "assign noise",
@@ -73,20 +75,23 @@ class Controls:
         if control.parameter == "eps":
             return self._eps_slider(control, track)
         assert track
+        parse: Callable[[str], float] = partial(whole_number, what=f"The value of {quoted(control.label)}")
+        shown, position = str(value or ""), track.position(value or track.value(0))
         if control is STAY:
-            return self._stay_slider(control, track)
-        return ui.slider(
-            name,
-            control.label,
-            track.ends,
-            track.position(value or track.value(0)),
-            str(value or ""),
-            lambda position: self.set(control, int(track.value(position))),
-            lambda text: self.set(control, whole_number(text, f"The value of {quoted(control.label)}")),
-            f"total of {self.space.weights}"
-            if self.space.weights and self.method.by_density
-            else control.hint,
-        )
+            assert self.table
+            about = self.table, self.space, str(self.space.time)
+            shown = typed_span(*about, value) if value else ""
+            parse = lambda text: parse_span(*about, text, "The shortest stay")  # noqa: E731
+
+        def slid(to: int) -> Action:
+            return self.set(control, track.value(to) if control is STAY else int(track.value(to)))
+
+        def typed(text: str) -> Action:
+            return self.set(control, parse(text))
+
+        is_weighed = self.space.weights and self.method.by_density
+        hint = f"total of {self.space.weights}" if is_weighed else control.hint
+        return ui.slider(name, control.label, track.ends, position, shown, slid, typed, hint)
 
     def assign_switch(self) -> ui.Component | None:
         if not self.method.takes(_ASSIGN.parameter):
@@ -111,20 +116,6 @@ class Controls:
     def set(self, control: Control, value: float | str) -> Action:
         new = Parameters(**{control.parameter: value})  # type: ignore[arg-type]
         return Several(Tune(self.space, self.method.name, new, self.on_screen), self.also or Several())
-
-    def _stay_slider(self, control: Control, track: Track) -> ui.Component:
-        assert self.table
-        stay, about = self.on_screen.stops, (self.table, self.space, str(self.space.time))
-        return ui.slider(
-            "stay",
-            control.label,
-            track.ends,
-            track.position(stay or track.value(0)),
-            typed_span(*about, stay) if stay else "",
-            lambda position: self.set(control, track.value(position)),
-            lambda text: self.set(control, parse_span(*about, text, "The shortest stay")),
-            control.hint,
-        )
 
     def _eps_slider(self, control: Control, track: Track | None) -> ui.Component:
         eps, may_be_off = self.on_screen.eps, control.least == 0

@@ -16,7 +16,6 @@ from dbscan_explorer.recipe import PLANE
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Draw, EndGesture, SetScreen, Several
-from dbscan_explorer.state.analysis import PATIENCE
 from dbscan_explorer.state.dataset import FIRST_ON_THE_PAD, Dataset
 from dbscan_explorer.tuning.tracks import EpsTrack, MinPointsTrack
 from dbscan_explorer.ui.components.controls import Controls
@@ -25,7 +24,7 @@ from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, undo_buttons
 
 # Fixed, like the axes: nothing may move under the pen.
-EPS_TRACK, MIN_POINTS_TRACK = EpsTrack(0.05, 5), MinPointsTrack(30)
+_EPS_TRACK, _MIN_POINTS_TRACK = EpsTrack(0.05, 5), MinPointsTrack(30)
 _WINDOW = (-0.1, WIDTH + 0.1, -0.1, HEIGHT + 0.1)
 _TOOLS = {"spray": "Spray", "point": "Single points", "erase": "Erase"}
 
@@ -48,8 +47,9 @@ def pad_method(dataset: Dataset) -> Dbscan:
     return method
 
 
-def pad_controls(dataset: Dataset) -> Controls:
-    return Controls(PLANE, Dbscan, pad_method(dataset).parameters)
+def pad_sliders(dataset: Dataset) -> list[ui.Component]:
+    controls = Controls(PLANE, Dbscan, pad_method(dataset).parameters)
+    return [controls.first(_EPS_TRACK), controls.min_points(_MIN_POINTS_TRACK)]
 
 
 def pad_components(
@@ -61,20 +61,14 @@ def pad_components(
     assert isinstance(drawn, Drawn)
     result = None
     if drawn.points:
-        result = context.cache.job(stages.DRAWING, context.dataset.table, recipe).result(PATIENCE)
+        result = context.analysis.get(stages.DRAWING, context.dataset.table, recipe)
     line = tell(result) if result else "Clustering…" if drawn.points else "No points yet"
-    tools = [
-        ui.button(text, SetScreen(tool=tool), pressed=tool == state.screen.tool)
-        for tool, text in _TOOLS.items()
-    ]
+    in_hand = state.screen.tool
+    tools = [ui.button(text, SetScreen(tool=tool), pressed=tool == in_hand) for tool, text in _TOOLS.items()]
     clear = ui.button("Clear", Draw(clear=True), disabled=not drawn.points)
     full = f"The pad is full: {MOST_DRAWN:,} points." if len(drawn.points) >= MOST_DRAWN else ""
-    toolbar = ui.row(
-        "tools",
-        ui.buttons("tool", *tools),
-        ui.buttons("edit", *undo_buttons(state.history), clear),
-        ui.text("full", full, "advice"),
-    )
+    edit = ui.buttons("edit", *undo_buttons(state.history), clear)
+    toolbar = ui.row("tools", ui.buttons("tool", *tools), edit, ui.text("full", full, "advice"))
     pad = Scatter(context, "pad", memo(_plane, drawn), "pad", _WINDOW, enlargement).component(
         "Drawing pad",
         memo(_layers, result, len(drawn.points), context.theme),

@@ -11,13 +11,7 @@ from dbscan_explorer.features.methods.stops import STAY, USUAL_SECONDS, usual_st
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Action, Choose, ComeBack, SetView, Several
 from dbscan_explorer.summary.describe import row_conditions
-from dbscan_explorer.tuning.tracks import (
-    MinPointsTrack,
-    StayTrack,
-    Track,
-    min_points_track,
-    size_track,
-)
+from dbscan_explorer.tuning.tracks import MinPointsTrack, StayTrack, Track, min_points_track, size_track
 from dbscan_explorer.ui.components.controls import counts_line, refusal_component
 from dbscan_explorer.ui.components.waiting import long_job_offer, poll_ms
 from dbscan_explorer.ui.live import components as ui
@@ -34,14 +28,14 @@ class LiveResults:
         self.coloured = None if self.paused else analysis.coloured(features, held)
         self.suggestions = () if self.paused else analysis.suggestions(features)
         self.pinned = pinned = context.dataset.view.pinned_in(analysis.space)
-        track = None if self.paused else analysis.eps_track(features)
+        track = None if self.paused else analysis.get(stages.TRACK, features)
         if track and on_map:  # the slider's scale is the map's too, so it is wide enough for every mark
             marked = [found.eps for found in self.suggestions] + [pinned.eps if pinned else 0]
             for eps in filter(None, marked):
                 track = track.including(eps)
         self.track = analysis.on_slider(track, held)
         # While a slow fit runs, the picture before it stays, and so does the line that describes it.
-        self.shown = context.cache.quick(stages.LATEST_RESULT, features).update(self.coloured)
+        self.shown = context.cache.latest("picture", features, self.coloured)
         is_final = self.coloured is not None and not analysis.is_provisional
         self.at_rest = is_final and not held and context.cache.until_rest <= 0
 

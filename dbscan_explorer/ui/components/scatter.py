@@ -24,10 +24,7 @@ from dbscan_explorer.charts.streets import Provider
 from dbscan_explorer.charts.theme import Figure, Theme
 from dbscan_explorer.state.actions import Action, SetView
 from dbscan_explorer.ui.live import components as ui
-from dbscan_explorer.ui.live.messages import Pointer
 from dbscan_explorer.ui.live.view import Context
-
-_SIZE_UNTIL_KNOWN = (660, 520)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +56,9 @@ def _draw(
     return figure, image
 
 
-def _tip(canvas: Canvas, pointer: Pointer, describe: HoverTexts) -> dict[str, Any] | None:
-    point = canvas.point_at(*pointer.at)
-    return None if point is None else {"text": describe(np.array([point]))[0], "id": pointer.id}
+def _tip(canvas: Canvas, describe: HoverTexts, at: tuple[float, float]) -> str | None:
+    point = canvas.point_at(*at)
+    return None if point is None else describe(np.array([point]))[0]
 
 
 class Scatter:
@@ -80,7 +77,7 @@ class Scatter:
     ) -> None:
         self.context, self.name, self.zoom_key, self.focus = context, name, zoom_key, focus
         request = context.request
-        window, size = request.zooms.get(zoom_key, focus), request.sizes.get(name, _SIZE_UNTIL_KNOWN)
+        window, size = request.zooms.get(zoom_key, focus), context.size(name)
         self.canvas = context.memo(Canvas, projection, window, size, request.pixel_ratio, enlargement, subset)
         self.base_map = context.memo(base_map, self.canvas, context.theme, streets)
 
@@ -104,9 +101,7 @@ class Scatter:
         preview = memo(Preview, canvas, thresholds) if thresholds else None
         theme, found = self.context.theme, describe.clustering if describe and not moving else None
         figure, image = memo(_draw, canvas, self.base_map, layers, theme, markers, describe, preview)
-        tip, pointer = None, request.pointer
-        if describe and pointer and pointer.component == self.name:
-            tip = memo(_tip, canvas, pointer, describe)
+        tip = self.context.tip(self.name, lambda at: memo(_tip, canvas, describe, at)) if describe else None
         return ui.plot(
             self.name,
             label,

@@ -75,17 +75,13 @@ def _with_search(offers: list[_Offer], found: Search, is_proposed: bool) -> list
     if found.proposal is None:
         return offers
     recipe, label, (reason, *_), clusters = found.proposal
-    proposal = _Offer(
-        f"{counted(clusters, 'cluster')}: {label}", reason, recipe.space, method_of(recipe), True
-    )
+    count = counted(clusters, "cluster")
+    proposal = _Offer(f"{count}: {label}", reason, recipe.space, method_of(recipe), True)
     if not is_proposed:
         return [proposal, *offers[: _MOST_BESIDE + 1]]
-    others = [offer for offer in offers if counted(clusters, "cluster") not in offer.label]
-    return [
-        proposal,
-        *others[:_MOST_BESIDE],
-        _Offer("Columns as they are", _PLAIN, found.first.space, None, False),
-    ]
+    others = [offer for offer in offers if count not in offer.label]
+    plain = _Offer("Columns as they are", _PLAIN, found.first.space, None, False)
+    return [proposal, *others[:_MOST_BESIDE], plain]
 
 
 def _other_topics(features: Features, topics: Topics) -> _Offer:
@@ -103,13 +99,11 @@ def _pictures(context: Context, features: Features, offers: list[_Offer], may_st
     settings, cache = tuple((offer.space, offer.method) for offer in offers), context.cache
     widths = [len(offer.space.columns) for offer in offers if offer.space != features.space]
     seconds = estimate_seconds(len(features.points), max(features.points.shape[1], *widths, 1))
-    if (may_start and offers and seconds <= _SLOWEST_SECONDS) or cache.has(
-        stages.THUMBNAILS, features, settings
-    ):
-        with suppress(TooBig):
+    may_start = may_start and bool(offers) and seconds <= _SLOWEST_SECONDS
+    with suppress(TooBig):
+        if (job := cache.job_if(may_start, stages.THUMBNAILS, features, settings)) and job.value:
             shown = context.analysis.projection(features)
-            found = cache.job(stages.THUMBNAILS, features, settings).value or []
-            return [context.memo(_picture, view or shown, codes, context.theme) for codes, view in found]
+            return [context.memo(_picture, view or shown, codes, context.theme) for codes, view in job.value]
     return []
 
 

@@ -5,20 +5,9 @@ from typing import Any
 import numpy as np
 
 from dbscan_core.cluster_tree import ClusterTree
+from dbscan_explorer.charts import tree as charts
 from dbscan_explorer.charts.sweep import Coloured, Sweep
-from dbscan_explorer.charts.tree import (
-    TreeLayout,
-    lay_out,
-    reachability_bars,
-    reachability_figure,
-    reachability_image,
-    selected_colours,
-    tree_description,
-    tree_figure,
-    tree_image,
-    tree_title,
-    with_own_cuts,
-)
+from dbscan_explorer.charts.tree import TreeLayout
 from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.state.actions import SELECT_NOTHING, Action, SetView
 from dbscan_explorer.state.selection import SelectedPoints
@@ -56,16 +45,17 @@ class TreeChart:
 
     @property
     def layout(self) -> TreeLayout:
-        result, size = self.shown.result, self.context.request.sizes.get("tree", _SIZE_UNTIL_KNOWN)
+        result, size = self.shown.result, self.context.size("tree", _SIZE_UNTIL_KNOWN)
         smallest = 1 if self.is_whole else method_of(result.recipe).branch_size
         selection = result.clustering.selection
         condensed = result.condensed if selection else self.memo(self.tree.condense, smallest)
-        return self.memo(lay_out, condensed, result.features, self.track, size, self.fineness, selection)
+        scale = self.track, size, self.fineness
+        return self.memo(charts.lay_out, condensed, result.features, *scale, selection)
 
     def hovered(self) -> SelectedPoints | None:
         """The points of the branch under the pointer."""
-        pointer = self.context.request.pointer
-        branch = self.layout.branch_at(*pointer.at) if pointer and pointer.component == "tree" else None
+        at = self.context.pointer("tree")
+        branch = self.layout.branch_at(*at) if at else None
         return None if branch is None else self.memo(_selection, self.layout, branch)
 
     def select(self, point: tuple[float, float]) -> Action:
@@ -78,30 +68,30 @@ class TreeChart:
             is_cluster = branch in found.selection.branches
         else:
             is_cluster = layout.lives_at(branch, self.shown.result.radius)
-        return SetView(
-            selected=SelectedPoints(layout.rows_of(branch), densest if is_cluster else None), picked=None
-        )
+        selected = SelectedPoints(layout.rows_of(branch), densest if is_cluster else None)
+        return SetView(selected=selected, picked=None)
 
     def component(self, **on: Any) -> ui.Component:
         layout, memo, theme, shown = self.layout, self.memo, self.context.theme, self.shown
-        figure = memo(tree_figure, shown.result.features, self.track, tree_title(layout), theme)
+        figure = memo(charts.tree_figure, shown.result.features, self.track, charts.tree_title(layout), theme)
         if shown.result.clustering.selection:
-            colours, figure = selected_colours(layout, shown), with_own_cuts(figure, layout, shown, theme)
+            colours = charts.selected_colours(layout, shown)
+            figure = charts.with_own_cuts(figure, layout, shown, theme)
         else:
             colours = memo(_lineage_colours, layout, self.sweep)
-        tip, pointer = None, self.context.request.pointer
-        if pointer and (hovered := self.hovered()):
-            tip = {"text": f"A branch of {counted(len(hovered.points), 'row')}", "id": pointer.id}
+        hovered = self.hovered()
+        words = f"A branch of {counted(len(hovered.points), 'row')}" if hovered else None
+        tip = self.context.tip("tree", lambda _: words)
         follows = "epsilon" if method_of(shown.result.recipe).has_one_eps else None
-        image = memo(tree_image, layout, colours, theme)
-        description = memo(tree_description, layout, shown.result.features)
+        image = memo(charts.tree_image, layout, colours, theme)
+        description = memo(charts.tree_description, layout, shown.result.features)
         look: dict[str, Any] = dict(description=description, image=image, follows=follows, tip=tip)
         return ui.plot("tree", "The cluster tree", figure, **look, **on)
 
     def reachability(self) -> ui.Component:
         features, theme = self.shown.result.features, self.context.theme
-        size = self.context.request.sizes.get("reachability", _SIZE_UNTIL_KNOWN)
-        bars = self.memo(reachability_bars, self.tree, features, self.track, size, self.fineness)
-        figure = self.memo(reachability_figure, features, self.track, theme)
-        image = self.memo(reachability_image, bars, self.shown, theme)
+        size = self.context.size("reachability", _SIZE_UNTIL_KNOWN)
+        bars = self.memo(charts.reachability_bars, self.tree, features, self.track, size, self.fineness)
+        figure = self.memo(charts.reachability_figure, features, self.track, theme)
+        image = self.memo(charts.reachability_image, bars, self.shown, theme)
         return ui.plot("reachability", "The reachability plot", figure, image=image)

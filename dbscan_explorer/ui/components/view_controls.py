@@ -57,6 +57,5 @@ def zoom_key(context: Context, features: Features, projection: Projection) -> st
     """Zoom outlives a change of scaling or distance, as long as the rows and the axes mean the same."""
     space, view = features.space, context.dataset.view
     rows = features.table, space.filters, space.inside, space.every
-    return context.cache.quick(
-        stages.ZOOM_KEY, (rows, projection.axes, not projection.columns and features, view.zoomed_to)
-    )
+    meaning = rows, projection.axes, not projection.columns and features, view.zoomed_to
+    return context.cache.quick(stages.ZOOM_KEY, meaning)

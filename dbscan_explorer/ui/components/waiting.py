@@ -54,9 +54,8 @@ def progress_component(cache: Cache) -> ui.Component | None:
 def once_at_rest(context: Context, features: Features, stage: Stage[..., T], *key: Hashable) -> T | None:
     """Something that goes with the picture, but must never slow a drag. None until it is ready."""
     cache, is_quick = context.cache, len(features.points) <= _FEW_POINTS
-    if cache.has(stage, *key) or (not context.request.held and (is_quick or cache.until_rest <= 0)):
-        return cache.job(stage, *key).result(_PATIENCE if is_quick else 0)
-    return None
+    job = cache.job_if(not context.request.held and (is_quick or cache.until_rest <= 0), stage, *key)
+    return job.result(_PATIENCE if is_quick else 0) if job else None
 
 
 def preparing_frame(context: Context) -> Frame:

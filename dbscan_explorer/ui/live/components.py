@@ -6,7 +6,7 @@ CSS that depends on the data.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from dbscan_explorer.state.actions import Action
@@ -24,22 +24,21 @@ def flatten(component: Component) -> Iterator[tuple[str, Component]]:
         yield from flatten(child)
 
 
+def _part(name: str, kind: str, **rest: Any) -> Component:
+    return {"name": name, "kind": kind, "style": "", **rest}
+
+
 def window(warn: bool, scroll: tuple[str, int]) -> Component:
     """The browser's window. It can warn before it closes, and shows a part when `scroll`'s count rises."""
     return dict(name="browser", kind="window", warn=warn, scroll=scroll, style="display: none")
 
 
-def _box(name: str, direction: str, children: Iterable[Component | None], style: str) -> Component:
-    kept = [child for child in children if child]
-    return {"name": name, "kind": "box", "direction": direction, "children": kept, "style": style}
-
-
 def row(name: str, *children: Component | None, style: str = "") -> Component:
-    return _box(name, "row", children, style)
+    return _part(name, "box", style=style, direction="row", children=[child for child in children if child])
 
 
 def column(name: str, *children: Component | None, style: str = "") -> Component:
-    return _box(name, "column", children, style)
+    return row(name, *children, style=style) | {"direction": "column"}
 
 
 def text(
@@ -47,7 +46,7 @@ def text(
 ) -> Component:
     """Plain text. `look` names classes of `.panel-text` in panel.css."""
     words = without_options(words) if role == "alert" else words
-    return dict(name=name, kind="text", text=words, look=look, role=role, title=title, style=style)
+    return _part(name, "text", text=words, look=look, role=role, title=title, style=style)
 
 
 def status(words: str, name: str = "status") -> Component:
@@ -61,16 +60,16 @@ def intro(lead: str, rest: str) -> Component:
 
 def details(name: str, label: str, words: str, look: str = "") -> Component:
     """A small mark, which opens its `words` over the page."""
-    return dict(name=name, kind="details", label=label, text=words, look=look, style="")
+    return _part(name, "details", label=label, text=words, look=look)
 
 
 def link(name: str, label: str, target: str) -> Component:
     """Scrolls to the component named `target`."""
-    return dict(name=name, kind="link", label=label, target=target, style="")
+    return _part(name, "link", label=label, target=target)
 
 
 def progress(name: str, words: str, fraction: float) -> Component:
-    return dict(name=name, kind="progress", text=words, fraction=fraction, style="")
+    return _part(name, "progress", text=words, fraction=fraction)
 
 
 def button(
@@ -85,7 +84,7 @@ def button(
     return dict(label=label, title=title, pressed=pressed, disabled=disabled), action
 
 
-def buttons(name: str, *members: Button | None, style: str = "") -> Component:
+def buttons(name: str, *members: Button | None) -> Component:
     """A press names its button by the label, so a late one cannot hit another in the same position."""
     actions: dict[str, Action | Callable[[], Action] | None] = {}
     shown: list[dict[str, Any]] = []
@@ -98,7 +97,7 @@ def buttons(name: str, *members: Button | None, style: str = "") -> Component:
         action = actions.get(key)
         return action() if callable(action) else action
 
-    return dict(name=name, kind="buttons", buttons=shown, style=style, on={"press": press})
+    return _part(name, "buttons", buttons=shown, on={"press": press})
 
 
 def card(plain: Button, detail: str = "", words: str = "", colour: str = "") -> Button:
@@ -114,15 +113,15 @@ def choice(
     name: str, label: str, options: Sequence[str], chosen: int, choose: Callable[[int], Action]
 ) -> Component:
     on = {"choose": lambda index: choose(index) if 0 <= index < len(options) else None}
-    return dict(name=name, kind="choice", label=label, options=list(options), chosen=chosen, style="", on=on)
+    return _part(name, "choice", label=label, options=list(options), chosen=chosen, on=on)
 
 
 def entry(
     name: str, label: str, value: str, known: Sequence[str], typed: Handler, action: str, eager: bool = False
 ) -> Component:
     """A box for text, which offers `known` ones. Its button says `action`. `eager` takes the focus."""
-    look = dict(label=label, text=value, action=action, known=known, eager=eager, style="")
-    return dict(name=name, kind="entry", **look, on={"enter": lambda entered: typed(entered[1])})
+    look = dict(label=label, text=value, action=action, known=known, eager=eager)
+    return _part(name, "entry", **look, on={"enter": lambda entered: typed(entered[1])})
 
 
 def slider(
@@ -138,10 +137,8 @@ def slider(
     """`slid` gets a position, and `typed` the text of the slider's box. It is disabled without a position."""
     first, last = ends
     on = {"type": typed, "slide": slid and (lambda to: slid(min(max(to, first), last)))}
-    look = dict(
-        label=label, hint=hint, first=first, last=last, disabled=position is None, text=value, style=""
-    )
-    return dict(name=name, kind="slider", position=first if position is None else position, **look, on=on)
+    look = dict(label=label, hint=hint, first=first, last=last, disabled=position is None, text=value)
+    return _part(name, "slider", position=first if position is None else position, **look, on=on)
 
 
 def plot(
@@ -174,6 +171,4 @@ def plot(
     access = dict(description=description or title, stops=stops, clicks="click" in on)
     gesture = next((gesture for gesture in ("lasso", "stroke", "brush") if gesture in on), None)
     look = dict(label=label, figure=figure, image=image, zoom_key=zoom_key, focus=focus, tip=tip, style=style)
-    return dict(
-        name=name, kind="plot", gesture=gesture, base_map=base_map, follows=follows, **look, **access, on=on
-    )
+    return _part(name, "plot", gesture=gesture, base_map=base_map, follows=follows, **look, **access, on=on)

@@ -63,10 +63,8 @@ class Panel:
         # A job that ended while the frame was being made may be missing from it.
         if frame.poll_ms is None and tab.cache.ended_since(began):
             frame = replace(frame, poll_ms=0)
-        is_same_table, self.table = (
-            self.table() is tab.state.dataset.table,
-            weakref.ref(tab.state.dataset.table),
-        )
+        is_same_table = self.table() is tab.state.dataset.table
+        self.table = weakref.ref(tab.state.dataset.table)
         self.frame, self.drawn, self.components = frame, tab.state, dict(ui.flatten(frame.root))
         entries = {c["label"]: c["on"]["enter"] for c in self.components.values() if c["kind"] == "entry"}
         earlier = [pair for pair in self.entries.items() if pair[0] not in entries and is_same_table]
@@ -119,9 +117,7 @@ class Panel:
             if done := self.answer(request, events if tab.link is None else ()):
                 self.last_event = events[done - 1].id
             frame, shown = self.frame, {name: part | {"on": None} for name, part in self.components.items()}
-            refresh = (
-                frame.refresh_page or tab.link is not None or shown_by_the_page(tab.state) != self.on_page
-            )
+            is_outdated = tab.link is not None or shown_by_the_page(tab.state) != self.on_page
             is_settled = not request.held and tab.state.screen.page == self.page and tab.link is None
             address, epoch = tab.address() if is_settled else None, tab.state.epoch
         changes = {name: _changes(sent.get(name), component) for name, component in shown.items()}
@@ -130,7 +126,7 @@ class Panel:
         return Reply(
             epoch=epoch,
             event=self.last_event,
-            refresh=refresh,
+            refresh=frame.refresh_page or is_outdated,
             poll=frame.poll_ms,
             root=frame.root["name"],
             components=changes,
@@ -140,20 +136,16 @@ class Panel:
 
 def _within_a_screen(request: Request) -> Request:
     """A picture's memory grows with the size that the browser states for it."""
-    most_across, most_down = _LARGEST_PLOT
-    sizes = {
-        name: (min(across, most_across), min(down, most_down))
-        for name, (across, down) in request.sizes.items()
-    }
+    across, down = _LARGEST_PLOT
+    sizes = {name: (min(width, across), min(height, down)) for name, (width, height) in request.sizes.items()}
     return replace(request, sizes=sizes)
 
 
 def _changes(old: ui.Component | None, new: ui.Component) -> ui.Component | None:
     if old is None:
         return new
-    return {
-        part: value for part, value in new.items() if value is not old[part] and value != old[part]
-    } or None
+    changed = {part: value for part, value in new.items() if value is not old[part] and value != old[part]}
+    return changed or None
 
 
 def panel(key: str, view: Callable[[Context], Frame], height: str = FULL_HEIGHT) -> None:
@@ -165,12 +157,6 @@ def panel(key: str, view: Callable[[Context], Frame], height: str = FULL_HEIGHT)
             end = tab.panels[key] = Panel(tab, view)
         end.view, end.on_page, end.drawn = view, tab.on_page, None
         tab.panels_on_page.add(key)
-    data = {
-        "key": key,
-        "token": end.token,
-        "session": tab.token,
-        "run": time.time(),
-        "height": height,
-    }
+    data = {"key": key, "token": end.token, "session": tab.token, "run": time.time(), "height": height}
     component = st.components.v2.component("panel", js=script("panel.js"), isolate_styles=False)
     component(key=key, data=data, on_refresh_change=lambda: None)

@@ -62,6 +62,19 @@ class Context:
     def theme(self) -> Theme:
         return theme_for(self.request.dark)
 
+    def size(self, plot: str, until_known: tuple[int, int] = (660, 520)) -> tuple[int, int]:
+        return self.request.sizes.get(plot, until_known)
+
+    def pointer(self, plot: str) -> tuple[float, float] | None:
+        """Where on this plot the pointer rests."""
+        pointer = self.request.pointer
+        return pointer.at if pointer and pointer.component == plot else None
+
+    def tip(self, plot: str, words: Callable[[tuple[float, float]], str | None]) -> dict[str, Any] | None:
+        """The label beside the pointer, if it rests on this plot and there are `words` for that spot."""
+        pointer, at = self.request.pointer, self.pointer(plot)
+        return {"text": text, "id": pointer.id} if pointer and at and (text := words(at)) else None
+
 
 @dataclass(frozen=True)
 class Frame:

@@ -83,9 +83,8 @@ def _allow_more_open_files() -> None:
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         if 0 <= soft < _OPEN_FILES:
-            resource.setrlimit(
-                resource.RLIMIT_NOFILE, (min(hard, _OPEN_FILES) if hard > 0 else _OPEN_FILES, hard)
-            )
+            allowed = min(hard, _OPEN_FILES) if hard > 0 else _OPEN_FILES
+            resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
 
 
 def share_freed_memory() -> None:

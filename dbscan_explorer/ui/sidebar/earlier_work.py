@@ -28,7 +28,6 @@ def earlier_work(state: State) -> None:
                 button("Go back", Open(dataset, set_aside=dataset.set_aside), key=f"go-back-{index}")
                 button("Discard", Discard(dataset), key=f"discard-{index}")
     if (held := state.explore.bytes_for_undo) > UNDO_BYTES:
-        small(
-            "undo-bytes", f"Undo can bring back what you last replaced. It takes {held >> 20:,} MB of memory."
-        )
+        said = f"Undo can bring back what you last replaced. It takes {held >> 20:,} MB of memory."
+        small("undo-bytes", said)
         button("Free that memory", ForgetSteps(), key="forget-steps", help="The steps for Undo are lost.")

@@ -18,7 +18,7 @@ from dbscan_explorer.state.state import State
 from dbscan_explorer.ui.server.assets import STATIC
 from dbscan_explorer.ui.session import current_tab
 from dbscan_explorer.ui.sidebar.upload import table_picker, upload_section
-from dbscan_explorer.ui.widgets import bound, button, small
+from dbscan_explorer.ui.widgets import bound, button, select, small
 
 PICTURES = STATIC / "gallery"  # docs/make_pictures.py draws them
 
@@ -53,8 +53,8 @@ def _generator_section(state: State) -> None:
         new = Dataset.open(replace(source, **changes))
         return _show(new) if "shape" in changes else Open(inherited(new, current_tab().state.dataset))
 
-    shapes = {"options": list(SHAPES), "format_func": lambda shape: SHAPES[shape][0]}
-    bound(st.selectbox, "Shape", "shape", source.shape, lambda shape: redraw(shape=shape), **shapes)
+    shapes = {shape: title for shape, (title, _) in SHAPES.items()}
+    select("Shape", "shape", source.shape, lambda shape: redraw(shape=shape), shapes)
     size, noise, seed = st.expander("Size, noise and seed", type="compact").columns([4, 3, 3], gap="xsmall")
     with size:
         limits = {"min_value": FEWEST_POINTS, "max_value": MOST_POINTS, "step": 100}
@@ -69,8 +69,8 @@ def _generator_section(state: State) -> None:
 def _sample_section(state: State) -> None:
     source = state.dataset.source
     assert isinstance(source, Sample)
-    samples = {"options": list(SAMPLES), "format_func": lambda name: SAMPLES[name][0]}
-    bound(st.selectbox, "Sample", "sample", source.name, lambda n: _show(Dataset.open(Sample(n))), **samples)
+    samples = {name: title for name, (title, _) in SAMPLES.items()}
+    select("Sample", "sample", source.name, lambda name: _show(Dataset.open(Sample(name))), samples)
     small("credit", f"{len(state.dataset.table.frame):,} rows. {SAMPLES[source.name][1]}")
 
 

@@ -1,6 +1,5 @@
 """The sidebar's choice of columns, scaling, distance, reduction and weights."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -28,7 +27,7 @@ from dbscan_explorer.recipe import Parameters, Space
 from dbscan_explorer.state.actions import Action, Choose, MoveToSpace, Tune
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.tables import Table
-from dbscan_explorer.ui.widgets import bound, button, literal, small
+from dbscan_explorer.ui.widgets import bound, literal, select, small, text_button
 from dbscan_explorer.wording import counted, list_of, shortened
 
 SCALING_NAMES = {
@@ -43,12 +42,6 @@ _TOLERANCE_SHAPES = {"chebyshev": "Within every tolerance", "euclidean": "Within
 _MOST_TOLERANCES = 20
 _REDUCTIONS = {"none": "None", "pca": "PCA", "umap": "UMAP"}
 _FEWEST_TO_REDUCE = 4
-
-
-def _select(
-    label: str, key: str, value: str, act: Callable[[str], Action], names: dict[str, str], **look: Any
-) -> None:
-    bound(st.selectbox, label, key, value, act, options=list(names), format_func=names.get, **look)
 
 
 def space_section(dataset: Dataset, first: FirstSpace, is_searched: bool) -> None:
@@ -79,22 +72,16 @@ def space_section(dataset: Dataset, first: FirstSpace, is_searched: bool) -> Non
     )
     taken = {*space.columns, *space.constrained_columns, space.weights}
     if others := [column for column in first.others if column not in taken]:
-        button(
-            f"Add {counted(len(others), 'other column')}",
-            Choose(columns=(*space.columns, *others)),
-            key="add-others",
-            type="tertiary",
-            icon=":material/add:",
-            help=literal(list_of(others)),
-        )
-    _select("Scaling", "scaling", space.scaling, choose_scaling, SCALING_NAMES, disabled=not space.columns)
+        label, add = f"Add {counted(len(others), 'other column')}", Choose(columns=(*space.columns, *others))
+        text_button(label, add, "add", key="add-others", help=literal(list_of(others)))
+    select("Scaling", "scaling", space.scaling, choose_scaling, SCALING_NAMES, disabled=not space.columns)
     if space.logs or space.projection:
         logged = f"Logs of {list_of([shortened(column, 24) for column, _ in space.logs], most=3)}."
         axes = len(space.projection[0][1]) if space.projection else 0
         combined = f"Combined into {counted(axes, 'new column')}." if axes else ""
         small("searched", " ".join(filter(None, [logged if space.logs else "", combined])))
         plain = Choose(columns=space.columns, scaling=space.scaling)
-        button("Use the columns as they are", plain, key="plain", type="tertiary", icon=":material/undo:")
+        text_button("Use the columns as they are", plain, "undo", key="plain")
     is_sky = space.distance.on_sky or sky_position(table, space.columns)
     names = {
         name: metric.title
@@ -105,14 +92,12 @@ def space_section(dataset: Dataset, first: FirstSpace, is_searched: bool) -> Non
         _tolerances(table, space)
         names = {space.metric: space.distance.title} | _TOLERANCE_SHAPES
     key = "tolerance-shape" if space.scaling == "tolerance" else "metric"
-    _select("Distance", key, space.metric, choose_metric, names, disabled=not space.columns)
+    select("Distance", key, space.metric, choose_metric, names, disabled=not space.columns)
     if space.distance.on_globe and len(space.columns) == 2:
         latitude, longitude = space.columns
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             small("axes", f"Latitude: {shortened(latitude, 30)}\nLongitude: {shortened(longitude, 30)}")
-            button(
-                "Swap", Choose(latitude=longitude), key="swap", type="tertiary", icon=":material/swap_vert:"
-            )
+            text_button("Swap", Choose(latitude=longitude), "swap_vert", key="swap")
 
 
 def reasons(first: FirstSpace) -> None:
@@ -153,32 +138,21 @@ def weights_section(dataset: Dataset, space: Space) -> None:
             unreduced(table, replace(space, weights=column))
         return Choose(weights=column or "")
 
-    bound(
-        st.selectbox,
-        "Weight column",
-        "weights",
-        space.weights,
-        weigh,
-        options=[c for c in table.frame.columns if kind_of(table, c) == "number" or c == space.weights],
-        index=None,
-        placeholder="None: every row counts once",
-        help="A row counts as many times as this column says, and min_points becomes a total of it.",
-    )
-    find_codes = choices.missing_codes != ()
-    if space.missing_codes or not find_codes:
-        label = "Treat codes such as -999 as missing"
-        bound(
-            st.checkbox, label, "find-codes", find_codes, lambda on: Choose(missing_codes=None if on else ())
-        )
+    def treat_codes(is_on: bool) -> Action:
+        return Choose(missing_codes=None if is_on else ())
+
+    def treat_origin(is_on: bool) -> Action:
+        return Choose(skip_origin=None if is_on and finds_codes else is_on)
+
+    numbers = {c: c for c in table.frame.columns if kind_of(table, c) == "number" or c == space.weights}
+    hint = "A row counts as many times as this column says, and min_points becomes a total of it."
+    look = {"index": None, "placeholder": "None: every row counts once", "help": hint}
+    select("Weight column", "weights", space.weights, weigh, numbers, **look)
+    finds_codes = choices.missing_codes != ()
+    if space.missing_codes or not finds_codes:
+        bound(st.checkbox, "Treat codes such as -999 as missing", "find-codes", finds_codes, treat_codes)
     if space.skip_origin or choices.skip_origin is False:
-        label = "Treat (0, 0) as a missing fix"
-        bound(
-            st.checkbox,
-            label,
-            "skip-origin",
-            space.skip_origin,
-            lambda on: Choose(skip_origin=None if on and choices.missing_codes != () else on),
-        )
+        bound(st.checkbox, "Treat (0, 0) as a missing fix", "skip-origin", space.skip_origin, treat_origin)
 
 
 def _tolerances(table: Table, space: Space) -> None:
@@ -193,13 +167,9 @@ def _tolerances(table: Table, space: Space) -> None:
         shown = f"{tolerance:.12g}" if exact else format_span(table, column, tolerance).replace(",", "")
         with sides[index % 2]:
             bound(st.text_input, literal(column), f"tolerance-{index}", shown, tolerate)
-    button(
-        "Try the min-max diagonal recipe",
-        partial(_use_diagonal, table, space),
-        type="tertiary",
-        icon=":material/square_foot:",
-        help="Min-max scaling, with the diagonal of the scaled tolerances as ε. See what it reaches.",
-    )
+    hint = "Min-max scaling, with the diagonal of the scaled tolerances as ε. See what it reaches."
+    use = partial(_use_diagonal, table, space)
+    text_button("Try the min-max diagonal recipe", use, "square_foot", help=hint)
 
 
 def _use_diagonal(table: Table, space: Space) -> Action:
@@ -211,29 +181,15 @@ def _use_diagonal(table: Table, space: Space) -> Action:
 def reduction_section(table: Table, space: Space) -> None:
     if space.reduction == "none" and (family := numbered_columns(table, space.columns)):
         changes: dict[str, Any] = {"columns": tuple(family), "method": None, **AS_EMBEDDING}
-        button(
-            "Treat as an embedding",
-            Choose(**changes),
-            key="as-embedding",
-            type="tertiary",
-            icon=":material/bubble_chart:",
-            help=f"Take the {len(family):,} numbered columns with the cosine distance, no scaling and UMAP.",
-        )
+        hint = f"Take the {len(family):,} numbered columns with the cosine distance, no scaling and UMAP."
+        text_button("Treat as an embedding", Choose(**changes), "bubble_chart", key="as-embedding", help=hint)
     width = width_of(table, space.columns)
     if width < _FEWEST_TO_REDUCE and space.reduction == "none":
         return
     with st.container(horizontal=True, gap="xsmall"):
         hint = "UMAP finds the topics in embeddings. On ordinary tables it can invent gaps."
-        _select(
-            "Reduction", "reduction", space.reduction, lambda r: Choose(reduction=r), _REDUCTIONS, help=hint
-        )
-        if space.reduction != "none":
-            bound(
-                st.number_input,
-                "To columns",
-                "reduced-columns",
-                space.reduced_columns,
-                lambda count: Choose(reduced_columns=count),
-                min_value=1,
-                width=90,
-            )
+        kind, count = space.reduction, space.reduced_columns
+        select("Reduction", "reduction", kind, lambda new: Choose(reduction=new), _REDUCTIONS, help=hint)
+        if kind != "none":
+            number = partial(bound, st.number_input, min_value=1, width=90)
+            number("To columns", "reduced-columns", count, lambda new: Choose(reduced_columns=new))

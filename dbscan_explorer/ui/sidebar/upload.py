@@ -58,25 +58,17 @@ def upload_section(state: State) -> None:
             with st.popover("Read as…"):
                 _reading_options("read", dataset.source, dataset)
     if dataset and isinstance(dataset.source, Upload) and dataset.table.zones:
-        _time_zone(dataset.source)
+        chosen = dataset.source.options.time_zone
+        names = sorted({*zone_names().values(), *filter(None, [chosen])})
+        act = partial(_read_again, dataset.source, True, "time_zone")
+        hint = "The file's zone"
+        bound(st.selectbox, "Show times in", "zone", chosen, act, options=names, placeholder=hint)
 
 
-def _time_zone(source: Upload) -> None:
-    def read_again(name: str | None) -> Action:
-        file = replace(source, options=replace(source.options, time_zone=name))
-        return SetScreen(reading=Reading(file, current_tab().state.latest(Upload)))
-
-    chosen = source.options.time_zone
-    names = sorted({*zone_names().values(), *filter(None, [chosen])})
-    bound(
-        st.selectbox,
-        "Show times in",
-        "zone",
-        chosen,
-        read_again,
-        options=names,
-        placeholder="The file's zone",
-    )
+def _read_again(source: Upload, is_open: bool, field: str, value: Any) -> Action:
+    """With one of its options changed. A file that `is_open` keeps the user's choices."""
+    file = replace(source, options=replace(source.options, **{field: value}))
+    return SetScreen(reading=Reading(file, current_tab().state.latest(Upload) if is_open else None))
 
 
 def _refused(reading: Reading, why: str) -> None:
@@ -135,11 +127,8 @@ def _reading_options(key: str, source: Upload, before: Dataset | None) -> None:
     options, sheets = source.options, before.table.sheets if before else ()
 
     def option(widget: Any, label: str, field: str, shown: Any, parse: Any, **settings: Any) -> None:
-        def read_again(value: Any) -> Action:
-            file = replace(source, options=replace(options, **{field: parse(value)}))
-            return SetScreen(reading=Reading(file, before and current_tab().state.latest(Upload)))
-
-        bound(widget, label, f"{key}-{field}", shown, read_again, **settings)
+        read_again = partial(_read_again, source, before is not None, field)
+        bound(widget, label, f"{key}-{field}", shown, lambda value: read_again(parse(value)), **settings)
 
     def select(field: str, label: str, names: dict[Any, str]) -> None:
         values = {name: value for value, name in ({None: "Automatic"} | names).items()}

@@ -13,7 +13,6 @@ from dbscan_explorer.charts.theme import Figure, Theme
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import SELECT_NOTHING, Action, SetScreen, SetView, Several
-from dbscan_explorer.state.analysis import PATIENCE
 from dbscan_explorer.state.jobs import Stage
 from dbscan_explorer.summary.columns import percent
 from dbscan_explorer.summary.overview import ClusterDetails, Overview
@@ -26,7 +25,6 @@ from dbscan_explorer.wording import counted, list_of, quoted, shortened
 T = TypeVar("T")
 
 _MOST_CARDS = 5
-_WIDTH_UNTIL_KNOWN = 520
 _TEXT_LETTERS, _COLUMN_LETTERS = 240, 14
 _KEY = "Each figure is a mean or a share. Green is higher than in the other rows, and purple is lower."
 _INVITATION = (
@@ -62,14 +60,12 @@ class Clusters:
             self.selected = self.view.selected.cluster_in(self.described[0].result.clustering)
         self.matches = None
         if search := self.view.search:
-            self.matches = self.context.cache.job(stages.MATCHES, live.features, search).result(PATIENCE)
+            self.matches = self.context.analysis.get(stages.MATCHES, live.features, search)
 
     def _latest(self, stage: Stage[..., T], *key: Hashable, ask: bool = True) -> tuple[Coloured, T] | None:
         cache, shown = self.context.cache, self.live.coloured
-        latest = cache.quick(stages.LATEST_DESCRIPTIONS, self.live.features)
-        if shown and self.at_rest and ask and (value := cache.job(stage, shown.result, *key).value):
-            latest[stage] = shown, value
-        return latest.get(stage)
+        value = cache.job(stage, shown.result, *key).value if shown and self.at_rest and ask else None
+        return cache.latest(stage, self.live.features, (shown, value) if shown and value else None)
 
     @property
     def with_keywords(self) -> Overview | None:
@@ -149,13 +145,11 @@ class Clusters:
             ui.text("profile-outdated", "") if self.stale else None,  # explore.css pales what holds it
         )
 
-    def _width(self, plot: str) -> int:
-        return self.context.request.sizes.get(plot, (_WIDTH_UNTIL_KNOWN,))[0]
-
     def _comparison(self, shown: Coloured, overview: Overview) -> ui.Component | None:
         if not overview.profile.lines:
             return None
-        figure = self.context.memo(_heat_map, overview, shown, self.context.theme, self._width("heat-map"))
+        width, _ = self.context.size("heat-map")
+        figure = self.context.memo(_heat_map, overview, shown, self.context.theme, width)
         clusters = overview.profile.clusters[: len(figure["data"][0]["z"][0]) - 1]  # the last is "All rows"
 
         def click(at: tuple[float, float]) -> Action | None:
@@ -171,28 +165,22 @@ class Clusters:
         if (cluster := self.selected) is None:
             return ui.column("one-cluster", ui.text("no-cluster", _INVITATION.format(self.noun), "faint"))
         title = " ".join(filter(None, [f"{self.noun.title()} {cluster}", overview.names[cluster]]))
-        parts = [
-            ui.text("cluster-title", title, "heading"),
-            ui.text("cluster-phrase", overview.phrases[cluster]),
-        ]
+        phrase = ui.text("cluster-phrase", overview.phrases[cluster])
+        parts = [ui.text("cluster-title", title, "heading"), phrase]
         latest = self._latest(stages.CLUSTER_DETAILS, cluster, ask=not self.stale)
         if not latest or (latest[0].result, latest[1].cluster) != (shown.result, cluster):
             return ui.column("one-cluster", *parts)
         details, tested = latest[1], self._latest(stages.STABILITY)
         sure = tested[1].sentence(cluster) if tested and tested[0].result == shown.result else "Resampling…"
         rule = f"Rule: {details.rule.sentence}." if details.rule else "No short rule picks it out."
-        parts += [
-            ui.text("rule", rule if details.rule or not details.texts else ""),
-            ui.text("sureness", shown.result.method.caveat or sure),
-        ]
+        parts.append(ui.text("rule", rule if details.rule or not details.texts else ""))
+        parts.append(ui.text("sureness", shown.result.method.caveat or sure))
         if details.texts:
             parts.append(ui.text("texts-title", "Typical texts", "strong"))
-            parts += [
-                ui.text(f"text-{n}", shortened(t, _TEXT_LETTERS), "quote")
-                for n, t in enumerate(details.texts)
-            ]
+            for index, text in enumerate(details.texts):
+                parts.append(ui.text(f"text-{index}", shortened(text, _TEXT_LETTERS), "quote"))
         if details.distributions:
-            width = self._width("distributions")
+            width, _ = self.context.size("distributions")
             figure = self.context.memo(_distributions, details, shown, self.context.theme, width)
             key = f"This {self.noun} is in colour, and the other rows in grey."
             label = f"The {self.noun}'s values against those of the other rows"

@@ -15,7 +15,6 @@ from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports.files import File
 from dbscan_explorer.result import Result
-from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import (
     SELECT_NOTHING,
     Action,
@@ -48,6 +47,7 @@ from dbscan_explorer.wording import list_of
 _PATIENCE = 0.1
 _NO_LABEL = {"label_visibility": "collapsed"}
 _APART, _NOTHING = "set apart by", "(no comparison)"
+_SHARES = "share with ", "share of all ", "share in ", "noise share"  # how the names of such columns begin
 _CLOSE_UP_PX, _MEMBERS_PX, _ALONE_PX = 352, 212, 560
 # Only Streamlit's own button can send a file, so "Get the report" in the chart presses it.
 _PRESS_ONCE = """<script>setTimeout((request) => {
@@ -64,7 +64,7 @@ def tables_for_the_page(tab: Session) -> Tables | None:
         if not tab.state.is_drawing and (features := analysis.features()):
             shown = analysis.final() if not tab.request.held and tab.cache.until_rest <= 0 else None
             tables = current_tables(analysis, shown, tab.request.dark, _PATIENCE) if shown else None
-            return tab.cache.quick(stages.LATEST_TABLES, features).update(tables)
+            return tab.cache.latest("tables", features, tables)
     return None
 
 
@@ -195,27 +195,20 @@ def _cluster_table(tab: Session, tables: Tables, cluster: int | None) -> None:
 
 
 def _percentages(rows: pa.Table) -> dict[str, Any]:
-    shares = [
-        name
-        for name in float_columns(rows)
-        if name.startswith(("share with ", "share of all ", "share in ", "noise share"))
-    ]
+    shares = [name for name in float_columns(rows) if name.startswith(_SHARES)]
     return dict.fromkeys(shares, st.column_config.NumberColumn(format="percent"))
 
 
 def _conditions(compared: tuple[pd.DataFrame, pd.DataFrame], context: Context) -> Frame:
-    figure = conditions_figure(*compared, context.theme, context.request.sizes.get("conditions", (900,))[0])
-    label, style = (
-        "Each group's measures, by condition",
-        f"flex: none; height: {figure['layout']['height']}px",
-    )
-    return Frame(
-        ui.column("compared", ui.plot("conditions", label, figure, zoom_key="conditions", style=style))
-    )
+    figure = conditions_figure(*compared, context.theme, context.size("conditions")[0])
+    style = f"flex: none; height: {figure['layout']['height']}px"
+    label = "Each group's measures, by condition"
+    plot = ui.plot("conditions", label, figure, zoom_key="conditions", style=style)
+    return Frame(ui.column("compared", plot))
 
 
 def _close_up(context: Context) -> Frame:
     if (features := context.analysis.features()) is None:
         return preparing_frame(context)
-    shown = context.cache.quick(stages.LATEST_RESULT, features).value
+    shown = context.cache.latest("picture", features, None)
     return Frame(Picture(context, features, shown, None).close_up())

@@ -39,11 +39,7 @@ class GroupStepper:
             return Several(SetView(group=keys[option - 1] if option else None), SELECT_NOTHING)
 
         chosen = 0 if self.index is None else self.index + 1
-        steps = (
-            ui.button("‹", show(chosen - 1), title="The previous group"),
-            ui.button("›", show(chosen + 1), title="The next group"),
-        )
-        return [
-            ui.choice("group", "group", self.memo(_options, self.groups), chosen, show),
-            ui.buttons("group-steps", *steps),
-        ]
+        back = ui.button("‹", show(chosen - 1), title="The previous group")
+        on = ui.button("›", show(chosen + 1), title="The next group")
+        choice = ui.choice("group", "group", self.memo(_options, self.groups), chosen, show)
+        return [choice, ui.buttons("group-steps", back, on)]

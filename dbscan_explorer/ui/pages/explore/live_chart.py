@@ -12,20 +12,10 @@ from dbscan_explorer.state.actions import Action, MoveToSpace, SetScreen, Tune
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.jobs import Job
 from dbscan_explorer.summary.listings import Tables
+from dbscan_explorer.ui.components import waiting
 from dbscan_explorer.ui.components.controls import counts_line, refusal_component
-from dbscan_explorer.ui.components.drawing_pad import (
-    EPS_TRACK,
-    MIN_POINTS_TRACK,
-    pad_components,
-    pad_controls,
-)
+from dbscan_explorer.ui.components.drawing_pad import pad_components, pad_sliders
 from dbscan_explorer.ui.components.live_results import LiveResults, rows_notice
-from dbscan_explorer.ui.components.waiting import (
-    poll_ms,
-    preparing_frame,
-    progress_and_cancel,
-    progress_component,
-)
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame
 from dbscan_explorer.ui.pages.explore.clusters import Clusters
@@ -52,7 +42,7 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
     if context.state.is_drawing:
         return _drawing_view(context)
     if (features := analysis.features()) is None:
-        return preparing_frame(context)
+        return waiting.preparing_frame(context)
     live, sweep = LiveResults(context, features), None
     if analysis.recipe and not live.paused:
         sweep = analysis.sweep(features, analysis.recipe.min_points, held=True)
@@ -67,9 +57,8 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
             advice = cache.job(stages.ADVICE, live.coloured.result, sweep, live.suggestions).value
         check = cache.job(stages.CROSS_CHECK, live.coloured.result)
     misleads = not (on_page and live.shown and on_page.subject == subject_of(dataset, live.shown))
-    picture = Picture(
-        context, features, live.shown, sweep, side.tree, clusters.with_keywords, clusters.matches
-    )
+    worded, matches = clusters.with_keywords, clusters.matches
+    picture = Picture(context, features, live.shown, sweep, side.tree, worded, matches)
     mark = _check_mark(check) if live.shown else None
     plots = picture.component(live.status(), mark, side.chart() if dataset.view.enlarged else None)
     message = live.urgent() or _message(live, check.value if check else None, advice)
@@ -92,7 +81,7 @@ def _message(live: LiveResults, check: CrossCheck | None, advice: Advice | None)
     if check and len(check.differing):
         rows = ", ".join(f"{row + 1}" for row in check.differing[:_MOST_ROWS_NAMED])
         return [ui.text("differing", f"scikit-learn gives these rows other labels: {rows}.", "bad")]
-    if (progress := progress_and_cancel(live.context.cache)) or advice is None:
+    if (progress := waiting.progress_and_cancel(live.context.cache)) or advice is None:
         return progress
     remedies = (
         ui.button(each.remedy, partial(live.keeping_colours, _remedy(each, live.context.analysis)))
@@ -103,9 +92,8 @@ def _message(live: LiveResults, check: CrossCheck | None, advice: Advice | None)
 
 def _remedy(advice: Advice, analysis: Analysis) -> Action:
     space, stays = analysis.space, advice.space is None and advice.method == analysis.method.name
-    tune = Tune(
-        advice.space or space, advice.method, advice.parameters, analysis.parameters if stays else None
-    )
+    on_screen = analysis.parameters if stays else None
+    tune = Tune(advice.space or space, advice.method, advice.parameters, on_screen)
     return MoveToSpace(space, advice.space, tune) if advice.space else tune
 
 
@@ -123,20 +111,17 @@ def _check_mark(job: Job[CrossCheck] | None) -> ui.Component:
 
 def _drawing_view(context: Context) -> Frame:
     """What stands in place of the chart while the drawing pad is open."""
-    dataset, controls = context.dataset, pad_controls(context.dataset)
     status, tools, pad = pad_components(context, counts_line)
-    done = ui.button("Done drawing", SetScreen(pad_is_open=False), disabled=dataset.source == Drawn())
+    done = ui.button("Done drawing", SetScreen(pad_is_open=False), disabled=context.dataset.source == Drawn())
     side = ui.column(
         "settings",
-        controls.first(EPS_TRACK),
-        controls.min_points(MIN_POINTS_TRACK),
+        *pad_sliders(context.dataset),
         refusal_component(context.state),
         ui.text("hint", _PAD_HINT),
         ui.buttons("done", done),
         ui.text("after", _PAD_DONE, "faint"),
-        progress_component(context.cache),
+        waiting.progress_component(context.cache),
     )
     middle = ui.row("middle", ui.column("picture", tools, pad), side)
-    return Frame(
-        ui.column("drawing", ui.row("headline", status), middle), poll_ms(context.cache, finished=True)
-    )
+    root = ui.column("drawing", ui.row("headline", status), middle)
+    return Frame(root, waiting.poll_ms(context.cache, finished=True))

@@ -31,9 +31,8 @@ _MOST_NAMES_OFFERED = 200
 
 def select_cluster(analysis: Analysis, result: Result, cluster: int, zoom: bool = True) -> Action:
     sweep = analysis.sweep(result.features, result.recipe.min_points, held=True)
-    selection = SelectedPoints.of_cluster(
-        result.clustering, cluster, sweep.hierarchy.core_distances if sweep else None
-    )
+    core_distances = sweep.hierarchy.core_distances if sweep else None
+    selection = SelectedPoints.of_cluster(result.clustering, cluster, core_distances)
     return SetView(selected=selection, zoomed_to=selection if zoom else None, picked=None, listing=CLUSTERS)
 
 

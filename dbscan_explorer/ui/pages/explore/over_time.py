@@ -45,9 +45,8 @@ class OverTime:
         chosen = self.offered.index(self.plotted) if self.plotted in self.offered else 0
         plotted = ui.choice("plotted", "y", labels, chosen, lambda at: SetView(plotted=self.offered[at]))
         hint = "Drag over a time when all was well. The other rows are then scored against it."
-        mark = ui.button(
-            "Normal period", SetView(marks_normal=not is_on, lasso=False), pressed=is_on, title=hint
-        )
+        switch = SetView(marks_normal=not is_on, lasso=False)
+        mark = ui.button("Normal period", switch, pressed=is_on, title=hint)
         return [plotted, ui.buttons("normal", mark)]
 
     def mark(self, corners: Sequence[tuple[float, float]]) -> Action:

@@ -28,7 +28,7 @@ from dbscan_explorer.state.selection import SelectedPoints
 from dbscan_explorer.summary.episodes import Episodes, time_axis
 from dbscan_explorer.summary.overview import Overview
 from dbscan_explorer.ui.components.scatter import Layers, Scatter, grey_layers
-from dbscan_explorer.ui.components.stops import stops_offer
+from dbscan_explorer.ui.components.stops_and_parts import stops_offer
 from dbscan_explorer.ui.components.tree import TreeChart
 from dbscan_explorer.ui.components.view_controls import axes_controls, column_labels, zoom_key
 from dbscan_explorer.ui.components.waiting import once_at_rest
@@ -133,9 +133,8 @@ class Picture:
             self.drawn = all_rows(features)
             self.over_time = OverTime(context, features, self.drawn, self.time)
             self.coloured = self.over_time.coloured(shown)
-        self.projection = (
-            self.over_time.projection if self.over_time else context.analysis.projection(features)
-        )
+        over_time = self.over_time
+        self.projection = over_time.projection if over_time else context.analysis.projection(features)
         self.noun = context.analysis.method.noun
         self.is_flat = len(self.projection.axes) == 2
         found = self.coloured.result.clustering if self.coloured else None
@@ -152,9 +151,8 @@ class Picture:
     ) -> ui.Component:
         self.explanation = self._explain() if self.is_flat else None
         hint = f"Show the same points without their {self.noun}s, side by side"
-        beside = ui.button(
-            "Unclustered", SetView(beside=not self.view.beside), pressed=self.view.beside, title=hint
-        )
+        is_beside = self.view.beside
+        beside = ui.button("Unclustered", SetView(beside=not is_beside), pressed=is_beside, title=hint)
         plain, main = self._scatters() if self.is_flat else self._solids()
         return ui.column(
             "picture",
@@ -180,13 +178,8 @@ class Picture:
 
     def _tools(self) -> ui.Component:
         is_on, flat, hint = self.view.lasso, self.is_flat, "Draw round points to name them"
-        lasso = ui.button(
-            "Lasso",
-            SetView(lasso=not is_on, marks_normal=False),
-            pressed=is_on and flat,
-            disabled=not flat,
-            title=hint,
-        )
+        switch = SetView(lasso=not is_on, marks_normal=False)
+        lasso = ui.button("Lasso", switch, pressed=is_on and flat, disabled=not flat, title=hint)
         return undo_component(self.context.state, lasso)
 
     def _note(self) -> ui.Component:
@@ -223,15 +216,13 @@ class Picture:
     def _toolbar(self) -> ui.Component:
         view, own = self.view, tuple(self.features.table.frame.columns)
         columns = [None, None, None, *own]
-        colour = ui.choice(
-            "colour-by",
-            "colour",
-            [f"{self.noun}s", "your names", "outlier score", *self.memo(column_labels, own)],
-            1 if view.colour_by_names else 2 if view.colour_by_scores else columns.index(view.colour_by),
-            lambda index: SetView(
-                colour_by=columns[index], colour_by_names=index == 1, colour_by_scores=index == 2
-            ),
-        )
+        options = [f"{self.noun}s", "your names", "outlier score", *self.memo(column_labels, own)]
+        chosen = 1 if view.colour_by_names else 2 if view.colour_by_scores else columns.index(view.colour_by)
+
+        def choose(index: int) -> Action:
+            return SetView(colour_by=columns[index], colour_by_names=index == 1, colour_by_scores=index == 2)
+
+        colour = ui.choice("colour-by", "colour", options, chosen, choose)
         axes = axes_controls(view, self.features, self.projection, has_time=bool(self.time))
         axes += self.over_time.controls() if self.over_time else []
         offer = stops_offer(self.context, self.features.space)
@@ -243,12 +234,10 @@ class Picture:
     def _colours(self) -> Paint:
         view, names = self.view, self.context.dataset.names if self.view.colour_by_names else None
         colouring = self.memo(_colouring, self.drawn, names, view.colour_by, self.theme)
-        by_scores = view.colour_by_scores and not view.colour_by_names
-        if (
-            by_scores
-            and once_at_rest(self.context, self.drawn, stages.OUTLIER_SCORES, self.features) is not None
-        ):
-            colouring = self.memo(_scores, self.features, len(self.drawn.rows), self.theme)
+        if view.colour_by_scores and not view.colour_by_names:
+            scores = once_at_rest(self.context, self.drawn, stages.OUTLIER_SCORES, self.features)
+            if scores is not None:
+                colouring = self.memo(_scores, self.features, len(self.drawn.rows), self.theme)
         if self.coloured is None:
             return colouring or self.grey.paint
         hovered = self.tree.hovered() if self.tree else None
@@ -256,30 +245,17 @@ class Picture:
         return self.memo(_paint, self.coloured, colouring, explanation, lit, self.theme)
 
     def _layers(self, scatter: Scatter) -> Layers:
-        layers, time = self._cluster_layers(scatter), self.over_time
-        return (
-            self.memo(_with_bands, layers, scatter.canvas, self.features, time.episodes) if time else layers
-        )
-
-    def _cluster_layers(self, scatter: Scatter) -> Layers:
-        if self.coloured is None:
-            return self.memo(Layers, self._paint())
-        names, tagged = self.context.dataset.names, not self.context.request.held
-        outlines = None
-        if self.on_map and tagged:
-            outlines = once_at_rest(self.context, self.features, stages.OUTLINES, self.coloured.result)
-        return self.memo(
-            _layers,
-            scatter.canvas,
-            self._paint(),
-            self.coloured,
-            outlines,
-            self.explanation,
-            names,
-            self.worded,
-            tagged,
-            self.theme,
-        )
+        canvas, shown, tagged = scatter.canvas, self.coloured, not self.context.request.held
+        layers = self.memo(Layers, self._paint())
+        if shown:
+            outlines = None
+            if self.on_map and tagged:
+                outlines = once_at_rest(self.context, self.features, stages.OUTLINES, shown.result)
+            marks = outlines, self.explanation, self.context.dataset.names, self.worded
+            layers = self.memo(_layers, canvas, layers.paint, shown, *marks, tagged, self.theme)
+        if self.over_time:
+            layers = self.memo(_with_bands, layers, canvas, self.features, self.over_time.episodes)
+        return layers
 
     def _scatter(self, name: str) -> Scatter:
         projection, zoomed_to = self.projection, self.view.zoomed_to
@@ -291,10 +267,8 @@ class Picture:
     def _scatters(self) -> list[ui.Component | None]:
         main, plain = self._scatter("scatter"), None
         lasso = partial(select_in_lasso, main.canvas, len(self.features.rows))
-        on: dict[str, Any] = (
-            {"lasso": lasso} if self.view.lasso else {"click": partial(self._pick, main.canvas)}
-        )
-        gesture = {}
+        pick, gesture = partial(self._pick, main.canvas), {}
+        on: dict[str, Any] = {"lasso": lasso} if self.view.lasso else {"click": pick}
         if self.over_time and self.view.marks_normal:
             on, gesture = {"lasso": self.over_time.mark}, {"gesture": "span"}
         if self.view.beside:
@@ -324,7 +298,5 @@ class Picture:
             figure = self.memo(_solid, self.projection, paint, self.group.subset, self.theme, describe)
             return ui.plot(name, "3-D scatter", figure)
 
-        return [
-            plot("unclustered solid", self.grey.paint) if self.view.beside else None,
-            plot("solid", self._paint()),
-        ]
+        plain = plot("unclustered solid", self.grey.paint) if self.view.beside else None
+        return [plain, plot("solid", self._paint())]

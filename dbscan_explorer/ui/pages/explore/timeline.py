@@ -1,6 +1,6 @@
 """The timeline under the picture. A drag on it fades the points outside a span; a click finds a cluster."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -11,23 +11,21 @@ from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Action, SetView
 from dbscan_explorer.ui.components.waiting import once_at_rest
 from dbscan_explorer.ui.live import components as ui
-from dbscan_explorer.ui.live.messages import Pointer
 from dbscan_explorer.ui.live.view import Context
 from dbscan_explorer.ui.pages.explore.naming_bar import select_cluster
 
 _FADED = 0.12  # fainter than round a selection, since points of other times often lie in the same place
-_WIDTH_UNTIL_KNOWN = 660
 
 
 def _faded(paint: Paint, times: Times, span: tuple[float, float]) -> Paint:
     return paint.lighting(times.between(*span), _FADED)
 
 
-def _tip(timeline: Timeline, pointer: Pointer, window: Span | None) -> dict[str, Any] | None:
-    if (bar := timeline.bar_at(*pointer.at, window)) is None:
+def _tip(timeline: Timeline, window: Span | None, at: tuple[float, float]) -> str | None:
+    if (bar := timeline.bar_at(*at, window)) is None:
         return None
     *what, when = timeline.facts(np.array([bar]))[0]
-    return {"text": f"{' · '.join(what)}\n{when}", "id": pointer.id}
+    return f"{' · '.join(what)}\n{when}"
 
 
 class TimelineView:
@@ -49,19 +47,17 @@ class TimelineView:
         style = f"flex: none; min-height: 0; height: {timeline_height(rows)}px"
         key = (self.times, shown, self.group)
         current = once_at_rest(context, self.times.features, stages.TIMELINE, *key) if shown else None
-        timeline = context.cache.quick(stages.LATEST_TIMELINE, self.times, self.group).update(current)
+        timeline = context.cache.latest("timeline", (self.times, self.group), current)
         if timeline is None:
             return ui.column("timeline-room", style=style)
-        width = context.request.sizes.get("timeline", (_WIDTH_UNTIL_KNOWN,))[0]
+        width, _ = context.size("timeline")
         figure, image = context.memo(Timeline.drawn, timeline, context.theme, width, self.span, self.window)
-        pointer = context.request.pointer
-        is_pointed_at = image and pointer and pointer.component == "timeline"
         return ui.plot(
             "timeline",
             f"Timeline of the {context.analysis.method.noun}s, by {self.times.column}",
             figure,
             image=image,
-            tip=context.memo(_tip, timeline, pointer, self.window) if is_pointed_at and pointer else None,
+            tip=context.tip("timeline", partial(_tip, timeline, self.window)) if image else None,
             zoom_key=self.zoom_key,
             style=style + ("" if current else "; opacity: 0.35; transition: opacity 0.15s 0.25s"),
             brush=self._brush,

@@ -14,8 +14,7 @@ from dbscan_explorer.tuning.counts import Counts, counts_along
 from dbscan_explorer.tuning.tracks import EpsTrack
 from dbscan_explorer.ui.components.controls import Controls
 from dbscan_explorer.ui.components.live_results import LiveResults
-from dbscan_explorer.ui.components.parts import silhouette_chart
-from dbscan_explorer.ui.components.stops import places_line, stops_chart
+from dbscan_explorer.ui.components.stops_and_parts import own_chart, places_line
 from dbscan_explorer.ui.components.suggestions import suggestions_component
 from dbscan_explorer.ui.components.tree import TreeChart
 from dbscan_explorer.ui.live import components as ui
@@ -32,7 +31,8 @@ class TuningSide:
         usual = "tree" if self.method.selects_branches else "counts"
         self.chosen, self.tree = self.view.chart or usual, None
         shows_tree = self.view.colour_by_scores or self.chosen in ("tree", "reachability")
-        tree = live.context.analysis.tree(sweep) if shows_tree or self.method.selects_branches else None
+        needs_tree = shows_tree or self.method.selects_branches
+        tree = live.context.analysis.get(stages.TREE, sweep) if sweep and needs_tree else None
         if sweep and tree and live.track and shown and shown.result.recipe.min_points == sweep.min_points:
             self.tree = TreeChart(live.context, sweep, tree, shown, live.track)
 
@@ -41,13 +41,9 @@ class TuningSide:
         reach = self.method.eps_sentence(self.live.features, controls.on_screen.eps)
         by_density = self.method.by_density
         is_too_long = by_density and len(reach) > _LETTERS_IN_TWO_LINES
-        more = ui.button(
-            "More", SetView(more=not view.more), pressed=view.more, title="Show the method's other settings"
-        )
-        tabs = [
-            ui.button(title, SetView(chart=name), pressed=name == self.chosen)
-            for name, title in CHARTS.items()
-        ]
+        hint = "Show the method's other settings"
+        more = ui.button("More", SetView(more=not view.more), pressed=view.more, title=hint)
+        tabs = [ui.button(CHARTS[name], SetView(chart=name), pressed=name == self.chosen) for name in CHARTS]
         hint = "Put this chart back" if view.enlarged else "Enlarge this chart"
         enlarge = ui.button("⤢", SetView(enlarged=not view.enlarged), pressed=view.enlarged, title=hint)
         # A slider that is in use stays in view. Moving it opens "More", or it would vanish at its end.
@@ -72,7 +68,7 @@ class TuningSide:
 
     def chart(self) -> ui.Component:
         if not self.method.by_density:
-            return (stops_chart if self.method.on_tracks else silhouette_chart)(self.live)
+            return own_chart(self.live)
         if self.tree and self.chosen == "tree":
             return self.tree.component(click=self.tree.select)
         if self.tree and self.chosen == "reachability":
@@ -100,6 +96,5 @@ class TuningSide:
         if size <= 1:
             return context.memo(counts_along, *key)
         is_quick = len(sweep.features.points) <= _COUNTED_AT_ONCE
-        if is_quick or not context.request.held or context.cache.has(stages.COUNTS, *key):
-            return context.cache.job(stages.COUNTS, *key).result(PATIENCE if is_quick else 0)
-        return None
+        job = context.cache.job_if(is_quick or not context.request.held, stages.COUNTS, *key)
+        return job.result(PATIENCE if is_quick else 0) if job else None

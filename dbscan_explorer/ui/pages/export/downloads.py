@@ -1,6 +1,7 @@
 """Download buttons. A quick file is made at the click, from the tab as it is then. A long one is a job."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -52,9 +53,8 @@ def file_in_the_making(tab: Session, result: Result, offered: list[File]) -> Non
                 return
             name, mime = file.name(result.features.table), FORMATS[file.format_name].mime
             small("file-ready", f"{name} is ready ({data.nbytes / 1e6:,.1f} MB).")
-            download(
-                "Save the file", name, mime, lambda: _handed_over(tab, file, names, data), type="primary"
-            )
+            hand_over = partial(_handed_over, tab, file, names, data)
+            download("Save the file", name, mime, hand_over, type="primary")
 
 
 def download_file(tab: Session, file: File, label: str, **look: Any) -> None:

@@ -1,5 +1,7 @@
 """The result in each format. Where a format cannot hold it, the page says why before any click."""
 
+from typing import Any
+
 import streamlit as st
 
 from dbscan_explorer.exports import FORMATS, ROW_WRITERS, clash_sentence
@@ -7,7 +9,7 @@ from dbscan_explorer.exports.files import CLUSTER_TABLE, GROUP_TABLE, PLACE_TABL
 from dbscan_explorer.exports.offers import Offer
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.analysis import PATIENCE, Analysis
+from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.summary.describe import counts_sentence, row_conditions
 from dbscan_explorer.summary.geometry import TOWNS_CREDIT
 from dbscan_explorer.summary.listings import first_rows
@@ -28,7 +30,7 @@ _HINTS = {
 
 def current_offer(analysis: Analysis) -> Offer | None:
     result, names = analysis.result(), analysis.dataset.names
-    return analysis.cache.job(stages.OFFER, result, names).result(PATIENCE) if result else None
+    return analysis.get(stages.OFFER, result, names) if result else None
 
 
 def headline(result: Result) -> None:
@@ -47,18 +49,14 @@ def rows_section(tab: Session, offered: Offer) -> None:
     about, buttons = st.container(), st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     in_the_making = st.container()
     switch = buttons.container(horizontal=True, width="content", gap="xsmall")
-    scores = buttons.toggle(
-        "Add outlier scores",
-        key="scores",
-        help="Adds how odd each row is, from 0 to 1, its nearest cluster and the distance to that cluster.",
-    )
+    hint = "Adds how odd each row is, from 0 to 1, its nearest cluster and the distance to that cluster."
+    scores = buttons.toggle("Add outlier scores", key="scores", help=hint)
     files = [File(name, scores=scores) for name in ROW_WRITERS]
     with switch:
         for file in files:
             name, leads = file.format_name, file is files[0]
-            look = dict(
-                type="primary" if leads else "secondary", help=_HINTS[name], disabled=name in offered.refusals
-            )
+            look: dict[str, Any] = {"help": _HINTS[name], "disabled": name in offered.refusals}
+            look["type"] = "primary" if leads else "secondary"
             file_button(tab, result, file, ("Download " if leads else "") + FORMATS[name].title, **look)
     with in_the_making:
         file_in_the_making(tab, result, files)
@@ -70,17 +68,11 @@ def rows_section(tab: Session, offered: Offer) -> None:
     else:
         tab.cache.stop(stages.SCORES)
     with about:
-        small(
-            "rows",
-            f"All {counted(len(table.frame), 'row')} are written in order and as they came, with the columns "
-            f"{list_of([*added])} added at the end. The preview shows those first."
-            + (
-                " Cluster -1 means noise."
-                if result.method.has_noise
-                else " The column cluster holds the part."
-            )
-            + (f" The label holds your names for {counted(names.count, 'row')}." if names else ""),
-        )
+        order = f"All {counted(len(table.frame), 'row')} are written in order and as they came"
+        columns = f"with the columns {list_of([*added])} added at the end. The preview shows those first."
+        key = "Cluster -1 means noise." if result.method.has_noise else "The column cluster holds the part."
+        named = f" The label holds your names for {counted(names.count, 'row')}." if names else ""
+        small("rows", f"{order}, {columns} {key}{named}")
         if offered.apostrophes:
             small("apostrophes", f"{offered.apostrophes} Excel and Parquet files need none.")
         if clash := clash_sentence(table, added):

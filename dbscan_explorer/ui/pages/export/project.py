@@ -1,6 +1,7 @@
 """Saving the work: as a project with the data, as a recipe of the settings, or as code that repeats it."""
 
 from contextlib import suppress
+from typing import Any
 
 import streamlit as st
 
@@ -36,45 +37,29 @@ def project_section(tab: Session) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         name = file_name(tab.state.dataset.table, "project", ENDING)
         download("Save project", name, "application/octet-stream", make, key="download-project", width=160)
-        small(
-            "project",
-            "The data, the settings, your names, the pin and the view. Upload it to go on from here.",
-        )
+        holds = "The data, the settings, your names, the pin and the view."
+        small("project", f"{holds} Upload it to go on from here.")
 
 
 def recipe_section(tab: Session, can_save: bool) -> None:
+    def make() -> str:
+        return to_json(tab.wait_for_result().recipe)
+
     st.subheader("The recipe", anchor=False)
-    small(
-        "recipe", "A recipe holds every setting and how the file was read, but not your data or your names."
-    )
+    about = "A recipe holds every setting and how the file was read, but not your data or your names."
+    small("recipe", about)
     with st.container(horizontal=True, vertical_alignment="center"):
         name = file_name(tab.state.dataset.table, "recipe", "json")
-        download(
-            "Save the recipe",
-            name,
-            "application/json",
-            lambda: to_json(tab.wait_for_result().recipe),
-            disabled=not can_save,
-            width=160,
-        )
-        small(
-            "replay",
-            "To repeat the analysis on the command line, run:\ndbscan-explorer cluster FILE --recipe RECIPE",
-        )
+        download("Save the recipe", name, "application/json", make, disabled=not can_save, width=160)
+        command = "dbscan-explorer cluster FILE --recipe RECIPE"
+        small("replay", f"To repeat the analysis on the command line, run:\n{command}")
     recipe_picker("Load a recipe onto this data", "recipe", tab.state.dataset.source, tab.state.dataset)
 
 
 def code_section(tab: Session, result: Result) -> None:
     st.subheader("The code", anchor=False)
-    language = st.segmented_control(
-        "Language",
-        list(LANGUAGES),
-        default="python",
-        required=True,
-        format_func=LANGUAGES.__getitem__,
-        key="language",
-        label_visibility="collapsed",
-    )
+    look: dict[str, Any] = {"required": True, "format_func": LANGUAGES.get, "label_visibility": "collapsed"}
+    language = st.segmented_control("Language", list(LANGUAGES), default="python", key="language", **look)
     if script := when_ready(tab, "code", job_result(stages.CODE, result, language, tab.state.dataset.source)):
         if script.caveat:
             st.warning(script.caveat)

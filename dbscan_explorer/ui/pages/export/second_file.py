@@ -44,11 +44,7 @@ def _offer(labelled: Offer) -> None:
     small("new-rows-remarks", "\n".join(filter(None, remarks)))
     with st.container(horizontal=True, gap="xsmall"):
         for name, write in ROW_WRITERS.items():
-            download(
-                f"New rows as {FORMATS[name].title}",
-                file_name(labelled.table, "labelled", name),
-                FORMATS[name].mime,
-                partial(write, labelled.table, labelled.added),
-                disabled=name in labelled.refusals,
-            )
+            kind, make = FORMATS[name], partial(write, labelled.table, labelled.added)
+            file = file_name(labelled.table, "labelled", name)
+            download(f"New rows as {kind.title}", file, kind.mime, make, disabled=name in labelled.refusals)
     grid(all_rows(labelled.table, labelled.added).rows.slice(0, _PREVIEW_ROWS), _PREVIEW_PX)

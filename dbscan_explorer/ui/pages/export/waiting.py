@@ -7,14 +7,9 @@ from typing import TypeVar
 import streamlit as st
 
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.state.analysis import PATIENCE, Analysis
+from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.state.jobs import Stage
-from dbscan_explorer.ui.components.waiting import (
-    POLL_MS,
-    long_job_offer,
-    progress_and_cancel,
-    progress_component,
-)
+from dbscan_explorer.ui.components import waiting
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.panel import panel
 from dbscan_explorer.ui.live.view import Context, Frame
@@ -46,7 +41,7 @@ def when_ready(
 
 def job_result(stage: Stage[..., T], *key: Hashable) -> Callable[[Analysis], T | None]:
     """Asks for one stage's result, for `when_ready`."""
-    return lambda analysis: analysis.cache.job(stage, *key).result(PATIENCE)
+    return lambda analysis: analysis.get(stage, *key)
 
 
 def _waiting(ask: Callable[[Analysis], object], stops_all: bool, context: Context) -> Frame:
@@ -56,8 +51,9 @@ def _waiting(ask: Callable[[Analysis], object], stops_all: bool, context: Contex
     except InputError:  # the page says what is wrong
         done, features = True, None
     if not done and features and analysis.waits_for_go_ahead(features):
-        offer = long_job_offer(features, context.dataset.view, analysis.seconds_needed(features))
+        offer = waiting.long_job_offer(features, context.dataset.view, analysis.seconds_needed(features))
         return Frame(ui.row("waiting", *offer))
-    shown = progress_and_cancel(context.cache) if stops_all else [progress_component(context.cache)]
+    cache = context.cache
+    shown = waiting.progress_and_cancel(cache) if stops_all else [waiting.progress_component(cache)]
     shown = shown if any(shown) else [ui.text("progress-to-come", "Working…", "faint")]
-    return Frame(ui.row("waiting", *shown), None if done else POLL_MS, done)
+    return Frame(ui.row("waiting", *shown), None if done else waiting.POLL_MS, done)

@@ -10,13 +10,7 @@ from dbscan_core import textbook
 from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.charts.paint import by_cluster
 from dbscan_explorer.charts.projection import kinds_of_view, neighbourhood, project
-from dbscan_explorer.charts.teaching import (
-    by_number,
-    reach_marks,
-    row_numbers,
-    spokes,
-    under_way,
-)
+from dbscan_explorer.charts.teaching import by_number, reach_marks, row_numbers, spokes, under_way
 from dbscan_explorer.charts.theme import Theme
 from dbscan_explorer.defaults.choices import Choices
 from dbscan_explorer.features import Features
@@ -27,7 +21,6 @@ from dbscan_explorer.lessons.replay import MOST_REPLAYED, PSEUDOCODE, SPEEDS, Mo
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Action, SetCourse
-from dbscan_explorer.state.analysis import PATIENCE
 from dbscan_explorer.state.choosing import KeptChoices
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.history import History
@@ -36,13 +29,8 @@ from dbscan_explorer.ui.components.scatter import Layers, Scatter
 from dbscan_explorer.ui.components.view_controls import zoom_key
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context
-from dbscan_explorer.ui.pages.learn.pictures import (
-    SceneParts,
-    brief_counts,
-    enlarged,
-    enlargement,
-    lesson_track,
-)
+from dbscan_explorer.ui.pages.learn import pictures
+from dbscan_explorer.ui.pages.learn.pictures import SceneParts, enlarged, enlargement
 
 _MOST_NUMBERED = 60
 _QUEUE_SHOWN = 16
@@ -56,11 +44,10 @@ def animation_scene(context: Context, features: Features) -> SceneParts:
     if len(features.points) > MOST_REPLAYED:
         count = len(features.points)
         words = f"Your data has {count:,} points, and the algorithm is shown on at most {MOST_REPLAYED:,}."
-        offer = ui.button(
-            f"Use {MOST_REPLAYED:,} of them, picked at random", partial(_use_a_sample, context, features)
-        )
+        label = f"Use {MOST_REPLAYED:,} of them, picked at random"
+        offer = ui.button(label, partial(_use_a_sample, context, features))
         return SceneParts([ui.text("too-many", words, "told"), ui.buttons("sample", offer)])
-    track, replay = lesson_track(context, features), context.analysis.replay(features)
+    track, replay = pictures.lesson_track(context, features), context.analysis.replay(features)
     is_own = context.state.course.scene.source is None
     colours = _colours_on_explore(context, features) if is_own else b""
     if replay is None or colours is None:
@@ -79,7 +66,7 @@ def animation_scene(context: Context, features: Features) -> SceneParts:
             ui.text("caption", moment.sentence, "told"),
             _controls(replace(player, position=position), replay.end),
         ],
-        ui.status(brief_counts(moment.labels.max() + 1, moment.is_noise.sum())),
+        ui.status(pictures.brief_counts(moment.labels.max() + 1, moment.is_noise.sum())),
         ui.column("pseudocode", *lines),
         None if player.due is None else round(1000 * max(player.due - time.monotonic() - _LEAD_SECONDS, 0)),
         track=track,
@@ -92,7 +79,7 @@ def _colours_on_explore(context: Context, features: Features) -> bytes | None:
     """Each cluster's index in the palette, before any is dropped for its size."""
     if (recipe := context.analysis.recipe) is None:
         return None
-    sweep = context.cache.job(stages.SWEEP, features, recipe.min_points).result(PATIENCE)
+    sweep = context.analysis.get(stages.SWEEP, features, recipe.min_points)
     coloured = sweep and context.cache.quick(stages.CUT, sweep, replace(recipe, min_cluster_size=1))
     return coloured.colours.tobytes() if coloured else None
 
@@ -149,14 +136,8 @@ def _picture(context: Context, replay: Replay, moment: Moment, colours: bytes) -
     kind = "pca" if view.kind in ("pca", "umap") else kinds_of_view(features)[0]
     projection = context.memo(project, features, kind, view.axes_among(len(features.columns)))
     focus = projection.window_around(slice(None), 0.14 if len(features.rows) <= _MOST_NUMBERED else 0.04)
-    scatter = Scatter(
-        context,
-        "scatter",
-        projection,
-        zoom_key(context, features, projection),
-        focus,
-        enlargement(context, "scatter"),
-    )
+    key = zoom_key(context, features, projection)
+    scatter = Scatter(context, "scatter", projection, key, focus, enlargement(context, "scatter"))
     hurried = player.playing and player.speed >= _HURRIED_FROM
     eps = context.analysis.parameters.eps or 1
     layers = context.memo(_layers, scatter.canvas, replay, moment, eps, colours, hurried, context.theme)
@@ -174,32 +155,21 @@ def _controls(player: Player, end: int) -> ui.Component:
     def go_to(position: int) -> Action:
         return SetCourse(player=player.paused_at(position))
 
+    def typed(text: str) -> Action:
+        return go_to(whole_number(text, "The step"))
+
     def set_speed(index: int) -> Action:
         return SetCourse(player=Player(SPEEDS[index], player.position, 0.0 if player.playing else None))
 
     at = player.position
-    play = (
-        ui.button("Pause", go_to(at))
-        if player.playing
-        else ui.button("Play", SetCourse(player=player.started(end)))
-    )
-    scrubber = ui.slider(
-        "step",
-        "Step",
-        (0, end),
-        at,
-        str(at),
-        go_to,
-        lambda text: go_to(whole_number(text, "The step")),
-        f"of {end:,}",
-    )
+    start = SetCourse(player=player.started(end))
+    play = ui.button("Pause", go_to(at)) if player.playing else ui.button("Play", start)
+    speeds = [f"{speed} a second" for speed in SPEEDS]
     return ui.row(
         "player",
         ui.buttons("step-back", ui.button("‹ Step", go_to(at - 1), title="One step back", disabled=at == 0)),
         ui.buttons("play", play),
         ui.buttons("step-on", ui.button("Step ›", go_to(at + 1), title="One step on", disabled=at == end)),
-        ui.choice(
-            "speed", "Speed", [f"{speed} a second" for speed in SPEEDS], SPEEDS.index(player.speed), set_speed
-        ),
-        scrubber,
+        ui.choice("speed", "Speed", speeds, SPEEDS.index(player.speed), set_speed),
+        ui.slider("step", "Step", (0, end), at, str(at), go_to, typed, f"of {end:,}"),
     )

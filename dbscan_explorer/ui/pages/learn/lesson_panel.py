@@ -11,12 +11,7 @@ from dbscan_explorer.state.actions import Action, OpenInExplore, SetCourse, Turn
 from dbscan_explorer.state.course import Course
 from dbscan_explorer.tuning.tracks import MinPointsTrack, min_points_track
 from dbscan_explorer.ui.components.controls import Controls, refusal_component, whole_number
-from dbscan_explorer.ui.components.drawing_pad import (
-    EPS_TRACK,
-    MIN_POINTS_TRACK,
-    pad_components,
-    pad_controls,
-)
+from dbscan_explorer.ui.components.drawing_pad import pad_components, pad_sliders
 from dbscan_explorer.ui.components.waiting import poll_ms, progress_component
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame, problem_component
@@ -62,34 +57,28 @@ def _turn(course: Course, screen: tuple[Lesson, Scene]) -> Callable[[], Action]:
 def _scene(context: Context) -> SceneParts:
     if context.state.course.lesson is DRAWING:
         status, tools, pad = pad_components(context, counts_of, enlargement(context, "pad"))
-        return SceneParts([enlarged(context, pad)], status, tools=tools, track=EPS_TRACK)
+        return SceneParts([enlarged(context, pad)], status, tools=tools)
     if (features := context.analysis.features()) is None:
         return SceneParts([])
     return (animation_scene if context.state.course.lesson is ALGORITHM else picture_scene)(context, features)
 
 
 def _heading(course: Course) -> ui.Component:
-    lessons = [
-        ui.button(
-            str(number), _turn(course, (one, one.scenes[0])), title=one.title, pressed=one is course.lesson
-        )
-        for number, one in enumerate(LESSONS, 1)
-    ]
-    turns = [
-        ui.button(
-            label, _turn(course, SCREENS[screen % len(SCREENS)]), disabled=screen not in range(len(SCREENS))
-        )
-        for label, screen in [("Back", course.screen - 1), ("Next", course.screen + 1)]
-    ]
-    title = f"{LESSONS.index(course.lesson) + 1}. {course.lesson.title}"
+    def first_of(number: int, lesson: Lesson) -> ui.Button:
+        turn = _turn(course, (lesson, lesson.scenes[0]))
+        return ui.button(str(number), turn, title=lesson.title, pressed=lesson is course.lesson)
+
+    def step(label: str, screen: int) -> ui.Button:
+        turn = _turn(course, SCREENS[screen % len(SCREENS)])
+        return ui.button(label, turn, disabled=screen not in range(len(SCREENS)))
+
+    leave = ui.button("Open in Explore", OpenInExplore(), title="Your own work there is kept")
     return ui.row(
         "heading",
-        ui.text("title", title, role="heading"),
-        ui.buttons("lessons", *lessons),
-        ui.buttons(
-            "open", ui.button("Open in Explore", OpenInExplore(), title="Your own work there is kept")
-        ),
-        ui.buttons("turn", *turns),
+        ui.text("title", f"{LESSONS.index(course.lesson) + 1}. {course.lesson.title}", role="heading"),
+        ui.buttons("lessons", *(first_of(number, lesson) for number, lesson in enumerate(LESSONS, 1))),
+        ui.buttons("open", leave),
+        ui.buttons("turn", step("Back", course.screen - 1), step("Next", course.screen + 1)),
     )
 
 
@@ -98,50 +87,36 @@ def _unbroken(text: str) -> str:
     return re.sub(r" (?==|cm\b|kg\b)|(?<==) ", "\N{NO-BREAK SPACE}", text)
 
 
-def _set_k(k: int) -> Action:
-    if not 1 <= k <= MOST_CENTRES:
-        raise InputError(f"Here k runs from 1 to {MOST_CENTRES}.")
-    return SetCourse(k=k)
+def _k_slider(k: int) -> ui.Component:
+    def set_k(new: int) -> Action:
+        if not 1 <= new <= MOST_CENTRES:
+            raise InputError(f"Here k runs from 1 to {MOST_CENTRES}.")
+        return SetCourse(k=new)
+
+    def typed(text: str) -> Action:
+        return set_k(whole_number(text, "k"))
+
+    return ui.slider("k", "k", (1, MOST_CENTRES), k, str(k), set_k, typed, "for K-means")
+
+
+def _sliders(context: Context, parts: SceneParts) -> list[ui.Component]:
+    if context.state.course.lesson is DRAWING:
+        return pad_sliders(context.dataset)
+    if parts.track is None:
+        return []
+    controls = Controls.of(context.analysis)
+    # The user's own data may need any min_points, and a scene's data only a few.
+    track = min_points_track(parts.features) if parts.features else MinPointsTrack(_MOST_MIN_POINTS)
+    first = [] if context.state.course.scene.curve else [controls.first(parts.track)]
+    return [*first, controls.min_points(track)]
 
 
 def _words(context: Context, parts: SceneParts) -> ui.Component:
-    course, dataset, scene, k = context.state.course, context.dataset, context.state.course.scene, None
+    course, scene = context.state.course, context.state.course.scene
     text, task = _SAMPLED if course.sampled else (scene.text, parts.remark or scene.task)
-    if course.k:
-        k = ui.slider(
-            "k",
-            "k",
-            (1, MOST_CENTRES),
-            course.k,
-            str(course.k),
-            _set_k,
-            lambda typed: _set_k(whole_number(typed, "k")),
-            "for K-means",
-        )
-    controls: Controls | None = pad_controls(dataset)
-    track = MIN_POINTS_TRACK
-    if course.lesson is not DRAWING:
-        controls = Controls.of(context.analysis) if parts.track else None
-        # The user's own data may need any min_points, and a scene's data only a few.
-        track = min_points_track(parts.features) if parts.features else MinPointsTrack(_MOST_MIN_POINTS)
-    shuffle = ui.button("Shuffle the rows", lambda: TurnTo(course.shuffled()))
-    return ui.column(
-        "side",
-        ui.column(
-            "words",
-            *(
-                ui.text(f"text-{index}", line, "told")
-                for index, line in enumerate(_unbroken(text).split("\n"))
-            ),
-            parts.aside,
-            ui.text("task", _unbroken(task), "told"),
-            ui.buttons("shuffle", shuffle) if scene.shuffles else None,
-        ),
-        ui.column(
-            "sliders",
-            refusal_component(context.state),
-            k,
-            controls.first(parts.track) if controls and not scene.curve else None,
-            controls.min_points(track) if controls else None,
-        ),
-    )
+    lines = [ui.text(f"text-{at}", line, "told") for at, line in enumerate(_unbroken(text).split("\n"))]
+    shuffle = ui.buttons("shuffle", ui.button("Shuffle the rows", lambda: TurnTo(course.shuffled())))
+    after = ui.text("task", _unbroken(task), "told"), shuffle if scene.shuffles else None
+    k = _k_slider(course.k) if course.k else None
+    sliders = ui.column("sliders", refusal_component(context.state), k, *_sliders(context, parts))
+    return ui.column("side", ui.column("words", *lines, parts.aside, *after), sliders)

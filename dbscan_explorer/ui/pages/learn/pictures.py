@@ -5,20 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from dbscan_explorer.charts import teaching
 from dbscan_explorer.charts.canvas import Canvas
 from dbscan_explorer.charts.curves import count_curve, k_distance_curve
 from dbscan_explorer.charts.paint import by_cluster
 from dbscan_explorer.charts.projection import Projection, neighbourhood, project
 from dbscan_explorer.charts.sweep import Coloured, Sweep
-from dbscan_explorer.charts.teaching import (
-    ENLARGEMENT,
-    for_a_projector,
-    hidden_beyond,
-    k_means_layers,
-    reach_marks,
-    row_numbers,
-    tolerance_box,
-)
 from dbscan_explorer.charts.theme import PALETTE_SIZE, Theme
 from dbscan_explorer.diagnostics.explain import Explanation, explain
 from dbscan_explorer.features import Features, prepare
@@ -29,7 +21,6 @@ from dbscan_explorer.lessons.syllabus import UNITS
 from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
-from dbscan_explorer.state.analysis import PATIENCE
 from dbscan_explorer.tuning.counts import counts_along
 from dbscan_explorer.tuning.tracks import EpsTrack, size_track
 from dbscan_explorer.ui.components.controls import Controls
@@ -40,6 +31,7 @@ from dbscan_explorer.ui.live.view import Context
 from dbscan_explorer.wording import counted
 
 _PHONE_PX = 410  # on a phone, neither side of a plot is this long
+_INVITATION = "Click a point to see why it is core, border or noise."
 _PADDING = 0.17  # room for a neighbourhood at the edge
 
 
@@ -59,29 +51,26 @@ class SceneParts:
 
 def enlargement(context: Context, plot: str) -> float:
     """Marks and letters are made large for a projector, but not on a phone."""
-    return 1 if max(context.request.sizes.get(plot, (_PHONE_PX,))) < _PHONE_PX else ENLARGEMENT
+    return 1 if max(context.request.sizes.get(plot, (_PHONE_PX,))) < _PHONE_PX else teaching.ENLARGEMENT
 
 
 def enlarged(context: Context, plot: ui.Component) -> ui.Component:
-    return (
-        plot
-        if enlargement(context, plot["name"]) == 1
-        else plot | {"figure": for_a_projector(plot["figure"])}
-    )
+    is_large = enlargement(context, plot["name"]) != 1
+    return plot | {"figure": teaching.for_a_projector(plot["figure"])} if is_large else plot
 
 
 def lesson_track(context: Context, features: Features) -> EpsTrack | None:
     """A scene's slider starts in its middle, unless it lies under a curve or runs on the user's data."""
     scene, analysis = context.state.course.scene, context.analysis
     measured = scene.curve or scene.source is None
-    track = analysis.eps_track(features) if measured else EpsTrack(scene.eps / 5, scene.eps * 5)
+    track = analysis.get(stages.TRACK, features) if measured else EpsTrack(scene.eps / 5, scene.eps * 5)
     return analysis.on_slider(track, context.request.held)
 
 
 def picture_scene(context: Context, features: Features) -> SceneParts:
     recipe, track = context.analysis.recipe, lesson_track(context, features)
     assert recipe
-    sweep = context.cache.job(stages.SWEEP, features, recipe.min_points).result(PATIENCE)
+    sweep = context.analysis.get(stages.SWEEP, features, recipe.min_points)
     return _Pictures(context, sweep, recipe, track).parts() if sweep and track else SceneParts([])
 
 
@@ -102,28 +91,24 @@ def _layers(
 ) -> Layers:
     result, features = coloured.result, coloured.result.features
     colours = _left_to_right(result) if scene.shuffles else coloured.colours
-    overlay = [row_numbers(canvas, features.rows)] if scene.shuffles else []
+    overlay = [teaching.row_numbers(canvas, features.rows)] if scene.shuffles else []
     if explanation:
         point = explanation.point
         edge = neighbourhood(features, canvas.projection, point, explanation.eps)
-        overlay += reach_marks(canvas, point, explanation.neighbours, edge, theme)
-        overlay += [tolerance_box(canvas, point, scene.tolerances, theme)] if scene.tolerances else []
+        overlay += teaching.reach_marks(canvas, point, explanation.neighbours, edge, theme)
+        if scene.tolerances:
+            overlay.append(teaching.tolerance_box(canvas, point, scene.tolerances, theme))
     return Layers(by_cluster(result.clustering.labels, result.clustering.is_core, colours, theme), overlay)
 
 
 def _k_means_layers(features: Features, k: int, theme: Theme) -> Layers:
-    return Layers(*k_means_layers(*k_means(features.points, k), theme))
+    return Layers(*teaching.k_means_layers(*k_means(features.points, k), theme))
 
 
 class _Pictures:
     def __init__(self, context: Context, sweep: Sweep, recipe: Recipe, track: EpsTrack) -> None:
-        self.context, self.memo, self.sweep, self.recipe, self.track = (
-            context,
-            context.memo,
-            sweep,
-            recipe,
-            track,
-        )
+        self.context, self.memo = context, context.memo
+        self.sweep, self.recipe, self.track = sweep, recipe, track
         self.course, self.scene = context.state.course, context.state.course.scene
 
     def parts(self) -> SceneParts:
@@ -134,25 +119,17 @@ class _Pictures:
             panels.append(self._panel("beside", beside))
         panels += [self._panel("scatter", self.sweep), *([self._curve()] if scene.curve else [])]
         coloured, explanation = self._found(self.sweep)
-        caption = (
-            explanation.sentence if explanation else "Click a point to see why it is core, border or noise."
-        )
-        return SceneParts(
-            [
-                ui.row("panels", *panels),
-                None if self.course.lesson is UNITS else ui.text("caption", caption, "told"),
-            ],
-            None if scene.beside or scene.k else ui.status(counts_of(coloured.result)),
-            track=self.track,
-        )
+        words = explanation.sentence if explanation else _INVITATION
+        caption = None if self.course.lesson is UNITS else ui.text("caption", words, "told")
+        status = None if scene.beside or scene.k else ui.status(counts_of(coloured.result))
+        return SceneParts([ui.row("panels", *panels), caption], status, track=self.track)
 
     def _scatter(self, name: str, features: Features) -> Scatter:
         # People are drawn at the same positions whatever the unit, so that only their clusters differ.
         equal = self.course.lesson is not UNITS
         projection = self.memo(_plane, features, equal)
-        focus = projection.window_around(
-            slice(None), _PADDING if equal and self.scene.picked is not None else 0.05
-        )
+        padding = _PADDING if equal and self.scene.picked is not None else 0.05
+        focus = projection.window_around(slice(None), padding)
         key = f"{self.course.screen} {features.space.columns}"
         return Scatter(self.context, name, projection, key, focus, enlargement(self.context, name))
 
@@ -179,11 +156,8 @@ class _Pictures:
     def _k_means(self, features: Features, k: int) -> ui.Component:
         layers = self.memo(_k_means_layers, features, k, self.context.theme)
         plot = self._scatter("k-means", features).component("Scatter of the K-means parts", layers)
-        return ui.column(
-            "k-means panel",
-            _title("k-means", f"K-means: {counted(k, 'part')}"),
-            enlarged(self.context, plot),
-        )
+        title = _title("k-means", f"K-means: {counted(k, 'part')}")
+        return ui.column("k-means panel", title, enlarged(self.context, plot))
 
     def _curve(self) -> ui.Component:
         context, scene, sweep = self.context, self.scene, self.sweep
@@ -191,7 +165,8 @@ class _Pictures:
             shown = self._found(sweep)[0]
             plot = TreeChart(context, sweep, sweep.tree(), shown, self.track, is_whole=True).component()
             if scene.grows:
-                plot["figure"] = hidden_beyond(plot["figure"], np.log10(self.recipe.eps), context.theme)
+                edge = np.log10(self.recipe.eps)
+                plot["figure"] = teaching.hidden_beyond(plot["figure"], edge, context.theme)
         else:
             data = sweep.features, sweep.hierarchy, self.track
             if scene.curve == "counts":
@@ -212,8 +187,6 @@ def _title(name: str, words: str) -> ui.Component:
 def _left_to_right(result: Result) -> np.ndarray:
     """Colours by position, so that the clusters keep theirs when a shuffle swaps their numbers."""
     found = result.clustering
-    corners = [
-        result.features.points[found.is_core & (found.labels == c)].min(axis=0)
-        for c in range(found.n_clusters)
-    ]
+    cores = np.where(found.is_core, found.labels, -1)
+    corners = [result.features.points[cores == cluster].min(axis=0) for cluster in range(found.n_clusters)]
     return np.argsort(np.lexsort(np.reshape(corners, (-1, 2)).T[::-1])) % PALETTE_SIZE

@@ -20,7 +20,6 @@ from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.messages import without_options
 from dbscan_explorer.wording import counted, quoted
 
-_SIZE_UNTIL_KNOWN = (440, 400)
 _MOST_OWN_ROWS = 3
 
 
@@ -81,8 +80,7 @@ class MapSection:
         ]
 
     def _plot(self, view: MapView) -> ui.Component:
-        request, memo, tip = self.context.request, self.context.memo, None
-        width, height = request.sizes.get("map", _SIZE_UNTIL_KNOWN)
+        memo, (width, height) = self.context.memo, self.context.size("map")
         size = (width - MARGIN["l"] - MARGIN["r"], height - MARGIN["t"] - MARGIN["b"])
 
         def method_at(point: tuple[float, float]) -> tuple[Method, str]:
@@ -93,10 +91,11 @@ class MapSection:
             method, _ = method_at(point)
             return Tune(self.features.space, method.name, method.parameters)
 
-        if (pointer := request.pointer) and pointer.component == "map":
-            method, facts = method_at(pointer.at)
-            setting = method.describe(self.features.table, self.features.space, " · ")
-            tip = {"text": f"{setting}\n{facts}", "id": pointer.id}
+        def words(point: tuple[float, float]) -> str:
+            method, facts = method_at(point)
+            return f"{method.describe(self.features.table, self.features.space, ' · ')}\n{facts}"
+
+        tip = self.context.tip("map", words)
         figure, image = memo(map_figure, view, self.marks, self.context.theme), memo(map_image, view)
         return ui.plot("map", "Map of epsilon and min_points", figure, image=image, tip=tip, click=adopt)
 
@@ -117,11 +116,8 @@ class MapSection:
     def _caption(self) -> str:
         across = "ε" if self.context.analysis.method.has_one_eps else "the size"
         nudge = nudge_of(self.view.source.columns)[1] - 1 if self.view else 0.1
-        before = (
-            "The map counts before noise is assigned. "
-            if self.method and self.method.assign != "none"
-            else ""
-        )
+        assigns = self.method and self.method.assign != "none"
+        before = "The map counts before noise is assigned. " if assigns else ""
         captions = {
             "clusters": "The colour is the number of clusters. It is written out where it holds over a "
             f"range of {across}. Click a spot to try its setting.",

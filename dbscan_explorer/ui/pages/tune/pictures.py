@@ -13,7 +13,6 @@ from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import SetView, Several, Tune
-from dbscan_explorer.state.analysis import PATIENCE
 from dbscan_explorer.tuning.comparison import Comparison, matching_colours
 from dbscan_explorer.ui.components.live_results import LiveResults
 from dbscan_explorer.ui.components.scatter import Layers, Scatter, grey_layers
@@ -57,11 +56,11 @@ class Pictures:
         if self.live.pinned is None:
             self.cache.stop(stages.PINNED, stages.PINNED_SCORE, stages.COMPARISON)
         elif not live.paused:
-            self.pinned = self.cache.job(stages.PINNED, self.features, self.live.pinned).result(PATIENCE)
+            self.pinned = self.context.analysis.get(stages.PINNED, self.features, self.live.pinned)
         too_slow = self.context.request.held and len(self.features.points) > _COMPARED_IN_A_DRAG
         if self.pinned and self.shown and not too_slow:
             pair = self.pinned.result.clustering, self.shown.result.clustering
-            self.comparison = self.cache.job(stages.COMPARISON, *pair).result(PATIENCE)
+            self.comparison = self.context.analysis.get(stages.COMPARISON, *pair)
 
     def component(self, classes: str | None) -> ui.Component:
         """`classes` is the column of known classes, if there is one."""
@@ -80,9 +79,8 @@ class Pictures:
         pin = SetView(pinned=self.context.analysis.recipe)
         if (pinned := self.live.pinned) is None:
             hint = "Keep this clustering on screen, beside the next settings that you try"
-            return ui.buttons(
-                "pinning", ui.button("Pin to compare", pin, title=hint, disabled=not self.shown)
-            )
+            first = ui.button("Pin to compare", pin, title=hint, disabled=not self.shown)
+            return ui.buttons("pinning", first)
         lit = self.dataset.view.changes_lit
         swap = Several(Tune(pinned.space, pinned.method, method_of(pinned).parameters), pin)
         return ui.buttons(
@@ -112,9 +110,9 @@ class Pictures:
         )
 
     def _agreement(self, side: str, coloured: Coloured | None, classes: str) -> ui.Component:
-        stage, score = stages.PINNED_AGREEMENT if side == "pinned" else stages.AGREEMENT, None
-        if coloured and (self.live.at_rest or self.cache.has(stage, coloured.result, classes)):
-            score = self.cache.job(stage, coloured.result, classes).value
+        stage = stages.PINNED_AGREEMENT if side == "pinned" else stages.AGREEMENT
+        job = self.cache.job_if(self.live.at_rest, stage, coloured.result, classes) if coloured else None
+        score = job.value if job else None
         words = f"Agreement with {quoted(shortened(classes, 24))}: {'…' if score is None else _score(score)}"
         return ui.text(f"{side}-agreement", words, title=_AGREEMENT_HELP)
 
@@ -133,11 +131,8 @@ class Pictures:
         if not result.method.by_density:  # DBCV judges density, which parts make no claim to
             return " "
         verdict = "…" if found.n_clusters > 1 else "needs two clusters"
-        if found.n_clusters > 1 and (self.live.at_rest or self.cache.has(stage, result)):
-            job = self.cache.job(stage, result)
-            verdict = (
-                _dbcv_text(job.value) if job.value else "could not be computed" if job.error else verdict
-            )
+        if found.n_clusters > 1 and (job := self.cache.job_if(self.live.at_rest, stage, result)):
+            verdict = _dbcv_text(job.value) if job.value else "could not be computed" if job.error else "…"
         # Only a result without noise reads as 100%.
         covered = min(1 - found.n_noise / len(found.labels), 0.999) if found.n_noise else 1
         return f"DBCV {verdict} · covers {covered:.1%} of rows"
@@ -151,11 +146,8 @@ class Pictures:
             lines = [*(comparison.cluster_sentences() or unchanged), comparison.row_sentence(noun)]
         title = f"These are the changes from pinned to current, by {noun} number."
         title += " Unchanged rows are faded." if self._lights else ""
-        return ui.column(
-            "comparison",
-            ui.text("changes-title", title, "faint"),
-            ui.text("changes", "\n".join(lines), role="status"),
-        )
+        changes = ui.text("changes", "\n".join(lines), role="status")
+        return ui.column("comparison", ui.text("changes-title", title, "faint"), changes)
 
     @property
     def _lights(self) -> bool:
