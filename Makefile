@@ -6,18 +6,33 @@ UV := $(BIN)/uv
 WINDOWS := .venv/windows
 WINDOWS_TESTS := tests/core dbscan_explorer/api $(addprefix tests/explorer/test_,api.py child_process.py cli.py serve.py)
 
-.PHONY: run test test-r test-lowest test-newest test-windows fuzz benchmarks
+.PHONY: run test before-tests check compile-kernels compile-umap test-r test-lowest test-newest test-windows fuzz benchmarks
 
 run: .venv/has-app
 	$(BIN)/dbscan-explorer $(ARGS)
 
-test: .venv/has-test $(AXE)
+# Python may keep its bytecode, or each server that a test starts would compile every module again.
+unexport PYTHONDONTWRITEBYTECODE
+
+test: before-tests
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+before-tests:
+	$(MAKE) --no-print-directory --jobs 2 compile-umap check compile-kernels
+
+check: .venv/has-test $(AXE)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(TSC) --checkJs
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+# These two fill Numba's caches once. Otherwise each worker and each server would compile the same code.
+compile-kernels: .venv/has-test
+	$(BIN)/python -m dbscan_core.warm_up
+
+compile-umap: .venv/has-test
+	$(BIN)/python -m tests.compile_umap
 
 # Needs R with its dbscan package (Debian: r-cran-dbscan).
 test-r: .venv/has-test
@@ -73,6 +88,6 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet -e .
 	touch $@
 
-.venv/has-%: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -e ".[$*]"
+.venv/has-%: requirements.txt pyproject.toml | $(UV)
+	$(UV) pip install --quiet --python $(BIN)/python -e ".[$*]"
 	touch $@
