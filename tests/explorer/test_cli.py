@@ -4,7 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
+import threading
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -334,8 +334,10 @@ def test_ctrl_c_ends_the_work_without_a_traceback(cluster):
 def test_progress_shows_only_on_a_terminal(capsys, monkeypatch, is_terminal):
     monkeypatch.setattr(terminal, "_QUIET_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
-    with terminal.showing_progress(lambda: "Clustering 40%"):
-        time.sleep(0.3)
+    described, others = threading.Event(), set(threading.enumerate())
+    with terminal.showing_progress(lambda: described.set() or "Clustering 40%"):
+        while not described.wait(0.01) and set(threading.enumerate()) - others:
+            pass  # until the thread that draws has begun a line, or has ended without one
     assert ("Clustering 40%" in capsys.readouterr().err) == is_terminal
 
 

@@ -1,5 +1,6 @@
 import random
 from dataclasses import replace
+from functools import cache
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
@@ -93,16 +94,18 @@ def test_the_users_own_data_goes_to_the_explore_page():
 
 
 def test_damaged_links_to_lessons_open():
-    rng = random.Random(1)
+    rng, addresses = random.Random(1), [on_screen(at(screen)).address() for screen in range(len(SCREENS))]
+    notice_for = cache(lambda address: followed(address)[2])  # many links are mended into the same one
     for _ in range(400):
-        fields = dict(parse_qsl(on_screen(at(rng.randrange(len(SCREENS)))).address(), keep_blank_values=True))
+        fields = dict(parse_qsl(rng.choice(addresses), keep_blank_values=True))
         name = rng.choice(list(fields))
         fields[name] = rng.choice(
             ["", "-1", "0", "99999", "null", "é", "____", fields[name][:-1], "pad", "draw"]
         )
         opened = followed(urlencode(fields))[0]
-        assert followed(on_screen(opened).address())[2] == "", fields
-        assert opened.course.scene.source is None or on_screen(opened).analysis().recipe
+        tab = on_screen(opened)
+        assert notice_for(tab.address()) == "", fields
+        assert opened.course.scene.source is None or tab.analysis().recipe
 
 
 def test_the_replay_tells_how_noise_is_reclaimed():

@@ -1,6 +1,7 @@
 import json
 import random
 from dataclasses import replace
+from functools import cache
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -148,6 +149,12 @@ def test_a_link_cannot_ask_for_unbounded_work(monkeypatch):
     assert dataset is None and "memory" in notice
 
 
+@cache  # many damaged links are mended into the same one
+def read_again(query):
+    dataset, notice = opened(query)
+    return recipe_of(dataset), dataset.view, notice
+
+
 def test_damaged_links_open_and_are_whole_when_written_again():
     rng = random.Random(0)
     generated = Dataset.open(Generated("blobs", 50))
@@ -179,8 +186,7 @@ def test_damaged_links_open_and_are_whole_when_written_again():
                 fields[name] = rng.choice([*junk, *[text[:cut] + text[cut + 1 :]] * 10])
         link = Link(fields)
         if dataset := read_dataset(link):
-            again, notice = opened(query_of(dataset))
-            assert (recipe_of(again), again.view, notice) == (recipe_of(dataset), dataset.view, ""), fields
+            assert read_again(query_of(dataset)) == (recipe_of(dataset), dataset.view, ""), fields
         assert len(link.notice()) < 1000
 
 
