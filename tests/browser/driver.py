@@ -10,12 +10,14 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Browser, expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 APP = [sys.executable, "-c", "from dbscan_explorer.cli import main; exit(main())", "--no-browser"]
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 _TEST_NAMES = "--host-resolver-rules=MAP *.test 127.0.0.1"
+OPTIONS = [*_QUIET, _TEST_NAMES, "--enable-unsafe-swiftshader"]
+WINDOW = {"width": 1366, "height": 768}
 # Long enough for a first use that compiles.
 TIMEOUT_MS = int(os.environ.get("BROWSER_TIMEOUT_MS", 60_000))
 expect.set_options(timeout=TIMEOUT_MS)
@@ -63,18 +65,18 @@ def listens(port):
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=[*_QUIET, _TEST_NAMES, "--enable-unsafe-swiftshader"]
-        )
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=OPTIONS)
         yield browser
         browser.close()
 
 
 class Visitor:
-    """One tab, at 1366 × 768."""
+    """One tab, at 1366 × 768. Given a browser, it gets a profile of its own. Given a profile, it joins it."""
 
     def __init__(self, browser, url, **context):
-        self.page = browser.new_context(viewport={"width": 1366, "height": 768}, **context).new_page()
+        self.is_alone = isinstance(browser, Browser)
+        profile = browser.new_context(viewport=WINDOW, **context) if self.is_alone else browser
+        self.page = profile.new_page()
         self.page.set_default_timeout(TIMEOUT_MS)
         self.errors, self.requests = [], []
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
@@ -156,4 +158,4 @@ class Visitor:
             self.page.mouse.up()
 
     def close(self):
-        self.page.context.close()
+        (self.page.context if self.is_alone else self.page).close()

@@ -15,11 +15,14 @@ from websockets.sync.client import connect
 
 from tests.browser.driver import TIMEOUT_MS, free_port, wait_until_listening
 from tests.browser.test_map_and_timeline import GRAPH, VANS, WIDTH, ready
+from tests.browser.test_screens import LAID_OUT, STILL
 
 BLOBS = "/?shape=blobs&size=600&eps=0.5&min_points=8"
 AXE = Path(sys.prefix, "node_modules/axe-core/axe.min.js")
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 SCROLLED = "document.querySelector('[data-testid=stMain]').scrollTop"
+# Streamlit fades what is left of the last page, which would count as too little contrast.
+DRAWN = "!document.querySelector('[data-test-script-state=running], [data-stale=true]')"
 
 
 def require(present, advice):
@@ -149,7 +152,7 @@ def test_axe_finds_nothing_serious_in_our_markup(visit):
         visitor.go(title)
         download = visitor.page.get_by_role("button", name="Download").first
         expect(visitor.component(ready_when) if ready_when else download).to_be_visible()
-        visitor.page.wait_for_timeout(400)  # for transitions, and texts that measure themselves
+        visitor.page.wait_for_function(f"{DRAWN} && {LAID_OUT} && {STILL}")
         report = visitor.page.evaluate("axe.run('.panel, .panel-announcer', {resultTypes: ['violations']})")
         found += [
             (title, fault["id"], node["html"][:120], node["failureSummary"])

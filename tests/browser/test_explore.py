@@ -10,6 +10,15 @@ from dbscan_explorer.state.dataset import CHARTS
 
 THREE_GROUPS = HOME / "sample_data" / "three_groups.csv"
 RANGES = "[...graph._fullLayout.xaxis.range, ...graph._fullLayout.yaxis.range]"
+WATCH_THE_CLICKS = """() => {
+    const send = WebSocket.prototype.send;
+    window.clicks = new Set();
+    WebSocket.prototype.send = function (message) {
+        const events = typeof message == "string" ? JSON.parse(message).events : [];
+        for (const { id, kind } of events) if (kind == "click") clicks.add(id);
+        send.call(this, message);
+    };
+}"""
 
 
 @pytest.fixture
@@ -187,9 +196,13 @@ def test_advice_has_a_remedy_and_a_suggestion_is_one_click_away(visitor):
 def test_a_double_click_picks_nothing_and_other_data_is_not_zoomed(three_groups):
     three_groups.rests()
     whole = three_groups.plotly(RANGES)
+    three_groups.page.evaluate(WATCH_THE_CLICKS)
     three_groups.page.mouse.dblclick(*three_groups.on_chart(40, 40))
-    three_groups.page.wait_for_timeout(500)  # longer than a click waits for a second one
-    three_groups.sees("Click a point", "note")
+    # A click from the double click would be sent before these two.
+    for place, note in [((1, 1), "Row 17 is noise"), ((30, 5), "Click a point")]:
+        three_groups.page.mouse.click(*three_groups.on_chart(*place))
+        three_groups.sees(note, "note")
+    assert three_groups.page.evaluate("clicks.size") == 2
     three_groups.drag(three_groups.on_chart(5, 5), three_groups.on_chart(25, 25))
     for source, counts in [("Sample", "2 skipped"), ("Upload", "ε 1 · 3 clusters")]:
         three_groups.source(source)

@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.home import HOME
+from tests.browser.test_screens import STILL
 
 PENGUINS = HOME / "sample_data" / "penguins.csv"
 WIDTH = "graph._fullLayout.xaxis.range[1] - graph._fullLayout.xaxis.range[0]"
@@ -179,10 +180,8 @@ def test_the_chart_saves_its_markers_or_its_image_as_png(visit, sample):
         assert (pixels == ImageColor.getrgb(colour)).all(axis=2).sum() > 200
 
 
-def test_nothing_is_compressed_for_a_browser_on_this_machine(visit, server):
-    response = visit().page.request.get(
-        f"{server.url}/explorer/ui/panel.js", headers={"Accept-Encoding": "gzip"}
-    )
+def test_nothing_is_compressed_for_a_browser_on_this_machine(profile, server):
+    response = profile.request.get(f"{server.url}/explorer/ui/panel.js", headers={"Accept-Encoding": "gzip"})
     assert response.ok and "content-encoding" not in response.headers
 
 
@@ -245,7 +244,7 @@ def test_the_users_text_stays_text_everywhere(visit, tmp_path):
     ]:
         box = sidebar.get_by_role("combobox", name=label)
         visitor.rests()
-        page.wait_for_function("document.getAnimations().every(motion => motion.playState != 'running')")
+        page.wait_for_function(STILL)
         box.click()
         box.press_sequentially(typed)
         page.get_by_role("option", name=option).click()

@@ -108,10 +108,10 @@ def test_brushing_and_stepping_through_groups_change_no_label(visit):
     visitor.page.wait_for_function(f"{GRAPH}.data.some(trace => trace.fill)")
 
 
-def test_streets_load_only_once_agreed_and_their_failure_leaves_the_map(browser, provider):
+def test_streets_load_only_once_agreed_and_their_failure_leaves_the_map(profile, provider):
     host = f"127.0.0.1:{provider.server_port}"
     with running_app("--tiles", f"http://{host}/{{z}}/{{x}}/{{y}}.png") as server:
-        visitor = ready(Visitor(browser, server.url + VANS))
+        visitor = ready(Visitor(profile, server.url + VANS))
         page, images = visitor.page, visitor.component("scatter").locator("image")
         address = page.url
         page.get_by_role("button", name="Streets", exact=True).click()
@@ -131,7 +131,10 @@ def test_streets_load_only_once_agreed_and_their_failure_leaves_the_map(browser,
         asked = len(provider.referrers)
         visitor.select("Sample", "World cities")
         visitor.sees("São Paulo", "scatter")
-        page.wait_for_timeout(400)
+        # A click waits longer for a second one than tiles wait to be loaded, so its answer comes after them.
+        visitor.rests()
+        page.mouse.click(*visitor.on_chart(-46.6, -23.5))
+        visitor.sees("Row", "note")
         assert (len(provider.referrers), visitor.errors) == (asked, [])
         visitor.close()
 

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 SIZES = [(1920, 1080), (1366, 768), (820, 1100), (390, 844)]
 LAID_OUT = """[...document.querySelectorAll(".panel-plot")].every(
     (plot) => plot.querySelector(".js-plotly-plot")?._fullLayout?.width == plot.clientWidth)"""
+STILL = "document.getAnimations().every(motion => motion.playState != 'running')"
 # What sticks out at the side of the page, and the parts that are too small for what they hold.
 OVERFLOWING = """[...document.querySelectorAll("[data-component], [data-testid=stMain]")]
     .filter((part) => part.getBoundingClientRect().right > innerWidth + 1
@@ -26,7 +27,7 @@ def resize(visitor, width, height):
     page.set_viewport_size({"width": width, "height": height})
     if width < 768 and "learn" not in page.url:
         expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
-    page.wait_for_function("document.getAnimations().every(motion => motion.playState != 'running')")
+    page.wait_for_function(STILL)
     page.wait_for_function(LAID_OUT)
 
 
