@@ -11,7 +11,6 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 
-import chardet
 import numpy as np
 import pyarrow as pa
 
@@ -68,9 +67,12 @@ def _is_utf8(data: bytes) -> bool:
 
 
 def _likely_encoding(data: bytes, is_utf8: bool) -> str | None:
-    # The start of valid UTF-8 shows whether it is that, or UTF-16, or no text.
-    size = _JUDGED_BYTES if is_utf8 else len(data)
-    found = chardet.detect_all(data, ignore_threshold=True, max_bytes=size, compat_names=False)
+    # UTF-16, ISO 2022 and binary data can be valid UTF-8 too, but they have control characters.
+    if is_utf8 and not re.search(rb"[\0-\x08\x0e-\x1f]", data[:_JUDGED_BYTES]):
+        return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+    import chardet  # its models take 26 MB, and most files are UTF-8
+
+    found = chardet.detect_all(data, ignore_threshold=True, max_bytes=len(data), compat_names=False)
     fitting = [each["encoding"] for each in found if each["encoding"]]
     if is_utf8 or not fitting or fitting[0].startswith("utf"):
         return found[0]["encoding"]
