@@ -14,8 +14,9 @@ run: .venv/has-app
 # Python may keep its bytecode, or each server that a test starts would compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
 
+# The two workers fill both cores, and OpenBLAS's threads would spin while they wait for one.
 test: before-tests
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 before-tests:
 	$(MAKE) --no-print-directory --jobs 2 compile-umap check compile-kernels
@@ -32,7 +33,7 @@ compile-kernels: .venv/has-test
 	$(BIN)/python -m dbscan_core.warm_up
 
 compile-umap: .venv/has-test
-	$(BIN)/python -m tests.compile_umap
+	$(BIN)/python -c "from dbscan_explorer.ui.server.startup import compile_umap; compile_umap()"
 
 # Needs R with its dbscan package (Debian: r-cran-dbscan).
 test-r: .venv/has-test

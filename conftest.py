@@ -1,3 +1,4 @@
+import gc
 import logging
 
 import pytest
@@ -7,6 +8,10 @@ from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.result import run
 
 collect_ignore_glob = ["tests/*/conftest.py"]  # they hold no examples, and their names clash
+
+
+def pytest_collection_finish():
+    gc.freeze()  # later collections of garbage then pass over the libraries and the list of tests
 
 
 @pytest.fixture(scope="session")
