@@ -1,13 +1,14 @@
 """Which settings of DBSCAN are worth a look, and why."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from dbscan_core.metrics import METRIC_RECORDS, Floats
 from dbscan_core.suggestion.groupings import FENCE, MANY_GROUPS, Grouping
-from dbscan_core.suggestion.prominence import Saddles
+from dbscan_core.suggestion.prominence import SIGNIFICANT, Saddles
 from dbscan_core.suggestion.ranges import CLEARANCE, noise_share, short_decimals
 from dbscan_core.suggestion.rows import (
     FEW,
@@ -86,6 +87,10 @@ def _first_choice(rows: Rows, target: Grouping, trees: list[SpanningTree], unit:
     result, noise = tree.hierarchy.cut(eps), noise_share(rows, tree, eps)
     agreement, clusters = target.agreement(result.labels), result.n_clusters
     has_many = np.count_nonzero(target.saddles.prominences > 1) >= MANY_GROUPS
+    has_many_clear = np.count_nonzero(target.saddles.prominences > SIGNIFICANT) >= MANY_GROUPS
+    if agreement < POOR and target.has_field and not (has_many_clear or target.field_is_noise):
+        # A few weak clumps made the field pass for groups. At its busiest scale it would break up by chance.
+        return _first_choice(rows, replace(target, field_is_noise=True), trees, unit)
     if has_many and (agreement < POOR or target.is_arbitrary):
         usual = nearest_tree(trees)
         busiest = _short(usual, _busiest_scale(rows, target.density, usual), unit)

@@ -44,6 +44,7 @@ class Grouping:
     cuts: int
     gap: float  # how well the prominences that are cut stand apart from the rest
     density: Saddles  # those of the tree that measures the density at each row
+    field_is_noise: bool = False  # even if some of the groups are hardly denser than it
 
     @cached_property
     def count(self) -> int:
@@ -53,7 +54,7 @@ class Grouping:
     def is_real(self) -> bool:
         """Whether a saddle is significant or stands apart from the rest, or a clump beats chance."""
         if not self.cuts:
-            return self._clumps[1] > _CLUMP_EVIDENCE
+            return self.has_field
         return bool(self.saddles.prominences[0] > (1 if self.gap > _CLEAR_GAP else SIGNIFICANT))
 
     @property
@@ -70,6 +71,11 @@ class Grouping:
         """Whether it leaves most of many significant saddles uncut, with no clear gap to set it apart."""
         significant = np.count_nonzero(self.saddles.prominences > SIGNIFICANT)
         return bool(significant >= max(MANY_GROUPS, 2 * self.cuts)) and self.gap < _CLEAR_GAP
+
+    @property
+    def has_field(self) -> bool:
+        """Whether some rows are an even field around denser clumps."""
+        return self._clumps[1] > _CLUMP_EVIDENCE
 
     def agreement(self, labels: Ints) -> float:
         """The adjusted Rand index of any labels for the rows with these groups."""
@@ -129,14 +135,14 @@ class Grouping:
 
     def _outside_field(self) -> Flags:
         """The clumps' rows where there is a field that holds no groups of its own; otherwise all rows."""
-        (start, evidence), (a, b, _) = self._clumps, self.saddles.tree.edges
+        (start, _), (a, b, _) = self._clumps, self.saddles.tree.edges
         dense = self._sparseness <= start
-        if evidence > _CLUMP_EVIDENCE:
+        if self.has_field:
             # A part of a forest that holds no saddle may be all field, as a drive without a stop is.
             edges = self.saddles.edges[: self.cuts]
             heights = start - self._means(dense)[np.unique(self._groups[np.append(a[edges], b[edges])])]
             sparse = np.count_nonzero(heights < (start - self._sparseness[dense].mean()) / 2)
-            if sparse <= FEW * len(heights):  # more would be sparse groups, and no mere field
+            if self.field_is_noise or sparse <= FEW * len(heights):  # more would be sparse groups
                 return dense
             # One sparse group is the clumps' field if they lie inside it, and so merge before it is whole.
             later = self.density.tree.hierarchy.join_distances > np.median(self.saddles.eps[: self.cuts])

@@ -217,6 +217,15 @@ def test_clumps_of_four_are_found_in_large_data(monkeypatch, limited):
     assert [survey.dbscan()[0].clusters, survey.hdbscan().clusters] == pytest.approx([2000, 2000], rel=0.02)
 
 
+def test_weak_clumps_do_not_make_a_field_pass_for_groups_at_every_scale():
+    rng = np.random.default_rng(7)
+    field = rng.uniform(0, [26_000, 26_000, 1000], (3500, 3))
+    dense = rng.normal(field[:7].repeat(150, axis=0), [500, 60, 100])
+    first = suggest(np.vstack([field, dense, rng.normal(field[7:37].repeat(5, axis=0), 100)]))[0]
+    assert first.clear and 7 <= first.clusters <= 15  # some of the weak clumps may show
+    assert first.noise_share == pytest.approx(3500 / 4700, abs=0.05)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_clump_in_a_peaked_field(seed):
     points, truth = families.clump_in_a_peak(np.random.default_rng(seed))
