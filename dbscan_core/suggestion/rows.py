@@ -139,6 +139,8 @@ class Rows:
 
 def hides_clumps(sample: Rows, trees: list[SpanningTree], dimension: float, points: Floats) -> bool:
     """Whether rows of the sample have far nearer neighbours among all `points` than thinning explains."""
+    if not trees:  # the sample is all copies of a few rows
+        return True
     hierarchies = [nearest_tree(trees, neighbours).hierarchy for neighbours in _TIMES_AS_DENSE]
     ranks = np.repeat([hierarchy.min_points for hierarchy in hierarchies], len(sample.points))
     queries = np.tile(sample.points, (len(hierarchies), 1))

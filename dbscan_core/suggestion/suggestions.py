@@ -41,6 +41,7 @@ from dbscan_core.suggestion.search import HdbscanSetting, best_hdbscan, unsplit_
 _UNEVEN = "No single ε serves this data: its dense groups merge before its sparse ones form."
 _QUICK_ROWS = 20_000  # at most; they take about a fifth of a second
 _WELL_SAMPLED = 200  # rows of a sample in each group, on average, which show its shape
+_SMOOTH_ROWS = 1_000_000  # with no small clumps to lose, more would only take longer
 _BYTES_A_ROW = 400  # of the hierarchies together, as measured on a million rows of two columns
 
 # Carrying a setting over from a sample.
@@ -211,8 +212,13 @@ class Survey:
         tries_sample = min(count, most) > SLOW_ROWS and weights is None and constraints is None
         if quick or tries_sample:
             self._find_groups(metric, min(_QUICK_ROWS, most // 4))
-        if not (quick or (tries_sample and self._sample_is_enough())):
-            self._find_groups(metric, most)
+        if quick:
+            return
+        if tries_sample and not hides_clumps(self._rows, self._trees, self._dimension, self._points):
+            if self._has_large_groups():
+                return
+            most = min(most, _SMOOTH_ROWS)
+        self._find_groups(metric, most)
 
     def _find_groups(self, metric: str, most: int) -> None:
         self._rows = rows = distinct_rows(self._points, metric, self._weights, self._constraints, most)
@@ -226,14 +232,10 @@ class Survey:
         self._target = self._targets[0] if self._targets else None
         self._others = [one for one in groupings if one.cuts or one.is_real]
 
-    def _sample_is_enough(self) -> bool:
-        """Whether the sample shows clear, large groups, and all the rows show nothing finer."""
-        target, rows = self._target, self._rows
-        if not (target and target.cuts and target.is_clear) or target.count * _WELL_SAMPLED > len(
-            rows.points
-        ):
-            return False
-        return not hides_clumps(rows, self._trees, self._dimension, self._points)
+    def _has_large_groups(self) -> bool:
+        """Whether the groups are clear, and so large that the sample shows their shapes."""
+        target, most_groups = self._target, len(self._rows.points) / _WELL_SAMPLED
+        return bool(target and target.cuts and target.is_clear and target.count <= most_groups)
 
     @staticmethod
     def bytes_needed(rows: int, columns: int) -> int:
