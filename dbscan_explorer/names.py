@@ -11,6 +11,7 @@ import pyarrow as pa
 from dbscan_explorer.wording import list_of
 
 MOST_LETTERS = 100
+NAMING_SHARE = 0.25  # of a cluster's rows; a name that fewer of them have does not name it
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,22 +43,26 @@ class RowNames:
         Corrections keep their names. Where clusters with different names have merged, it has none.
         """
         own = rows if self.corrected[rows].all() else rows[~self.corrected[rows]]
-        names = list(self.shares(own))
+        names = list(self.shares(own, NAMING_SHARE))
         return names[0] if len(names) == 1 else "", own
+
+    def title(self, rows: np.ndarray) -> str:
+        """What the cluster with these rows is called, such as "Adelie + Chinstrap"."""
+        return " + ".join(self.shares(rows, NAMING_SHARE))
 
     def texts(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The names of these rows of the table, "" for none."""
         return np.array(self.vocabulary, dtype=object)[self.codes[rows]]
 
-    def shares(self, rows: np.ndarray) -> dict[str, float]:
-        """The names among these rows, the commonest first, each with its share of them."""
+    def shares(self, rows: np.ndarray, least: float = 0) -> dict[str, float]:
+        """The names among these rows, the commonest first, each with its share, which is `least` or more."""
         counts = np.bincount(self.codes[rows])
-        order = np.argsort(-counts, kind="stable")
-        return {self.vocabulary[code]: counts[code] / len(rows) for code in order if code and counts[code]}
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= max(least * len(rows), 1))]
+        return {self.vocabulary[code]: counts[code] / len(rows) for code in order if code}
 
-    def mix(self, rows: np.ndarray) -> str:
+    def mix(self, rows: np.ndarray, least: float = 0) -> str:
         """Such as "Gentoo" where all of these rows have that name, or else "Adelie (92%) and odd (8%)"."""
-        shares = self.shares(rows).items()
+        shares = self.shares(rows, least).items()
         told = [name if part == 1 else f"{name} ({np.clip(part, 0.01, 0.99):.0%})" for name, part in shares]
         return list_of(told, most=3)
 

@@ -1,6 +1,5 @@
 """The scatter: Plotly's axes, with the points as markers or as one image."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -28,7 +27,7 @@ _TAG_LETTER_PX, _TAG_HEIGHT_PX = 7.6, 19  # a little more than the bold type of 
 # Where a tag may stand, with the way from its point to its middle, in halves of its width and height.
 _TAG_SIDES = {"top center": (0, 1), "bottom center": (0, -1), "middle right": (1, 0), "middle left": (-1, 0)}
 _WORDS_FROM_MIDDLE_PX = 40
-_POINTS_AVOIDED = 2000
+_POINTS_SAMPLED, _POINTS_AVOIDED = 20_000, 2000
 _MOST_MIDDLES = 200
 _MOST_DESCRIBED = 5
 _TAG_KEYWORDS = 2
@@ -121,7 +120,7 @@ def outline(x: np.ndarray, y: np.ndarray, theme: Theme, width: float = 1.5, **lo
 
 def _core_points(canvas: Canvas, clustering: Clustering) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A sample of the core points in view, with their positions on the axes and in pixels."""
-    points = canvas.points[:: canvas.count // 20_000 + 1]
+    points = canvas.points[:: canvas.count // _POINTS_SAMPLED + 1]
     points = points[clustering.is_core[points]]
     left, right, bottom, top = canvas.window
     positions = np.column_stack(canvas.positions(points))
@@ -202,13 +201,15 @@ def cluster_tags(
         sizes = np.bincount(np.append(named, own_labels[np.isin(own_labels, largest)]))
     middles = dict(zip(*_middles(own_labels, pixels), strict=True))
     clusters = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_TAGS)]
-    given = [" + ".join(names.shares(points[own_labels == c])) if names else "" for c in clusters]
-    uses, sample = Counter(given), slice(None, None, len(points) // _POINTS_AVOIDED + 1)
+    # A name goes by the whole cluster, as on its card, and not by the core points in view.
+    some = np.arange(0, len(clustering.labels), len(clustering.labels) // _POINTS_SAMPLED + 1)
+    given = [names.title(some[clustering.labels[some] == c]) if names else "" for c in clusters]
+    sample = slice(None, None, len(points) // _POINTS_AVOIDED + 1)
     tagged: list[int] = []
     taken: list[np.ndarray] = []
     texts, sides, colours = [], [], []
     for cluster, name in zip(clusters, given, strict=True):
-        if keywords and keywords[cluster] and (not name or uses[name] > 1):
+        if keywords and not name:
             name = ", ".join(keywords[cluster][:_TAG_KEYWORDS])
         middle, full = middles[cluster], f"{cluster} {shortened(name, _TAG_LETTERS)}".strip()
         is_near = (np.hypot(*(pixels[tagged] - pixels[middle]).T) <= _TAG_PX).any()

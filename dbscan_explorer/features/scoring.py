@@ -33,7 +33,7 @@ class Scorer:
         self.table, self.space = features.table, features.space
         self.metric = "euclidean" if self.space.scored else self.space.core_metric
         if self.space.scored:
-            values = self._values(features)[weighted_sample(len(features.rows), features.weights)]
+            values = self.values_of(features)[weighted_sample(len(features.rows), features.weights)]
             self.centre, self.spread = np.array([_centre_and_spread(column) for column in values.T]).T
         self.constraints, points = features.constraints, self.points_of(features)
         self.near = weighted_sample(len(points), features.weights, max(len(points), _MOST_COPIES))
@@ -61,7 +61,7 @@ class Scorer:
         if not self.space.scored:
             return features.scaled
         with np.errstate(over="ignore"):
-            points = (self._values(features) - self.centre) / self.spread
+            points = (self.values_of(features) - self.centre) / self.spread
         return np.nan_to_num(points, copy=False).clip(-_FURTHEST, _FURTHEST, out=points)
 
     def scores(self, features: Features) -> np.ndarray:
@@ -72,7 +72,7 @@ class Scorer:
         excess[order] = np.maximum(np.maximum(far, self.weight * near) - self.least, 0)
         return 1 - self.unit / (self.unit + excess)
 
-    def _values(self, features: Features) -> np.ndarray:
+    def values_of(self, features: Features) -> np.ndarray:
         space = replace(self.space, columns=self.space.scored, within=())
         table = in_units_of(self.table, features.table, space)[0]
         values = np.full((len(features.rows), len(space.columns)), np.nan)

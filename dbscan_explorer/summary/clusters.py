@@ -5,7 +5,7 @@ import pandas as pd
 
 from dbscan_explorer.features.columns import column_of, in_own_type, kind_of, sample_of
 from dbscan_explorer.features.geography import wrapped
-from dbscan_explorer.names import RowNames
+from dbscan_explorer.names import NAMING_SHARE, RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import MOST_DIGITS, is_bookkeeping, percent, telling_columns
 from dbscan_explorer.summary.geometry import geometry_columns
@@ -27,7 +27,9 @@ def cluster_facts(result: Result, members: Members, names: RowNames | None = Non
     features = result.features
     facts: dict[str, np.ndarray] = {"cluster": np.arange(len(members.sizes))}
     if names:
-        facts["name"] = np.array([names.mix(rows) for rows in members.split(members.rows)], dtype=object)
+        facts["name"] = np.array(
+            [names.mix(own, NAMING_SHARE) for own in members.split(members.rows)], object
+        )
     if features.groups:
         codes = features.groups.codes[members.order[members.starts]]
         facts["group"] = np.array(features.groups.names, dtype=object)[codes]

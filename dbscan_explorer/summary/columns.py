@@ -184,6 +184,7 @@ def words_in(texts: pd.Series) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     """For every word in turn, the index of its text and its index in the vocabulary; and the vocabulary.
 
     Words are in lower case, and start with a letter. Chinese has no spaces, and is cut into character pairs.
+    Addresses, and HTML's entities such as &amp;, are no words.
     """
     # A column without any value keeps Arrow's type null, whichever type is asked for.
     cells = pa.chunked_array([pa.array(texts)]).cast(pa.large_string()).combine_chunks().fill_null("")
@@ -191,7 +192,7 @@ def words_in(texts: pd.Series) -> tuple[np.ndarray, np.ndarray, pa.Array]:
     # Splitting at spaces is many times quicker than by a pattern, which then sees each piece only once.
     pieces = pc.utf8_split_whitespace(cells)
     distinct = pieces.flatten().dictionary_encode()
-    spaced = pc.replace_substring_regex(distinct.dictionary, r"https?://.*|\S+@\S+\.\S+", "")
+    spaced = pc.replace_substring_regex(distinct.dictionary, r"https?://.*|\S+@\S+\.\S+|&#?\w+;", " ")
     spaced = pc.replace_substring_regex(spaced, r"(\p{Han}{2})", r" \1 ")
     parts = pc.split_pattern_regex(spaced, _BETWEEN_WORDS).take(distinct.indices)
     owners = pc.list_parent_indices(pieces).to_numpy()[pc.list_parent_indices(parts).to_numpy()]

@@ -10,7 +10,9 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.geography import mean_places, unwrapped, wrapped
 from dbscan_explorer.features.methods.stops import times_of
+from dbscan_explorer.features.reduction import plain_points
 from dbscan_explorer.result import Result
+from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.overlap import overlaps
 
 
@@ -32,14 +34,19 @@ def largest_clusters(result: Result, most: int) -> list[int]:
 
 def typical_points(result: Result, cluster: int) -> np.ndarray:
     """A cluster's points: core first, and from its middle outwards."""
-    inside, metric = np.flatnonzero(result.clustering.labels == cluster), result.features.metric
+    features, inside = result.features, np.flatnonzero(result.clustering.labels == cluster)
     if not len(inside):
         return inside
-    points = result.features.points[inside]
-    # The middle is the one of some hundreds of points with the least total distance to the others.
-    some = sample_of(len(points), 300)
-    middle = some[np.argmin([distances_from(points[some], at, metric).sum() for at in range(len(some))])]
-    return inside[np.lexsort((distances_from(points, middle, metric), ~result.clustering.is_core[inside]))]
+    if features.is_layout or telling_columns(features).is_embedding:
+        # The middle of a cluster in UMAP's layout is not the middle of its vectors.
+        vectors = plain_points(features.scaled[inside], features.space.core_metric)
+        distances = np.linalg.norm(vectors - vectors.mean(axis=0), axis=1)
+    else:
+        # The middle is the one of some hundreds of points with the least total distance to the others.
+        points, some = features.points[inside], sample_of(len(inside), 300)
+        totals = [distances_from(points[some], at, features.metric).sum() for at in range(len(some))]
+        distances = distances_from(points, some[np.argmin(totals)], features.metric)
+    return inside[np.lexsort((distances, ~result.clustering.is_core[inside]))]
 
 
 class Members:

@@ -32,8 +32,7 @@ def overview(result: Result, names: RowNames) -> Overview:
     largest, named = profile(result), [""] * result.clustering.n_clusters
     told = phrases(result)
     for cluster in largest.clusters:
-        members = members_of(result, cluster)
-        named[cluster] = " + ".join(names.shares(result.features.rows[members])) if names else ""
+        named[cluster] = names.title(result.features.rows[members_of(result, cluster)]) if names else ""
         told[cluster] = description(result, cluster, told[cluster])
     for cluster in odd_groups(result):
         told[cluster] = ": ".join(filter(None, ["an odd group", told[cluster]]))

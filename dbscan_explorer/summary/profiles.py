@@ -55,7 +55,7 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Cl
     Returns
     -------
     ClusterProfile
-        For `charts.profiles.heat_map`. The means and shares are of all rows, and each row counts once.
+        For `charts.profiles.heat_map`. Means and shares leave out blanks, and each row counts once.
 
     Examples
     --------
@@ -108,7 +108,7 @@ def _value_contrasts(features: Features, column: str, sample: StratifiedSample) 
     common = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[:_VALUES_COMPARED]
     if len(values) == 2:  # one of two values is enough, and the greater is "yes", "true" or 1
         common = np.array([values.index(max(values))])
-    sizes = {values[code]: sample.contrast((codes == code).astype(float)).size[:-1] for code in common}
+    sizes = {values[at]: sample.contrast(np.where(codes < 0, np.nan, codes == at)).size[:-1] for at in common}
     return {value: sizes[value] for value in sorted(sizes, key=lambda v: -sizes[v].max())[:_VALUES_SHOWN]}
 
 
@@ -119,14 +119,15 @@ def _line(features: Features, parts: np.ndarray, count: int, column: str, value:
         values = numbers_in(features, column, features.rows)
     else:
         codes, known = categories_in(features, column, features.rows)
-        values = (codes == known.index(value)).astype(float)
+        values = np.where(codes < 0, np.nan, codes == known.index(value))
     rows = np.bincount(parts, ~np.isnan(values), count + 1)
     sums = np.bincount(parts, np.nan_to_num(values), count + 1)
     with np.errstate(invalid="ignore"):
         means = np.append(sums[:-1] / rows[:-1], sums.sum() / rows.sum())
     if value is None:
         return Line(column, None, title, means, rough_values(features, column, means))
-    return Line(column, value, f"{title}: {value}", means, [f"{share:.0%}" for share in means])
+    texts = [f"{share:.0%}" if share >= 0 else "" for share in means]
+    return Line(column, value, f"{title}: {value}", means, texts)
 
 
 class Distribution(NamedTuple):

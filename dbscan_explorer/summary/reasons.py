@@ -57,13 +57,15 @@ def oddities(features: Features, points: np.ndarray) -> list[Oddity | None]:
     if not features.space.scored and features.space.distance.by_direction:
         values = values / np.abs(values).sum(axis=1, keepdims=True)
     values = values[:, : len(columns)]  # a position in the sky adds a last axis, which is no column
+    is_gap = np.isnan(scorer.values_of(every)) if features.space.scored else np.zeros(values.shape, bool)
     groups, each = every.groups.codes if every.groups else np.zeros(len(values), int), np.arange(len(columns))
 
     @cache
     def usual_in(group: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Some usual points, their values with a row for each column, and the lowest and highest points."""
         usual = np.flatnonzero(is_usual & (groups[: len(own)] == group))
-        ends = [values[usual].argmin(axis=0), values[usual].argmax(axis=0)] if len(usual) else usual
+        given = np.ma.array(values[usual], mask=is_gap[usual])
+        ends = [given.argmin(axis=0), given.argmax(axis=0)] if len(usual) else usual
         some = usual[sample_of(len(usual), _COMPARED)]
         return some, values[some].T.copy(), usual[ends]
 
@@ -76,14 +78,16 @@ def oddities(features: Features, points: np.ndarray) -> list[Oddity | None]:
             return None
         beyond = (row - values[ends, each]) * [[-1], [1]]
         squares = (known - row[:, None]) ** 2
+        squares[is_gap[point]] = 0  # the score fills gaps with medians, which no reason may quote
         column, other, gap = _oddest_pair(squares)
         if column == other and point in ends[:, column]:  # it is itself the furthest
             return Oddity(columns[column], point == ends[1, column], every.rows[point])
         if beyond.max() > _LEAST_EXCESS * gap:
             side, column = divmod(int(beyond.argmax()), len(columns))
             return Oddity(columns[column], bool(side), every.rows[ends[side, column]])
-        alike = usual[np.argsort(squares[other])[: len(usual) // 20 + _ALIKE]]
-        middle = alike[np.argsort(values[alike, column])[len(alike) // 2]]
+        has_both = ~(is_gap[usual, column] | is_gap[usual, other])
+        alike = usual[has_both][np.argsort(squares[other, has_both])[: has_both.sum() // 20 + _ALIKE]]
+        middle = alike[np.argsort(values[alike, column])[len(alike) // 2]] if len(alike) else point
         is_high = row[column] > values[middle, column]
         return Oddity(columns[column], is_high, every.rows[middle], columns[other])
 

@@ -73,7 +73,7 @@ def keywords(result: Result) -> list[tuple[str, ...]]:
 
 
 def typical_texts(result: Result, cluster: int, most: int = 3) -> list[str]:
-    """Distinct texts from the middle of a cluster, those with one of its keywords first.
+    """Distinct texts from the middle of a cluster. Without an embedding, those with a keyword are first.
 
     Parameters
     ----------
@@ -95,7 +95,7 @@ def typical_texts(result: Result, cluster: int, most: int = 3) -> list[str]:
     if column is None or not len(points := typical_points(result, cluster)):
         return []
     texts = features.table.frame[column].take(features.rows[points]).dropna().unique()[:_CENTRAL_TEXTS]
-    words = keywords(result)[cluster]
+    words = () if telling_columns(features).is_embedding else keywords(result)[cluster]
     return sorted(texts, key=lambda text: not any(word in text.lower() for word in words))[:most]
 
 

@@ -1,19 +1,29 @@
 """The verdict and the descriptions say only what is true of the rows."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from dbscan_explorer import cluster
+from dbscan_explorer.charts.hover import HoverTexts
 from dbscan_explorer.charts.projection import project
+from dbscan_explorer.charts.still import still_figure
 from dbscan_explorer.cli import main
 from dbscan_explorer.exports import export
+from dbscan_explorer.features import prepare
 from dbscan_explorer.names import RowNames
-from dbscan_explorer.summary.clusters import readable
+from dbscan_explorer.result import Result
+from dbscan_explorer.summary.clusters import cluster_table, readable
 from dbscan_explorer.summary.geometry import place_names
+from dbscan_explorer.summary.oddest import oddest_rows
 from dbscan_explorer.summary.overview import overview
 from dbscan_explorer.summary.phrases import phrases
+from dbscan_explorer.summary.profiles import profile
 from dbscan_explorer.summary.rules import rule
+from dbscan_explorer.summary.texts import keywords, typical_texts
 
 
 def bells(*centres, rows=400):
@@ -128,3 +138,57 @@ def test_the_report_shows_the_given_view_and_the_names_of_odd_rows():
     page = export(result, "html", names, projection=project(result.features, "columns", (2, 0))).decode()
     assert page.count("<td>Ours</td>") >= 10
     assert '"xaxis":{"type":"linear","title":{"text":"c"' in page
+
+
+@pytest.fixture(scope="module")
+def posts():
+    vectors = np.random.default_rng(0).normal(size=(80, 40)) + np.eye(40)[[0] * 40 + [1] * 40] * 30
+    texts = [f"{'rock &amp; roll' if n < 40 else 'tea'} post {n} " + "and so on " * 40 for n in range(80)]
+    frame = pd.DataFrame({"embedding": [*vectors], "source": "x" * 51, "text": texts})
+    return frame, cluster(frame, reduce="pca", reduced_columns=2, eps=0.5, min_points=3).result
+
+
+def test_typical_texts_are_nearest_to_the_mean_of_the_vectors_before_their_reduction(posts):
+    frame, result = posts
+    vectors = np.stack(frame["embedding"][:40])
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    assert typical_texts(result, 0) == frame["text"][np.argsort(-vectors @ vectors.mean(axis=0))[:3]].tolist()
+    assert keywords(result)[0] == ("rock", "roll")
+
+
+def test_hovering_gives_the_text_first_and_wrapped_and_no_vector(posts):
+    frame, result = posts
+    row, *text, source = HoverTexts(result.features)(np.array([50]))[0].split("\n")
+    assert (row, source) == ("row 51", f"source: {'x' * 50}…")
+    assert "".join(text) == f"text: {frame['text'][50][:280]}…" and max(map(len, text)) <= 61
+
+
+def test_a_reason_quotes_no_gap():
+    size = np.linspace(0, 100, 300)
+    frame = pd.DataFrame({"a": size, "b": size, "c": np.where(np.arange(300) % 5, np.nan, size)})
+    frame.loc[280, "c"] = 10
+    result = cluster(frame, columns="a", eps=1).result
+    features = prepare(result.features.table, replace(result.recipe.space, scored=("a", "b", "c")))
+    told = oddest_rows(Result.of(features, replace(result.recipe, space=features.space)), 300)["what is odd"]
+    assert re.fullmatch(r"low c for this [ab]: 10, where [89]\d is usual", told[280])
+    assert not told.str.contains("blank|where  is").any()
+
+
+def test_shares_are_of_the_known_values():
+    sex = ["M", "M", "M", "F", *[None] * 396, *["F"] * 300, *["M"] * 100]
+    lines = profile(cluster(bells(0, 12).assign(sex=sex), columns="a,b", eps=3).result).lines
+    assert (lines[-1].title, lines[-1].texts) == ("sex: M", ["75%", "25%", "25%"])
+
+
+def test_a_cluster_has_one_name_everywhere_and_none_from_a_few_rows():
+    result = cluster(bells(0, 12, 24), eps=3).result
+    names = RowNames.none(1200).assign(np.arange(816), "Ours")
+    assert (
+        overview(result, names).names == cluster_table(result, names)["name"].tolist() == ["Ours"] * 2 + [""]
+    )
+    assert [text.strip() for text in still_figure(result, names)["data"][-1]["text"]] == [
+        "0 Ours",
+        "1 Ours",
+        "2",
+    ]
+    assert names.cluster_name(np.arange(800, 1200))[0] == ""

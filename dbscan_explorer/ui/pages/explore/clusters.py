@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 _MOST_CARDS = 5
 _TEXT_LETTERS, _COLUMN_LETTERS = 240, 14
-_KEY = "Each figure is a mean or a share. Green is higher than in the other rows, and purple is lower."
+_KEY = "Each figure is a mean or a share, without blanks. Green is higher than in other rows, purple lower."
 _INVITATION = (
     "Click a {}, in the heat map or in its card, to see how its values are spread, "
     "and a short rule that picks it out."
