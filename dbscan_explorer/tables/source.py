@@ -7,26 +7,19 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
+import chardet
 
 from dbscan_core.parallel import Cancelled, checkpoint
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.tables.arrays import try_cast
 from dbscan_explorer.wording import quoted
 
 CHUNK_BYTES = 2**24
 _GZIP_CHUNK_BYTES = 2**18
 _KEPT_BYTES = 2**27
-_JUDGED_BYTES, _JUDGED_LINES = 200_000, 5_000
-# On names of columns, chardet's confidence was 0.005 at most for signs alone, as in µm and °C, and 0.014 or
-# more for one word of another language. Without evidence, the encoding of Western Windows is the likeliest.
-_LEAST_CONFIDENCE = 0.007
 _LETTERS_THEN_SIGNS = (rb"[\xc3-\xe1\xe3-\xff]", rb"[\xc2\xe2]")  # by their first byte in UTF-8
 _BETWEEN_WORDS = rb"[^\w\x80-\xff]"
 PathOrBytes = str | PathLike[str] | bytes
@@ -44,46 +37,23 @@ def load(source: PathOrBytes) -> bytes:
 
 def to_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str | None]:
     """The text as UTF-8 without a byte-order mark, and the encoding that it came in, or None for no text."""
-    is_utf8 = _is_utf8(data)
-    encoding = encoding or _likely_encoding(data.rstrip(b"\0"), is_utf8)  # a data logger may pad with NULs
+    if encoding is None:
+        # A data logger that preallocates its file leaves NULs after the text.
+        encoding = chardet.detect(data.rstrip(b"\0"), max_bytes=len(data), compat_names=False)["encoding"]
     if encoding is None:
         return data, None
     # A recipe made on plain ASCII should still fit the next file, which may have an accent.
     encoding = "utf-8" if encoding == "ascii" else encoding.lower()
     try:
+        text = data.decode(encoding)
         # Most files are UTF-8 already, and a copy would be as large as the file.
-        utf8 = data if is_utf8 and encoding in ("utf-8", "utf-8-sig") else data.decode(encoding).encode()
+        utf8 = data if encoding in ("utf-8", "utf-8-sig") else text.encode()
         return utf8.removeprefix(codecs.BOM_UTF8).rstrip(b"\0"), encoding
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"Line {line:,} is not {encoding} text. Set another encoding.") from error
     except (LookupError, ValueError) as error:
         raise InputError(f"{quoted(encoding)} is not a known encoding. Try utf-8 or cp1252.") from error
-
-
-def _is_utf8(data: bytes) -> bool:
-    cell = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]  # with no copy
-    return try_cast(pa.Array.from_buffers(pa.large_binary(), 1, cell), pa.large_string()) is not None
-
-
-def _likely_encoding(data: bytes, is_utf8: bool) -> str | None:
-    # UTF-16, ISO 2022 and binary data can be valid UTF-8 too, but they have control characters.
-    if is_utf8 and not re.search(rb"[\0-\x08\x0e-\x1f]", data[:_JUDGED_BYTES]):
-        return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
-    import chardet  # its models take 26 MB, and most files are UTF-8
-
-    found = chardet.detect_all(data, ignore_threshold=True, max_bytes=len(data), compat_names=False)
-    fitting = [each["encoding"] for each in found if each["encoding"]]
-    if is_utf8 or not fitting or fitting[0].startswith("utf"):
-        return found[0]["encoding"]
-    # Among rows of numbers a few accents would count for nothing, so only the words with one are judged.
-    lines = islice((line for line in io.BytesIO(data) if not line.isascii()), _JUDGED_LINES)
-    words = dict.fromkeys(re.findall(rb"[@-\xff]+", b"".join(lines)[:_JUDGED_BYTES]))
-    accented = b"".join(word + b"," for word in words if not word.isascii())
-    best = chardet.detect(accented, compat_names=False, include_encodings=fitting, no_match_encoding=None)
-    if best["confidence"] < _LEAST_CONFIDENCE and "cp1252" in fitting:
-        return "cp1252"
-    return best["encoding"] or fitting[0]
 
 
 def encoding_remark(utf8: bytes, encoding: str) -> str:
