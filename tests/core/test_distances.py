@@ -17,7 +17,7 @@ RANDOM = np.random.default_rng(0)
 POINTS = RANDOM.uniform(0, 1, (200, 2))
 GRID = RANDOM.integers(0, 25, (200, 2))  # with ties and copies
 STEPS = cdist(GRID, GRID, "cityblock")
-WORDS = sparse.random_array((200, 40), density=0.08, format="csr", rng=RANDOM)
+WORDS = sparse.csr_array(RANDOM.random((200, 40)) * (RANDOM.random((200, 40)) < 0.08))
 
 
 @pytest.fixture(autouse=True)
