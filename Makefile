@@ -57,11 +57,12 @@ test-windows: .venv/has-test $(WINDOWS)/has-packages
 	scripts/wine_python.sh $(WINDOWS) -m pytest -k "not workbook and not xlsx" $(or $(ARGS),$(WINDOWS_TESTS))
 	WINDOWS_PYTHON="scripts/wine_python.sh $(WINDOWS)" $(BIN)/pytest tests/browser/test_windows.py
 
-# Python's platform module can do without WMI, which fails under Wine.
+# Python's platform module can do without WMI, which fails under Wine. Micromamba puts pip into "lib", which
+# would hide "Lib".
 $(WINDOWS)/python.exe:
 	CONDA_OVERRIDE_WIN=10 micromamba create --quiet --yes --prefix $(abspath $(WINDOWS)) --platform win-64 \
 		--channel conda-forge python=3.12 ucrt
-	rm $(WINDOWS)/DLLs/_wmi.pyd
+	rm -rf $(WINDOWS)/DLLs/_wmi.pyd $(WINDOWS)/lib
 
 $(WINDOWS)/has-packages: requirements.txt | $(WINDOWS)/python.exe $(UV)
 	$(UV) pip install --quiet --target $(WINDOWS)/Lib/site-packages --python-platform windows --python-version 3.12 \
