@@ -3,7 +3,8 @@ BIN := .venv/bin
 TSC := .venv/node_modules/.bin/tsc
 AXE := .venv/node_modules/axe-core
 UV := $(BIN)/uv
-WINDOWS := .venv/windows
+# One folder deeper, or that Python would take the pyvenv.cfg in .venv for its own.
+WINDOWS := .venv/windows/python
 WINDOWS_TESTS := tests/core dbscan_explorer/api $(addprefix tests/explorer/test_,api.py child_process.py cli.py serve.py)
 
 .PHONY: run test before-tests check compile-kernels compile-umap test-r test-lowest test-newest test-windows fuzz benchmarks
@@ -57,12 +58,11 @@ test-windows: .venv/has-test $(WINDOWS)/has-packages
 	scripts/wine_python.sh $(WINDOWS) -m pytest -k "not workbook and not xlsx" $(or $(ARGS),$(WINDOWS_TESTS))
 	WINDOWS_PYTHON="scripts/wine_python.sh $(WINDOWS)" $(BIN)/pytest tests/browser/test_windows.py
 
-# Python's platform module can do without WMI, which fails under Wine. Micromamba puts pip into "lib", which
-# would hide "Lib".
+# Python's platform module can do without WMI, which fails under Wine.
 $(WINDOWS)/python.exe:
 	CONDA_OVERRIDE_WIN=10 micromamba create --quiet --yes --prefix $(abspath $(WINDOWS)) --platform win-64 \
 		--channel conda-forge python=3.12 ucrt
-	rm -rf $(WINDOWS)/DLLs/_wmi.pyd $(WINDOWS)/lib
+	rm $(WINDOWS)/DLLs/_wmi.pyd
 
 $(WINDOWS)/has-packages: requirements.txt | $(WINDOWS)/python.exe $(UV)
 	$(UV) pip install --quiet --target $(WINDOWS)/Lib/site-packages --python-platform windows --python-version 3.12 \
