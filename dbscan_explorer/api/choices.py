@@ -19,6 +19,7 @@ from dbscan_explorer.features.units import measured_as, parse_span, parse_tolera
 from dbscan_explorer.recipe import Parameters, Settings, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.settings import given_in
+from dbscan_explorer.summary.describe import unreachable_sentence
 from dbscan_explorer.summary.groups import conditions_of
 from dbscan_explorer.summary.statistics import checked
 from dbscan_explorer.tables import Table
@@ -39,7 +40,8 @@ def result_for(table: Table, options: Options, on_points: OnPoints | None = None
         if options["compare"] is not None or options["condition"]:
             raise
         unfit = f"The recipe's comparison is left out. {error}"
-    return result, list(filter(None, [*notes, reason, dominance_sentence(features), unfit]))
+    warnings = dominance_sentence(features), unreachable_sentence(features), unfit
+    return result, list(filter(None, [*notes, reason, *warnings]))
 
 
 def resolve_options(table: Table, options: Options, on_points: OnPoints | None = None) -> Resolved:

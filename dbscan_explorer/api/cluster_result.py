@@ -109,7 +109,7 @@ class ClusterResult:
 
     @cached_property
     def places(self) -> pd.DataFrame:
-        return place_table(self.result)
+        return place_table(self.result, self.names)
 
     @cached_property
     def scores(self) -> pd.DataFrame:

@@ -42,7 +42,7 @@ class BaseMap:
         scale = self.canvas.width / (self.canvas.window[1] - self.canvas.window[0])
         halves = np.array([len(name) for name in self.names]) * _LETTER_PX / 2
         free = np.ones(len(self.names), bool)
-        for tags in (part for part in overlay if part.get("mode") == "text"):
+        for tags in (part for part in overlay if "textposition" in part):
             places = unpacked(tags["x"]), unpacked(tags["y"])
             for x, y, text, corner in zip(*places, tags["text"], tags["textposition"], strict=True):
                 half = len(text) * _TAG_LETTER_PX / 2

@@ -7,13 +7,13 @@ import pandas as pd
 
 from dbscan_explorer.charts.scatter import note
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, plain
-from dbscan_explorer.summary.conditions import difference_text
+from dbscan_explorer.summary.conditions import difference_text, is_share, mean_text
 from dbscan_explorer.wording import shortened
 
 KEY = (
-    "Each dot is a group, and each bar a condition's mean. The whisker is the 95% interval of the difference "
-    "from the first condition, by Welch's t, and needs three groups a side. No allowance is made for looking "
-    "at several measures."
+    "Each dot is a group, and each bar a condition's mean, which is written under it. The whisker is the "
+    "95% interval of the difference from the first condition, by Welch's t, and needs three groups a side. "
+    "No allowance is made for looking at several measures."
 )
 _PLOT_PX, _NARROWEST_PX, _LINE_PX = 230, 280, 16
 
@@ -27,8 +27,7 @@ def conditions_figure(groups: pd.DataFrame, compared: pd.DataFrame, theme: Theme
     layout = base_layout(theme, dict.fromkeys("lrtb", 4), height=height, annotations=[])
     labels = [plain(shortened(name, 36 // len(names))) for name in names]
     xaxis = axis_layout(theme, range=[-0.5, len(names) - 0.5], showgrid=False, fixedrange=True)
-    xaxis |= {"tickvals": [*range(len(names))], "ticktext": labels}
-    yaxis = axis_layout(theme, tickformat=",~g", fixedrange=True)
+    xaxis |= {"tickvals": [*range(len(names))], "tickangle": 0}
     # Steps of the golden ratio spread the dots, so that none is hidden.
     places = conditions.codes + 0.4 * (np.arange(len(groups)) * 0.618 % 1 - 0.5)
     dots = {"size": 8, "opacity": 0.8, "color": [theme.clusters[code] for code in conditions.codes]}
@@ -38,8 +37,11 @@ def conditions_figure(groups: pd.DataFrame, compared: pd.DataFrame, theme: Theme
         left, top = index % across / across, 1 - index // across / down
         suffix, rows = str(index + 1) if index else "", compared[compared["measure"] == measure]
         x = [left + 0.22 / across, left + 0.97 / across]
-        y = [top - 1 / down + 40 / height, top - heading / height]
-        layout[f"xaxis{suffix}"] = xaxis | {"domain": x, "anchor": f"y{suffix}"}
+        y = [top - 1 / down + 52 / height, top - heading / height]
+        averages = [rows["reference mean"].iloc[0], *rows["mean"]]
+        ticks = [f"{label}<br>{mean_text(measure, own)}" for label, own in zip(labels, averages, strict=True)]
+        yaxis = axis_layout(theme, tickformat="~%" if is_share(measure) else ",~g", fixedrange=True)
+        layout[f"xaxis{suffix}"] = xaxis | {"domain": x, "anchor": f"y{suffix}", "ticktext": ticks}
         layout[f"yaxis{suffix}"] = yaxis | {"domain": y, "anchor": f"x{suffix}"}
         lines = [f"{shortened(row['condition'], 14)}: {difference_text(row)}" for _, row in rows.iterrows()]
         title = "<br>".join([f"<b>{plain(measure)}</b>", *map(plain, lines)])
@@ -48,6 +50,6 @@ def conditions_figure(groups: pd.DataFrame, compared: pd.DataFrame, theme: Theme
         hover = {"hovertext": [plain(name) for _, name in groups.index], "hoverinfo": "text+y"}
         data.append({**trace, **hover, "x": places.tolist(), "y": values.tolist(), "marker": dots})
         margins = {"array": [None, *(rows["high"] - rows["difference"])], "color": theme.text, "width": 6}
-        means = {"y": [rows["reference mean"].iloc[0], *rows["mean"]], "error_y": margins, "hoverinfo": "y"}
+        means = {"y": averages, "error_y": margins, "hoverinfo": "y"}
         data.append({**trace, **means, "x": xaxis["tickvals"], "marker": bars})
     return {"data": data, "layout": layout}

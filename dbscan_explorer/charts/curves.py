@@ -15,6 +15,7 @@ from dbscan_explorer.wording import counted
 
 # The left and right margins equal the slider's insets in panel.css, so that the two line up.
 MARGIN = {"l": 38, "r": 38, "t": 20, "b": 20}
+_AXIS_LETTERS = 44  # so many fit along the axis in the side panel
 _UP_TO_ONE: dict[str, Any] = {"range": [-0.02, 1.03], "tickvals": [0, 0.5, 1], "fixedrange": True}
 _SHARE_AXIS = _UP_TO_ONE | {"tickformat": ".0%"}
 
@@ -24,9 +25,11 @@ def eps_axis(track: EpsTrack, unit: str, theme: Theme) -> dict[str, Any]:
     for steps in ([1, 1.5, 2, 3, 5, 7], [1, 2, 5], [1, 3], [1]):
         ticks = np.outer(10 ** np.arange(np.floor(low), high), steps).ravel()
         ticks = ticks[(track.low <= ticks) & (ticks <= track.high)]
-        if len(ticks) <= 6:
+        letters = max((len(rough_eps(tick, unit, 2)) for tick in ticks), default=0)
+        most = min(_AXIS_LETTERS // (letters + 2), 6) or 1
+        if len(ticks) <= most:
             break
-    ticks = ticks[:: len(ticks) // 7 + 1]
+    ticks = ticks[:: -(-len(ticks) // most) or 1]
     texts = [rough_eps(tick, unit, 2) for tick in ticks]
     labels: dict[str, Any] = {"tickvals": ticks.tolist(), "ticktext": texts, "tickangle": 0}
     return axis_layout(theme, type="log", range=[float(low), float(high)], fixedrange=True, **labels)

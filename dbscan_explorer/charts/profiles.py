@@ -21,6 +21,8 @@ _LOW_AND_HIGH = {False: ("#b9a3dd", "#6cc49a"), True: ("#5e4694", "#1c6e4c")}
 
 def distinct_labels(names: Sequence[str], most: int) -> list[str]:
     """Names cut to about `most` letters, in such a way that different names stay different."""
+    if max(map(len, names), default=0) > most:  # the endings of files' names go first
+        names = [re.sub(r"(?<=.)\.(csv|tsv|txt|xlsx|gpx|json|parquet)$", "", name) for name in names]
     labels = [shortened(name, most) for name in names]
     for label, uses in Counter(labels).items():
         alike = [index for index, other in enumerate(labels) if other == label] if uses > 1 else []
@@ -73,7 +75,8 @@ def heat_map(
         name = shortened(name, letters - 1)
         headings.append(f"{dot}<b>{plain(name)}</b><br>{size:,}" + (" rows" if letters > 10 else ""))
     texts = [[*line.texts[:count], line.texts[-1]] for line in profile.lines]
-    whose = [*(f"{profile.noun.title()} {cluster}" for cluster in profile.clusters[:count]), "All rows"]
+    whole = profile.whole.capitalize()
+    whose = [*(f"{profile.noun.title()} {cluster}" for cluster in profile.clusters[:count]), whole]
     low, high = _LOW_AND_HIGH[theme is DARK]
     trace = {
         "type": "heatmap",
@@ -93,7 +96,8 @@ def heat_map(
         "xgap": 2,
         "ygap": 2,
     }
-    columns = dict(enumerate([*headings, "<b>All rows</b>"]))
+    last = whole if len(whole) <= letters + 2 else whole.replace(" ", "<br>")
+    columns = dict(enumerate([*headings, f"<b>{last}</b>"]))
     height = 50 + _LINE_PX * max(len(titles), 1)
     layout = base_layout(theme, {"l": left, "r": 2, "t": 48, "b": 2}, height=height)
     layout["xaxis"] = _labelled(theme, columns, side="top", tickangle=0, ticklabelstandoff=6)

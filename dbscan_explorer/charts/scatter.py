@@ -22,6 +22,7 @@ _MOST_TAGS = 50
 _MOST_WITH_EPS = 12  # with more clusters in view, their tags have no room for each one's ε
 _TAGS_A_MAP_KEEPS = 3
 _TAG_PX = 26  # between two tags
+_TAG_GAP_PX = 6  # between a tag and its point
 _TAG_LETTERS = 30
 _TAG_LETTER_PX, _TAG_HEIGHT_PX = 7.6, 19  # a little more than the bold type of a tag takes on average
 # Where a tag may stand, with the way from its point to its middle, in halves of its width and height.
@@ -167,7 +168,7 @@ def _free_place(
     lows, highs = np.reshape(taken, (-1, 2, 2)).transpose(1, 0, 2)
     for side, way in _TAG_SIDES.items():
         point = int((own @ way).argmax())
-        low, high = box = own[point] + half * way + [-half, half]
+        low, high = box = own[point] + (half + _TAG_GAP_PX) * way + [-half, half]
         is_inside = (low >= 0).all() and (high <= [canvas.width, canvas.height]).all()
         if is_inside and not ((low < highs) & (lows < high)).all(axis=1).any():
             free.append((((low < foreign) & (foreign < high)).all(axis=1).sum(), point, side, box))
@@ -218,20 +219,21 @@ def cluster_tags(
         if not name and clustering.method.selects_branches and len(middles) <= _MOST_WITH_EPS:
             full += f" · {own_eps_text(clustering.eps[cluster], 'm' if canvas.is_map else '')}"
         foreign = pixels[sample][own_labels[sample] != cluster]
-        own = np.array([middle])
-        if name:  # words stand at the edge of a small cluster, since its points would hide their colour
-            own = np.flatnonzero(own_labels == cluster)
-            own = own[np.hypot(*(pixels[own] - pixels[middle]).T) <= _WORDS_FROM_MIDDLE_PX]
+        own = np.flatnonzero(own_labels == cluster)
+        is_close = np.hypot(*(pixels[own] - pixels[middle]).T) <= _WORDS_FROM_MIDDLE_PX
+        # A tag stands at the edge of a small cluster, which it would hide, and words would lose their colour.
+        own = own[is_close] if name or is_close.all() else np.array([middle])
         for text in (full, str(cluster)):
             if place := _free_place(canvas, pixels[own], text, taken, foreign):
                 tagged.append(own[place[0]])
-                # A space keeps the first or last letter off the point.
-                texts.append(plain(f" {text} " if name and "middle" in place[1] else text))
+                texts.append(plain(text))
                 sides.append(place[1])
                 colours.append(paint.colour_of(points[middle]) if paint and name else theme.text)
                 break
     font = {"color": colours, "size": 14, "weight": 700, "shadow": halo(theme)}
-    return trace(*positions[tagged].T, mode="text", text=texts, textfont=font, textposition=sides)
+    gap = {"size": 1.5 * _TAG_GAP_PX, "opacity": 0}  # Plotly keeps a text clear of its marker
+    look: Trace = {"mode": "text+markers", "marker": gap, "textfont": font}
+    return trace(*positions[tagged].T, text=texts, textposition=sides, **look)
 
 
 def _layout(canvas: Canvas, theme: Theme) -> dict[str, Any]:

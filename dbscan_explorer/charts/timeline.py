@@ -9,6 +9,7 @@ from PIL import Image
 
 from dbscan_explorer.charts.axes import Axis
 from dbscan_explorer.charts.canvas import MARGIN, layout_image, with_palette
+from dbscan_explorer.charts.profiles import distinct_labels
 from dbscan_explorer.charts.scatter import Trace, trace
 from dbscan_explorer.charts.sweep import Coloured
 from dbscan_explorer.charts.theme import Figure, Theme, axis_layout, base_layout, plain
@@ -16,10 +17,10 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.rows import known_numbers
 from dbscan_explorer.features.units import format_span
-from dbscan_explorer.summary.geometry import place_names
+from dbscan_explorer.summary.geometry import whereabouts
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.times import first_and_last, period, time_column
-from dbscan_explorer.wording import counted, shortened
+from dbscan_explorer.wording import counted
 
 Span = tuple[float, float]
 
@@ -29,7 +30,7 @@ _OWN_ROWS = 3
 _MARGIN = MARGIN | {"t": 2, "b": 32}
 _ROW_PX, _GROUP_PX, _TALLEST_PX = 25, 18, 126
 _BAR_OFFSET, _BAR_HEIGHT = 0.3, 0.28  # as shares of the height of a row that also has a caption
-_GROUP_LETTERS, _DIGIT_PX = 10, 7
+_GROUP_LETTERS, _DIGIT_PX = 9, 7
 _NARROW_PX, _TICK_PX = 560, 90
 _STEPS = 60  # the bars of the largest clusters are shaded in steps, this many across the axis
 
@@ -73,7 +74,7 @@ class Timeline:
     starts: np.ndarray  # the times of those two
     ends: np.ndarray
     rows: np.ndarray
-    centres: np.ndarray | None  # latitude and longitude
+    places: list[str]  # by cluster, on a map
     groups: list[str]  # one for each row, if the rows are groups
     activity: list[np.ndarray]  # for each bar with its own row: its points in each of some equal steps
 
@@ -86,8 +87,7 @@ class Timeline:
         codes = groups.codes[points[:, 0]] if groups else np.zeros(len(points), int)
         wanted = np.flatnonzero(np.isfinite(times.values[points[:, 0]]) & (group is None or codes == group))
         clusters = wanted[np.argsort(-members.sizes[wanted], kind="stable")]
-        on_globe = features.space.distance.on_globe
-        centres = np.column_stack(members.centres_on_sphere())[clusters] if on_globe else None
+        places = whereabouts(members) if features.space.distance.on_globe else []
         if groups is None:
             rows, titles = np.arange(len(clusters)).clip(max=_OWN_ROWS), []
         elif group is None:
@@ -100,13 +100,13 @@ class Timeline:
             for cluster in clusters[: 0 if groups else _OWN_ROWS]
         ]
         own, (starts, ends) = points[clusters], times.values[points[clusters].T]
-        return cls(times, coloured, clusters, own, starts, ends, rows, centres, titles, activity)
+        return cls(times, coloured, clusters, own, starts, ends, rows, places, titles, activity)
 
     def facts(self, bars: np.ndarray, brief: bool = False) -> list[list[str]]:
         """For each of these bars its number, size, place on a map, period and, unless `brief`, duration."""
         features, column, facts = self.times.features, self.times.column, []
-        places = [""] * len(bars) if self.centres is None else place_names(*self.centres[bars].T)
-        for bar, place in zip(bars, places, strict=True):
+        for bar in bars:
+            place = self.places[self.clusters[bar]] if self.places else ""
             ends, rows = (self.starts[bar], self.ends[bar]), features.rows[self.first_and_last[bar]].tolist()
             when = period(features.table, column, ends, rows, brief)
             when += "" if brief else f" ({format_span(features.table, column, ends[1] - ends[0])})"
@@ -134,13 +134,13 @@ class Timeline:
             at = next((at for at, text in enumerate(texts) if at and "<br>" not in text), 0)
             texts[at] += f"{' ' if '<br>' in texts[at] else '<br>'}{plain(zone.name)}"
         labelled = range(0, len(self.groups), -(-count * _GROUP_PX // _TALLEST_PX))
-        titles = [plain(shortened(self.groups[row], _GROUP_LETTERS)) for row in labelled]
-        rows: dict[str, Any] = {"tickvals": list(labelled), "ticktext": titles, "showgrid": False}
+        titles = [*map(plain, distinct_labels([self.groups[row] for row in labelled], _GROUP_LETTERS))]
+        rows: dict[str, Any] = {"tickvals": list(labelled), "ticktext": titles, "tickfont": {"size": 10}}
         layout = base_layout(
             theme,
             margin,
             xaxis=axis_layout(theme, range=list(times.ends), **ticks),
-            yaxis=axis_layout(theme, range=[count - 0.5, -0.5], fixedrange=True, **rows),
+            yaxis=axis_layout(theme, range=[count - 0.5, -0.5], showgrid=False, fixedrange=True, **rows),
             annotations=[] if self.groups else self._captions(width),
             shapes=_veils(span, times.ends, theme) if span else [],
             hoverlabel={"bgcolor": theme.background, "font": {"color": theme.text}, "align": "left"},

@@ -28,12 +28,12 @@ from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.writing import apostrophe_sentence, csv_pieces
 from dbscan_explorer.wording import quoted
 
-_TABLES = {"groups": group_table, "places": place_table}
+_TABLES = {"clusters": cluster_table, "places": place_table}
 
 
 def run(arguments: Namespace) -> None:
     target = arguments.output or STANDARD_STREAM
-    summaries = {option: path for option in ("clusters", *_TABLES) if (path := getattr(arguments, option))}
+    summaries = {option: path for option in (*_TABLES, "groups") if (path := getattr(arguments, option))}
     options = options_of(arguments)
     _check_outputs(arguments, target, summaries)
     result = _cluster(arguments, options)
@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> None:
         outputs[arguments.save_recipe] = [recipe_file.to_json(result.recipe).encode()]
     with working("Describing the clusters"):
         for option, path in summaries.items():
-            frame = _TABLES[option](result) if option in _TABLES else cluster_table(result, options.names)
+            frame = _TABLES[option](result, options.names) if option in _TABLES else group_table(result)
             outputs[path] = _rows(arguments, path, as_table(frame), {})
     if arguments.code:
         outputs[target] = [_script(result, arguments, options)]
@@ -125,7 +125,8 @@ def _cluster(arguments: Namespace, options: Options) -> Result:
     table = read_input(arguments.files, options)
     with working("Clustering"):
         result, notes = result_for(table, options, on_points)
-    settings = [f"{setting}: {value}" for setting, value in settings_of(result).items()]
+    said = f" {verdict(result).reason}"  # which the line on the method must not repeat
+    settings = [f"{setting}: {value.replace(said, '')}" for setting, value in settings_of(result).items()]
     outcomes = [*(statistic_sentence(result, each) for each in chosen(result)), *comparison_sentences(result)]
     say(verdict(result).sentence, *outcomes, *notes, *settings, counts_sentence(result))
     if arguments.check:

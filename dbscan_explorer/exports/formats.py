@@ -15,7 +15,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table
 from dbscan_explorer.summary.conditions import comparison_table
 from dbscan_explorer.summary.describe import counts_sentence, settings_of
-from dbscan_explorer.summary.geometry import credited
+from dbscan_explorer.summary.geometry import credit_for
 from dbscan_explorer.summary.groups import group_table, is_compared
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.tables.zones import with_offsets_spelled
@@ -124,7 +124,7 @@ def _further_sheets(result: Result, names: RowNames | None) -> dict[str, tables.
     settings = {"file": result.features.table.name, **settings_of(result), "result": counts_sentence(result)}
     frames = {
         "Clusters": cluster_table(result, names),
-        **({"Places": place_table(result)} if result.method.on_tracks else {}),
+        **({"Places": place_table(result, names)} if result.method.on_tracks else {}),
         **({"Groups": group_table(result)} if result.features.groups else {}),
         **({"Comparison": comparison_table(result)} if is_compared(result) else {}),
         "Settings": pd.DataFrame(settings.items(), columns=["setting", "value"]),
@@ -157,7 +157,7 @@ def export_table(frame: pd.DataFrame, format_name: str) -> bytes:
 
 def as_table(frame: pd.DataFrame) -> tables.Table:
     """A Table with only `cells`, so that the writers take the values as they are. It may have no rows."""
-    frame = credited(frame)
+    frame = frame.assign(credit=credit) if (credit := credit_for(frame)) else frame
     cells = pa.table(
         [pa.array(with_offsets_spelled(column)) for _, column in frame.items()], names=[*map(str, frame)]
     )

@@ -14,7 +14,7 @@ from dbscan_explorer.features.geography import wrapped
 from dbscan_explorer.features.preparing import all_rows
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.geometry import TOWNS_CREDIT
+from dbscan_explorer.summary.geometry import credit_for
 from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.zones import is_zoned
 
@@ -27,7 +27,8 @@ def to_geojson(result: Result, names: RowNames | None = None, *, points: bool = 
     features = {kind: [*_features(kind, *layer)] for kind, layer in layers.items()}
     pairs = zip(features.pop("outline"), features.pop("centre"), strict=True)
     listed = b",\n".join(feature for some in (*pairs, *features.values()) for feature in some)
-    start = b'{"type": "FeatureCollection", "attribution": "%b"' % TOWNS_CREDIT.encode()
+    credit = credit_for(*(facts for kind, (facts, _) in layers.items() if kind != "point")).encode()
+    start = b'{"type": "FeatureCollection"' + (b', "attribution": "%b"' % credit if credit else b"")
     return b'%b, "features": [\n%b\n]}' % (start, listed)
 
 

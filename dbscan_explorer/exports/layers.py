@@ -17,7 +17,7 @@ from dbscan_explorer.features.geography import wrapped
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_facts
-from dbscan_explorer.summary.geometry import TOWNS_CREDIT, geometry_columns, outlines
+from dbscan_explorer.summary.geometry import credit_for, geometry_columns, outlines
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.summary.times import time_columns
@@ -40,7 +40,7 @@ def cluster_layers(result: Result, names: RowNames | None) -> dict[str, tuple[pd
     centres = shapely.points(np.column_stack(members.centres_on_sphere()[::-1]).round(DECIMALS))
     layers = {"outline": (facts, shapes), "centre": (facts, centres)}
     if result.method.on_tracks:
-        places = place_table(result)
+        places = place_table(result, names)
         layers["place"] = places, shapely.points(places.iloc[:, [-1, -2]].to_numpy(float))
     return layers
 
@@ -70,7 +70,7 @@ def to_geopackage(result: Result, names: RowNames | None, added: dict[str, pa.Ar
         _write(path := Path(folder) / "result.gpkg", "rows", rows, geometry, "")
         for kind, (facts, shapes) in cluster_layers(result, names).items():
             columns = {str(name): pa.array(with_offsets_spelled(column)) for name, column in facts.items()}
-            _write(path, f"{kind}s", pa.table(columns), _in_degrees(shapes), TOWNS_CREDIT)
+            _write(path, f"{kind}s", pa.table(columns), _in_degrees(shapes), credit_for(facts))
         return path.read_bytes()
 
 

@@ -30,7 +30,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table, readable
 from dbscan_explorer.summary.columns import MOST_DIGITS, percent, telling_columns
 from dbscan_explorer.summary.conditions import comparison_sentences, comparison_table, replicates
-from dbscan_explorer.summary.describe import counts_sentence, settings_of
+from dbscan_explorer.summary.describe import counts_sentence, settings_of, unreachable_sentence
 from dbscan_explorer.summary.episodes import episodes_of, time_axis
 from dbscan_explorer.summary.groups import group_table, is_compared
 from dbscan_explorer.summary.members import largest_clusters
@@ -51,8 +51,8 @@ from dbscan_explorer.summary.statistics import (
     statistic_sentence,
 )
 from dbscan_explorer.summary.texts import typical_texts
-from dbscan_explorer.summary.times import period
-from dbscan_explorer.summary.verdict import CLEAR, NONE, PARTS, TOUCHING, verdict
+from dbscan_explorer.summary.times import period, time_column
+from dbscan_explorer.summary.verdict import CLEAR, NONE, ONE, PARTS, TOUCHING, verdict
 from dbscan_explorer.wording import counted, list_of, shortened
 
 _MOST_DESCRIBED, _MOST_ODD_ROWS, _MOST_LISTED, _MOST_LETTERS = 8, 10, 1_000, 240
@@ -89,7 +89,7 @@ def to_html(
     if (compared := profile(result, _MOST_DESCRIBED)).lines:
         figures["profiles"] = heat_map(compared, LIGHT, colours.tolist(), titles, _WIDTH)
     clusters: list[dict[str, Any]] = []
-    are_groups = verdict(result).title in (CLEAR, TOUCHING)  # one crowd comes back too, which proves nothing
+    are_groups = verdict(result).title in (CLEAR, ONE, TOUCHING)  # a crowd recurs too, and proves nothing
     if is_compared(result):
         figures["conditions"] = conditions_figure(replicates(result), comparison_table(result), LIGHT, _WIDTH)
     for cluster in shown:
@@ -124,6 +124,7 @@ def to_html(
         basis=" ".join(_basis(result)),
         view=_VIEWS.get(view.kind, ""),
         clusters=clusters,
+        whole=compared.whole,
         unlisted=len(found.labels) - found.n_noise - sum(cluster["size"] for cluster in clusters),
         outcomes=[statistic_sentence(result, statistic, full_titles) for statistic in outcomes],
         statistics={statistic.title: _cells(result, statistic) for statistic in outcomes},
@@ -136,7 +137,7 @@ def to_html(
         odd=ODD,
         groups=_as_html(_groups(result)) if features.groups else "",
         every_cluster=_as_html(table.nlargest(_MOST_LISTED, "size")),
-        places=_as_html(place_table(result)[:_MOST_LISTED]) if result.method.on_tracks else "",
+        places=_as_html(_places(result, names)) if result.method.on_tracks else "",
         most_listed=_MOST_LISTED,
         method=method_paragraph(result, sure.resamples if are_groups else 0),
         counts=counts_sentence(result),
@@ -176,6 +177,8 @@ def _basis(result: Result) -> Iterator[str]:
     features, space, titles = result.features, result.features.space, telling_columns(result.features).titles
     columns = list_of([titles[column] for column in space.columns], most=12)
     yield f"The rows were compared by {'their position' if has_positions(features) else columns}."
+    if space.within and result.method.by_density:
+        yield f"Neighbours also had to lie within {settings_of(result)['within']}."
     if logged := [
         titles[column] for column in (space.columns if space.scaling == "log" else dict(space.logs))
     ]:
@@ -194,8 +197,8 @@ def _basis(result: Result) -> Iterator[str]:
 
 
 def _named(rows: pd.DataFrame, names: RowNames | None) -> pd.DataFrame:
-    if names:
-        rows.insert(1, "Name", names.texts(rows.index.to_numpy()), allow_duplicates=True)
+    if names and any(texts := names.texts(rows.index.to_numpy())):
+        rows.insert(1, "Name", texts, allow_duplicates=True)
     return rows
 
 
@@ -220,7 +223,7 @@ def _odd_sentences(result: Result) -> Iterator[str]:
     if features.space.normal:
         others = scores[len(features.rows) :]
         yield f"Of the {counted(len(others), 'row')} outside this normal period,"
-        yield f"{np.count_nonzero(others > ODD):,} scored as odd."
+        yield f"{np.count_nonzero(others > ODD):,} scored as odd. {unreachable_sentence(features)}".strip()
     for cluster in odd_groups(result)[:_MOST_ODD_GROUPS]:
         points = np.flatnonzero(result.clustering.labels == cluster)
         yield f"{result.noun.capitalize()} {cluster} is an odd group of {counted(len(points), 'row')}."
@@ -242,6 +245,7 @@ def _episodes(result: Result) -> pd.DataFrame:
 
 def _odd_rows(result: Result) -> pd.DataFrame:
     features, listed = result.features, oddest_rows(result, _MOST_ODD_ROWS)
+    listed = listed[listed["outlier score"] > ODD]
     table, rows = features.table, listed.index.to_numpy()
     shown: list[tuple[str, Any]] = [("Row", rows + 1)]
     place = features.space.position
@@ -259,6 +263,17 @@ def _odd_rows(result: Result) -> pd.DataFrame:
     return pd.concat([pd.Series(values, name=name) for name, values in shown], axis=1).set_axis(rows)
 
 
+def _places(result: Result, names: RowNames | None) -> pd.DataFrame:
+    """The table of places, made narrow enough for the page."""
+    table = place_table(result, names)[:_MOST_LISTED].rename(columns={"place number": "place"})
+    if is_moment(result.features.table, time_column(result.features) or ""):
+        for visit in ("first visit", "last visit"):  # to the minute
+            table[visit] = table[visit].astype(str).str.replace(r"( \d\d:\d\d):[\d.]+", r"\1", regex=True)
+    if result.features.distance.on_globe:  # five decimals are a metre
+        table.iloc[:, -2:] = table.iloc[:, -2:].round(5)
+    return table if result.features.groups else table.drop(columns="visitors")
+
+
 def _groups(result: Result) -> pd.DataFrame:
     table = group_table(result)[:_MOST_LISTED]
     return table.assign(
@@ -268,4 +283,5 @@ def _groups(result: Result) -> pd.DataFrame:
 
 def _as_html(frame: pd.DataFrame) -> str:
     digits = partial(format_number, digits=MOST_DIGITS)
-    return readable(frame).to_html(index=False, border=0, escape=True, na_rep="", float_format=digits)
+    html = readable(frame).to_html(index=False, border=0, escape=True, na_rep="", float_format=digits)
+    return html if len(frame) else ""

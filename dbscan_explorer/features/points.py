@@ -49,6 +49,7 @@ class Features:
     groups: Groups | None = None
     constraints: Constraints | None = None  # a column for any groups, then those of `within`
     conversion_sentence: str = ""  # what was done to bring new rows into the first table's units
+    skipped_rows: np.ndarray | None = None  # positions in the table of the `skipped` rows, if there are any
     reduction: Reduction | None = None  # from the scaled values to `points`
     _suggested: dict[tuple[object, ...], list[Suggestion]] = field(default_factory=dict, init=False)
 

@@ -77,7 +77,7 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
     kept = passing(kept, table, space.conditions, space.missing_codes)
     if space.every > 1:
         kept &= np.arange(len(kept)) % space.every == 0
-    filtered = len(kept) - np.count_nonzero(kept)
+    filtered, wanted = len(kept) - np.count_nonzero(kept), np.flatnonzero(kept)
     skipped: dict[str, int] = {}
 
     def skip(blamed: str, unusable: np.ndarray) -> None:
@@ -147,6 +147,7 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
         groups,
         constraints,
         " ".join(converted),
+        np.setdiff1d(wanted, rows, assume_unique=True) if skipped else None,
     )
 
 

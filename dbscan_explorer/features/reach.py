@@ -54,6 +54,11 @@ def reach_sentence(features: Features, eps: float, most: int = 4) -> str:
     return sentence + growth
 
 
+def limits_in_words(features: Features) -> str:
+    """Such as "2 days in time"."""
+    return list_of([f"{format_span(features.table, c, limit)} in {c}" for c, limit in features.space.within])
+
+
 def dominance_sentence(features: Features) -> str | None:
     """A warning if units are mixed, or if one column decides nearly all of the distance by accident."""
     space = features.space

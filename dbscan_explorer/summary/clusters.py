@@ -12,7 +12,6 @@ from dbscan_explorer.summary.geometry import geometry_columns
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.phrases import has_positions, set_apart_by
 from dbscan_explorer.summary.places import stops_with_places
-from dbscan_explorer.summary.positions import whereabouts
 from dbscan_explorer.summary.statistics import statistic_columns
 from dbscan_explorer.summary.texts import keywords
 from dbscan_explorer.summary.times import time_columns
@@ -20,6 +19,7 @@ from dbscan_explorer.summary.times import time_columns
 _MOST_FEATURES = 20
 _MOST_TEXT_COLUMNS = 5
 _MOST_CLASSES = 50
+_DURATIONS = {"days": 86_400, "hours": 3600, "minutes": 60, "s": 1}
 
 
 def cluster_facts(result: Result, members: Members, names: RowNames | None = None) -> pd.DataFrame:
@@ -27,9 +27,7 @@ def cluster_facts(result: Result, members: Members, names: RowNames | None = Non
     features = result.features
     facts: dict[str, np.ndarray] = {"cluster": np.arange(len(members.sizes))}
     if names:
-        facts["name"] = np.array(
-            [names.mix(own, NAMING_SHARE) for own in members.split(members.rows)], object
-        )
+        facts["name"] = np.array([names.mix(r, NAMING_SHARE) for r in members.split(members.rows)], object)
     if features.groups:
         codes = features.groups.codes[members.order[members.starts]]
         facts["group"] = np.array(features.groups.names, dtype=object)[codes]
@@ -70,8 +68,6 @@ def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame
     on_sky, on_sphere = features.space.distance.on_sky, bool(features.space.position)
     described: dict[str, object] = {**statistic_columns(result), **time_columns(members)}
     described |= geometry_columns(members)
-    if telling_columns(features).place:
-        described["place"] = whereabouts(members)
     if telling_columns(features).text:
         described["keywords"] = [", ".join(words) for words in keywords(result)]
     if any(apart := set_apart_by(result)) or not (has_positions(features) or "keywords" in described):
@@ -94,6 +90,11 @@ def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame
 def readable(table: pd.DataFrame) -> pd.DataFrame:
     """A table of results for the eye. A centre keeps a hundredth of its cluster's extent, at the least."""
     table = table.copy()
+    for name in table.select_dtypes("timedelta"):  # as numbers, so that they can still be sorted
+        seconds = table[name].dt.total_seconds()
+        unit = next((unit for unit, size in _DURATIONS.items() if seconds.median() >= size), "s")
+        table[name] = seconds / _DURATIONS[unit]
+        table = table.rename(columns={name: f"{name} ({unit})"})
     for name in (name for name, kind in table.dtypes.items() if kind == np.float64):
         column, _, part = name.rpartition(" ")
         sizes = table[name].abs() / 1000  # four digits

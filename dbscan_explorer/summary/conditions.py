@@ -68,12 +68,28 @@ def _margin(one: pd.Series, other: pd.Series) -> float:
     return float(stdtrit(freedom, (1 + _LEVEL) / 2) * np.sqrt(variances.sum()))
 
 
+def is_share(measure: str) -> bool:
+    return measure.startswith("share ")
+
+
+def mean_text(measure: str, mean: float) -> str:
+    if np.isnan(mean):
+        return "no value"
+    return f"{format_number(100 * mean, 3)}%" if is_share(measure) else format_number(mean, 3)
+
+
 def difference_text(row: pd.Series) -> str:
-    """Such as "+12 (3.1 to 20.9)"."""
-    difference, low, high = (format_number(row[name], 3) for name in ("difference", "low", "high"))
+    """Such as "+12 (3.1 to 20.9)". That of two shares is in percentage points."""
+    factor, unit = (100, " % points") if is_share(row["measure"]) else (1, "")
+    difference, low, high = (format_number(factor * row[name], 3) for name in ("difference", "low", "high"))
     sign = "+" if row["difference"] > 0 else ""
     interval = "" if np.isnan(row["low"]) else f" ({low} to {high})"
-    return "no value" if np.isnan(row["difference"]) else sign + difference + interval
+    return "no value" if np.isnan(row["difference"]) else sign + difference + unit + interval
+
+
+def _finding(row: pd.Series) -> str:
+    means = " against ".join(mean_text(row["measure"], row[name]) for name in ("mean", "reference mean"))
+    return f"{row['measure']} {means}, {difference_text(row)}"
 
 
 def comparison_sentences(result: Result) -> Iterator[str]:
@@ -84,7 +100,7 @@ def comparison_sentences(result: Result) -> Iterator[str]:
         reference, *counts = rows.iloc[0][["reference", "groups", "reference groups"]]
         told = f"For {condition} ({counted(counts[0], 'group')}) against {reference} ({counts[1]})"
         apart = rows[(rows["low"] > 0) | (rows["high"] < 0)]
-        found = "; ".join(f"{row['measure']} {difference_text(row)}" for _, row in apart.iterrows())
+        found = "; ".join(_finding(row) for _, row in apart.iterrows())
         if min(counts) < _FEWEST_GROUPS:
             yield f"{told} there is no interval, which needs {_FEWEST_GROUPS} groups a side."
         elif found:

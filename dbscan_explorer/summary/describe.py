@@ -1,8 +1,12 @@
 """A result's settings and counts as plain text, for the command line and the report."""
 
+import numpy as np
+
+from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import title_of
 from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.preparing import all_rows
+from dbscan_explorer.features.reach import limits_in_words
 from dbscan_explorer.features.rows import as_filtered
 from dbscan_explorer.features.units import format_span, format_value
 from dbscan_explorer.recipe import RowFilter, Space
@@ -28,6 +32,24 @@ def counts_sentence(result: Result, point_types: bool = True) -> str:
     return " · ".join([*parts, *(f"{count:,} {why}" for why, count in unused.items() if count)])
 
 
+def row_noun(features: Features) -> str:
+    """Where some rows were skipped or left out, a figure must not pass for that of the whole table."""
+    return "row" if len(features.rows) == len(features.table.frame) else "clustered row"
+
+
+def unreachable_sentence(features: Features) -> str:
+    """Says so if a limit, such as one on time, keeps other rows from every row of the normal period."""
+    if not (features.space.normal and features.space.within and features.constraints):
+        return ""
+    own, limits, every = features.constraints.values, features.constraints.limits, all_rows(features)
+    others = (every.constraints or features.constraints).values[len(own) :]
+    is_beyond = (others < own.min(axis=0) - limits) | (others > own.max(axis=0) + limits)
+    if not (count := np.count_nonzero(is_beyond[:, bool(features.groups) :].any(axis=1))):
+        return ""
+    told = f"{count:,} of the {counted(len(others), 'other row')} can only be noise, since no row of"
+    return f"{told} the normal period is within {limits_in_words(features)}. Remove the limit."
+
+
 def settings_of(result: Result) -> dict[str, str]:
     """Every setting that is in use, as it was applied."""
     features, method = result.features, result.method
@@ -49,7 +71,7 @@ def settings_of(result: Result) -> dict[str, str]:
         "reduction": space.reduction != "none"
         and f"{'UMAP' if features.is_layout else 'PCA'} to {counted(features.points.shape[1], 'column')}",
         "distance": space.metric,
-        "within": list_of([f"{format_span(table, c, limit)} in {c}" for c, limit in space.within]),
+        "within": limits_in_words(features),
         "by": features.groups and f"{list_of([*space.by])} ({counted(len(features.groups.keys), 'group')})",
         "weights": space.weights,
         "method": result.remark and f"{method.title}. {result.remark}",

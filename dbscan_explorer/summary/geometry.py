@@ -1,5 +1,7 @@
 """Where each cluster lies and how large it is, on the globe or in plane or 3-D coordinates."""
 
+import re
+from collections import Counter
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -12,13 +14,17 @@ from dbscan_core.parallel import checkpoint
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.geography import plane_axes
+from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.units import unit_of
 from dbscan_explorer.home import HOME
 from dbscan_explorer.metrics import EARTH_RADIUS, ON_GLOBE
+from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.members import Members
 
 _NEAR_KM, _IN_TOWN_KM = 50, 3  # within which a town names its only place, and the nearest of several
 TOWNS_CREDIT = "Names of places are from GeoNames (geonames.org), under CC BY 4.0."
+_BEARING = r"^\d+ ?km [NESW]{1,3} of "  # as earthquake catalogues write it before a town
+_LEAST_SHARE = 0.2  # a rarer place does not name its cluster
 _STEP = 0.05  # degrees: an edge this short stays straight in any projection, to a millionth of the area
 # An outline's edge gives way when it is longer than this many mean spacings of the points, and than this
 # share of the convex hull's perimeter. Chosen by eye: blobs stay round, and crescents are followed.
@@ -102,36 +108,63 @@ def towns() -> pd.DataFrame:
     return table.sort_values("population", ascending=False, kind="stable", ignore_index=True)
 
 
-def place_names(latitudes: np.ndarray, longitudes: np.ndarray) -> list[str]:
-    """Each place as "3 km from Lyon, FR", or by its coordinates where a town would not tell it apart."""
+def whereabouts(members: Members) -> list[str]:
+    """Each cluster on a map by the file's own commonest place, or else by a town or its coordinates."""
+    centres = members.centres_on_sphere()
+    sizes = np.hypot(*(np.ptp(members.ends(degrees), axis=0) for degrees in members.degrees()))
+    names = place_names(*centres, sizes)
+    if telling_columns(members.features).place is None or not names:
+        return names
+    codes, places = _own_places(members.features)
+    best, shares = members.commonest(codes[members.rows])
+    uses, coordinates = Counter(best.tolist()), _coordinate_names(*centres, sizes)
+    for cluster in np.flatnonzero((best >= 0) & (shares >= _LEAST_SHARE)):
+        name = places[best[cluster]] + ("" if shares[cluster] > 0.5 else " and nearby")
+        names[cluster] = name if uses[best[cluster]] == 1 else f"{name} ({coordinates[cluster]})"
+    return names
+
+
+@remembered
+def _own_places(features: Features) -> tuple[np.ndarray, pd.Index]:
+    cells = features.table.frame[telling_columns(features).place].astype("string")
+    return pd.factorize(cells.str.replace(_BEARING, "", regex=True))
+
+
+def place_names(latitudes: np.ndarray, longitudes: np.ndarray, sizes: np.ndarray) -> list[str]:
+    """Each place as "3 km from Lyon, FR", or by its coordinates where a town would not tell it apart.
+
+    `sizes` say how many degrees each is across. Those on one spot, such as visits to one house, share a town.
+    """
     known = towns()
     asked = np.radians(np.column_stack([latitudes, longitudes]))
     found, angles = nearest(np.radians(known[["latitude", "longitude"]].to_numpy()), asked, ON_GLOBE)
     kilometres = np.rint(angles * EARTH_RADIUS / 1000).astype(int).tolist()
     names, countries = (known[column].take(found).tolist() for column in ("name", "country"))
-    is_alone = np.bincount(found)[found] == 1
+    by_town = pd.DataFrame(np.column_stack([latitudes, longitudes, sizes])).groupby(found)
+    low, high = (by_town.transform(end).to_numpy() for end in ("min", "max"))
+    is_alone = np.hypot(*(high - low).T[:2]) <= high[:, 2]
     is_nearest = pd.Series(angles).groupby(found).rank(method="first").to_numpy() == 1
     reaches = np.where(is_alone, _NEAR_KM, np.where(is_nearest, _IN_TOWN_KM, -1))
-    texts = coordinate_names(latitudes, longitudes)
+    texts = _coordinate_names(latitudes, longitudes, sizes)
     for at in np.flatnonzero(kilometres <= reaches):
         texts[at] = (f"{kilometres[at]} km from " if kilometres[at] else "") + f"{names[at]}, {countries[at]}"
     return texts
 
 
-def coordinate_names(latitudes: np.ndarray, longitudes: np.ndarray) -> list[str]:
-    """Such as "45.76° N, 4.84° E", with up to four decimals where fewer would make two places one."""
-    places = latitudes + 1j * longitudes
-    digits = next((n for n in (2, 3) if len(np.unique(places.round(n))) == len(places)), 4)
+def _coordinate_names(latitudes: np.ndarray, longitudes: np.ndarray, sizes: np.ndarray) -> list[str]:
+    """Such as "45.76° N, 4.84° E", with two to five decimals: the last is at most half of the size."""
+    decimals = np.ceil(-np.log10((sizes / 2).clip(2e-5, 2e-2))).astype(int)
     return [
         f"{abs(north):.{digits}f}° {'NS'[north < 0]}, {abs(east):.{digits}f}° {'EW'[east < 0]}"
-        for north, east in zip(latitudes.tolist(), longitudes.tolist(), strict=True)
+        for north, east, digits in zip(latitudes.tolist(), longitudes.tolist(), decimals, strict=True)
     ]
 
 
-def credited(table: pd.DataFrame) -> pd.DataFrame:
-    """A table of clusters or places for a file, with a column of credit if it names towns."""
-    names_towns = {"place", "radius (m)"} <= {*table} or {"near", "visits"} <= {*table}
-    return table.assign(credit=TOWNS_CREDIT) if names_towns else table
+def credit_for(*tables: pd.DataFrame) -> str:
+    """The credit that these tables of clusters or places owe, which is none unless they name a town."""
+    texts = (str(text) for table in tables for text in table.filter(["place", "near"]).to_numpy().ravel())
+    named = {re.sub(r"^\d+ km from ", "", text) for text in texts}
+    return TOWNS_CREDIT if named and (towns()["name"] + ", " + towns()["country"]).isin(named).any() else ""
 
 
 def geometry_columns(members: Members) -> dict[str, np.ndarray | list[str]]:
@@ -143,7 +176,7 @@ def geometry_columns(members: Members) -> dict[str, np.ndarray | list[str]]:
     """
     features = members.features
     if features.space.distance.on_globe:
-        places, areas = place_names(*members.centres_on_sphere()), _areas(outlines(members))
+        places, areas = whereabouts(members), _areas(outlines(members))
         radii = (_radii(members) * EARTH_RADIUS).round(6)  # or equal points would be nanometres apart
         return {"place": places, "radius (m)": radii, "area (m²)": areas}
     if features.space.distance.on_sky:

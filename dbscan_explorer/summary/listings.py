@@ -66,7 +66,7 @@ def listing(result: Result, kind: str, column: str | None, names: RowNames) -> L
     if kind == CLASSES and column:
         return classes(result, column, names)
     if kind == PLACES and result.method.on_tracks:
-        return places(result)
+        return places(result, names)
     if kind == GROUPS:
         return groups(result)
     if kind in (ODDEST, EPISODES):
@@ -87,8 +87,8 @@ def clusters(result: Result, names: RowNames) -> Listing:
     return Listing(caption, _side_by_side({}, readable(largest)))
 
 
-def places(result: Result) -> Listing:
-    table = place_table(result)
+def places(result: Result, names: RowNames) -> Listing:
+    table = place_table(result, names)
     caption = _caption(len(table), "place", ", the longest total stay first", MOST_ROWS)
     caption += " Stops whose centres lie within ε are one place."
     return Listing(caption, _side_by_side({}, readable(table[:MOST_ROWS])))

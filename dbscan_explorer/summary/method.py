@@ -1,10 +1,13 @@
 """How a result was made, in a paragraph that could go into a paper."""
 
+import pandas as pd
+
 from dbscan_explorer.features.methods.assigning import assignment_in_words
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.describe import row_conditions, settings_of
-from dbscan_explorer.summary.geometry import TOWNS_CREDIT
+from dbscan_explorer.summary.geometry import credit_for, whereabouts
 from dbscan_explorer.summary.groups import is_compared
+from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.stability import KEPT_SHARE, SAME_CLUSTER
 from dbscan_explorer.wording import counted, list_of
 
@@ -61,6 +64,6 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         and f"The conditions in {result.recipe.compare} were compared with the groups as replicates, by the "
         "difference of their means and Welch's 95% interval, without correction for several measures.",
         "The analysis was made with DBSCAN Explorer.",
-        space.distance.on_globe and TOWNS_CREDIT,
+        space.distance.on_globe and credit_for(pd.DataFrame({"place": whereabouts(Members(result))})),
     ]
     return " ".join(sentence for sentence in sentences if isinstance(sentence, str) and sentence)

@@ -14,7 +14,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import categories_in, numbers_in, telling_columns
 from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import Members, members_of
-from dbscan_explorer.summary.positions import shapes, whereabouts
+from dbscan_explorer.summary.positions import locations, shapes
 from dbscan_explorer.summary.reasons import are_positions
 from dbscan_explorer.summary.texts import keywords
 from dbscan_explorer.summary.times import with_time
@@ -53,7 +53,7 @@ def phrases(result: Result) -> list[str]:
     """
     told = set_apart_by(result)
     if has_positions(features := result.features) or features.space.position:
-        where = (whereabouts if features.space.position else shapes)(Members(result))
+        where = (locations if features.space.position else shapes)(Members(result))
         told = ["; ".join(filter(None, parts)) for parts in zip(where, told, strict=True)]
     return [", ".join(words) or other for words, other in zip(keywords(result), told, strict=True)]
 
@@ -119,11 +119,21 @@ def _near_copies(features: Features) -> dict[str, set[str]]:
     return {column: {*alike.index[own]} - {column} for column, own in alike.items() if own.sum() > 1}
 
 
+@remembered
+def group_columns(features: Features) -> set[str]:
+    """The categories with one value in each group, such as a file's condition, which only repeat it."""
+    if features.groups is None:
+        return set()
+    some = sample_of(len(features.rows), 20_000)
+    cells = features.table.frame[[*telling_columns(features).categories]].take(features.rows[some])
+    return {*cells.columns[cells.groupby(features.groups.codes[some]).nunique().max() <= 1]}
+
+
 def _traits(result: Result) -> Iterator[pd.DataFrame]:
     features, space, sample = result.features, result.features.space, StratifiedSample.by_cluster(result)
     columns = telling_columns(features)
     # These columns are left out, since a cluster's group, times and place already describe them.
-    passed_over = {*space.constrained_columns}
+    passed_over = {*space.constrained_columns, *group_columns(features)}
     for column in space.columns if has_positions(features) else space.position:
         passed_over |= {column, *_near_copies(features).get(column, ())}
     passed_over |= {features.table.dated.get(column, column) for column in passed_over}

@@ -9,6 +9,7 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import in_own_type
 from dbscan_explorer.features.geography import mean_places
 from dbscan_explorer.features.rows import known_numbers
+from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.geometry import place_names
 from dbscan_explorer.summary.members import Members
@@ -47,13 +48,15 @@ def _centres(features: Features, positions: np.ndarray, labels: np.ndarray) -> n
     return np.column_stack([*map(means, positions.T)])
 
 
-def place_table(result: Result) -> pd.DataFrame:
+def place_table(result: Result, names: RowNames | None = None) -> pd.DataFrame:
     """A row a place, the longest total stay first. A typical stay is the median, and visitors are groups.
 
     Parameters
     ----------
     result : Result
         Of the method "stops".
+    names : RowNames, optional
+        A place has the names of its stops.
 
     Returns
     -------
@@ -69,9 +72,13 @@ def place_table(result: Result) -> pd.DataFrame:
     if not result.method.on_tracks:
         remedy = "Ask for them with --stops, or stops= in Python."
         raise InputError(f"Places gather stops, and this result has none. {remedy}")
-    features, stops = result.features, stops_with_places(Members(result), result.radius)
+    features, members = result.features, Members(result)
+    stops = stops_with_places(members, result.radius)
     table, column, places = features.table, str(time_column(features)), stops.groupby("place")
     facts = {"visits": places.size(), "visitors": places["group"].nunique()}
+    if names:
+        titles = pd.Series(map(names.title, members.split(members.rows)), dtype=str).groupby(stops["place"])
+        facts = {"name": titles.agg(lambda own: " + ".join(filter(None, own.unique()))), **facts}
     typical = places["stay"].median()
     typical = typical if (stops["stay"] % 1).any() else typical.round()  # as exact as the times are
     for title, stays in {"total stay": places["stay"].sum(), "typical stay": typical}.items():
@@ -80,6 +87,7 @@ def place_table(result: Result) -> pd.DataFrame:
         facts[title] = in_own_type(table, column, *(stops[part].to_numpy()[at] for part in ("start", "row")))
     centres = _centres(features, stops.to_numpy()[:, : len(features.columns)], stops["place"].to_numpy()).T
     if features.distance.on_globe:
-        facts["near"] = pd.Series(place_names(*centres))
+        sizes = np.full(len(places), 2 * np.degrees(result.radius))
+        facts["near"] = pd.Series(place_names(centres[0], centres[1], sizes))
     facts |= {f"{name} centre": pd.Series(own) for name, own in zip(features.columns, centres, strict=True)}
     return pd.DataFrame(facts).rename_axis("place number").reset_index()

@@ -1,40 +1,25 @@
-"""Clusters of positions in words: where they lie on a map, or their shape and size among coordinates."""
-
-from collections import Counter
+"""Clusters of positions in words: where they lie, or their shape and size among coordinates."""
 
 import numpy as np
-import pandas as pd
 
 from dbscan_explorer.features.units import format_number, name_without_unit, unit_of
-from dbscan_explorer.summary.columns import telling_columns
-from dbscan_explorer.summary.geometry import coordinate_names, geometry_columns, place_names
+from dbscan_explorer.summary.geometry import geometry_columns, whereabouts
 from dbscan_explorer.summary.members import Members
 
-_BEARING = r"^\d+ ?km [NESW]{1,3} of "  # as earthquake catalogues write it before a town
-_LEAST_SHARE = 0.2  # a rarer place does not name its cluster
 _ROWS_FOR_A_SHAPE, _ROWS_FOR_A_HOLE = 20, 50
+_THOUSANDFOLD = {"nm": "µm", "µm": "mm", "mm": "m", "m": "km"}
 _ELONGATED = 2.5  # length over width
 # In squared Mahalanobis distances: a disc has 7% of its rows within this, and their variance is 1.3.
 _MIDDLE, _EMPTY, _FILLED, _RING_VARIANCE = 0.3, 0.015, 0.06, 0.6
 
 
-def whereabouts(members: Members) -> list[str]:
-    """Each cluster by the file's own commonest place, or else by a town or its coordinates."""
-    features, centres = members.features, members.centres_on_sphere()
-    if features.space.distance.on_sky:
-        across, up = map(name_without_unit, features.space.position)
-        return [f"{across} {round(x, 2) % 360:.2f}°, {up} {y:+.2f}°" for y, x in zip(*centres, strict=True)]
-    names, column = place_names(*centres), telling_columns(features).place
-    if column is None or not names:
-        return names
-    cells = features.table.frame[column].take(members.rows).astype("string")
-    codes, places = pd.factorize(cells.str.replace(_BEARING, "", regex=True))
-    best, shares = members.commonest(codes)
-    uses, coordinates = Counter(best.tolist()), coordinate_names(*centres)
-    for cluster in np.flatnonzero((best >= 0) & (shares >= _LEAST_SHARE)):
-        name = places[best[cluster]] + ("" if shares[cluster] > 0.5 else " and nearby")
-        names[cluster] = name if uses[best[cluster]] == 1 else f"{name} ({coordinates[cluster]})"
-    return names
+def locations(members: Members) -> list[str]:
+    """Each cluster's place on a map, or its coordinates in the sky."""
+    if not members.features.space.distance.on_sky:
+        return whereabouts(members)
+    across, up = map(name_without_unit, members.features.space.position)
+    centres = zip(*members.centres_on_sphere(), strict=True)
+    return [f"{across} {round(x, 2) % 360:.2f}°, {up} {y:+.2f}°" for y, x in centres]
 
 
 def shapes(members: Members) -> list[str]:
@@ -70,4 +55,7 @@ def shapes(members: Members) -> list[str]:
 
 
 def _rough(number: float, unit: str) -> str:
+    """An area or a volume of a million or more goes into the next larger unit."""
+    if number >= 1e6 and unit[-1:] in ("²", "³") and unit[:-1] in _THOUSANDFOLD:
+        return _rough(number / (1e6 if unit[-1] == "²" else 1e9), _THOUSANDFOLD[unit[:-1]] + unit[-1])
     return f"{format_number(float(f'{number:.2g}'))} {unit}".strip()

@@ -14,8 +14,9 @@ from dbscan_explorer.features.units import format_value
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import categories_in, numbers_in, rough_values, telling_columns
 from dbscan_explorer.summary.comparing import StratifiedSample
+from dbscan_explorer.summary.describe import row_noun
 from dbscan_explorer.summary.members import largest_clusters, members_of
-from dbscan_explorer.summary.phrases import traits
+from dbscan_explorer.summary.phrases import group_columns, traits
 from dbscan_explorer.summary.statistics import shares_of
 from dbscan_explorer.wording import quoted
 
@@ -42,6 +43,7 @@ class ClusterProfile:
     lines: list[Line]
     contrasts: np.ndarray  # [line, cluster]: from -1, below all other rows, to 1, above them all
     noun: str = "cluster"
+    whole: str = "all rows"  # what the last figure of each line is of
 
 
 def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> ClusterProfile:
@@ -86,7 +88,8 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Cl
     shown = [key for key in found if key in best]
     lines = [_line(features, parts, len(clusters), *key) for key in shown]
     contrasts = np.reshape([found[key] for key in shown], (len(shown), len(clusters)))
-    return ClusterProfile(clusters, sample.sizes[:-1].tolist(), lines, contrasts, result.noun)
+    whole = "all rows" if (noun := row_noun(features)) == "row" else f"{noun}s"
+    return ClusterProfile(clusters, sample.sizes[:-1].tolist(), lines, contrasts, result.noun, whole)
 
 
 def trait_lines(result: Result, cluster: int) -> list[Line]:
@@ -165,7 +168,7 @@ def distributions(result: Result, cluster: int, most: int = 6) -> list[Distribut
     features, columns = result.features, telling_columns(result.features)
     sample = StratifiedSample(features, (~members_of(result, cluster)).astype(int), 2)
     found = []
-    for column in (*columns.numbers, *columns.categories):
+    for column in (c for c in (*columns.numbers, *columns.categories) if c not in group_columns(features)):
         checkpoint()
         is_category = column in columns.categories
         codes, bins = (_bars if is_category else _bins)(features, column, sample)

@@ -11,12 +11,15 @@ from dbscan_explorer.features.columns import common_values, kind_of
 from dbscan_explorer.features.units import format_number, unit_of
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import as_categories, categories_in, numbers_in, percent, telling_columns
+from dbscan_explorer.summary.describe import row_noun
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.place_names import words_of
 from dbscan_explorer.wording import counted, list_of, quoted
 
 KINDS, SHARE = ("sum", "mean", "median", "min", "max"), "share:"
 _MOST_VALUES = 12  # of a column whose shares are offered
+# So many skipped rows get their own figure, if it differs by this share of the other. Both are judgements.
+_FEWEST_SKIPPED, _MUCH = 20, 0.25
 _MONEY_WORDS = ("revenue", "sales", "turnover", "profit", "spend", "spent", "amount")
 _OUTCOME_WORDS = {"churn", "attrition", "exited", "default", "fraud", "converted", "outcome", "status"}
 
@@ -42,15 +45,16 @@ class Statistic(NamedTuple):
             return False
         return self.is_share or (self.kind in KINDS and kind_of(table, self.column) == "number")
 
+    def numbers(self, features: Features, rows: np.ndarray) -> np.ndarray:
+        """The values in these rows of the table, which for a share are 1 or 0. A blank is NaN."""
+        if not self.is_share:
+            return numbers_in(features, self.column, rows)
+        codes, values = categories_in(features, self.column, rows)
+        return np.append([value == self.kind.removeprefix(SHARE) for value in values], np.nan)[codes]
+
     def by_part(self, features: Features, parts: np.ndarray, count: int) -> np.ndarray:
         """`parts` has a number below `count` for each point. A part without values gets NaN."""
-        if self.is_share:
-            codes, values = categories_in(features, self.column, features.rows)
-            matches = [value == self.kind.removeprefix(SHARE) for value in values]
-            numbers = np.append(matches, np.nan)[codes]
-        else:
-            numbers = numbers_in(features, self.column, features.rows)
-        known = pd.Series(numbers).groupby(parts)
+        known = pd.Series(self.numbers(features, features.rows)).groupby(parts)
         found = known.agg("mean" if self.is_share else self.kind).where(known.count() > 0)
         return found.reindex(range(count)).to_numpy()
 
@@ -126,19 +130,33 @@ def statistic_columns(result: Result) -> dict[str, np.ndarray]:
 
 
 def statistic_sentence(result: Result, statistic: Statistic, titles: list[str] | None = None) -> str:
-    """Its value over all rows and in the noise, and its highest and lowest. `titles` go by cluster."""
+    """Its value overall and in the noise, and its highest and lowest. `titles` go by cluster."""
     features, values = result.features, by_cluster(result, statistic)
     overall = statistic.by_part(features, np.zeros(len(features.rows), int), 1)[0]
     if np.isnan(overall):
         return f"No clustered row has a value in {quoted(statistic.column)}."
     own, noise = pd.Series(values[:-1]).dropna(), statistic.text(features.table, values[-1])
-    rows = counted(len(features.rows), "row")
+    rows = counted(len(features.rows), row_noun(features))
     told = f"The {statistic.title} is {statistic.text(features.table, overall)} over the {rows}"
     told += f", and {noise} in the noise." if noise and len(own) else "."
+    skipped = _among_skipped(features, statistic, overall)
     if own.nunique() < 2:
-        return told
+        return told + skipped
     high, low = (
         f"{titles[at] if titles else f'{result.noun} {at}'} ({statistic.text(features.table, own[at])})"
         for at in (own.idxmax(), own.idxmin())
     )
-    return f"{told} It is highest in {high} and lowest in {low}."
+    return f"{told} It is highest in {high} and lowest in {low}.{skipped}"
+
+
+def _among_skipped(features: Features, statistic: Statistic, overall: float) -> str:
+    """Gaps are seldom random, so the skipped rows can have quite another rate or average."""
+    if features.skipped_rows is None or statistic.kind in ("sum", "min", "max"):
+        return ""
+    known = pd.Series(statistic.numbers(features, features.skipped_rows)).dropna()
+    scale = min(overall, 1 - overall) if statistic.is_share else abs(overall)
+    own = known.median() if statistic.kind == "median" else known.mean()
+    if len(known) < _FEWEST_SKIPPED or abs(own - overall) <= _MUCH * scale:
+        return ""
+    rows = counted(len(features.skipped_rows), "skipped row")
+    return f" Among the {rows} it is {statistic.text(features.table, own)}."

@@ -20,6 +20,7 @@ from dbscan_explorer.result import Result
 from dbscan_explorer.wording import counted
 
 CLEAR, TOUCHING, PARTS, NONE = "Clear groups", "Groups that touch", "Convenient parts", "No clear groups"
+ONE = "One clear group"
 _MOST_ROWS, _ROWS_A_CLUSTER = 5_000, 300  # that are judged, so that it is quick
 _NEIGHBOURS = 12  # with fewer, the density is too rough to tell a gap from chance
 _FEW_NEIGHBOURS = 4  # for small or thin clusters that are no chance, which then need twice the contrast
@@ -79,7 +80,8 @@ def verdict(result: Result) -> Verdict:
     if not further.any():
         has_field = sizes.sum() < _NEARLY_ALL * len(found.labels)
         is_clump = has_field and _match_a_suggestion(*_some_rows(result, sizes))
-        return Verdict(CLEAR, f"One dense group{each} stands out from sparser rows.") if is_clump else crowd
+        title = CLEAR if len(sizes) > 1 else ONE
+        return Verdict(title, f"A dense group{each} stands out from sparser rows.") if is_clump else crowd
     some, labels = _some_rows(result, further)
     contrast = _contrast(some, labels, further, _NEIGHBOURS) if _typical(further) >= 2 * _NEIGHBOURS else 0
     if contrast <= _CLEAR_CONTRAST and not (_match_a_suggestion(some, labels) or _match_a_mixture(result)):

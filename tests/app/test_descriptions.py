@@ -85,10 +85,9 @@ def test_cards_and_labels_take_the_colours_of_the_picture(notes):
     assert tags(named)["1 Refunds"] == LIGHT.clusters[0]
 
 
-def test_clusters_that_share_a_name_are_labelled_by_their_keywords(notes):
-    before = [*tags(shown(notes))]
+def test_clusters_that_share_a_name_are_labelled_by_it_as_their_cards_are(notes):
     act(notes, Name(np.arange(21), "Complaints"))
-    assert [*tags(shown(notes))] == before and all(", " in text for text in before)
+    assert [*tags(shown(notes))] == ["0 Complaints", "1 Complaints"]
 
 
 def test_the_legend_has_the_counts_and_own_data_needs_no_opening_sentence(notes):
@@ -149,7 +148,8 @@ def test_files_are_sorted_into_conditions_and_compared(app):
     widget(app, "listing").set_value("Groups")
     sees(app, "6 groups")
     next(button for button in app.button if button.label == "Compare ctrl and drug").click()
-    sees(app, "For drug (3 groups) against ctrl (3), these differ, with their 95% intervals: median size -9")
+    sees(app, "For drug (3 groups) against ctrl (3), these differ")
+    sees(app, "with their 95% intervals: median size 6 against 15, -9")
     assert "conditions" in settled(tab(app).panels["conditions"])
 
 

@@ -22,6 +22,7 @@ from dbscan_explorer.data.sources import Sample
 from dbscan_explorer.exports import export
 from dbscan_explorer.exports.geojson import to_geojson
 from dbscan_explorer.home import HOME
+from dbscan_explorer.summary import cluster_table
 
 SIZE = (700, 500)
 
@@ -139,6 +140,16 @@ def test_the_timeline_of_the_vans_shows_their_true_stops():
     assert sorted(timeline_of(result, 1).clusters) == [*range(9, 18)]
     start = known["start"][10].timestamp()
     assert timeline.clusters[timeline.bar_at(start + 60, 1)] == 10 and timeline.bar_at(start - 300, 1) is None
+
+
+def test_the_timeline_names_places_as_the_table_does():
+    result = vans(within=(("time", 300),), by=("van",))
+    timeline = timeline_of(result)
+    places = [facts[2] for facts in timeline.facts(timeline.clusters.argsort()[:5])]
+    assert places == cluster_table(result)["place"][:5].tolist()
+    sentence = "Neighbours: up to 50 m over the Earth's surface, and within 5 minutes in time."
+    assert result.method.eps_sentence(result.features, 50) == sentence
+    assert b"their position. Neighbours also had to lie within 5 minutes in time." in export(result, "html")
 
 
 def test_without_groups_the_largest_clusters_are_captioned_with_place_and_time():

@@ -8,6 +8,8 @@ import pytest
 from scipy.stats import ttest_ind
 
 from dbscan_explorer import cluster
+from dbscan_explorer.charts.conditions import conditions_figure
+from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.cli import main
 from dbscan_explorer.data.sources import Sample, Upload
 from dbscan_explorer.errors import InputError
@@ -17,6 +19,14 @@ from dbscan_explorer.state.actions import Choose, SetConditions
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.links import Link, read_dataset
 from dbscan_explorer.state.project import open_project, save_project
+from dbscan_explorer.summary.conditions import (
+    comparison_sentences,
+    comparison_table,
+    difference_text,
+    replicates,
+)
+from dbscan_explorer.summary.phrases import group_columns
+from dbscan_explorer.summary.profiles import distributions
 from dbscan_explorer.tables.conditions import likely_rules
 from tests.choosing import link_to
 
@@ -81,6 +91,17 @@ def test_conditions_are_compared_by_welchs_interval_on_the_groups(files):
     assert cluster(files, recipe=found.recipe).comparison.equals(found.comparison)
     exec(snippet(found.result, "python", files), script := {})
     assert script["result"].comparison.equals(found.comparison)
+
+
+def test_a_comparison_gives_the_means_and_no_cluster_repeats_its_condition(files):
+    result = cluster(files, eps=8, min_points=3, condition=RULES).result
+    assert "median area (nm²) 20.4 against 4.67, +15.8 (" in next(comparison_sentences(result))
+    layout = conditions_figure(replicates(result), comparison_table(result), LIGHT)["layout"]
+    assert layout["xaxis3"]["ticktext"][0] == "control<br>88.9%"
+    shares = pd.Series({"measure": "share in clusters", "difference": -0.006, "low": -0.08, "high": 0.07})
+    assert difference_text(shares) == "-0.6 % points (-8 to 7)"
+    assert group_columns(result.features) == {"file", "condition"}
+    assert {one.column for one in distributions(result, 0)} == {"x [nm]", "y [nm]"}
 
 
 def test_with_two_groups_a_side_there_is_no_interval(files, tmp_path, capsys):

@@ -13,6 +13,8 @@ from dbscan_explorer.defaults.tracks import track_columns
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import export
 from dbscan_explorer.home import HOME
+from dbscan_explorer.names import RowNames
+from dbscan_explorer.summary import listings
 from dbscan_explorer.summary.members import largest_clusters
 from dbscan_explorer.tables import table_from_frame
 
@@ -67,6 +69,16 @@ def test_the_places_are_in_the_files(tmp_path):
     result = cluster(ASLEEP, stops="5min").result
     assert len(pd.read_excel(io.BytesIO(export(result, "xlsx")), "Places", engine="openpyxl")) == 26
     assert b"36 stops at 26 places" in export(result, "html")
+
+
+def test_places_are_shown_with_their_stops_names_and_plain_durations():
+    result = cluster(ASLEEP, stops="5min", eps="50m").result
+    names = RowNames.none(len(FIXES)).assign(result.features.rows[result.clustering.labels == 0], "Depot")
+    shown, stays = listings.places(result, names).rows, (KNOWN["end"] - KNOWN["start"]).dt.total_seconds()
+    assert shown["name"].to_pylist() == ["Depot"] + [""] * 25
+    assert shown["total stay (minutes)"][0].as_py() == stays[KNOWN["latitude"] == 45.735].sum() / 60
+    page = export(result, "html", names).decode().partition("<script>")[0]
+    assert "0 days" not in page and "oddest rows" not in page
 
 
 def test_without_any_stop_the_tables_are_empty():

@@ -2,18 +2,23 @@
 
 import re
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from dbscan_explorer import cluster
+from dbscan_explorer.charts.curves import eps_axis
 from dbscan_explorer.charts.hover import HoverTexts
+from dbscan_explorer.charts.profiles import distinct_labels
 from dbscan_explorer.charts.projection import project
 from dbscan_explorer.charts.still import still_figure
+from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.cli import main
 from dbscan_explorer.exports import export
 from dbscan_explorer.features import prepare
+from dbscan_explorer.home import HOME
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table, readable
@@ -23,6 +28,7 @@ from dbscan_explorer.summary.overview import overview
 from dbscan_explorer.summary.phrases import phrases
 from dbscan_explorer.summary.profiles import profile
 from dbscan_explorer.summary.rules import rule
+from dbscan_explorer.summary.statistics import Statistic, statistic_sentence
 from dbscan_explorer.summary.texts import keywords, typical_texts
 
 
@@ -113,8 +119,10 @@ def test_a_map_is_described_by_its_own_places_and_not_by_bookkeeping():
 
 
 def test_a_town_is_named_only_where_it_tells_places_apart():
-    names = place_names(np.array([62.6, 62.54, 62.55, 52.0]), np.array([29.76, 29.6, 29.6, -175.0]))
-    assert names == ["Joensuu, FI", "62.54° N, 29.60° E", "62.55° N, 29.60° E", "52.00° N, 175.00° W"]
+    north, east = np.array([[62.6, 62.54, 62.55, 52, 64.3, 64.301], [29.76, 29.6, 29.6, -175, -51.7, -51.7]])
+    names = place_names(north, east, np.array([0.01, 0.005, 0.0008, 1, 0.01, 0.01]))
+    assert names[:3] == ["Joensuu, FI", "62.540° N, 29.600° E", "62.5500° N, 29.6000° E"]
+    assert names[3:] == ["52.00° N, 175.00° W", "13 km from Nuuk, GL", "13 km from Nuuk, GL"]
 
 
 def test_numbers_have_the_digits_that_the_difference_needs():
@@ -192,3 +200,41 @@ def test_a_cluster_has_one_name_everywhere_and_none_from_a_few_rows():
         "2",
     ]
     assert names.cluster_name(np.arange(800, 1200))[0] == ""
+
+
+def test_skipped_rows_get_their_own_rate_where_it_differs():
+    frame = bells(0, 12).assign(status=np.where(np.arange(800) % 4, "good", "bad"), even=np.arange(800) % 2)
+    frame.loc[:39, ["a", "status"]] = np.nan, "bad"
+    result = cluster(frame, columns="a,b", eps=3).result
+    told = "is 25% over the 760 clustered rows. Among the 40 skipped rows it is 100%."
+    assert statistic_sentence(result, Statistic("status", "share:bad")).endswith(told)
+    assert "skipped" not in statistic_sentence(result, Statistic("even", "mean"))
+    assert profile(result).whole == "clustered rows"
+
+
+@pytest.mark.parametrize("far", [[], [900]])
+def test_the_report_lists_only_rows_that_are_odd(far):
+    page = export(cluster(pd.DataFrame({"a": [*range(100), *far]}), eps=2).result, "html").decode()
+    assert "".join(re.findall(r"may be errors.*?</table>", page, re.DOTALL)).count("<tr>") == len(far)
+
+
+def test_large_volumes_long_ticks_and_file_names_stay_readable():
+    cube = pd.DataFrame(np.indices((2, 2, 2)).reshape(3, -1).T * 2000, columns=["x [nm]", "y [nm]", "z [nm]"])
+    assert told(cube, eps=2000)[0].endswith("volume 8 µm³")
+    ticks = eps_axis(SimpleNamespace(low=50, high=25_000), "nm", LIGHT)["ticktext"]
+    assert ticks == ["100 nm", "1000 nm", "10000 nm"]
+    assert distinct_labels(["drug_4.csv", "drug_2.csv"], 8) == ["drug_4", "drug_2"]
+
+
+def test_a_lone_clump_is_one_clear_group():
+    field = np.random.default_rng(0).uniform(-40, 40, (600, 2))
+    assert cluster(np.vstack([bells(0), field]), eps=1, min_points=10).verdict.title == "One clear group"
+
+
+def test_the_summary_says_a_caveat_once_and_why_later_rows_are_noise(tmp_path, capsys):
+    pump = ["cluster", str(HOME / "sample_data" / "pump.csv"), "-o", str(tmp_path / "out.csv")]
+    main([*pump, "--count=2"])
+    assert capsys.readouterr().err.count("convenient cuts") == 1
+    main([*pump, "--normal=time=..2025-03-09", "--within=time=1h"])
+    why = "2,010 of the 2,016 other rows can only be noise, since no row of the normal period is"
+    assert why in capsys.readouterr().err

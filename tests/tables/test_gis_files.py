@@ -255,8 +255,11 @@ def test_maps_keep_small_values_and_credit_the_towns_names():
     shapes = json.loads(export(found.result, "geojson", points=True))
     assert shapes["features"][-1]["properties"]["dose"] == 3.2e-11
     assert list(read_table(export(found.result, "gpkg")).cells.column_names[2:4]) == ["dose", "Dose_2"]
-    files = [export(found.result, name) for name in ("geojson", "gpkg", "html")]
-    assert all(b"under CC BY 4.0" in data for data in [*files, export_table(found.clusters, "csv")])
+    for eps, names_a_town in [("100m", False), ("3km", True)]:  # two clusters have to go by their coordinates
+        found = cluster(pd.DataFrame({"lat": 60, "lon": LONGITUDES}), eps=eps, min_points=2)
+        files = [export(found.result, name) for name in ("geojson", "gpkg", "html")]
+        files.append(export_table(found.clusters, "csv"))
+        assert [b"under CC BY 4.0" in data for data in files] == [names_a_town] * 4
 
 
 @pytest.mark.parametrize("name", ["a.las", "a.laz"])

@@ -8,7 +8,7 @@ import numpy as np
 from dbscan_core import Clustering, Hierarchy, Suggestion, dbscan
 from dbscan_explorer.features.methods.method import MIN_POINTS, Control, Labels, Method
 from dbscan_explorer.features.points import Features
-from dbscan_explorer.features.reach import reach_sentence
+from dbscan_explorer.features.reach import limits_in_words, reach_sentence
 from dbscan_explorer.features.units import format_eps
 from dbscan_explorer.recipe import Parameters, Space
 
@@ -45,7 +45,8 @@ class Dbscan(Method):
     @classmethod
     def eps_sentence(cls, features: Features, eps: float | None) -> str:
         most = _COLUMNS_IN_TWO_LINES // (1 if len(features.columns) <= _COLUMNS_IN_TWO_LINES else 2)
-        return f"Neighbours: {reach_sentence(features, eps, most)}." if eps else " "
+        limits = f", and within {limits_in_words(features)}" if features.space.within else ""
+        return f"Neighbours: {reach_sentence(features, eps, most)}{limits}." if eps else " "
 
     @property
     def is_plain_cut(self) -> bool:

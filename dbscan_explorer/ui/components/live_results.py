@@ -10,7 +10,7 @@ from dbscan_explorer.features.methods.registry import METHODS
 from dbscan_explorer.features.methods.stops import STAY, USUAL_SECONDS, usual_stay
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Action, Choose, ComeBack, SetView, Several
-from dbscan_explorer.summary.describe import row_conditions
+from dbscan_explorer.summary.describe import row_conditions, unreachable_sentence
 from dbscan_explorer.tuning.tracks import MinPointsTrack, StayTrack, Track, min_points_track, size_track
 from dbscan_explorer.ui.components.controls import counts_line, refusal_component
 from dbscan_explorer.ui.components.waiting import long_job_offer, poll_ms
@@ -98,5 +98,5 @@ def rows_notice(features: Features) -> ui.Component | None:
         "rows_notice",
         ui.buttons("come-back", back) if space.inside else None,
         ui.buttons("no-normal", ui.button("Cluster all rows", Choose(normal=None))) if space.normal else None,
-        ui.text("rows-kept", words, "lit"),
+        ui.text("rows-kept", unreachable_sentence(features) or words, "lit"),
     )

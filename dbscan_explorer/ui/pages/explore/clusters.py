@@ -150,7 +150,7 @@ class Clusters:
             return None
         width, _ = self.context.size("heat-map")
         figure = self.context.memo(_heat_map, overview, shown, self.context.theme, width)
-        clusters = overview.profile.clusters[: len(figure["data"][0]["z"][0]) - 1]  # the last is "All rows"
+        clusters = overview.profile.clusters[: len(figure["data"][0]["z"][0]) - 1]  # the last is for all rows
 
         def click(at: tuple[float, float]) -> Action | None:
             return self._toggle(shown, clusters[round(at[0])]) if -0.5 < at[0] < len(clusters) - 0.5 else None

@@ -26,7 +26,7 @@ from dbscan_explorer.state.actions import (
 )
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.summary.columns import telling_columns
-from dbscan_explorer.summary.geometry import TOWNS_CREDIT
+from dbscan_explorer.summary.geometry import credit_for
 from dbscan_explorer.summary.groups import conditions_of
 from dbscan_explorer.summary.listings import CLASSES, CLUSTERS, GROUPS, Tables, kinds_for
 from dbscan_explorer.summary.statistics import Statistic, offered
@@ -132,9 +132,8 @@ def _tables(tab: Session, tables: Tables) -> None:
     (result, kind, _), rows, selected = tables.subject, tables.main.rows, tab.state.dataset.view.selected
     cluster = selected.cluster_in(result.clustering) if selected else None
     setting = result.method.describe(result.features.table, result.features.space, " and ")
-    names_towns = result.features.distance.on_globe and {"place", "near"} & {*rows.column_names}
-    credit = f" {TOWNS_CREDIT}" if names_towns else ""
-    small("listing", f"At {setting}: {tables.main.caption}{credit}")
+    credit = credit_for(rows.select([*{"place", "near"} & {*rows.column_names}]).to_pandas())
+    small("listing", f"At {setting}: {tables.main.caption} {credit}".strip())
     if not rows.num_rows:
         return
     if compared := tables.main.compared:
