@@ -152,6 +152,10 @@ def _registry() -> Any:
 def _with_pint(source: str, target: str) -> Conversion | None:
     from pint import PintError
 
+    # Pint reads units as Python's names, and drops or fails on a sign that is no part of one, such as €.
+    names = re.sub(r"(?<=\w)[²³]|[%‰°]", "x", f"{source}/{target}").split("/")
+    if not all(name.isidentifier() for name in names):
+        return None
     registry = _registry()
     try:
         # Root units tell degrees from percent, which both have no dimension.

@@ -68,6 +68,7 @@ def test_tolerances_are_converted_to_the_columns_unit(column, text, value):
     ("column", "text"),
     [("height_m", "1 kg"), ("at", "3 cm"), ("plain", "15 min"), ("lat", "100 m")]
     + [("height_m", f"1 {unit}") for unit in ("px", "nan", "NM", "m**2", "m/", "%", "°", "dB", "in/in", "e")]
+    + [("height_m", f"1 {unit}") for unit in ("€", "£", "m/€", "½", "m½", "²")]
     + [("plain", text) for text in ("0", "-1", "nan", "1e999", "", "1,500", "1.2.3", "1kg")],
 )
 def test_senseless_tolerances_are_refused_by_column(column, text):
