@@ -6,6 +6,7 @@ Thirty real browsers would need more cores than the server that they are meant t
 import asyncio
 import json
 import random
+import re
 import tempfile
 import time
 import urllib.request
@@ -30,10 +31,13 @@ class Student:
     def __init__(self, page_socket, panel_socket, query):
         self.page_socket, self.panel_socket, self.query = page_socket, panel_socket, query
         self.request = {"client": "student", "request": {"sizes": {"scatter": [660, 520]}, "zooms": {}}}
+        self.legend = {}
         self.status, self.errors, self.last_event, self.poll = "", 0, 0, 0.0
         self.page_run, self.session, self.widgets = None, "", {}
 
     async def run_page(self, *widgets):
+        if self.page_run not in (None, asyncio.current_task()):
+            await self.page_run
         message = BackMsg(rerun_script={"widget_states": {"widgets": widgets}})
         message.rerun_script.query_string = self.query
         await self.page_socket.send(message.SerializeToString())
@@ -53,6 +57,7 @@ class Student:
         reply = json.loads(await self.panel_socket.recv())
         components = reply.get("components", {})
         self.status = (components.get("status") or {}).get("text", self.status)
+        self.legend |= {name: each for name, each in components.items() if name.startswith("legend-")}
         self.errors += "fault" in components
         delay = 100 if reply["refresh"] else reply["poll"]
         self.poll = np.inf if delay is None else time.perf_counter() + delay / 1000
@@ -88,13 +93,16 @@ class Student:
         files = {"uploaded_file_info": [{"file_id": "big", "name": "big"}]}
         before = self.rows
         await self.run_page({"id": self.widgets["file_uploader"], "file_uploader_state_value": files})
-        while "core" not in self.status or self.rows == before:
+        while "noise" not in self.status or self.rows == before:
             await asyncio.sleep(0.2)
             await self.ask()
 
     @property
     def rows(self):
-        return sum(int(part.split()[0].replace(",", "")) for part in self.status.split(" · ")[2:5])
+        """The status counts the noise, and the legend the other rows."""
+        texts = [self.status, *(each["text"] for each in self.legend.values() if each)]
+        counts = re.findall(r"([\d,]+) (?:core|border|assigned|noise)", " ".join(texts))
+        return sum(int(count.replace(",", "")) for count in counts)
 
 
 @asynccontextmanager
@@ -107,7 +115,12 @@ async def student(url, query, patient=True):
     ):
         visitor = Student(page_socket, panel_socket, query)
         await visitor.run_page()
-        await (visitor.rest(np.inf) if patient else visitor.ask())
+        await visitor.ask()
+        while patient and "noise" not in visitor.status:
+            await asyncio.sleep(0.05)
+            await visitor.ask()
+        if patient:
+            await visitor.rest(np.inf)
         yield visitor
         if visitor.page_run:
             await visitor.page_run
@@ -173,7 +186,7 @@ def classroom(visitors=30, seconds=15):
             median, most, worst = np.quantile(waits, [0.5, 0.95, 1])
             print(
                 f"{visitors} visitors{title}: median {median:.3f} s, 95% within "
-                f"{most:.3f} s (target 0.1), worst {worst:.2f} s; {faults} errors or strangers' counts"
+                f"{most:.3f} s (target 0.025), worst {worst:.2f} s; {faults} errors or strangers' counts"
             )
 
 

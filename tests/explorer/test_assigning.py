@@ -48,9 +48,14 @@ def test_a_wide_fringe_is_taken_whole_and_a_few_strays_are_not():
     assert cluster(tight, **options).result.clustering.n_noise == 50
 
 
+def test_strays_do_not_widen_the_fringe_even_where_they_are_a_fifth_of_the_rows():
+    line = np.r_[np.arange(40), 50 + 6 * np.arange(10)]
+    assert cluster(line[:, None], eps=1, min_points=3, assign="fringe").result.clustering.n_noise == 10
+
+
 def test_new_rows_are_assigned_within_the_same_limit():
     result = cluster(LINE, eps=1, min_points=3, assign="fringe").result
-    added = label_new_rows(result, read_table(b"x\n1.5\n10.9\n31.1\n"))
+    added = label_new_rows(result, read_table(b"x\n1.5\n9.4\n29.6\n"))
     assert added["cluster"].to_pylist() == [0, 0, -1]
     assert added["point_type"].to_pylist() == ["border", "assigned", "noise"]
 
@@ -60,7 +65,7 @@ def test_assigned_rows_are_explained_drawn_apart_and_left_out_of_the_cross_check
     assert (
         "assigned to cluster 0: the nearest clustered row, 3, is 2.5 away" in explain(result, 3, 0).sentence
     )
-    assert explain(result, 8, 0).sentence.endswith("878 away, and the fringe of its cluster ends at 9.")
+    assert explain(result, 8, 0).sentence.endswith("878 away, and the fringe of its cluster ends at 7.5.")
     paint = by_labels(result.clustering, np.array([0, 1]), LIGHT)
     core, border, assigned = (paint.styles[code] for code in paint.codes[1:4])
     assert len({core.symbol, border.symbol, assigned.symbol}) == 3 and assigned.colour == core.colour

@@ -5,9 +5,9 @@ import numpy as np
 from dbscan_core.neighbours import nearest
 from dbscan_explorer.features.points import Features
 
-# A fringe ends at three times the cluster's ε, or three times the distance from a cluster within which nine
-# rows in ten lie, if that is more. So wide fringes count whole, and a few strays cannot widen the limit.
-_FRINGE_FACTOR, _USUAL_SHARE = 3, 0.9
+# A fringe ends at three times the cluster's ε, or three times the distance from a cluster within which three
+# rows in four lie, if that is more. So wide fringes count whole, and a few strays cannot widen the limit.
+_FRINGE_FACTOR, _USUAL_SHARE = 3, 0.75
 
 
 def nearest_among(
