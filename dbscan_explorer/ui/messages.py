@@ -13,17 +13,15 @@ _SENTENCE = re.compile(rf"(?>{_QUOTED}|.)+?(?:\.\s+|$)", re.DOTALL)
 
 
 def without_options(message: str) -> str:
-    """An option gives way to the place of its control. If it has none, its sentence is left out.
+    """The words "with --option" give way to the control's place. If there is none, their sentence is left out.
 
     Examples
     --------
     >>> without_options("State its unit with --unit COLUMN=UNIT. Or name it with --time.")
     'State its unit under "Units" in the sidebar.'
     """
-    if " --" not in message:
+    if "with --" not in message:
         return message
     first, *others = _SENTENCE.findall(_OPTION.sub(lambda found: _PLACES.get(found[1], found[0]), message))
-    kept = [sentence for sentence in others if not re.search(r"\s--[a-z]", re.sub(_QUOTED, "", sentence))]
-    # The first sentence names the cause, so it stays, with the option as plain words.
-    first = re.sub(rf"({_QUOTED})|(?<=\s)--([a-z-]+)", lambda found: found[1] or f'"{found[2]}"', first)
-    return "".join([first, *kept]).rstrip()
+    kept = [sentence for sentence in others if "with --" not in re.sub(_QUOTED, "", sentence)]
+    return "".join([first, *kept]).rstrip()  # the first sentence names the cause

@@ -11,7 +11,8 @@ from dbscan_explorer.ui.messages import without_options
         ("Say it with --unit COLUMN=UNIT, or not.", 'Say it under "Units" in the sidebar, or not.'),
         ("Keep 1.5 with --range instead.", 'Keep 1.5 under "Weights and rows" in the sidebar instead.'),
         ("Stops need times. Name them with --time. Or not.", "Stops need times. Or not."),
-        ("A bare --stops needs a unit.", 'A bare "stops" needs a unit.'),
+        ("Run:\ndbscan-explorer cluster FILE --recipe R", "Run:\ndbscan-explorer cluster FILE --recipe R"),
+        ("run --fast.csv: 9 rows. Latitude: y --old", "run --fast.csv: 9 rows. Latitude: y --old"),
         ('No. Column "a. b with --unit" is empty.', 'No. Column "a. b with --unit" is empty.'),
     ],
 )
