@@ -32,6 +32,8 @@ class ReadOptions:
         one track, any first column of distinct cells can be R's row names, and CSV keeps decimal commas.
     condition : tuple of str
         NAME=GLOB. Joined files get a column "condition", with the name whose pattern their name matches.
+    utc : bool, default False
+        Times without a zone are in UTC, so `time_zone` applies to them too. Days without a time stay.
 
     Examples
     --------
@@ -55,3 +57,4 @@ class ReadOptions:
     condition: tuple[str, ...] = setting(
         {"--condition NAME=GLOB...": "name the condition of some of the files, as in treated=*drug*"}, ()
     )
+    utc: bool = setting({"--utc": "times without a zone are in UTC"}, False)

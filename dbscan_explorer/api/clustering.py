@@ -57,6 +57,7 @@ def cluster(
     missing: Texts | None = None,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
     time_zone: str | None = None,
+    utc: bool = False,
     skip_lines: int | None = None,
     older_rules: bool = False,
     recipe: Recipe | Mapping[str, Any] | str | PathLike[str] | None = None,
@@ -130,7 +131,7 @@ def cluster(
         For several files, a pattern for the names of each condition's, such as {"treated": "*drug*"}.
     sheet, header_row, separator, decimal, encoding, missing, date_order, time_zone : optional
         How to read a file, as in `ReadOptions`.
-    skip_lines, older_rules : optional
+    utc, skip_lines, older_rules : optional
         Likewise.
     recipe : Recipe, dict or path, optional
         Saved settings. Only the method, its parameters and the reading options can go with it.

@@ -38,9 +38,9 @@ def table_of(data: Data, options: Options, first: Table | None = None) -> Table:
     """The data as a table. A file of new rows is read as the `first` table was."""
     if (files := files_in(data)) is not None:
         return stack_tables(read_files(files, options, first))
-    if given := [name for name in options.given_for(ReadOptions) if name != "time_zone"]:
+    if given := [name for name in options.given_for(ReadOptions) if name not in ("time_zone", "utc")]:
         raise InputError(f"{options.spelled(given[0])} says how to read a file, and this data is in memory.")
-    return in_zone(_in_memory(data), options.reading().time_zone)
+    return in_zone(_in_memory(data), options.reading())
 
 
 def _in_memory(data: Data) -> Table:

@@ -42,7 +42,7 @@ OPTIONS = {
     for part in fields(record)
     for usage in declared(part).options
 }
-_NO_TEXTS = ("missing", "condition", "older_rules")
+_NO_TEXTS = ("missing", "condition", "older_rules", "utc")
 _SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 
 
@@ -114,6 +114,8 @@ class Options:
                 raise InputError(f"{name} must be a whole number, not {quoted(str(value))}.")
             if (value := int(value)) >= 2**63:
                 raise InputError(f"{name} is too large.")
+        elif option.field in ("older_rules", "utc") and value is not True:
+            raise InputError(f"{name} must be True or False, not {quoted(str(value))}.")
         elif option.record is ReadOptions and option.field not in _NO_TEXTS and not isinstance(value, str):
             raise InputError(f"{name} must be text, not {quoted(str(value))}.")
         for text in listed(value) if isinstance(value, str | list | tuple) else ():

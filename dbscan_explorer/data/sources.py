@@ -110,7 +110,7 @@ class Upload:
             grid = read_parquet(self.data, ReadOptions())
             table = table_from_frame(pa.table(grid.columns, names=grid.names), self.name)
             table = replace(table, not_features=table.not_features | {*grid.not_features})
-            return in_zone(table, self.options.time_zone)
+            return in_zone(table, self.options)
         if not self.parts:
             return read_table(self.data, self.options, self.name)
         tables: list[Table] = []

@@ -78,7 +78,9 @@ def _values(table: Table, column: str) -> pa.Array:
 def named_data(result: Result, language: str, paths: Sequence[str | os.PathLike[str]]) -> ScriptData:
     """How a script reads the user's own files, when no data file is offered beside it."""
     table, files = result.features.table, tuple(os.fspath(path) for path in paths)
-    if replace(table.options, time_zone=None) == ReadOptions() or (table.file_column and not files):
+    if replace(table.options, time_zone=None, utc=False) == ReadOptions() or (
+        table.file_column and not files
+    ):
         comment = "The data came from no single file: export it as CSV, under the name below."
         return ScriptData(files or ("data.csv",), "plain", comment=comment)
     files = files or (table.name,)

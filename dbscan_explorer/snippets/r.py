@@ -78,9 +78,9 @@ def _read(plan: Plan) -> Iterator[str]:
         reading, source = asdict(data.options), "plain"
         options = [f"--missing={value}" for value in reading.pop("missing")]
         del reading["condition"]  # one file has none
-        options += ["--older-rules"] if reading.pop("older_rules") else []
         given = {key.replace("_", "-"): value for key, value in reading.items() if value is not None}
-        options += [f"--{key}={value}" for key, value in given.items()]
+        options += [f"--{key}" for key, value in given.items() if value is True]
+        options += [f"--{key}={value}" for key, value in given.items() if not isinstance(value, bool)]
         yield "# read.csv would not read this as the app did, so the app first turns it into plain CSV."
         yield 'plain <- tempfile(fileext = ".csv")'
         yield f"arguments <- {_vector(map(_text, ['read', *options, '--', *data.files]))}"

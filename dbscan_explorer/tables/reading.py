@@ -75,9 +75,8 @@ def read_like(
     """
     _check(options)
     codes = tuple(code for code in first.options.missing if code not in options.missing)
-    options = replace(
-        options, missing=(*options.missing, *codes), time_zone=options.time_zone or first.options.time_zone
-    )
+    zone, utc = options.time_zone or first.options.time_zone, options.utc or first.options.utc
+    options = replace(options, missing=(*options.missing, *codes), time_zone=zone, utc=utc)
     grid, carried = _closest_grid(load_whole(source), first, options)
     if codes:
         carried.append("missing-value codes")

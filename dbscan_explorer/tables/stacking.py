@@ -13,7 +13,7 @@ from dbscan_explorer.errors import InputError
 from dbscan_explorer.tables.conditions import with_conditions
 from dbscan_explorer.tables.grid import free_name, unique_names
 from dbscan_explorer.tables.table import Geometry, Table, frame_of, summary_of
-from dbscan_explorer.tables.times import zone_remarks
+from dbscan_explorer.tables.times import in_zone, zone_remarks
 from dbscan_explorer.tables.typed import as_text, decoded, is_text
 from dbscan_explorer.tables.zones import Zone, seconds_of
 from dbscan_explorer.wording import counted, list_of, quoted
@@ -92,6 +92,7 @@ def stack_tables(tables: Sequence[Table]) -> Table:
     dates = [name for name, dtype in table.frame.dtypes.items() if dtype.kind == "M"]
     zoned = [name for name in dates if any(name in each.zones for each in tables)]
     table = replace(table, zones={name: _shared_zone(tables, table.frame[name]) for name in zoned})
+    table = in_zone(table, first.options)  # a file whose times are all at midnight got no zone by itself
     summary = summary_of(table, [remark, *zone_remarks(table)])
     table = replace(table, summary=summary, options=replace(first.options, condition=()))
     return with_conditions(table, first.options.condition)

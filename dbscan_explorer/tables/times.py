@@ -5,12 +5,14 @@ in an option or a recipe is in their own unit.
 """
 
 from dataclasses import replace
+from datetime import UTC
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.tables.arrays import matches, sample
 from dbscan_explorer.tables.columns import OPEN_ORDER, are_mostly_moments
 from dbscan_explorer.tables.dates import EPOCH_IN_SHEETS, SHEET_DAYS, Moments, read_moments
@@ -63,21 +65,29 @@ def with_times(table: Table) -> Table:
     for name, moments in read.items():
         if moments.dtype.kind == "M" and name not in (*dates, *table.dated):
             table = _with_date(table, [name], moments, zone_of(table.values(name), moments))
-    return in_zone(_with_parts(table), table.options.time_zone)
+    return in_zone(_with_parts(table), table.options)
 
 
-def in_zone(table: Table, name: str | None) -> Table:
-    """The table with all dates that have a zone shown in this one."""
-    if name is None:
-        return table
-    zones = dict.fromkeys(table.zones, zone_named(name))
-    return replace(table, zones=zones, options=replace(table.options, time_zone=name))
+def in_zone(table: Table, options: ReadOptions) -> Table:
+    """The table with the zones that the options `utc` and `time_zone` give to its dates."""
+    zones = table.zones | dict.fromkeys(times_without_zone(table) if options.utc else (), Zone(UTC))
+    if options.time_zone is not None:
+        zones = dict.fromkeys(zones, zone_named(options.time_zone))
+    own = replace(table.options, time_zone=options.time_zone, utc=options.utc)
+    return replace(table, zones=zones, options=own)
+
+
+def times_without_zone(table: Table) -> list[str]:
+    """Whole days are left out, since a birthday is the same day in every zone."""
+    dates = [str(name) for name, dtype in table.frame.dtypes.items() if dtype.kind == "M"]
+    return [name for name in dates if name not in table.zones and not _are_days(table.frame[name])]
 
 
 def zone_remarks(table: Table) -> list[str]:
-    if table.options.time_zone and not table.zones:
-        return [f"no time with a zone to show in {table.options.time_zone}"]
-    return [f"times in {name}" for name in sorted({zone.name for zone in table.zones.values()})]
+    remarks = [f"times in {name}" for name in sorted({zone.name for zone in table.zones.values()})]
+    if (wanted := table.options.time_zone) and times_without_zone(table):
+        remarks.append(f"times without a zone not shown in {wanted} (if they are in UTC, say so with --utc)")
+    return remarks or ([f"no times to show in {wanted}"] if wanted else [])
 
 
 def epoch_unit(table: Table, name: str) -> str | None:
@@ -101,9 +111,10 @@ def with_epoch(table: Table, name: str) -> Table:
     if unit == "days":
         moments, zone = np.round((values - EPOCH_IN_SHEETS) * 86_400) * 1e6, None
     else:
-        moments, zone = np.round(values * (1e6 / _TICKS[unit])), zone_named(table.options.time_zone or "UTC")
+        moments, zone = np.round(values * (1e6 / _TICKS[unit])), Zone(UTC)
     table = replace(table, units=table.units | {name: unit})
-    return _with_date(table, [name], pd.Series(moments.astype("datetime64[us]")), zone)
+    table = _with_date(table, [name], pd.Series(moments.astype("datetime64[us]")), zone)
+    return in_zone(table, table.options)
 
 
 def _with_date(table: Table, sources: list[str], moments: pd.Series, zone: Zone | None) -> Table:

@@ -1,6 +1,7 @@
 """The sidebar's columns, units, limits and groups."""
 
-from tests.app.steps import dataset, press, texts, tune, upload, widget
+from dbscan_explorer.state.project import open_project, save_project
+from tests.app.steps import dataset, press, read, texts, tune, upload, widget
 from tests.choosing import space_of
 
 STOPS = "lat,lon,time,vehicle,fare\n" + "".join(
@@ -45,3 +46,13 @@ def test_a_widget_that_the_browser_draws_late_starts_from_the_value_in_force(app
     assert [widget(app, key).proto.default for key in ("size", "noise")] == [1000, 5]
     shape = widget(app, "shape")
     assert shape.proto.default == shape.index > 0
+
+
+def test_times_without_a_zone_are_shown_in_local_time_and_saved_so(app):
+    upload(app, STOPS.encode())
+    read(widget(app, "utc").check().run())
+    read(widget(app, "zone").select("Europe/Zurich").run())
+    for each in (dataset(app), open_project(save_project(dataset(app), None)).dataset):
+        assert each.table.local_rows()["time"][0].isoformat() == "2024-03-01T09:00:00+01:00"
+    read(widget(app, "utc").uncheck().run())
+    assert "(if they are in UTC, say so in the sidebar)" in texts(app)

@@ -172,6 +172,18 @@ def test_reading_options_and_times_of_day(reproduces):
     reproduces(result_of(table, ["day", "clock", "y"], 1, 4, **space))
 
 
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%d %b %Y %H:%M"])
+def test_times_that_are_said_to_be_in_utc(language, form):
+    Path("t.csv").write_text(FRAME.to_csv(index=False, date_format=form), "utf-8")
+    options = {"utc": True, "time_zone": "+09:00", "range": "at=2024-03-01 09:10..", "within": "at=20min"}
+    found = cluster("t.csv", columns="x,y", eps=0.3, min_points=4, **options)
+    assert (
+        found.labels.count()
+        == ((FRAME["at"] >= "2024-03-01 00:10") & FRAME.x.notna() & (FRAME.y > -200)).sum()
+    )
+    assert labels_by(snippet(found.result, language, ["t.csv"]), language) == labels_of(found.result)
+
+
 def test_a_file_without_names(reproduces):
     table = saved("bare.csv", FRAME[["x", "y"]].to_csv(index=False, header=False))
     reproduces(result_of(table, table.frame.columns, 0.5, 4))

@@ -152,6 +152,34 @@ def test_utc_is_marked_and_can_be_shown_in_another_zone():
         visits(data, time_zone="../Tokyo")
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        {"time": TWICE},
+        {"time": SECONDS / 86_400 + 25_569},
+        {"date": TWICE.strftime("%Y-%m-%d"), "time": TWICE.strftime("%H:%M:%S")},
+    ],
+)
+def test_times_without_a_zone_are_moved_only_once_they_are_said_to_be_in_utc(written):
+    data, options = spot(**written), {"time_zone": "America/Lima", "range": "time=2024-03-01..2024-03-01"}
+    unmoved = visits(data, **options)
+    assert unmoved.labels.count() == 2 and "say so with --utc" in unmoved.result.features.table.summary
+    for given in (data, pd.read_csv(io.BytesIO(data))):
+        found = visits(given, utc=True, **options)
+        for each in (found, cluster(given, recipe=found.recipe)):
+            assert each.labels.count() == 5
+            assert each.clusters["start"][0].isoformat() == "2024-03-01T18:58:00-05:00"
+
+
+def test_utc_reaches_further_files_and_leaves_days_and_stated_zones():
+    files = [spot(time=[at], born=["1990-05-01"]) for at in ("2024-03-01 12:00", "2024-03-02 00:00")]
+    rows = visits(files, utc=True, time_zone="-05:00").result.features.table.local_rows()
+    assert rows["time"].dt.hour.tolist() == [7, 19] and rows["born"][0] == pd.Timestamp("1990-05-01")
+    assert visits(spot(time=["2024-03-01T12:00+09:00"]), utc=True).clusters["start"][0].hour == 12
+    with pytest.raises(InputError, match="True or False"):
+        visits(files, utc="no")
+
+
 def test_a_timeline_draws_every_cluster_and_zooms_to_one():
     hours = np.tile(np.arange(0, 336, 2), 6)
     times = pd.Timestamp("2024-03-01") + pd.to_timedelta(hours, "h")

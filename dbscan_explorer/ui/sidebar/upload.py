@@ -16,6 +16,8 @@ from dbscan_explorer.state.actions import Action, SetScreen
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.reading import Reading
 from dbscan_explorer.state.state import State
+from dbscan_explorer.tables import Table
+from dbscan_explorer.tables.times import times_without_zone
 from dbscan_explorer.tables.zones import zone_names
 from dbscan_explorer.ui.session import current_tab, session_values
 from dbscan_explorer.ui.widgets import bound, button, problem, small
@@ -57,10 +59,18 @@ def upload_section(state: State) -> None:
         if dataset and isinstance(dataset.source, Upload) and not dataset.source.is_frame:
             with st.popover("Read as…"):
                 _reading_options("read", dataset.source, dataset)
-    if dataset and isinstance(dataset.source, Upload) and dataset.table.zones:
-        chosen = dataset.source.options.time_zone
+    if dataset and isinstance(dataset.source, Upload):
+        _zone_options(dataset.source, dataset.table)
+
+
+def _zone_options(source: Upload, table: Table) -> None:
+    chosen, utc = source.options.time_zone, source.options.utc
+    if utc or times_without_zone(table):
+        label = "Times without a zone are in UTC"
+        bound(st.checkbox, label, "utc", utc, partial(_read_again, source, True, "utc"))
+    if chosen or table.zones:
         names = sorted({*zone_names().values(), *filter(None, [chosen])})
-        act = partial(_read_again, dataset.source, True, "time_zone")
+        act = partial(_read_again, source, True, "time_zone")
         hint = "The file's zone"
         bound(st.selectbox, "Show times in", "zone", chosen, act, options=names, placeholder=hint)
 
