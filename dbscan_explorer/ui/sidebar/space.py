@@ -81,7 +81,8 @@ def space_section(dataset: Dataset, first: FirstSpace, is_searched: bool) -> Non
         combined = f"Combined into {counted(axes, 'new column')}." if axes else ""
         small("searched", " ".join(filter(None, [logged if space.logs else "", combined])))
         plain = Choose(columns=space.columns, scaling=space.scaling)
-        text_button("Use the columns as they are", plain, "undo", key="plain")
+        undone = filter(None, ["the logs" if space.logs else "", "the combining" if axes else ""])
+        text_button(f"Undo {' and '.join(undone)}", plain, "undo", key="plain")
     is_sky = space.distance.on_sky or sky_position(table, space.columns)
     names = {
         name: metric.title
