@@ -151,7 +151,8 @@ def read_dataset(
 ) -> Dataset | None:
     """None where the link names no data that it may."""
     if link.take("upload", int) and not has_upload:
-        link.reasons.append("This link was made with uploaded data, which no link holds. Upload it again.")
+        remedy = "Upload the file, or ask the link's sender for it or for a saved project."
+        link.reasons.append(f"This is not the link's data, since no link holds an uploaded file. {remedy}")
     source = read_source(link)
     if source is None:
         return None

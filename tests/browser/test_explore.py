@@ -217,7 +217,8 @@ def test_a_reload_keeps_an_upload_but_its_address_opens_it_for_nobody_else(three
     expect(three_groups.page.get_by_text("three_groups.csv:")).to_be_visible()
     expect(three_groups.component("notice")).to_have_count(0)
     other = visit("/?v=1&upload=1")
-    other.sees("Upload it again", "notice")
+    other.sees("no link holds an uploaded file", "notice")
+    assert other.component("notice").bounding_box()["y"] < other.status.bounding_box()["y"]
     other.sees("2 clusters")
 
 

@@ -98,7 +98,7 @@ def test_uploaded_data_leaves_no_trace():
     dataset = chosen(dataset, min_points=2, eps=0.5)
     assert query_of(dataset) == "v=1&upload=1"
     restored, notice = opened("v=1&upload=1")
-    assert restored is None and "Upload it again" in notice
+    assert restored is None and "ask the link's sender for it" in notice
 
 
 def test_a_bad_field_costs_only_itself():
