@@ -159,12 +159,6 @@ def all_rows(table: Table, added: dict[str, pa.Array]) -> Listing:
     return Listing(caption, _side_by_side(ours, table.local_rows()))
 
 
-def first_rows(table: Table, added: dict[str, pa.Array], count: int) -> pa.Table:
-    ours = {name: column[:count] for name, column in added.items()}
-    ours |= {name: _rounded(own.to_pandas()) for name, own in ours.items() if own.type == pa.float64()}
-    return _side_by_side(ours, table.local_rows(np.arange(min(count, len(table.frame)))))
-
-
 def _rounded(numbers: pd.Series) -> pa.Array:
     """The numbers to four significant digits, and blank where they are not finite."""
     return pa.array([float(f"{n:.4g}") if math.isfinite(n) else None for n in numbers], pa.float64())

@@ -207,3 +207,15 @@ def test_a_job_of_minutes_waits_for_the_user_here_too(app, monkeypatch):
     assert "may take" in components(app, panel="wait-for-result")["long-job"]["text"]
     components(app, ("action", "press", "Cluster every row"), panel="wait-for-result")
     sees(app, "All 1,000 rows")
+
+
+def test_the_preview_holds_the_cells_of_the_download_and_the_command_is_whole(app):
+    upload(app, b"x;time;note\n1,50;2023-09-23T08:26:03.1Z;=a\n2,00;2023-09-23T08:26:04Z;NA\n")
+    read(widget(app, "zone").select("Europe/Paris").run())
+    tune(app, 1e9, 1)
+    until(app.switch_page(PAGE), lambda _: app.dataframe)
+    assert app.dataframe[0].value.to_numpy().tolist() == [
+        ["0", "core", "1.50", "2023-09-23T08:26:03.1Z", "'=a"],
+        ["0", "core", "2.00", "2023-09-23T08:26:04Z", "NA"],
+    ]
+    assert "dbscan-explorer cluster FILE --recipe RECIPE" in texts(app)

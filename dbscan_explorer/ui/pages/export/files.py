@@ -1,7 +1,11 @@
 """The result in each format. Where a format cannot hold it, the page says why before any click."""
 
+import io
+from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+import pyarrow as pa
 import streamlit as st
 
 from dbscan_explorer.exports import FORMATS, ROW_WRITERS, clash_sentence
@@ -12,7 +16,7 @@ from dbscan_explorer.state import stages
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.summary.describe import counts_sentence, row_conditions
 from dbscan_explorer.summary.geometry import TOWNS_CREDIT
-from dbscan_explorer.summary.listings import first_rows
+from dbscan_explorer.tables import Table, to_csv
 from dbscan_explorer.ui.pages.export.downloads import file_button, file_in_the_making
 from dbscan_explorer.ui.pages.export.waiting import job_result, when_ready
 from dbscan_explorer.ui.session import Session
@@ -78,7 +82,15 @@ def rows_section(tab: Session, offered: Offer) -> None:
         if clash := clash_sentence(table, added):
             with st.container(key="notice-clash"):
                 small("clash", clash)
-    grid(first_rows(table, added, _PREVIEW_ROWS), _PREVIEW_PX)
+    grid(_preview(table, added), _PREVIEW_PX)
+
+
+def _preview(table: Table, added: dict[str, pa.Array]) -> pa.Table:
+    """The first rows of the CSV file itself, with the added columns first."""
+    head = replace(table, frame=table.frame[:_PREVIEW_ROWS], cells=table.cells[:_PREVIEW_ROWS])
+    file = to_csv(head, {name: column[:_PREVIEW_ROWS] for name, column in added.items()})
+    rows = pd.read_csv(io.BytesIO(file), dtype=str, na_filter=False)
+    return pa.table({name: rows[name] for name in [*rows.columns[-len(added) :], *rows.columns]})
 
 
 def report_section(tab: Session, result: Result) -> None:
