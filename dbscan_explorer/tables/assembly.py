@@ -53,9 +53,9 @@ def assembled(name: str, found: RawGrid, first: Table | None = None, carried: Se
     if decimal != ".":
         remarks.append("decimal commas" if decimal else "decimal commas in some columns")
     remarks += [f"dates with the {DATE_ORDERS[order]}" for order in orders]
-    remarks += [
-        f"dates put together in {quoted(name)}" for name in table.frame if name in table.dated.values()
-    ]
+    remarks += [f"{quoted(name)} also read as dates" for name in table.dated if table.is_coded_date(name)]
+    joined = dict.fromkeys(whole for name, whole in table.dated.items() if not table.is_coded_date(name))
+    remarks += [f"dates put together in {quoted(name)}" for name in joined]
     remarks += zone_remarks(table)
     if grid.options.missing:
         remarks.append(f"{' and '.join(map(quoted, grid.options.missing))} as missing")

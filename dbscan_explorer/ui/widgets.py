@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import streamlit as st
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.state.actions import Action, SetScreen
+from dbscan_explorer.tables.typed import is_text
 from dbscan_explorer.ui.messages import without_options
 from dbscan_explorer.ui.session import current_tab, session_values
 
 Act = Callable[[Any], Action]
 
-_ROW_PX = 30
+_ROW_PX, _LETTER_PX, _MARGIN_PX, _WIDEST_PX = 30, 7, 28, 700
+_ROWS_MEASURED = 1_000
 _CELLS_SENT_AT_ONCE = 50_000
 
 
@@ -46,13 +49,22 @@ def float_columns(rows: pa.Table) -> list[str]:
     return [field.name for field in rows.schema if pa.types.is_floating(field.type)]
 
 
+def _text_widths(rows: pa.Table) -> dict[str, Any]:
+    """Streamlit measures only the first few rows, and only once, so it would cut off the others' text."""
+    widths = {}
+    for name in (field.name for field in rows.schema if is_text(field.type)):
+        letters = max(pc.max(pc.utf8_length(rows[name][:_ROWS_MEASURED])).as_py() or 0, len(name))
+        widths[name] = st.column_config.Column(width=min(_LETTER_PX * letters + _MARGIN_PX, _WIDEST_PX))
+    return widths
+
+
 def grid(rows: pa.Table, most_px: int, **settings: Any) -> None:
     """A table. The browser fetches the rows of a large one as they scroll into view."""
     height: Any = "content" if (rows.num_rows + 1) * _ROW_PX < most_px else most_px
     settings = {"lazy": rows.num_rows * rows.num_columns > _CELLS_SENT_AT_ONCE} | settings
     # By default 0.00002 would be shown as 0.
     in_full = dict.fromkeys(float_columns(rows), st.column_config.NumberColumn(format="%.15g"))
-    settings["column_config"] = in_full | settings.get("column_config", {})
+    settings["column_config"] = in_full | _text_widths(rows) | settings.get("column_config", {})
     st.dataframe(rows, height=height, row_height=_ROW_PX, hide_index=True, placeholder="", **settings)
 
 

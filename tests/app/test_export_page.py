@@ -219,3 +219,9 @@ def test_the_preview_holds_the_cells_of_the_download_and_the_command_is_whole(ap
         ["0", "core", "2.00", "2023-09-23T08:26:04Z", "NA"],
     ]
     assert "dbscan-explorer cluster FILE --recipe RECIPE" in texts(app)
+
+
+def test_a_column_of_text_is_as_wide_as_its_longest_cell(app):
+    upload(app, b"x,note\n1,a\n2,Health care\n")
+    until(app.switch_page(PAGE), lambda _: app.dataframe)
+    assert json.loads(app.dataframe[0].proto.columns)["note"]["width"] == 105

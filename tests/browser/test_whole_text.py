@@ -88,3 +88,15 @@ def test_an_explanation_is_whole_and_in_view_beside_advice(visit, width, height)
     expect(visitor.component("scatter").locator(".panel-tip")).to_contain_text(f"row {row}\n")
     expect(visitor.component("scatter").locator(".hovertext")).to_be_hidden()
     assert [fault for fault in visitor.page.evaluate(SPOILT) if f"row {row}" not in fault] == []
+
+
+def test_a_date_on_a_card_stays_on_one_line(visit):
+    visitor = visit()
+    rows = "".join(f"46.{row % 2},7.5,2023-10-{row + 10} 08:00\n" for row in range(20))
+    visitor.upload("quakes.csv", f"lat,lon,time\n{rows}".encode())
+    visitor.select("Also within…", "time")
+    visitor.enter("Largest difference in time", "9 days")
+    visitor.tune("1 km", 2)
+    date = visitor.component("cluster-cards").get_by_text("2023-10-28", exact=True)
+    date.evaluate("date => date.parentElement.style.maxWidth = '3em'")
+    assert date.evaluate("date => date.getClientRects().length") == 1

@@ -196,3 +196,9 @@ def test_a_timeline_draws_every_cluster_and_zooms_to_one():
 def test_the_heat_map_shortens_its_times():
     found = visits(spot(time=TWICE), within="time=5min")
     assert heat_map(profile(found.result), LIGHT)["data"][0]["text"][0][:2] == ["2 Mar", "3 Mar"]
+
+
+def test_only_dates_from_several_columns_are_said_to_be_put_together():
+    assert read_table(spot(time=SECONDS)).summary.endswith('"time" also read as dates, times in UTC.')
+    apart = spot(date=TWICE.strftime("%Y-%m-%d"), time=TWICE.strftime("%H:%M:%S"))
+    assert read_table(apart).summary.endswith('line 1, dates put together in "date + time".')

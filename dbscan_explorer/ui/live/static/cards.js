@@ -3,6 +3,12 @@
 /** @import { CardsSpec, DetailsSpec, LinkSpec } from "./messages.js" */
 import { Component, make } from "./components.js";
 
+/** A line would break at a date's hyphens. @param {string} words */
+function withWholeDates(words) {
+  const date = (/** @type {string} */ textContent) => Object.assign(document.createElement("time"), { textContent });
+  return words.split(/(\d{4}-\d\d-\d\d)/).map((piece, index) => (index % 2 ? date(piece) : piece));
+}
+
 /** @extends {Component<CardsSpec>} */
 export class Cards extends Component {
   /** @type {(spec: CardsSpec, old: CardsSpec) => void} */
@@ -12,7 +18,7 @@ export class Cards extends Component {
     while (this.element.children.length > buttons.length) this.element.lastChild?.remove();
     buttons.forEach(({ label, detail = "", text = "", colour = "", value, title, pressed }, index) => {
       const card = /** @type {HTMLElement} */ (this.element.children[index] ?? this.add());
-      [label, detail, text].forEach((words, part) => (card.children[part + 1].textContent = words));
+      [label, detail, text].forEach((words, part) => card.children[part + 1].replaceChildren(...withWholeDates(words)));
       card.style.setProperty("--colour", colour);
       card.style.setProperty("--picture", pictures[index] ? `url("${pictures[index]}")` : "none");
       Object.assign(card, { title, ariaPressed: pressed, onclick: () => this.panel.emit(this.name, "press", value) });

@@ -7,7 +7,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import streamlit as st
 
 from dbscan_explorer.charts.conditions import KEY, conditions_figure
@@ -46,7 +45,7 @@ from dbscan_explorer.wording import list_of
 # A short wait saves another run of the page.
 _PATIENCE = 0.1
 _NO_LABEL = {"label_visibility": "collapsed"}
-_APART, _NOTHING = "set apart by", "(no comparison)"
+_NOTHING = "(no comparison)"
 _SHARES = "share with ", "share of all ", "share in ", "noise share"  # how the names of such columns begin
 _CLOSE_UP_PX, _MEMBERS_PX, _ALONE_PX = 352, 212, 560
 # Only Streamlit's own button can send a file, so "Get the report" in the chart presses it.
@@ -178,9 +177,6 @@ def _cluster_table(tab: Session, tables: Tables, cluster: int | None) -> None:
     looks: dict[str, Any] = _percentages(rows) | {"eps": st.column_config.NumberColumn(format="%.3g")}
     looks[SWATCH] = st.column_config.ImageColumn("", width=36, pinned=True)
     looks["cluster"] = st.column_config.Column(result.noun, width=64, pinned=True)
-    if _APART in rows.column_names:
-        letters = pc.max(pc.utf8_length(rows[_APART])).as_py()
-        looks[_APART] = st.column_config.Column(width=min(max(90, 7 * letters), 620))
     grid(
         rows,
         _ALONE_PX if cluster is None else _CLOSE_UP_PX,
