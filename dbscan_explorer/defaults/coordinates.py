@@ -49,6 +49,11 @@ def coordinates_among(
     """x, y and perhaps z, or nothing. `varied` are the columns that are neither ids nor codes."""
     if len(declared := [column for column in table.coordinates if column in samples]) > 1:
         return tuple(declared)
+    # Units are stated one by one, so a stated unit may reveal coordinates but never rules them out.
+    return max((_named_axes(each, samples, varied) for each in (table.as_read, table) if each), key=len)
+
+
+def _named_axes(table: Table, samples: Mapping[str, np.ndarray], varied: Sequence[str]) -> tuple[str, ...]:
     families = axis_families(list(samples))
     others = [column for column in varied if all(column not in axes for axes in families.values())]
     for words, axes in families.items():

@@ -88,7 +88,7 @@ def with_units(table: Table, stated: Sequence[tuple[str, str]]) -> Table:
         column_of(table, column)
         if not symbol_of(unit):
             raise InputError(f"The unit of {quoted(column)} must be one such as m or kg, not {quoted(unit)}.")
-        table = replace(table, units=table.units | {column: unit})
+        table = replace(table, units=table.units | {column: unit}, as_read=table.as_read or table)
         table = with_epoch(table, column) if kind_of(table, column) == "number" else table
     return table
 

@@ -65,6 +65,7 @@ class Table:
     zones: dict[str, Zone] = field(default_factory=dict)  # of the columns of dates that have one
     # Column -> the column of whole dates that it is part of, as with Unix time or a time of day.
     dated: dict[str, str] = field(default_factory=dict)
+    as_read: "Table | None" = None  # the table before the user stated any units
 
     def is_coded_date(self, name: str) -> bool:
         """Whether the column holds whole dates in another form, such as Unix time."""

@@ -1,12 +1,14 @@
 """Coordinates, places, and the tables that only look like them."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from small_tables import labels_of, result_of, table_of
 
+from dbscan_explorer import cluster
 from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.defaults import first_space
 from dbscan_explorer.defaults.offers import likely_groups, likely_times
@@ -220,3 +222,21 @@ def test_limits_and_groups_are_offered_and_leave_the_columns():
     assert space_of(dataset).columns == ("a",)
     with pytest.raises(InputError, match="no column"):
         space_of(chosen(dataset, by=("a", "c")))
+
+
+def images(prefix, apart):
+    random = np.random.default_rng(0)
+    points = random.uniform(0, 900, (6, 3)).repeat(20, axis=0) + random.normal(0, 5, (120, 3))
+    frame = pd.DataFrame(points, columns=[prefix + axis for axis in "xyz"])
+    frame["intensity"] = random.uniform(100, 9000, 120)
+    return [(frame + shift).to_csv(index=False).encode() for shift in (0, apart)]
+
+
+@pytest.mark.parametrize("prefix", ["position_", ""])
+@pytest.mark.parametrize("units", ["x=nm", "x=nm y=nm", "z=nm", "y=130nm", "x=um z=nm", "x=nm y=nm z=nm"])
+def test_stating_units_of_coordinates_leaves_the_analysis(prefix, units):
+    files = images(prefix, 1)
+    before, after = cluster(files), cluster(files, unit=[prefix + unit for unit in units.split()])
+    assert len(before.recipe.space.columns) == 3 and before.recipe.space.by == ("file",)
+    assert replace(after.recipe.space, units=()) == before.recipe.space
+    assert after.labels.equals(before.labels)
