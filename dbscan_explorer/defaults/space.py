@@ -153,6 +153,8 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
     if choices.by is None and metric != ON_GLOBE and _are_images(table, columns, sample):
         by = (str(table.file_column),)
         notes.append("The files' coordinates lie over each other, so each file is clustered separately.")
+    elif choices.by is None and table.file_column:
+        notes.append(pooling_note(table.file_column))
     skip_origin, common_unit, missing_codes = choices.skip_origin, choices.common_unit, choices.missing_codes
     if skip_origin is None:
         skip_origin = bool(missing_codes != () and place and has_missing_fixes(table, place))
@@ -190,6 +192,11 @@ def resolve_space(whole: Table, choices: Choices) -> FirstSpace:
         far_values=far_values,
     )
     return FirstSpace(space, notes + lookalike_notes(table, space), reason, others)
+
+
+def pooling_note(file_column: str) -> str:
+    remedy = f"choose {quoted(file_column)} with --by"
+    return f"The files are pooled: to cluster each separately and get the Groups table, {remedy}."
 
 
 def fewest_choices(table: Table, space: Space) -> Choices:

@@ -5,6 +5,7 @@ import re
 _PLACES = {
     "unit": 'under "Units" in the sidebar',
     "columns": 'under "Columns" in the sidebar',
+    "by": 'under "Separately for each…"',
     "utc": "in the sidebar",
     "range": 'under "Weights and rows" in the sidebar',
 }

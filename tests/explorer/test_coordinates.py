@@ -240,3 +240,11 @@ def test_stating_units_of_coordinates_leaves_the_analysis(prefix, units):
     assert len(before.recipe.space.columns) == 3 and before.recipe.space.by == ("file",)
     assert replace(after.recipe.space, units=()) == before.recipe.space
     assert after.labels.equals(before.labels)
+
+
+def test_files_that_are_pooled_unasked_get_a_note_with_the_remedy():
+    note = (
+        'The files are pooled: to cluster each separately and get the Groups table, choose "file" with --by.'
+    )
+    assert note in cluster(images("", 5000)).notes
+    assert note not in [*cluster(images("", 1)).notes, *cluster(images("", 5000), by="file").notes]

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import streamlit as st
 
+from dbscan_explorer.defaults.space import pooling_note
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.state.tab import Tab
 from dbscan_explorer.ui.sidebar.earlier_work import earlier_work
@@ -17,6 +18,7 @@ from dbscan_explorer.ui.sidebar.space import (
     units_section,
     weights_section,
 )
+from dbscan_explorer.ui.widgets import small
 
 
 def sidebar(tab: Tab) -> None:
@@ -34,6 +36,8 @@ def sidebar(tab: Tab) -> None:
             return
         dataset, space = state.dataset, first.space
         with st.container():
+            if dataset.table.file_column and not space.by:
+                small("pooled", pooling_note(dataset.table.file_column))
             reasons(first)
         with st.container():
             space_section(dataset, first, analysis.proposed is not None)
