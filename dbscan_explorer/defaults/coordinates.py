@@ -163,7 +163,7 @@ def refuse_distance_matrix(table: Table) -> None:
         raise InputError(
             "This table is a distance matrix: it is square and symmetric, with zeros on its diagonal. "
             "Its columns are not measurements. Open the table that the distances were worked out from, "
-            "with one row a point."
+            'with one row a point. In Python, dbscan_core.DBSCAN(metric="precomputed") takes the matrix.'
         )
 
 

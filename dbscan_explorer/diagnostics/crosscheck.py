@@ -293,7 +293,7 @@ def _check_hdbscan(method: Hdbscan, result: Result) -> CrossCheck:
     # Rounded down, so that only full agreement reads as such.
     agreement = "same as" if share == 1 else f"{math.floor(1000 * share) / 10}% as in"
     check = _verdict(features.rows[wrong], how, agreement)
-    floor = ", with no floor for ε" if method.eps else ""
+    floor = ', with "never split below ε" turned off in both' if method.eps else ""
     ties = "; it breaks ties in another way" if share < 1 else ""
     return check if len(wrong) else replace(check, sentence=check.sentence + floor + ties)
 

@@ -192,7 +192,7 @@ def test_a_distance_matrix_is_refused_however_it_is_saved(size):
         lower.to_csv(),
     ]
     for data in npy.getvalue(), *map(str.encode, texts):
-        with pytest.raises(InputError, match="distance matrix"):
+        with pytest.raises(InputError, match=r'distance matrix.*metric="precomputed"'):
             first_space(read_table(data))
     assert first_space(table_of((frame + np.tri(size, k=-1)).add_prefix("s"))).space.columns
 

@@ -46,7 +46,8 @@ class Stops(Method):
         if space.time is None:
             raise InputError("Stops need a column of times. Name it with --time.")
         if space.normal:
-            raise InputError("Stops learn nothing from a normal period. Keep its rows with --range instead.")
+            remedy = "To find the stops of that period alone, keep its rows with --range."
+            raise InputError(f"Stops cannot be combined with a normal period. {remedy}")
         if given.stops is not None and not 0 < given.stops < math.inf:
             raise InputError(f"The shortest stay must be above 0, not {given.stops:g}.")
 
