@@ -15,7 +15,7 @@ _SENTENCE = re.compile(rf"(?>{_QUOTED}|.)+?(?:\.\s+|$)", re.DOTALL)
 
 
 def without_options(message: str) -> str:
-    """The words "with --option" give way to the control's place. If there is none, their sentence is left out.
+    """Replaces "with --option" by the place of its control. If it has none, its sentence is left out.
 
     Examples
     --------

@@ -77,7 +77,7 @@ def test_a_download_is_made_from_the_settings_and_names_at_the_click(export, but
 def test_the_switch_adds_outlier_scores_to_the_preview_and_the_file(export, buttons):
     export.toggle(key="scores").set_value(True)
     sees(export, "outlier_score")
-    assert export.dataframe[0].value["nearest_cluster"].tolist() == [0, 0, 0, 0]
+    assert export.dataframe[0].value["nearest_cluster"].tolist() == ["0"] * 4
     assert buttons["CSV for Excel"][0]().startswith(
         b"\xef\xbb\xbfx;cluster;cluster_2;point_type;outlier_score;"
     )

@@ -57,7 +57,7 @@ def test_one_click_leads_to_the_columns_as_they_are_and_one_back(wines):
     assert result(wines).recipe.space == cluster(WINES, method="dbscan").recipe.space
     click(wines, "suggestions", "combined")
     assert result(wines).recipe == first
-    press(wines.run(), "Use the columns as they are")
+    press(wines.run(), "Undo the logs and the combining")
     assert (result(wines).recipe.space.logs, result(wines).recipe.space.projection) == ((), ())
 
 

@@ -113,7 +113,7 @@ def test_a_new_fix_joins_a_stop_of_its_own_van_and_time():
     ("data", "options", "words"),
     [
         (FIXES.drop(columns="time"), {"stops": "5min"}, "Name the column of times"),
-        (FIXES, {"stops": "5min", "normal": "time=..2025-03-04 09:00"}, "normal period"),
+        (FIXES, {"stops": "5min", "normal": "time=..2025-03-04 09:00"}, "cannot be combined with a normal"),
         (FIXES, {"stops": 0}, "must be above 0"),
         (FIXES, {"stops": "5kg"}, "cannot be turned into"),
         (FIXES, {"stops": "5min", "time": "van"}, "holds text"),
