@@ -17,7 +17,8 @@ from dbscan_explorer.ui.session import current_tab, session_values
 
 Act = Callable[[Any], Action]
 
-_ROW_PX, _LETTER_PX, _MARGIN_PX, _WIDEST_PX = 30, 7, 28, 700
+_ROW_PX = 30
+_LETTER_PX, _MARGIN_PX, _WIDEST_PX = 7, 28, 700  # a digit of the tables' font is 7 px wide, most letters less
 _ROWS_MEASURED = 1_000
 _CELLS_SENT_AT_ONCE = 50_000
 
