@@ -19,7 +19,7 @@ from sklearn.cluster import DBSCAN, HDBSCAN
 from sklearn.metrics import DistanceMetric, pairwise_distances
 from sklearn.neighbors import BallTree, KDTree
 
-from dbscan_core import Clustering
+from dbscan_core import Clustering, Hierarchy
 from dbscan_core.cluster_tree import ClusterTree, Selection
 from dbscan_core.constraints import Constraints
 from dbscan_core.metrics import LARGEST, SQUARES, SUM, Ruler, embed
@@ -40,7 +40,7 @@ _MOST_PAIRS_WITH_CENTRES = 1_000_000
 MOST_HDBSCAN_ROWS = 2_500  # scikit-learn gets a matrix of all their distances, which takes 50 MB
 _ROUNDING = 1e-9  # distances this close, relative to their size, count as a tie
 _STEPS_A_DISTANCE = 6  # beyond those for its columns
-_STEPS_A_HAVERSINE = 50  # measured in a ball tree, which also counts the distances to its nodes
+_STEPS_A_HAVERSINE = 80
 _STEPS_A_LIMIT = 40  # to test a pair against the constraints, in NumPy
 _STEPS_A_PRODUCT = 0.05  # a column of a distance, when done by matrix products
 _FEWEST_IN_A_BOX = 200
@@ -110,8 +110,9 @@ def _check_dbscan(method: Dbscan, result: Result) -> CrossCheck:
     # scikit-learn has no smallest size, so the clusters are checked first, and then their sizes.
     ours = shown
     if method.min_cluster_size > 1:
-        any_size = replace(method, min_cluster_size=1, assign="none")
-        ours = any_size.label(result.features, result.known_hierarchy)
+        ours = replace(method, min_cluster_size=1, assign="none").label(
+            result.features, result.known_hierarchy
+        )
     if theirs := _fit_within_budget(problem):
         labels, is_core = theirs
         checked, how = np.arange(total), ""
@@ -134,13 +135,15 @@ def _check_kmeans(method: Kmeans, result: Result) -> CrossCheck:
     """Other starts give other centres, so this checks only that each row is with its nearest."""
     features, found = result.features, result.clustering
     rows = sample_of(len(found.labels), _MOST_PAIRS_WITH_CENTRES // found.n_clusters + 1)
-    points = embed(features.points, features.metric)[0][rows]
-    squares = pairwise_distances(points, found.centres, "sqeuclidean")
+    squares = pairwise_distances(
+        embed(features.points, features.metric)[0][rows], found.centres, "sqeuclidean"
+    )
     if groups := features.groups:
         squares[groups.codes[rows, None] != groups.codes[first_points(found)]] = np.inf
     some = f" of {len(rows):,} rows" if len(rows) < len(found.labels) else ""
-    wrong = rows[squares.argmin(axis=1) != found.labels[rows]]
-    return _verdict(features.rows[wrong], f" on the nearest centres{some}")
+    return _verdict(
+        features.rows[rows[squares.argmin(axis=1) != found.labels[rows]]], f" on the nearest centres{some}"
+    )
 
 
 def _verdict(differing: np.ndarray, how: str, agreement: str = "same as") -> CrossCheck:
@@ -170,13 +173,12 @@ def _fit_within_budget(problem: _Problem) -> tuple[np.ndarray, np.ndarray] | Non
     search, on_sphere = problem.search(), problem.on_globe
     tree = (BallTree if on_sphere else KDTree)(search.points, leaf_size=30, metric=problem.metric)
     probes = search.points[sample_of(rows, min(200, MOST_STEPS // (10 * points.size)))]
-    tree.reset_n_calls()  # it counts the distances that it computes
     pairs = tree.query_radius(probes, search.radius, count_only=True).mean() * rows
     # To test a pair against the constraints takes room for each column.
     if pairs * (1 if search is problem else search.points.shape[1] + 2) > MOST_PAIRS:
         return None
     algorithm, metric, radius = "ball_tree" if on_sphere else "kd_tree", problem.metric, problem.radius
-    steps = tree.get_n_calls() / len(probes) * rows * search.steps_a_distance
+    steps = _rows_searched(tree, probes[sample_of(len(probes), 25)], search) * rows * search.steps_a_distance
     steps_by_products = rows**2 * (1 + points.shape[1] * _STEPS_A_PRODUCT)
     if metric == "euclidean" and search is problem and steps_by_products < steps:
         centred = points - points.mean(axis=0)
@@ -204,6 +206,20 @@ def _neighbour_graph(problem: _Problem, constraints: Constraints, candidates: np
     near = np.linalg.norm(points[rows] - points[others], _POWERS[problem.metric], axis=1) <= problem.radius
     near &= (np.abs(values[rows] - values[others]) <= constraints.limits).all(axis=1)
     return csr_array((np.ones(near.sum()), (rows[near], others[near])))
+
+
+def _rows_searched(tree: BallTree | KDTree, probes: np.ndarray, problem: _Problem) -> float:
+    """For the average probe, the rows in those leaves of the tree that its neighbourhood reaches."""
+    _, _, nodes, bounds = tree.get_arrays()
+    leaves, bounds = nodes[nodes["is_leaf"] == 1], np.asarray(bounds)[:, nodes["is_leaf"] == 1]
+    ruler, searched = DistanceMetric.get_metric(problem.metric), 0
+    for probe in probes[:, None]:
+        if problem.on_globe:
+            distances = ruler.pairwise(probe, bounds[0])[0] - leaves["radius"]
+        else:
+            distances = ruler.pairwise(probe, probe.clip(*bounds))[0]
+        searched += (leaves["idx_end"] - leaves["idx_start"])[distances <= problem.radius].sum()
+    return searched / len(probes)
 
 
 def _check_a_box(problem: _Problem, ours: Clustering) -> tuple[np.ndarray, np.ndarray] | None:
@@ -274,7 +290,10 @@ def _check_hdbscan(method: Hdbscan, result: Result) -> CrossCheck:
             share = len(copies) / (total if features.weights is None else features.weights.sum())
             size, min_points = (max(min(n, 5), round(n * share)) for n in (size, min_points))
         min_points, how = min(min_points, len(copies)), f" on a sample of {len(rows):,} of {total:,} rows"
-        hierarchy = replace(features.take(rows), weights=counts).hierarchy(min_points)
+        constraints = features.constraints and features.constraints.take(rows)
+        hierarchy = Hierarchy(
+            features.points[rows], min_points, features.metric, counts, constraints=constraints
+        )
         chosen = ClusterTree(hierarchy).condense(size).select(method.selection)
         labels = chosen.clustering.labels
     if len(copies) < 2:  # scikit-learn refuses one row
