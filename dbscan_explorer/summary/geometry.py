@@ -153,7 +153,7 @@ def place_names(latitudes: np.ndarray, longitudes: np.ndarray, sizes: np.ndarray
 
 def _coordinate_names(latitudes: np.ndarray, longitudes: np.ndarray, sizes: np.ndarray) -> list[str]:
     """Such as "45.76° N, 4.84° E", with two to five decimals: the last is at most half of the size."""
-    decimals = np.ceil(-np.log10((sizes / 2).clip(2e-5, 2e-2))).astype(int)
+    decimals = np.ceil(-np.log10((sizes / 2).clip(2e-5, 2e-2))).astype(int).tolist()
     return [
         f"{abs(north):.{digits}f}° {'NS'[north < 0]}, {abs(east):.{digits}f}° {'EW'[east < 0]}"
         for north, east, digits in zip(latitudes.tolist(), longitudes.tolist(), decimals, strict=True)
