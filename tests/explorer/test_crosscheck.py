@@ -153,6 +153,7 @@ def is_sampled(request, monkeypatch):
 def test_ties_are_no_error_under_hdbscan(is_sampled, settings):
     check = cross_check(hdbscan_of(**settings))
     assert not len(check.differing) and ("on a sample" in check.sentence) == is_sampled
+    assert ('"never split below ε" turned off in both' in check.sentence) == ("eps" in settings)
     share = re.match(r"(same as|([\d.]+)% as in) scikit-learn", check.sentence)[2]
     assert float(share or 100) > 80 or settings == {"decimals": 0}  # where nearly every edge is tied
 
