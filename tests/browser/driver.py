@@ -157,5 +157,9 @@ class Visitor:
         if release:
             self.page.mouse.up()
 
+    def points(self, name="scatter"):
+        """The markers of a plot's rows, without the unseen ones that hold the clusters' tags."""
+        return self.component(name).locator(".scatterlayer .trace:not(:has(.textpoint)) .point")
+
     def close(self):
         (self.page.context if self.is_alone else self.page).close()

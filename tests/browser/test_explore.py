@@ -48,7 +48,7 @@ def test_it_opens_well_clustered_checked_and_on_one_screen(visitor):
     for component in ("scatter", "counts", "min_points", "suggestions", "note", "cluster-cards"):
         box = visitor.component(component).bounding_box()
         assert box["y"] + box["height"] <= 768
-    expect(visitor.component("scatter").locator(".scatterlayer .point")).to_have_count(1000)
+    expect(visitor.points()).to_have_count(1000)
 
 
 def test_upload_tune_and_download(three_groups):
@@ -79,7 +79,7 @@ def test_the_picture_follows_a_drag_and_the_zoom_stays(visitor):
     assert visitor.plotly("graph.layout.images.length") == 0
     assert visitor.plotly(RANGES) == pytest.approx(zoomed)
     visitor.page.mouse.dblclick(*visitor.on_chart(2, 0))
-    expect(visitor.component("scatter").locator(".scatterlayer .point")).to_have_count(1000)
+    expect(visitor.points()).to_have_count(1000)
 
 
 def test_keys_curves_and_touch_move_eps(visit):
@@ -161,7 +161,7 @@ def test_more_columns_offer_axes_pca_3d_and_the_unclustered_data(visitor):
     visitor.page.get_by_role("button", name="PCA").click()
     visitor.sees("PC 1", "scatter")
     visitor.page.get_by_role("button", name="Unclustered").click()
-    expect(visitor.component("unclustered").locator(".scatterlayer .point")).to_have_count(342)
+    expect(visitor.points("unclustered")).to_have_count(342)
     visitor.page.get_by_role("button", name="3-D").click()
     expect(visitor.component("solid").locator("canvas").first).to_be_visible()
     assert visitor.status.inner_text() == counts

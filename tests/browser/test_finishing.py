@@ -106,7 +106,7 @@ def test_penguins_from_upload_to_named_clusters_in_every_format(penguins, visit,
 
     page.locator(".st-key-close-up").get_by_role("button", name="✕").click()
     expect(penguins.component("close-up")).to_have_count(0)
-    expect(penguins.component("scatter").locator(".scatterlayer .point")).to_have_count(342)
+    expect(penguins.points()).to_have_count(342)
     page.locator(".st-key-explore").get_by_role("button", name="Lasso").click()
     penguins.sees("Draw round points", "note")
     penguins.status.scroll_into_view_if_needed()

@@ -159,7 +159,7 @@ def test_a_page_carries_on_after_the_server_restarts(visit):
     visitor.page.get_by_role("slider", name="epsilon").press("End")
     with running_app(port=port):
         visitor.sees("1 cluster ·")
-        expect(visitor.component("scatter").locator(".scatterlayer .point")).to_have_count(1000)
+        expect(visitor.points()).to_have_count(1000)
 
 
 def test_the_export_page_says_that_the_server_restarted_and_recovers(visit):

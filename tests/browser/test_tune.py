@@ -79,6 +79,6 @@ def test_a_pinned_setting_is_compared_on_one_screen_with_one_zoom(visitor):
     assert {opacity for *_, opacity in visitor.plotly(COLOURS)} == {1}
 
     visitor.drag(visitor.on_chart(-2, 2), visitor.on_chart(2, -2))
-    expect(visitor.component("pinned-scatter").locator(".scatterlayer .point")).not_to_have_count(1000)
+    expect(visitor.points("pinned-scatter")).not_to_have_count(1000)
     zoomed = visitor.plotly(RANGES, "pinned-scatter")
     assert zoomed == pytest.approx(visitor.plotly(RANGES), abs=0.05) and zoomed[1] < 3
