@@ -174,7 +174,9 @@ def _as_matrix(given: Any, is_square: bool) -> Any:
     entries, own = matrix.tocoo(), np.arange(matrix.shape[0] if is_square else 0)
     values = entries.data if matrix.dtype == np.float32 else as_numbers(entries.data, "precomputed distances")
     places = np.append(entries.row, own), np.append(entries.col, own)
-    return csr_array((np.pad(values, (0, len(own))), places), matrix.shape)
+    graph = csr_array((np.pad(values, (0, len(own))), places), matrix.shape)
+    graph.sum_duplicates()  # SciPy 1.13 does not do this by itself
+    return graph
 
 
 def _rounded(eps: Floats) -> Floats:
