@@ -1,7 +1,6 @@
 """How fast the Learn page's algorithm plays in Chromium."""
 
-from benchmarks.browser import quiet_app
-from tests.browser.driver import Visitor, chromium
+from tests.browser.driver import Visitor, chromium, running_app
 
 _SECONDS = 5
 # Every step has its own sentence, which changes only with the picture.
@@ -21,7 +20,7 @@ _COUNT_STEPS = """(caption, seconds) => new Promise((done) => {
 
 def animation():
     """Steps a second that reach the screen at 500 points, with the speed set to 30."""
-    with chromium() as browser, quiet_app() as server:
+    with chromium() as browser, running_app() as server:
         visitor = Visitor(browser, f"{server.url}/learn?lesson=algorithm&scene=ring&speed=30")
         visitor.page.get_by_role("button", name="Play").click()
         visitor.sees("queue", "caption")

@@ -28,10 +28,6 @@ _COUNT_PICTURES = """status => {
 }"""
 
 
-def quiet_app(*arguments, **settings):
-    return running_app(*arguments, **settings)
-
-
 def write_points(folder, size, shape="moons"):
     path = Path(folder, f"{shape}_{size}.csv")
     pd.DataFrame(generate(shape, size, 0.05, 7), columns=["x", "y"]).to_csv(path, index=False)
@@ -55,11 +51,14 @@ def drag(sizes=(1_000, 100_000, 1_000_000)):
     """Pictures a second while the mouse drags ε."""
     with chromium() as browser, tempfile.TemporaryDirectory() as folder:
         for size in sizes:
-            with quiet_app(write_points(folder, size)) as server:
+            with running_app(write_points(folder, size)) as server:
                 visitor = Visitor(browser, server.url)
                 visitor.sees("at every ε", "counts")
                 visitor.rests()
-                rate, target = pictures_a_second(visitor), 25 if size < 1_000_000 else 12
+                rate, target = (
+                    pictures_a_second(visitor),
+                    55 if size < 100_000 else 25 if size < 1_000_000 else 12,
+                )
                 print(f"{size:>9,} points: {rate:.1f} pictures a second (target {target})")
                 visitor.close()
 
@@ -68,7 +67,7 @@ def size_drag(sizes=(100_000, 1_000_000)):
     """Pictures a second while the mouse drags HDBSCAN's smallest cluster size, and the server's memory."""
     with chromium() as browser:
         for size in sizes:
-            with quiet_app() as server:
+            with running_app() as server:
                 visitor = Visitor(browser, f"{server.url}/?shape=densities&size={size}&method=hdbscan")
                 visitor.sees("Cluster tree", "tree")
                 visitor.sees("scikit-learn", "cross-check")  # on ties it is not quite the same
@@ -88,7 +87,7 @@ def usual_drag(sizes=(1_000, 100_000)):
         for size in sizes:
             # Away from the checkout, whose configuration would speed it up.
             settings = {"env": {"POINTS": str(size)}, "cwd": elsewhere, "port_option": "--server.port"}
-            with quiet_app(command=command, **settings) as server:
+            with running_app(command=command, **settings) as server:
                 page, times = Visitor(browser, server.url).page, []
                 title = page.locator(".gtitle")
                 for _ in range(4):
@@ -104,7 +103,7 @@ def usual_drag(sizes=(1_000, 100_000)):
                 page.close()
 
 
-def _wait_for(visitor, text):
+def wait_for_status(visitor, text):
     """Playwright's own assertions poll up to a second apart, too coarsely for a timing."""
     script = "text => document.querySelector('[role=status][data-component]')?.textContent.includes(text)"
     visitor.page.wait_for_function(script, arg=text)
@@ -115,17 +114,17 @@ def start():
     with chromium() as browser, tempfile.TemporaryDirectory() as cache:
         port, visitor = free_port(), None
         for state, new_browser, target in [
-            ("just installed", True, 5),
+            ("just installed", True, 4),
             ("afterwards", False, 3),
             ("afterwards, from a browser with nothing cached", True, 3),
         ]:
             visitor = Visitor(browser, "about:blank") if new_browser else visitor
             began = time.perf_counter()
-            with quiet_app(port=port, env={"NUMBA_CACHE_DIR": cache}) as server:
+            with running_app(port=port, env={"NUMBA_CACHE_DIR": cache}) as server:
                 visitor.page.goto(server.url, wait_until="commit")
-                _wait_for(visitor, "")
+                wait_for_status(visitor, "")
                 points = time.perf_counter() - began
-                _wait_for(visitor, "clusters")
+                wait_for_status(visitor, "clusters")
                 clusters = time.perf_counter() - began
                 print(
                     f"{state}: points after {points:.1f} s, clusters after {clusters:.1f} s (target {target})"
@@ -145,7 +144,7 @@ def _is_compiling(server):
 
 def upload(sizes=(1_000, 1_000_000)):
     """From choosing a CSV to its picture, to every ε, and to the labelled file."""
-    with chromium() as browser, tempfile.TemporaryDirectory() as folder, quiet_app() as server:
+    with chromium() as browser, tempfile.TemporaryDirectory() as folder, running_app() as server:
         for size in sizes:
             visitor, path = Visitor(browser, server.url), write_points(folder, size + 1)
             visitor.rests()
@@ -156,8 +155,8 @@ def upload(sizes=(1_000, 1_000_000)):
             changed = "old => ![old, undefined].includes(document.querySelector('.status')?.textContent)"
             visitor.page.wait_for_function(changed, arg=before)
             times = [time.perf_counter() - began]
-            _wait_for(visitor, "cluster")
-            _wait_for(visitor, "noise")
+            wait_for_status(visitor, "cluster")
+            wait_for_status(visitor, "noise")
             times.append(time.perf_counter() - began)
             visitor.page.wait_for_function(
                 "document.querySelector('[data-component=counts]').textContent.includes('at every')"
@@ -176,10 +175,10 @@ def ten_million():
     with (
         chromium() as browser,
         tempfile.TemporaryDirectory() as folder,
-        quiet_app(write_points(folder, 10_000_000)) as server,
+        running_app(write_points(folder, 10_000_000)) as server,
     ):
         began, visitor = time.perf_counter(), Visitor(browser, server.url)
-        _wait_for(visitor, "noise")
+        wait_for_status(visitor, "noise")
         clusters = time.perf_counter() - began
         visitor.sees("at every ε", "counts")
         ready = time.perf_counter() - began

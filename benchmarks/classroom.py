@@ -20,9 +20,9 @@ import websockets
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from benchmarks.browser import quiet_app, write_points
+from benchmarks.browser import write_points
 from dbscan_explorer.tables import table_from_frame, to_xlsx
-from tests.browser.driver import Visitor, chromium
+from tests.browser.driver import Visitor, chromium, running_app
 
 _ROWS = {"penguins": 342, "world_cities": 34_006, "three_groups": 18, "height_weight": 9}
 
@@ -180,7 +180,7 @@ def classroom(visitors=30, seconds=15):
         " and a 1M-row job": _million_rows,
         f" and a {len(data) / 1e6:.0f} MB workbook": partial(_upload_workbook, data),
     }
-    with quiet_app(env={"STREAMLIT_SERVER_ENABLE_XSRF_PROTECTION": "false"}) as server:
+    with running_app(env={"STREAMLIT_SERVER_ENABLE_XSRF_PROTECTION": "false"}) as server:
         for title, big_job in big_jobs.items():
             waits, faults = asyncio.run(_lesson(server.url, visitors, seconds, big_job))
             median, most, worst = np.quantile(waits, [0.5, 0.95, 1])
@@ -199,7 +199,7 @@ async def _visits(url, count):
 
 def descriptors(visits=1_000):
     """The server's open files and its memory, before and after many visits."""
-    with quiet_app() as server:
+    with running_app() as server:
         for count in (1, visits):
             asyncio.run(_visits(server.url, count))
             open_files = psutil.Process(server.process.pid).num_fds()
@@ -222,7 +222,7 @@ async def _many_moves(server, moves):
 
 def memory(moves=5_000, uploads=50):
     """The server's memory in MB, after each fifth of the work."""
-    with quiet_app() as server, tempfile.TemporaryDirectory() as folder:
+    with running_app() as server, tempfile.TemporaryDirectory() as folder:
         print(f"{moves:,} moves of ε on the world cities:", *asyncio.run(_many_moves(server, moves)))
         with chromium() as browser:
             visitor, sizes = Visitor(browser, server.url), []

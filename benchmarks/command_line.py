@@ -28,7 +28,7 @@ def _start(*arguments):
     return psutil.Popen([*COMMAND, *map(str, arguments)], text=True, **streams)
 
 
-def _run(*arguments):
+def run(*arguments):
     """Seconds, peak memory in MB and the last line printed. A run that passes a cap is killed."""
     began, process, peak = time.perf_counter(), _start(*arguments), 0
     while process.poll() is None:
@@ -59,7 +59,7 @@ def features():
             "with `--check`": lambda size: ["--check"],
             "as many new rows": lambda size: ["--new-rows", files[size]],
         }.items():
-            times = (min(_run(file, *options(size))[0] for _ in range(2)) for size, file in files.items())
+            times = (min(run(file, *options(size))[0] for _ in range(2)) for size, file in files.items())
             print(f"| {title} |", *(f"{seconds:.2f} s |" for seconds in times), flush=True)
 
 
@@ -67,7 +67,7 @@ def first_run():
     """A small file, with nothing compiled yet and then again."""
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, NUMBA_CACHE_DIR=folder):
         file = write_points(folder, 1_000)
-        print(f"just installed: {_run(file)[0]:.1f} s (target 3); again: {_run(file)[0]:.1f} s")
+        print(f"just installed: {run(file)[0]:.1f} s (target 2.5); again: {run(file)[0]:.1f} s")
 
 
 def large_file(rows=5_000_000, columns=10):
@@ -77,7 +77,7 @@ def large_file(rows=5_000_000, columns=10):
         csv.write_csv(pa.table({f"x{index}": column for index, column in enumerate(values)}), file)
         size = file.stat().st_size / 2**20
         settings = ["--columns", "x0,x1", "--eps", 0.01, "--min-points", 10]
-        seconds, peak, last = _run(file, *settings, "-o", Path(folder, "out.csv"))
+        seconds, peak, last = run(file, *settings, "-o", Path(folder, "out.csv"))
         print(f"{size:,.0f} MB: {seconds:.0f} s, {peak / size:.1f}× the file at the peak (target 3). {last}")
 
 
@@ -111,7 +111,7 @@ def limits():
     with tempfile.TemporaryDirectory() as folder:
         print("| Input | Time | Peak memory | Last line |\n|---|---|---|---|")
         for title, arguments in _files_at_the_limits(Path(folder)):
-            print("| {} | {:.1f} s | {:,.0f} MB | {:.80} |".format(title, *_run(*arguments)), flush=True)
+            print("| {} | {:.1f} s | {:,.0f} MB | {:.80} |".format(title, *run(*arguments)), flush=True)
 
 
 def interrupt():

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.browser import pictures_a_second, quiet_app
+from benchmarks.browser import pictures_a_second
 from dbscan_explorer.data.generators import generate
 from dbscan_explorer.recipe import Recipe, Space
 from dbscan_explorer.result import run
 from dbscan_explorer.summary.geometry import geometry_columns
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.tables import table_from_frame
-from tests.browser.driver import Visitor, chromium
+from tests.browser.driver import Visitor, chromium, running_app
 
 
 def map_drag(size=1_000_000):
@@ -24,7 +24,7 @@ def map_drag(size=1_000_000):
     frame = pd.DataFrame({"latitude": 48 + 2 * north, "longitude": 10 + 3 * east, "time": times})
     with chromium() as browser, tempfile.TemporaryDirectory() as folder:
         frame.to_parquet(path := Path(folder, "places.parquet"))
-        with quiet_app(path) as server:
+        with running_app(path) as server:
             visitor = Visitor(browser, server.url)
             visitor.sees("at every ε", "counts")
             visitor.sees("points", "timeline")

@@ -4,14 +4,14 @@ import statistics
 import tempfile
 import time
 
-from benchmarks.browser import quiet_app, write_points
+from benchmarks.browser import write_points
 from dbscan_explorer.data.sources import Generated
 from dbscan_explorer.features import prepare
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.recipe import Space
 from dbscan_explorer.tuning.parameter_map import ParameterMap
 from dbscan_explorer.tuning.tracks import eps_track
-from tests.browser.driver import Visitor, chromium
+from tests.browser.driver import Visitor, chromium, running_app
 
 
 def _fill_seconds(size):
@@ -27,7 +27,7 @@ def _browser_seconds(size):
     with (
         chromium() as browser,
         tempfile.TemporaryDirectory() as folder,
-        quiet_app(write_points(folder, size)) as server,
+        running_app(write_points(folder, size)) as server,
     ):
         visitor = Visitor(browser, server.url)
         visitor.rests()
