@@ -49,9 +49,8 @@ def _in_the_app(browser, url, file):
     wait_for_status(visitor, "noise")
     answered = time.perf_counter() - began
     visitor.page.get_by_role("button", name="Cluster 0").wait_for()
-    print(
-        f"{file.name} in the app: clusters after {answered:.1f} s, cards after {time.perf_counter() - began:.1f} s"
-    )
+    described = time.perf_counter() - began
+    print(f"{file.name} in the app: clusters after {answered:.1f} s, cards after {described:.1f} s")
     visitor.close()
 
 

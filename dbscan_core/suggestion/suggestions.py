@@ -247,7 +247,7 @@ class Survey:
         return self.bytes_needed(*self._rows.points.shape)
 
     def dbscan(self, min_points: int | None = None, first_only: bool = False) -> list[Suggestion]:
-        """What `suggest` gives. On large data, `first_only` saves a fit or more for each of the others."""
+        """What `suggest` gives. `first_only` saves the fits that only count, so its counts may be estimated."""
         given, unit = None if min_points is None else check_min_points(min_points), self._unit
         if self._total < (given or 1):
             reason = "All the rows together fall short of min_points, so every ε leaves them as noise."
@@ -258,7 +258,7 @@ class Survey:
             labels = choice.tree.hierarchy.cut(choice.eps).labels
             if any(other.agreement(labels) >= ALIKE for other in shown):
                 continue
-            if self._sampled and self._quick:
+            if self._sampled and (self._quick or (first_only and not self._target)):
                 return [self._carried_over(choice, self._counted(choice), given)]
             if found:
                 suggestion = self._counted(choice)

@@ -359,6 +359,14 @@ def test_a_sample_is_never_enough_to_say_that_there_are_no_clusters(monkeypatch)
     assert not suggest(np.random.default_rng(0).normal(size=(10_000, 2)))[0].sampled
 
 
+def test_the_first_setting_alone_needs_no_fit_where_there_are_no_groups(monkeypatch):
+    monkeypatch.setattr(suggestions, "most_rows", lambda columns: 1500)
+    survey = Survey(np.random.default_rng(0).normal(size=(6000, 3)))
+    [alone], counted = survey.dbscan(first_only=True), survey.dbscan()[0]
+    assert (alone.eps, alone.min_points, alone.reason) == (counted.eps, counted.min_points, counted.reason)
+    assert (alone.estimated, counted.estimated) == (True, False)
+
+
 def test_a_sample_that_misleads_is_corrected(monkeypatch):
     monkeypatch.setattr(suggestions, "most_rows", lambda columns: 1500)
     monkeypatch.setattr(suggestions, "_CORRECTIONS", [(1e-3, 1), (1, 1)])  # the first fit leaves all as noise
