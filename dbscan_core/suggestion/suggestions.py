@@ -247,7 +247,7 @@ class Survey:
         return self.bytes_needed(*self._rows.points.shape)
 
     def dbscan(self, min_points: int | None = None, first_only: bool = False) -> list[Suggestion]:
-        """What `suggest` gives. `first_only` saves the fits that only count, so its counts may be estimated."""
+        """What `suggest` gives. `first_only` skips the fits that only count, so it may be `estimated`."""
         given, unit = None if min_points is None else check_min_points(min_points), self._unit
         if self._total < (given or 1):
             reason = "All the rows together fall short of min_points, so every ε leaves them as noise."
