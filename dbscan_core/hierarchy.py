@@ -98,8 +98,10 @@ class Hierarchy:
         )
         self._rows, self._core = tree.rows, core[: len(space)]
         if core.min() < np.inf:  # or else no point is ever core
-            self._anchors, parents = find_anchors(tree, core, lists, most)
-            del lists
+            parts, parents = find_anchors(tree, core, lists, most)
+            del lists  # first, so that its memory serves again: new pages are slow to get
+            self._anchors = Links(*map(np.concatenate, zip(*parts, strict=True)))
+            del parts
             # No link from a point is shorter than its core distance, so those to parents are in the tree.
             links = span_groups(products or tree, core, parents, self._anchors)
             self._links = _parents_first(parents, self._core, links)

@@ -28,13 +28,13 @@ from dbscan_core._kernels.traversal import Walk, new_walk, next_leaf, point_rdis
 from dbscan_core.metrics import Floats, Floats2, Indices
 
 
-def find_anchors(tree: Tree, core: Floats, lists: Lists | None, most: int) -> tuple[Links, Indices]:
-    """Links from indices to their anchors, and a forest in which each index reaches its parent once core.
+def find_anchors(tree: Tree, core: Floats, lists: Lists | None, most: int) -> tuple[list[Links], Indices]:
+    """Links from indices to their anchors, in parts; and a forest in which each reaches its parent once core.
 
     Without `lists` of nearest points, those are found again a few leaves at a time, at `most` a point.
     """
     parents = np.empty_like(tree.rows)
-    parts: dict[int, list[np.ndarray]] = {}
+    parts: dict[int, Links] = {}
 
     def job(leaves: Indices) -> None:
         start, stop = int(tree.nodes[leaves[0], START]), int(tree.nodes[leaves[-1], STOP])
@@ -47,11 +47,10 @@ def find_anchors(tree: Tree, core: Floats, lists: Lists | None, most: int) -> tu
         slots = (int(near.sizes.max()) + 1) * WIDTH
         scratch = np.full(slots, start, np.int32), np.empty((len(tree.columns) + 2, slots))
         count = _choose(tree, core, start, near, links, parents, *scratch)
-        parts[start] = [array[:count].copy() for array in links]
+        parts[start] = Links._make(array[:count].copy() for array in links)
 
     for_leaves(tree, job, most if lists is None else 0, "Finding borders")
-    in_order = (parts[start] for start in sorted(parts))
-    return Links(*map(np.concatenate, zip(*in_order, strict=True))), parents
+    return [parts[start] for start in sorted(parts)], parents
 
 
 @lean_kernel
