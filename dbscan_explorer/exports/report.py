@@ -118,6 +118,7 @@ def to_html(
     page = environment.from_string((files(__package__) / "report.html").read_text("utf-8")).render(
         result=result,
         name=features.table.name,
+        text_column=telling_columns(features).text,
         verdict=verdict(result),
         is_one_crowd=verdict(result).title == NONE and found.n_clusters == 1,
         findings=" ".join([*_findings(result, clusters), *_odd_sentences(result)]),

@@ -68,8 +68,9 @@ def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame
     on_sky, on_sphere = features.space.distance.on_sky, bool(features.space.position)
     described: dict[str, object] = {**statistic_columns(result), **time_columns(members)}
     described |= geometry_columns(members)
-    if telling_columns(features).text:
+    if texts := telling_columns(features).texts:
         described["keywords"] = [", ".join(words) for words in keywords(result)]
+        described |= {"keywords from": texts[0]} if len(texts) > 1 else {}
     if any(apart := set_apart_by(result)) or not (has_positions(features) or "keywords" in described):
         described["set apart by"] = apart
     described |= _commonest_texts(members)

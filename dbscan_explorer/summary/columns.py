@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dbscan_core.neighbours import nearest
 from dbscan_explorer import limits
 from dbscan_explorer.defaults import column_choice
 from dbscan_explorer.defaults.missing_codes import find_missing_codes
@@ -24,6 +25,7 @@ from dbscan_explorer.wording import shortened
 _ROWS_LOOKED_AT = 2_000
 _MOST_COLUMNS = 200  # the limit for numbers, and again for categories, so that wide tables stay quick
 _FREE_TEXT_WORDS = 3.5  # free text averages this many words a cell; names of people and places have fewer
+_WORDS_BESIDE_EMBEDDING = 1.5  # titles and queries are short, but ids and most labels are one word
 _FEW_VALUES = 20  # so few repeated sentences are the answers to a question, not free text
 _MOST_LETTERS = 60
 MOST_DIGITS = 12  # any further ones are the noise of arithmetic
@@ -47,10 +49,15 @@ class Columns:
 
     numbers: tuple[str, ...]  # dates and times too
     categories: tuple[str, ...]
-    text: str | None  # the column of free text, the wordiest if there are several
+    texts: tuple[str, ...]  # the columns of free text, first the one that best fits the clustered values
     is_embedding: bool  # the clustered values mean nothing one by one
     titles: dict[str, str]  # "bill length" for bill_length_mm
     place: str | None  # on a map, the column that names each row's place
+
+    @property
+    def text(self) -> str | None:
+        """The column that keywords and typical texts come from."""
+        return self.texts[0] if self.texts else None
 
 
 @remembered
@@ -59,7 +66,10 @@ def telling_columns(features: Features) -> Columns:
     rows = features.rows[sample_of(len(features.rows), _ROWS_LOOKED_AT)]
     samples = {column: numbers_of(table, column, rows) for column in usable_columns(table)}
     reasons = {column: column_choice.reason_against(table, column, samples[column]) for column in samples}
-    numbers, categories, wordiness = [], [], {}
+    numbers, categories, texts = [], [], []
+    clustered = [column for column in space.columns if column not in table.vectors]
+    is_embedding, is_wide = len(clustered) < len(space.columns), len(clustered) >= SHORTEST_VECTOR
+    takes_short_texts = is_embedding or (is_wide and space.distance.by_direction)
     # A date says more than the digits that it was read from.
     unused = table.not_features - {*table.dated.values()} | {*filter(table.is_coded_date, table.dated)}
     others = [c for c in table.frame if space.distance.on_globe and c not in space.constrained_columns]
@@ -85,19 +95,41 @@ def telling_columns(features: Features) -> Columns:
         elif _is_named_as_id(column) or column in table.derived.values():
             continue
         elif words >= _FREE_TEXT_WORDS and (variety > _FEW_VALUES or not repeats):
-            wordiness[column] = words * len(cells)
-        elif repeats and variety > 1:
-            categories.append(column)
-    text = max(wordiness, key=wordiness.__getitem__, default=None)
-    clustered = [column for column in space.columns if column not in table.vectors]
-    is_embedding = len(clustered) < len(space.columns)
-    if text and len(clustered) >= SHORTEST_VECTOR:
+            texts.append(column)
+        elif variety > 1:
+            texts += [column] if takes_short_texts and words >= _WORDS_BESIDE_EMBEDDING else []
+            categories += [column] if repeats else []
+    texts = _best_fitting_first(features, texts) if len(texts) > 1 else texts
+    if texts and is_wide:
         clustered, is_embedding = [], True
     numbers = [*clustered[:: len(clustered) // _MOST_COLUMNS + 1], *numbers[:_MOST_COLUMNS]]
     titles = {column: _title(column) for column in table.frame.columns}
     uses = Counter(titles.values())
     titles = {column: title if uses[title] == 1 else column for column, title in titles.items()}
-    return Columns(tuple(numbers), tuple(categories[:_MOST_COLUMNS]), text, is_embedding, titles, place)
+    categories = categories[:_MOST_COLUMNS]
+    return Columns(tuple(numbers), tuple(categories), tuple(texts), is_embedding, titles, place)
+
+
+def _best_fitting_first(features: Features, columns: list[str]) -> list[str]:
+    """By how many more words a row shares with a near row than with a random one, and then by length."""
+    some = np.random.default_rng(0).permutation(sample_of(len(features.rows), _ROWS_LOOKED_AT))
+    half, points = len(some) // 2, features.points[some]
+    near = half + nearest(points[half:], points[:half], features.metric)[0]
+
+    def fit(column: str) -> tuple[float, int]:
+        cells = features.table.frame[column].take(features.rows[some])
+        owners, codes, vocabulary = words_in(cells)
+        span = max(len(vocabulary), 1)
+        owners, codes = np.divmod(pairs := np.unique(owners * span + codes), span)
+        rarity = np.log(len(some) / np.bincount(codes)[codes])[owners < half]
+        owners, codes = owners[owners < half], codes[owners < half]
+        with_near, by_chance = (np.isin(row * span + codes, pairs) for row in (near[owners], half + owners))
+        gains = rarity * with_near - rarity * by_chance
+        gain = max(gains.sum() - 2 * np.linalg.norm(gains), 0) / (rarity.sum() or 1)  # less 2 standard errors
+        # Near rows share a label's words best of all, so a column counts by its share of distinct cells.
+        return float(gain * cells.nunique() / len(some)), len(pairs)
+
+    return sorted(columns, key=fit, reverse=True)
 
 
 def _names_places(table: Table, column: str) -> bool:

@@ -24,7 +24,7 @@ class Overview:
     names: list[str]
     phrases: list[str]
     keywords: list[tuple[str, ...]]
-    has_texts: bool
+    text_column: str | None
     verdict: Verdict
 
 
@@ -36,8 +36,8 @@ def overview(result: Result, names: RowNames) -> Overview:
         told[cluster] = description(result, cluster, told[cluster])
     for cluster in odd_groups(result):
         told[cluster] = ": ".join(filter(None, ["an odd group", told[cluster]]))
-    has_texts = telling_columns(result.features).text is not None
-    return Overview(largest, named, told, keywords(result), has_texts, verdict(result))
+    text_column = telling_columns(result.features).text
+    return Overview(largest, named, told, keywords(result), text_column, verdict(result))
 
 
 @dataclass(frozen=True, eq=False)

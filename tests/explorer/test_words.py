@@ -164,6 +164,26 @@ def test_typical_texts_are_nearest_to_the_mean_of_the_vectors_before_their_reduc
     assert keywords(result)[0] == ("rock", "roll")
 
 
+def titled(**more):
+    """Three topics of 30 rows, with titles of two words."""
+    random, topics = np.random.default_rng(0), np.arange(90) // 30
+    vectors = np.eye(40)[topics] + random.normal(0, 0.01, (90, 40))
+    titles = [f"{['apple', 'wheel', 'snow'][topic]} w{n}" for n, topic in enumerate(topics)]
+    return cluster(pd.DataFrame({"embedding": [*vectors], **more, "title": titles}), eps=0.1, min_points=3)
+
+
+def test_short_texts_beside_an_embedding_have_keywords():
+    found = titled().clusters
+    assert found["keywords"].tolist() == ["apple", "wheel", "snow"] and "keywords from" not in found
+
+
+def test_keywords_come_from_the_texts_that_fit_the_vectors_and_not_from_notes_or_labels():
+    words = np.random.default_rng(0).choice([a + b + "o" for a in "bcdfg" for b in "aeiou"], (90, 12))
+    found = titled(notes=[*map(" ".join, words)], label=np.repeat(["fruit shop", "car park", "ski run"], 30))
+    assert found.clusters[["keywords", "keywords from"]].iloc[0].tolist() == ["apple", "title"]
+    assert "from the column <b>title</b>" in export(found.result, "html").decode()
+
+
 def test_hovering_gives_the_text_first_and_wrapped_and_no_vector(posts):
     frame, result = posts
     row, *text, source = HoverTexts(result.features)(np.array([50]))[0].split("\n")

@@ -91,6 +91,8 @@ class Clusters:
             title = (f"{greatest} {len(cards)} of " if count > len(cards) else "") + counted(count, self.noun)
             title = title if shown.result.method.on_tracks else f"{overview.verdict.title}: {title.lower()}"
             hint = "Click one to find it in the picture and name it."
+            if self.with_keywords:
+                hint = f"Keywords are from {quoted(str(overview.text_column))}. Click a card to name it."
             hint = hint if count else "There are none at these settings. Try one of the suggestions."
         if self.matches:
             columns = list_of([*map(quoted, self._searched())])
@@ -108,7 +110,7 @@ class Clusters:
         return ui.column("largest", bar, ui.cards("cluster-cards", *cards, stale=self.stale))
 
     def _search(self) -> ui.Component | None:
-        has_texts = self.described and self.described[1].has_texts
+        has_texts = self.described and self.described[1].text_column
         if not has_texts or self.view.selected or self.view.picked is not None:  # naming takes this place
             return None
         search = lambda words: Several(SetView(search=words.strip()), SELECT_NOTHING)  # noqa: E731
@@ -176,7 +178,8 @@ class Clusters:
         parts.append(ui.text("rule", rule if details.rule or not details.texts else ""))
         parts.append(ui.text("sureness", shown.result.method.caveat or sure))
         if details.texts:
-            parts.append(ui.text("texts-title", "Typical texts", "strong"))
+            heading = f"Typical texts in {quoted(str(overview.text_column))}"
+            parts.append(ui.text("texts-title", heading, "strong"))
             for index, text in enumerate(details.texts):
                 parts.append(ui.text(f"text-{index}", shortened(text, _TEXT_LETTERS), "quote"))
         if details.distributions:
