@@ -43,12 +43,17 @@ class RowNames:
         Corrections keep their names. Where clusters with different names have merged, it has none.
         """
         own = rows if self.corrected[rows].all() else rows[~self.corrected[rows]]
-        names = list(self.shares(own, NAMING_SHARE))
+        names = self._naming(own)
         return names[0] if len(names) == 1 else "", own
 
     def title(self, rows: np.ndarray) -> str:
         """What the cluster with these rows is called, such as "Adelie + Chinstrap"."""
-        return " + ".join(self.shares(rows, NAMING_SHARE))
+        return " + ".join(self._naming(rows))
+
+    def _naming(self, rows: np.ndarray) -> list[str]:
+        """The common names among these rows, provided that most of the rows have one of them."""
+        shares = self.shares(rows, NAMING_SHARE)
+        return [*shares] if sum(shares.values()) > 0.5 else []
 
     def texts(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The names of these rows of the table, "" for none."""

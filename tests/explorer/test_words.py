@@ -222,6 +222,12 @@ def test_a_cluster_has_one_name_everywhere_and_none_from_a_few_rows():
     assert names.cluster_name(np.arange(800, 1200))[0] == ""
 
 
+def test_a_name_of_the_minority_is_no_title():
+    rows, names = np.arange(28), RowNames.none(28).assign(np.arange(9), "bins")
+    assert (names.title(rows), names.cluster_name(rows)[0], names.mix(rows)) == ("", "", "bins (32%)")
+    assert names.assign(np.arange(9, 17), "parks").title(rows) == "bins + parks"
+
+
 def test_skipped_rows_get_their_own_rate_where_it_differs():
     frame = bells(0, 12).assign(status=np.where(np.arange(800) % 4, "good", "bad"), even=np.arange(800) % 2)
     frame.loc[:39, ["a", "status"]] = np.nan, "bad"
