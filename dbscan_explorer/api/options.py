@@ -150,6 +150,8 @@ def _recipe_of(recipe: Any) -> Recipe | None:
         return recipe_file.from_json(text)
     if not isinstance(recipe, str | PathLike):
         raise InputError(f"A recipe is a Recipe, a dict or a path, not of the type {type(recipe).__name__}.")
+    if "\0" in str(recipe):
+        raise InputError("The recipe's path holds a NUL character, which no file's name can.")
     try:
         with Path(recipe).open("rb") as file:
             return recipe_file.from_json(file.read(recipe_file.MOST_BYTES + 1))

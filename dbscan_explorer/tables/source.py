@@ -87,6 +87,8 @@ def refusing(refusal: InputError, *causes: type[BaseException]) -> Iterator[None
 
 
 def _read_file(path: Path) -> bytes:
+    if "\0" in str(path):
+        raise InputError("The file cannot be read: its path holds a NUL character.")
     try:
         limits.check_file_size(path.stat().st_size)
         with path.open("rb") as file:

@@ -163,6 +163,8 @@ def test_a_recipe_is_a_value_a_dict_or_a_path(tmp_path):
         assert cluster(POINTS, recipe=recipe).recipe == first.recipe
     assert labels(cluster(POINTS, recipe=path, min_cluster_size=3)) == [-1] * 5
     assert cluster(POINTS, recipe=path, method="hdbscan").recipe.eps == 0
+    with pytest.raises(InputError, match="NUL character"):
+        cluster(POINTS, recipe="a\0.json")
 
 
 @pytest.mark.parametrize(

@@ -153,7 +153,7 @@ def test_a_frame_becomes_a_table():
 def test_paths(tmp_path):
     (tmp_path / "points.xlsx").write_text("x,y\n1,2\n")
     assert read_table(tmp_path / "points.xlsx").name == "points.xlsx"
-    for path in (tmp_path, tmp_path / "absent.csv"):
+    for path in (tmp_path, tmp_path / "absent.csv", "a\0.csv"):
         with pytest.raises(InputError, match="cannot be read"):
             read_table(path)
 
