@@ -48,6 +48,6 @@ class File:
             return memoryview(
                 export(result, self.format_name, names, self.scores, points, colours, projection=view)
             )
-        tables = {GROUP_TABLE: group_table, PLACE_TABLE: place_table}
-        frame = tables[self.content](result) if self.content in tables else cluster_table(result, names)
+        named_table = place_table if self.content == PLACE_TABLE else cluster_table
+        frame = group_table(result) if self.content == GROUP_TABLE else named_table(result, names)
         return memoryview(export_table(frame, self.format_name))

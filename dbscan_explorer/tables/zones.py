@@ -94,7 +94,7 @@ def zone_named(name: str) -> Zone:
     """From a name such as Asia/Tokyo, or an offset such as +09:00."""
     if matches(pa.array([name]), r"(?i)utc|(?:utc)?[-+](?:0\d|1[0-4])(?::?[0-5]\d)?")[0]:
         return Zone(_fixed(_offset_in(name)))
-    if known := zone_names().get(name.lower()):
+    if known := zone_names().get(name.lower().replace(" ", "_")):
         return Zone(ZoneInfo(known))
     raise InputError(f"There is no time zone {quoted(name)}. Give one such as Europe/Berlin, UTC or +09:00.")
 

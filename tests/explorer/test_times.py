@@ -17,6 +17,7 @@ from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.charts.timeline import Timeline, Times
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import export, export_table
+from dbscan_explorer.exports.files import PLACE_TABLE, File
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.snippets import plain_csv
 from dbscan_explorer.summary import listings
@@ -178,6 +179,16 @@ def test_utc_reaches_further_files_and_leaves_days_and_stated_zones():
     assert visits(spot(time=["2024-03-01T12:00+09:00"]), utc=True).clusters["start"][0].hour == 12
     with pytest.raises(InputError, match="True or False"):
         visits(files, utc="no")
+
+
+def test_the_file_of_places_has_their_names():
+    result, names = cluster(spot(time=TWICE), stops="3min", eps="50m").result, RowNames.none(10)
+    file = File("csv", PLACE_TABLE).write(result, names.assign(np.arange(10), "Depot"))
+    assert pd.read_csv(io.BytesIO(file))["name"].tolist() == ["Depot"]
+
+
+def test_a_zone_may_be_written_with_spaces():
+    assert visits(spot(time=TWICE), utc=True, time_zone="america/new york").clusters["start"][0].hour == 18
 
 
 def test_a_timeline_draws_every_cluster_and_zooms_to_one():

@@ -20,7 +20,7 @@ from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.times import times_without_zone
 from dbscan_explorer.tables.zones import zone_names
 from dbscan_explorer.ui.session import current_tab, session_values
-from dbscan_explorer.ui.widgets import bound, button, problem, small
+from dbscan_explorer.ui.widgets import bound, button, problem, select, small
 
 _FORMATS = (
     "CSV or other text, Excel, ODS, Parquet, JSON, GeoJSON, GeoPackage, shapefiles, KML, GPX, LAS, ARFF, "
@@ -71,8 +71,8 @@ def _zone_options(source: Upload, table: Table) -> None:
     if chosen or table.zones:
         names = sorted({*zone_names().values(), *filter(None, [chosen])})
         act = partial(_read_again, source, True, "time_zone")
-        hint = "The file's zone"
-        bound(st.selectbox, "Show times in", "zone", chosen, act, options=names, placeholder=hint)
+        titles = {name: name.replace("_", " ") for name in names}  # people search for "New York"
+        select("Show times in", "zone", chosen, act, titles, placeholder="The file's zone")
 
 
 def _read_again(source: Upload, is_open: bool, field: str, value: Any) -> Action:
