@@ -18,6 +18,7 @@ from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.geometry import credit_for
 from dbscan_explorer.summary.groups import group_table, is_compared
 from dbscan_explorer.summary.places import place_table
+from dbscan_explorer.tables.writing import local_times
 from dbscan_explorer.tables.zones import with_offsets_spelled
 from dbscan_explorer.wording import list_of, quoted
 
@@ -115,7 +116,8 @@ def export(
         return to_html(result, names, colours, projection)
     table, added = result.features.table, result.columns(names, scores)
     if format_name == "xlsx":
-        return tables.to_xlsx(table, added, _further_sheets(result, names))
+        clocks = {title: pa.array(own.dt.tz_localize(None)) for title, own in local_times(table).items()}
+        return tables.to_xlsx(table, clocks | added, _further_sheets(result, names))
     write = ROW_WRITERS[format_name]
     return write(table, added, verbatim=verbatim) if format_name.endswith("csv") else write(table, added)
 

@@ -25,7 +25,7 @@ from dbscan_explorer.tables.grid import free_name
 from dbscan_explorer.tables.systems import WGS84, crs_of
 from dbscan_explorer.tables.table import Geometry
 from dbscan_explorer.tables.typed import as_text, decoded
-from dbscan_explorer.tables.writing import typed_cells
+from dbscan_explorer.tables.writing import local_times, typed_cells
 from dbscan_explorer.tables.zones import with_offsets_spelled
 
 DECIMALS = 10  # enough to give a longitude back unchanged after adding and subtracting 360
@@ -58,7 +58,8 @@ def _cut_at_180(shape: shapely.Geometry) -> shapely.Geometry:
 def to_geopackage(result: Result, names: RowNames | None, added: dict[str, pa.Array]) -> bytes:
     """The layer "rows" has the file's own shapes if it has any. The others are those of `cluster_layers`."""
     table, space = result.features.table, result.features.space
-    rows, source = typed_cells(table, added), table.derived.get(space.columns[0], "")
+    local = {title: pa.array(own) for title, own in local_times(table).items()}
+    rows, source = typed_cells(table, local | added), table.derived.get(space.columns[0], "")
     if own := next((name for name in (source, *table.geometries) if name in table.geometries), None):
         rows, geometry = rows.drop_columns(own), table.geometries[own]
     else:
@@ -87,9 +88,7 @@ def _write(path: Path, layer: str, table: pa.Table, geometry: Geometry, descript
         taken.add(free := free_name(name.lower(), taken))
         titles.append(name + free.removeprefix(name.lower()))
     *titles, shape_column, id_column = titles
-    values = [decoded(column) for column in table.columns]
-    values = [each if pa.types.is_primitive(each.type) else as_text(each) for each in values]
-    values = [as_text(each) if pa.types.is_duration(each.type) else each for each in values]
+    values = [_storable(decoded(column)) for column in table.columns]
     crs = crs_of(geometry.system)
     try:
         pyogrio.write_arrow(
@@ -104,6 +103,14 @@ def _write(path: Path, layer: str, table: pa.Table, geometry: Geometry, descript
         )
     except RuntimeError as error:  # as all of GDAL's errors are
         raise InputError(f"The GeoPackage cannot be written: {error}") from error
+
+
+def _storable(values: pa.Array) -> pa.Array:
+    """A GeoPackage's dates can only be in UTC, so local times are written as text with their offset."""
+    if pa.types.is_timestamp(values.type) and values.type.tz not in (None, "UTC"):
+        return pc.replace_substring_regex(as_text(values), r"([-+]\d\d)(\d\d)$", r"\1:\2")
+    is_plain = pa.types.is_primitive(values.type) and not pa.types.is_duration(values.type)
+    return values if is_plain else as_text(values)
 
 
 def _type_of(geometry: Geometry) -> str:

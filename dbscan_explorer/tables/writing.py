@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -26,7 +27,6 @@ _FORMULA_START = r"^(?:\s*[-=+@]|[\t\r])"
 _HARMLESS = rf" *(?:{NUMBER}|-+|\+|-nan) *"
 # These cells would lose something as a number or a date: leading zeros, a zone other than UTC, nanoseconds.
 LOST_IN_VALUES = r"\s*(?:0\d+|\+\d{7,}|.*:\d\d\.\d{7,}.*|.*:\d\d.*[-+](?:0[1-9]|1\d|00:?[1-5]).*)\s*"
-IN_UTC = r".*:\d\d.*(?:Z|UTC|GMT|[-+]00(?::?00)?)\s*"
 
 
 def with_columns(table: Table, added: dict[str, pa.Array]) -> tuple[pa.Table, dict[str, str]]:
@@ -37,6 +37,12 @@ def with_columns(table: Table, added: dict[str, pa.Array]) -> tuple[pa.Table, di
             renamed[name] = free_name(name, {*cells.column_names, *added})
         cells = cells.append_column(renamed.get(name, name), column)
     return cells, renamed
+
+
+def local_times(table: Table) -> dict[str, pd.Series]:
+    """The dates in the zone that the user chose, under titles that name it. The cells stay as they came."""
+    zones = table.zones if table.options.time_zone else {}
+    return {f"{name} ({zone.name})": zone.stamps(table.frame[name]) for name, zone in zones.items()}
 
 
 def has_plain_values(table: Table, name: str, cells: pa.Array) -> bool:
@@ -98,6 +104,8 @@ def typed_cells(table: Table, added: dict[str, pa.Array]) -> pa.Table:
             column = table.geometries[name].wkb
         elif has_plain_values(table, name, column):
             column = _typed_without_loss(column, table.values(name))
+        if name in table.zones and pa.types.is_timestamp(column.type) and not column.type.tz:
+            column = column.cast(pa.timestamp(column.type.unit, "UTC"))
         unit = {"unit": table.units[name]} if name in table.units else None
         fields.append(pa.field(name, column.type, metadata=unit))
         columns.append(column)
@@ -183,8 +191,6 @@ def _typed_without_loss(text: pa.Array, values: pa.Array) -> pa.Array:
     unread = pc.utf8_trim_whitespace(text.filter(values.is_null())).drop_null().unique().to_pylist()
     if is_text(values.type) or not MISSING_WORDS.issuperset(unread) or matches(text, LOST_IN_VALUES).any():
         return pc.if_else(pc.equal(text, ""), None, text)
-    if pa.types.is_timestamp(values.type) and matches(text, IN_UTC).any():
-        return values.cast(pa.timestamp("us", "UTC"))
     filled = len(values) - values.null_count
     if pa.types.is_floating(values.type) and matches(text, r"\s*-?\d{1,15}\s*").sum() == filled:
         return values.cast(pa.int64())  # whole numbers, which only their blanks made floats

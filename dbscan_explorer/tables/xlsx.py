@@ -27,7 +27,7 @@ from dbscan_explorer.tables.typed import (
     is_text,
     longest_list,
 )
-from dbscan_explorer.tables.writing import IN_UTC, LOST_IN_VALUES, has_plain_values, with_columns
+from dbscan_explorer.tables.writing import LOST_IN_VALUES, has_plain_values, with_columns
 from dbscan_explorer.wording import quoted
 
 MAX_SHEET_ROWS = 2**20 - 1  # not counting the row of names
@@ -37,8 +37,9 @@ _WIDEST_COLUMN = 90  # characters
 _ROWS_A_BATCH = 2**10
 _CELLS_A_SECOND = 150_000  # roughly
 _FIRST_SOUND_DATE = datetime(1900, 3, 1)  # Excel counts a leap day before it that never was
+_IN_UTC = r".*:\d\d.*(?:Z|UTC|GMT|[-+]00(?::?00)?)\s*"
 # A sheet shows 15 digits of a number, keeps time to the millisecond, and knows no zones.
-_LOST_IN_SHEETS = rf"{LOST_IN_VALUES}|{IN_UTC}|\s*-?\d{{16,}}\s*|.*:\d\d\.\d{{3}}0*[1-9].*"
+_LOST_IN_SHEETS = rf"{LOST_IN_VALUES}|{_IN_UTC}|\s*-?\d{{16,}}\s*|.*:\d\d\.\d{{3}}0*[1-9].*"
 _PADDED_DECIMALS = re.compile(r"[.,](\d*0)\D*$")
 
 
@@ -89,11 +90,12 @@ def _workbook(table: Table, added: dict[str, pa.Array], more: Mapping[str, Table
 
 def _fill(book: Any, sheet: Any, table: Table, cells: pa.Table) -> None:
     sheet.freeze_panes(1, 0)
-    sheet.set_column(0, cells.num_columns - 1, 18)
+    sheet.set_column(0, cells.num_columns - 1, 23 if table.zones else 18)
     style = cache(lambda code: book.add_format({"num_format": code}))
     for index, name in enumerate(cells.column_names):
         _write_text(sheet, 0, index, name)
-    units = [table.units.get(name, "") for name in cells.column_names]
+    # A date that states its zone is written as text, so any other date with a zone was said to be in UTC.
+    units = ["UTC" if name in table.zones else table.units.get(name, "") for name in cells.column_names]
     columns = [_texts_and_values(table, cells, name) for name in cells.column_names]
     for row, pairs in enumerate(zip(*columns, strict=True), 1):
         checkpoint("Writing", row / cells.num_rows)
@@ -148,8 +150,8 @@ def _write_cell(
         code = _number_format(text, value, unit)
         sheet.write_number(row, index, _Exact(value), style(code) if code != "General" else None)
     elif isinstance(value, datetime) and value >= _FIRST_SOUND_DATE:
-        has_time = ":" in text or value.time() != time.min
-        sheet.write_datetime(row, index, value, style("yyyy-mm-dd hh:mm:ss" if has_time else "yyyy-mm-dd"))
+        code = "yyyy-mm-dd hh:mm:ss" if ":" in text or value.time() != time.min else "yyyy-mm-dd"
+        sheet.write_datetime(row, index, value, style(f'{code} "UTC"' if unit == "UTC" else code))
     elif isinstance(value, timedelta) and value.days >= 0:
         sheet.write_number(row, index, value / timedelta(days=1), style("[h]:mm:ss"))
     else:

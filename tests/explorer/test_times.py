@@ -2,10 +2,13 @@
 
 import io
 import json
+import sqlite3
 from base64 import b64decode
+from contextlib import closing
 from datetime import date
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from PIL import Image
@@ -179,6 +182,20 @@ def test_utc_reaches_further_files_and_leaves_days_and_stated_zones():
     assert visits(spot(time=["2024-03-01T12:00+09:00"]), utc=True).clusters["start"][0].hour == 12
     with pytest.raises(InputError, match="True or False"):
         visits(files, utc="no")
+
+
+@pytest.mark.parametrize("data", [spot(time=TWICE), pd.DataFrame({"lat": 35.0, "lon": 139.0, "time": TWICE})])
+def test_files_mark_utc_and_have_the_local_time_of_the_screen(data, tmp_path):
+    result = visits(data, utc=True, time_zone="America/Lima").result
+    titles, cells = openpyxl.load_workbook(io.BytesIO(export(result, "xlsx")))["Data"][1:2]
+    assert (cells[2].value.hour, cells[2].number_format) == (23, 'yyyy-mm-dd hh:mm:ss "UTC"')
+    assert (cells[3].value.hour, titles[3].value) == (18, "time (America/Lima)")
+    assert read_table(export(result, "xlsx")).frame["time"][0] == TWICE[0]
+    assert pd.read_parquet(io.BytesIO(export(result, "parquet")))["time"][0] == TWICE.tz_localize("UTC")[0]
+    (path := tmp_path / "a.gpkg").write_bytes(export(result, "gpkg"))
+    with closing(sqlite3.connect(path)) as database:
+        found = database.execute('SELECT time, "time (America/Lima)", start FROM "rows", centres').fetchone()
+    assert [text.replace(".000", "")[11:] for text in found] == ["23:58:00Z", *["18:58:00-05:00"] * 2]
 
 
 def test_the_file_of_places_has_their_names():
