@@ -22,6 +22,7 @@ TIME = "the values are dates or times"
 _LAST_RESORTS = (CODE, TIME, EMPTY, ROW_NUMBER, CLASS_LABEL, IDENTIFIER, CONSTANT)
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "zip", "zipcode", "postcode", "postal", "fips", "isbn"}
+_ID_WORDS |= {"mmsi", "imo", "icao", "squawk", "imei", "imsi", "ean", "gtin", "sku"}
 _ID_LAST_WORDS = {"code", "key", "serial", "rowid", "rownames", "userid"}
 _ID_WORDS_IF_UNIQUE = {"no", "nr", "num", "number", "index", "idx", "row", "unnamed", "record", "case", "obs"}
 _CLASS_WORDS = {"label", "labels", "class", "classes", "cluster", "target", "category", "group", "species"}
@@ -89,6 +90,8 @@ def reason_against(table: Table, column: str, sample: np.ndarray) -> str | None:
         return CLASS_LABEL
     if words[-1] == "timestamp" or (words[-1] in ("time", "date", "ts") and distinct[0] > 19e6):
         return TIME
+    if much_repeated and _are_long_and_of_one_length(values):  # such as a tracker's serial number
+        return IDENTIFIER
     is_calendar = words[-1] in _CALENDAR_WORDS and _SPAN_WORDS.isdisjoint(words)
     return CODE if much_repeated and (len(distinct) <= _MOST_CODES or is_calendar) else None
 
@@ -125,8 +128,13 @@ def _numbers_the_rows(table: Table, column: str, words: list[str], values: np.nd
         return IDENTIFIER
     if len(values) < 20 or len(table.frame.columns) < 3:
         return None
-    long_and_of_one_length = low >= 1e8 and len(str(int(low))) == len(str(int(values.max())))
-    return IDENTIFIER if (is_first and rising) or long_and_of_one_length else None
+    return IDENTIFIER if (is_first and rising) or _are_long_and_of_one_length(values) else None
+
+
+def _are_long_and_of_one_length(values: np.ndarray) -> bool:
+    """Amounts such as budgets can be that long too, but they are round."""
+    low, high = int(values.min()), int(values.max())
+    return low >= 1e8 and len(str(low)) == len(str(high)) and bool((values % 1000).any())
 
 
 def _spoil_most_rows(columns: list[str], samples: Mapping[str, np.ndarray]) -> list[str]:

@@ -36,6 +36,8 @@ _PLACE_WORDS = {"place", "location", "locality", "address", "street", "site", "s
 # On a map these say who measured a position and how well. That goes by region, so it would describe clusters.
 _SOURCE_WORDS = {"net", "network", "source", "agency", "updated", "status"}
 _BOOKKEEPING = _SOURCE_WORDS | {"error", "nst", "dmin", "rms", "gap"}
+_BEARINGS = {"heading", "course", "cog", "bearing"}  # on a map; 359° is no higher than 1°
+_CODE_WORDS = {"type", "kind", "status", "cargo"}  # whole numbers under these names are categories
 _DAY = 86_400
 _LETTERS_READ = 1_000  # only this much of a text is read, since its beginning tells its topic
 # Japanese writes its grammar in hiragana, which therefore separates words as a space does.
@@ -74,7 +76,7 @@ def telling_columns(features: Features) -> Columns:
     unused = table.not_features - {*table.dated.values()} | {*filter(table.is_coded_date, table.dated)}
     others = [c for c in table.frame if space.distance.on_globe and c not in space.constrained_columns]
     place = next((c for c in others if _names_places(table, c)), None)
-    unused |= {c for c in others if c == place or is_bookkeeping(table, c)}
+    unused |= {c for c in others if c == place or is_bookkeeping(table, c) or _ends_in(c, _BEARINGS)}
     for column in table.frame.columns:
         reason = reasons.get(column)
         if column in table.vectors or column in space.columns or column in unused:
@@ -82,9 +84,10 @@ def telling_columns(features: Features) -> Columns:
         if column in samples:
             values = np.unique(samples[column][np.isfinite(samples[column])])
             is_code = column in space.by or reason == column_choice.CLASS_LABEL or set(values) == {0, 1}
+            is_code |= _ends_in(column, _CODE_WORDS) and not (values % 1).any()
             if is_code and kind_of(table, column) == "number":
                 categories.append(column)
-            elif reason not in _SAY_NOTHING and not _is_named_as_id(column):
+            elif reason not in _SAY_NOTHING and not _ends_in(column, _ID_WORDS):
                 numbers.append(column)
             continue
         cells = table.frame[column].take(rows).dropna()
@@ -92,7 +95,7 @@ def telling_columns(features: Features) -> Columns:
         repeats = 2 * variety <= len(cells)
         if column in space.by:
             categories.append(column)
-        elif _is_named_as_id(column) or column in table.derived.values():
+        elif _ends_in(column, _ID_WORDS) or column in table.derived.values():
             continue
         elif words >= _FREE_TEXT_WORDS and (variety > _FEW_VALUES or not repeats):
             texts.append(column)
@@ -143,8 +146,8 @@ def is_bookkeeping(table: Table, column: str) -> bool:
     return last in _BOOKKEEPING or (last == "type" and " ".join(subject) in table.frame.columns)
 
 
-def _is_named_as_id(column: str) -> bool:
-    return not _ID_WORDS.isdisjoint(words_of(column)[-1:])
+def _ends_in(column: str, words: set[str]) -> bool:
+    return not words.isdisjoint(words_of(column)[-1:])
 
 
 def _title(column: str) -> str:

@@ -18,6 +18,7 @@ from dbscan_explorer.wording import quoted
 
 _MOST_CONDITIONS = 8
 _LARGER = {"nm²": ("µm²", 1e6), "nm³": ("µm³", 1e9)}  # the units in which microscopists count clusters
+_LARGER_ON_A_MAP = {"m²": ("km²", 1e6)}
 
 
 def group_table(result: Result) -> pd.DataFrame:
@@ -64,9 +65,11 @@ def group_table(result: Result) -> pd.DataFrame:
     for title, extents in geometry_columns(members).items():
         name, _, unit = title.removesuffix(")").partition(" (")
         if name in ("area", "volume"):
-            own = np.asarray(geometry_columns(Members(result, groups.codes))[title])
             table[f"median {title}"] = medians(extents)
-            unit, own = (_LARGER[unit][0], own / _LARGER[unit][1]) if unit in _LARGER else (unit, own)
+        if name in ("area", "volume") and not result.method.on_tracks:  # a track covers no area
+            own = np.asarray(geometry_columns(Members(result, groups.codes))[title])
+            larger = _LARGER_ON_A_MAP if result.recipe.space.distance.on_globe else _LARGER
+            unit, own = (larger[unit][0], own / larger[unit][1]) if unit in larger else (unit, own)
             table[f"{noun}s per {unit or f'unit of {name}'}"] = counts / np.where(own > 0, own, np.nan)
     table |= {each.title: each.by_part(result.features, groups.codes, len(rows)) for each in chosen(result)}
     return pd.DataFrame(table)

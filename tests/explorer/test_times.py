@@ -198,6 +198,15 @@ def test_files_mark_utc_and_have_the_local_time_of_the_screen(data, tmp_path):
     assert [text.replace(".000", "")[11:] for text in found] == ["23:58:00Z", *["18:58:00-05:00"] * 2]
 
 
+def test_ids_codes_and_bearings_of_ships_are_no_quantities():
+    ships = {"lat": [35.0, 36.0], "MMSI": [1234, 367000140], "unit": [861234567, 869876543]}
+    ships |= {"Heading": [1.5, 359.5], "VesselType": [31, 60]}
+    data = spot(time=np.tile(TWICE, 4), **{name: np.repeat(values, 20) for name, values in ships.items()})
+    assert visits(data).clusters["set apart by"].tolist() == ["VesselType 31", "VesselType 60"]
+    assert visits(data, by="MMSI").groups.columns[-1] == "clusters per km²"
+    assert cluster(data, by="MMSI", stops="3min").groups.columns[-1] == "median area (m²)"
+
+
 def test_the_file_of_places_has_their_names():
     result, names = cluster(spot(time=TWICE), stops="3min", eps="50m").result, RowNames.none(10)
     file = File("csv", PLACE_TABLE).write(result, names.assign(np.arange(10), "Depot"))
