@@ -234,6 +234,8 @@ class Settings:
 
     # Whether the smallest size holds where DBSCAN stands in for HDBSCAN. In recipes of 0.2.0 it did not.
     stand_in_keeps_size: bool = True
+    # Whether K-means keeps a few far rows from taking a centre. Every new split does.
+    trims: bool = False
 
     def check(self) -> None:
         check_limits(self)
@@ -251,6 +253,7 @@ class Parameters:
     stand_in_keeps_size: bool | None = None
     assign: str | None = None
     count: int | None = None
+    trims: bool | None = None
     stops: float | None = None
 
     def __or__(self, later: Parameters) -> Parameters:
@@ -307,6 +310,8 @@ class Recipe(Outcomes, Settings):
         The number of parts for K-means, which ignores `min_points` and `eps`.
     stand_in_keeps_size : bool, default True
         Whether `min_cluster_size` holds where the tree does not split, so that DBSCAN stands in.
+    trims : bool, default False
+        Whether K-means fits again without the rows of a tiny part, which then join the nearest centre.
     stats : tuple of (str, str)
         Columns, each with a statistic for the table of clusters, such as ("mag", "max").
     compare : str, optional

@@ -229,6 +229,8 @@ def _read_parameters(link: Link, prefix: str, kind: type[Method], space: Space) 
 
     hints = hints_of(Settings)
     taken = {n: link.take(prefix + n, hints[n], partial(fits, n)) for n in hints_of(Parameters)}
+    if taken["count"]:  # as in a recipe, so that an older link keeps its parts
+        taken["trims"] = bool(taken["trims"])
     return Parameters(**{name: value for name, value in taken.items() if kind.takes(name)})
 
 

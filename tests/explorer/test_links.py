@@ -46,6 +46,12 @@ def narrowed_penguins():
     return viewed(replace(dataset, view=view), pinned=replace(recipe_of(dataset), eps=2.5))
 
 
+def test_an_older_link_keeps_its_plain_k_means():
+    older = opened("sample=penguins&method=kmeans&count=3")[0]
+    newer = older.adopt(replace(recipe_of(older), trims=True))
+    assert [recipe_of(opened(query_of(each))[0]).trims for each in (older, newer)] == [False, True]
+
+
 def test_every_setting_comes_back():
     dataset = narrowed_penguins()
     restored, notice = opened(query_of(dataset))

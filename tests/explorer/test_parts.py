@@ -58,6 +58,20 @@ def test_the_suggested_count_is_that_of_clear_groups():
     assert cluster(CROWD + 20 * np.eye(4, 3).repeat(75, axis=0), method="kmeans").recipe.count == 4
 
 
+@pytest.mark.parametrize("options", [{"method": "kmeans"}, {"count": 2}, {"count": 3}])
+def test_far_rows_get_no_part_of_their_own(options):
+    frame = pd.DataFrame({"x": [*range(60), *range(100, 160), 5_000, 5_001, 90_000]})
+    found = cluster(frame, scale="none", **options)
+    assert found.labels.value_counts().min() >= 29 and found.labels[-4:].nunique() == 1
+    assert not len(cross_check(found.result).differing)
+
+
+def test_a_recipe_without_trims_keeps_its_tiny_part_and_trimming_loses_no_part():
+    recipe = {"space": {"columns": ["x"]}, "method": "kmeans", "count": 2, "eps": 0, "min_points": 1}
+    assert cluster(pd.DataFrame({"x": [*range(60), 5_000]}), recipe=recipe).labels.sum() == 1
+    assert cluster(pd.DataFrame({"x": [0] * 60 + [1]}), count=2, columns="x").labels.sum() == 1
+
+
 def test_one_crowd_is_offered_parts_and_they_are_never_called_clusters():
     untouched = cluster(CROWD)
     assert untouched.recipe.method != "kmeans" and 'use method="kmeans"' in repr(untouched)

@@ -9,6 +9,8 @@ _STARTS, _STARTING_ROWS = 10, 2_000  # the best of these starts on a sample is t
 _MOST_ROUNDS = 100
 _SETTLED = 1e-4  # a round that lowers the sum of squares by a smaller share is the last
 _ROWS_AT_ONCE = 8_192
+# A part with less than this of an even share is a few far rows. Both numbers are judgements, not fitted.
+_TINY, _MOST_TRIMS = 0.1, 5
 
 
 def squared_distances(points: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -49,6 +51,24 @@ def k_means(
         if np.array_equal(order := pd.unique(labels), np.arange(len(centres))):
             return centres, labels
         centres = centres[order]
+
+
+def trimmed_k_means(
+    points: np.ndarray, count: int, weights: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As `k_means`, with a mask of the rows that were fitted. A tiny part's are not, so it gets no centre."""
+    weights = np.ones(len(points)) if weights is None or not weights.any() else weights
+    centres, labels = k_means(points, count, weights)
+    for _ in range(_MOST_TRIMS):
+        sizes = np.bincount(labels, weights)
+        if not (is_tiny := sizes < _TINY * sizes.mean()).any():
+            break
+        fewer = weights * ~is_tiny[labels]
+        again = k_means(points, count, fewer)
+        if len(again[0]) < len(centres):  # the other rows are copies of too few
+            break
+        (centres, labels), weights = again, fewer
+    return centres, labels, weights > 0
 
 
 def _spread_out(

@@ -9,7 +9,13 @@ from dbscan_core import Hierarchy
 from dbscan_core.metrics import embed
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import weighted_sample
-from dbscan_explorer.features.methods.centres import k_means, nearest_centres, silhouette, squared_distances
+from dbscan_explorer.features.methods.centres import (
+    k_means,
+    nearest_centres,
+    silhouette,
+    squared_distances,
+    trimmed_k_means,
+)
 from dbscan_explorer.features.methods.method import Control, Labels, Method
 from dbscan_explorer.features.points import Features
 from dbscan_explorer.recipe import Parameters, Space
@@ -19,12 +25,14 @@ from dbscan_explorer.wording import counted
 NO_CLUSTERS = "No clear clusters"  # where a suggestion says this, parts are offered
 _MOST_PARTS = 500
 _TRIED_COUNTS = range(2, 11)  # more parts than these are hard to tell apart in words
+_LEAST_SHARE = 0.03  # a few far rows in a part of their own win the silhouette, and are of no use
 _SCORED_ROWS = 1_000  # the silhouette measures all their pairs
 
 
 @dataclass(frozen=True)
 class Kmeans(Method):
     count: int
+    trims: bool
 
     name, title, purpose = "kmeans", "K-means", "Split into parts, even where there are no gaps"
     controls = (Control("count", "parts", "how many to cut", least=2),)
@@ -41,10 +49,12 @@ class Kmeans(Method):
 
     @classmethod
     def suggested(cls, features: Features, given: Parameters, quick: bool) -> tuple[Parameters, str]:
+        if given.count:
+            return Parameters(trims=True), ""
         count, score = max(silhouettes(features).items(), key=lambda pair: pair[1])
-        tried = f"of {_TRIED_COUNTS[0]} to {_TRIED_COUNTS[-1]} parts"
-        reason = f"Chose the count: {tried}, {count} have the best silhouette, {score:.2f}."
-        return Parameters(count=count), reason
+        reason = f"Chose the count: {count} parts have the best silhouette, {score:.2f}. Counts above "
+        reason += f"{_TRIED_COUNTS[-1]}, and further cuts that leave a tiny part, were not considered."
+        return Parameters(count=count, trims=True), reason
 
     @classmethod
     def eps_sentence(cls, features: Features, eps: float | None) -> str:
@@ -54,8 +64,9 @@ class Kmeans(Method):
         points, weights = embed(features.points, features.metric)[0], features.weights
         labels = np.empty(len(points), np.int64)
         centres: list[np.ndarray] = []
+        fit = trimmed_k_means if self.trims else k_means
         for rows in _rows_by_group(features.group_codes).values():
-            own, parts = k_means(points[rows], self.count, None if weights is None else weights[rows])
+            own, parts, *_ = fit(points[rows], self.count, None if weights is None else weights[rows])
             labels[rows] = parts + len(centres)
             centres.extend(own)
         labels, order = pd.factorize(labels)
@@ -85,6 +96,9 @@ class Kmeans(Method):
 
     def sentences_for_a_paper(self, features: Features) -> str:
         run = f"K-means (Lloyd, 1982) with k-means++ starts was asked for {counted(self.count, 'part')}."
+        if self.trims:
+            run += " The rows of any part with under a tenth of an even share were left out of the fit,"
+            run += " and joined the nearest centre."
         return f"{run} {self.eps_sentence(features, None)}"
 
 
@@ -93,14 +107,20 @@ def first_points(found: Labels) -> np.ndarray:
 
 
 def silhouettes(features: Features) -> dict[int, float]:
-    """By count of parts, on a sample that is drawn by weight. Under groups it is of the largest."""
+    """By useful count, on a sample that is drawn by weight. Under groups it is of the largest."""
     rows = max(_rows_by_group(features.group_codes).values(), key=len)
     weights = None if features.weights is None else features.weights[rows]
     rows = rows[weighted_sample(len(rows), weights, _SCORED_ROWS)]
     with features.refusing(None):
         points = embed(features.points[rows], features.metric)[0]
     distances = np.sqrt(squared_distances(points, points))
-    return {count: silhouette(distances, k_means(points, count)[1]) for count in _TRIED_COUNTS}
+    scores = {}
+    for count in _TRIED_COUNTS:
+        _, parts, fitted = trimmed_k_means(points, count)
+        if count == _TRIED_COUNTS[0] or np.bincount(parts).min() >= _LEAST_SHARE * len(parts):
+            # A far row would spoil the score of every row in the part that it joins.
+            scores[count] = silhouette(distances[fitted][:, fitted], pd.factorize(parts[fitted])[0])
+    return scores
 
 
 def _rows_by_group(codes: np.ndarray) -> dict[int, np.ndarray]:
