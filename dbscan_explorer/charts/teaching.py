@@ -64,7 +64,7 @@ def row_numbers(canvas: Canvas, rows: np.ndarray) -> Trace:
     texts = [str(row + 1) for row in rows]
     marker = {"size": canvas.diameter / 2, "opacity": 0}  # keeps the text clear of the point
     x, y = canvas.positions(slice(None))
-    return trace(x, y, mode="markers+text", text=texts, textposition="top right", marker=marker)
+    return trace(x, y, mode="markers+text", text=texts, textposition=["top right"] * len(x), marker=marker)
 
 
 def k_means_layers(centres: np.ndarray, labels: np.ndarray, theme: Theme) -> tuple[Paint, list[Trace]]:
