@@ -14,6 +14,7 @@ from dbscan_explorer.charts.projection import Projection, Window
 
 MARGIN = {"l": 62, "r": 8, "t": 26, "b": 46}
 _MAP_MARGIN = MARGIN | {"l": 54, "b": 20}  # its axes need no titles
+_UNTITLED_MARGIN = MARGIN | {"l": 28, "b": 22}
 _REACH_PX = 12
 _LARGEST_PX = 4000
 # Markers shrink as the view fills: each pair is (most points in view, diameter in pixels).
@@ -43,7 +44,8 @@ class Canvas:
     ) -> None:
         self.projection, self.size, self.subset = projection, size, subset
         self.is_map = projection.axes[1].kind == "latitude"
-        self.margin = margin = _MAP_MARGIN if self.is_map else MARGIN
+        margin = MARGIN if projection.titled else _UNTITLED_MARGIN
+        self.margin = margin = _MAP_MARGIN if self.is_map else margin
         self.width = int(np.clip(size[0] - margin["l"] - margin["r"], 10, _LARGEST_PX))
         self.height = int(np.clip(size[1] - margin["t"] - margin["b"], 10, _LARGEST_PX))
         self.window = left, right, bottom, top = self._fitted(window)

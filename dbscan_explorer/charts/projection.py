@@ -26,6 +26,7 @@ class Projection:
     equal: bool = False  # a unit is as long on one axis as on the other
     kind: str = "columns"
     layout: Reduction | None = None  # UMAP's result, held so that other tabs on the same points can share it
+    titled: bool = True  # the axes show their titles
 
     @property
     def nbytes(self) -> int:

@@ -248,10 +248,11 @@ def _layout(canvas: Canvas, theme: Theme) -> dict[str, Any]:
     hover = {"bgcolor": theme.background, "font": {"color": theme.text}, "align": "left"}
     layout = base_layout(theme, canvas.margin, xaxis=xaxis, yaxis=yaxis, hoverlabel=hover, **legend_layout())
     layout["annotations"] = []
+    if canvas.is_map or not projection.titled:
+        xaxis["title"] = yaxis["title"] = {"text": ""}
     if canvas.is_map:
         layout["dragmode"] = "pan"
-        for axis in (xaxis, yaxis):
-            axis |= {"showgrid": False, "title": {"text": ""}}
+        xaxis["showgrid"] = yaxis["showgrid"] = False
         _add_scale_bar(layout, canvas, theme)
     return layout
 

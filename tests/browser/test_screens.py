@@ -5,9 +5,19 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from dbscan_explorer.lessons.syllabus import LESSONS
+
 SIZES = [(1920, 1080), (1366, 768), (820, 1100), (390, 844)]
 LAID_OUT = """[...document.querySelectorAll(".panel-plot")].every(
     (plot) => plot.querySelector(".js-plotly-plot")?._fullLayout?.width == plot.clientWidth)"""
+# The pictures, sliders, task and buttons of a lesson that are off the screen or under something else.
+HIDDEN = """[...document.querySelectorAll(
+    ".panel-plot, .panel [type=range], [data-component=task], [data-component=turn], [data-component=play]")]
+    .filter((part) => {
+        const { x, width, top, bottom } = part.getBoundingClientRect();
+        return [top + 2, bottom - 2].some((y) => !part.contains(document.elementFromPoint(x + width / 4, y)));
+    })
+    .map((part) => part.closest("[data-component]").dataset.component)"""
 STILL = "document.getAnimations().every(motion => motion.playState != 'running')"
 # What sticks out at the side of the page, and the parts that are too small for what they hold.
 OVERFLOWING = """[...document.querySelectorAll("[data-component], [data-testid=stMain]")]
@@ -81,7 +91,7 @@ def test_an_example_leads_to_its_clusters_and_on_to_the_report(visit):
     assert re.findall(r'class="dot" style="background: (#\w+)', report)[:5] == colours
 
 
-def test_on_a_phone_the_menu_closes_after_a_choice_and_a_lesson_opens_on_its_task(visit):
+def test_on_a_phone_the_menu_closes_after_a_choice_and_each_lesson_fits_the_screen(visit):
     visitor = visit(has_touch=True)
     page, menu = visitor.page, visitor.page.get_by_test_id("stSidebar")
     visitor.sees("2 clusters")
@@ -93,7 +103,9 @@ def test_on_a_phone_the_menu_closes_after_a_choice_and_a_lesson_opens_on_its_tas
     page.get_by_test_id("stSidebarNavLink").filter(has_text="Learn").click()
     visitor.sees("1.", "title")
     expect(menu).to_have_attribute("data-collapsed", "true")
-    visitor.component("lessons").get_by_role("button", name="8").click()
-    visitor.sees("8.", "title")
-    for part in ("title", "task"):
-        expect(visitor.component(part)).to_be_in_viewport(ratio=0.99)
+    resize(visitor, 390, 844)
+    for number, lesson in enumerate(LESSONS[1:], 2):
+        visitor.component("lessons").get_by_role("button", name=str(number)).tap()
+        visitor.sees(lesson.scenes[0].task, "task")
+        expect(page.locator(".panel-plot").first).to_be_visible()
+        assert (page.evaluate(HIDDEN), page.evaluate(OVERFLOWING)) == ([], []), lesson.name

@@ -34,6 +34,7 @@ from dbscan_explorer.ui.pages.learn.pictures import SceneParts, enlarged, enlarg
 
 _MOST_NUMBERED = 60
 _QUEUE_SHOWN = 16
+_WHOLE_LEGEND_PX = 500  # about the width of a plot that holds it in one line
 _HURRIED_FROM = 10  # steps a second
 # The next picture is asked for this much early, which is about what the request and the answer take.
 _LEAD_SECONDS = 0.02
@@ -128,7 +129,10 @@ def _layers(
     done, unseen = by_number(moment.labels, moment.is_core, theme), (moment.labels < 0) & ~moment.is_noise
     if colours:
         done = by_cluster(moment.labels, moment.is_core, np.frombuffer(colours, np.uint8), theme)
-    return Layers(replace(under_way(done, unseen, queued, moment.is_noise, theme), line=line), overlay)
+    paint = under_way(done, unseen, queued, moment.is_noise, theme)
+    # On a phone the whole legend would cover points, so it names only the two marks that are new here.
+    legend = paint.legend[:2] if canvas.size[0] < _WHOLE_LEGEND_PX else paint.legend
+    return Layers(replace(paint, line=line, legend=legend), overlay)
 
 
 def _picture(context: Context, replay: Replay, moment: Moment, colours: bytes) -> ui.Component:
@@ -137,6 +141,7 @@ def _picture(context: Context, replay: Replay, moment: Moment, colours: bytes) -
     projection = context.memo(project, features, kind, view.axes_among(len(features.columns)))
     focus = projection.window_around(slice(None), 0.14 if len(features.rows) <= _MOST_NUMBERED else 0.04)
     key = zoom_key(context, features, projection)
+    projection = pictures.fitted(context, "scatter", projection)
     scatter = Scatter(context, "scatter", projection, key, focus, enlargement(context, "scatter"))
     hurried = player.playing and player.speed >= _HURRIED_FROM
     eps = context.analysis.parameters.eps or 1

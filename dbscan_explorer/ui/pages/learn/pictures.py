@@ -1,5 +1,6 @@
 """The still pictures of the lessons: one scatter, or a scatter with a second one or a curve beside it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -18,7 +19,7 @@ from dbscan_explorer.features.methods.centres import k_means
 from dbscan_explorer.features.reach import reach_sentence
 from dbscan_explorer.lessons.records import Scene
 from dbscan_explorer.lessons.syllabus import UNITS
-from dbscan_explorer.recipe import Recipe
+from dbscan_explorer.recipe import PLANE, Recipe
 from dbscan_explorer.result import Result
 from dbscan_explorer.state import stages
 from dbscan_explorer.tuning.counts import counts_along
@@ -32,6 +33,7 @@ from dbscan_explorer.wording import counted
 
 _PHONE_PX = 410  # on a phone, neither side of a plot is this long
 _INVITATION = "Click a point to see why it is core, border or noise."
+_SMALL_MARKS = 0.65  # where two pictures of 500 points share a phone, larger marks would run together
 _PADDING = 0.17  # room for a neighbourhood at the edge
 
 
@@ -49,13 +51,24 @@ class SceneParts:
     features: Features | None = None  # where they are the user's own
 
 
+def is_on_a_phone(context: Context, plot: str) -> bool:
+    return max(context.request.sizes.get(plot, (_PHONE_PX,))) < _PHONE_PX
+
+
 def enlargement(context: Context, plot: str) -> float:
     """Marks and letters are made large for a projector, but not on a phone."""
-    return 1 if max(context.request.sizes.get(plot, (_PHONE_PX,))) < _PHONE_PX else teaching.ENLARGEMENT
+    return 1 if is_on_a_phone(context, plot) else teaching.ENLARGEMENT
+
+
+def fitted(context: Context, plot: str, projection: Projection) -> Projection:
+    """On a phone, the points get the room of titles that say only "x" and "y"."""
+    is_plain = tuple(axis.title for axis in projection.axes) == PLANE.columns
+    titled = not (is_plain and is_on_a_phone(context, plot))
+    return context.memo(replace, projection, titled=titled)
 
 
 def enlarged(context: Context, plot: ui.Component) -> ui.Component:
-    is_large = enlargement(context, plot["name"]) != 1
+    is_large = not is_on_a_phone(context, plot["name"])
     return plot | {"figure": teaching.for_a_projector(plot["figure"])} if is_large else plot
 
 
@@ -127,11 +140,13 @@ class _Pictures:
     def _scatter(self, name: str, features: Features) -> Scatter:
         # People are drawn at the same positions whatever the unit, so that only their clusters differ.
         equal = self.course.lesson is not UNITS
-        projection = self.memo(_plane, features, equal)
+        projection = fitted(self.context, name, self.memo(_plane, features, equal))
         padding = _PADDING if equal and self.scene.picked is not None else 0.05
         focus = projection.window_around(slice(None), padding)
         key = f"{self.course.screen} {features.space.columns}"
-        return Scatter(self.context, name, projection, key, focus, enlargement(self.context, name))
+        is_small = self.scene.k and is_on_a_phone(self.context, name)
+        marks = _SMALL_MARKS if is_small else enlargement(self.context, name)
+        return Scatter(self.context, name, projection, key, focus, marks)
 
     def _found(self, sweep: Sweep) -> tuple[Coloured, Explanation | None]:
         point = self.context.dataset.view.picked
@@ -181,6 +196,7 @@ class _Pictures:
 
 
 def _title(name: str, words: str) -> ui.Component:
+    words = re.sub(r"(?<=\d) | (?=·)", "\N{NO-BREAK SPACE}", words)  # a count stays with its noun
     return ui.text(f"{name} title", words, "status panel-title", role="status")
 
 
