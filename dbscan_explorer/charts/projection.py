@@ -36,7 +36,9 @@ class Projection:
     def home(self) -> Window:
         return self.window_around(slice(None))
 
-    def window_around(self, points: np.ndarray | slice, padding: float = _PADDING) -> Window:
+    def window_around(
+        self, points: np.ndarray | slice, padding: float = _PADDING, least: float = 0
+    ) -> Window:
         ends: list[float] = []
         for axis, positions in zip(self.axes[:2], self.coordinates, strict=False):
             shown = positions[points]
@@ -44,7 +46,7 @@ class Projection:
             low, high = (shown.min(), shown.max()) if len(shown) else (0.0, 1.0)
             whole = np.nan_to_num(np.ptp(positions)) if low == high else 0
             margin = (high - low) * padding or whole / 100 or 1.0
-            margin = max(margin, abs(high) * 1e-12)
+            margin = max(margin, abs(high) * 1e-12, least)
             ends += [-1.0, 2.0] if axis.kind == "hidden" else [float(low - margin), float(high + margin)]
         return ends[0], ends[1], ends[2], ends[3]
 

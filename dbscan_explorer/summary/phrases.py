@@ -63,9 +63,12 @@ def description(result: Result, cluster: int, phrase: str) -> str:
     groups, told = result.features.groups, with_time(result, cluster, phrase)
     if groups is None:
         return told
-    key = groups.keys[groups.codes[members_of(result, cluster).argmax()]]
-    pairs = zip(result.recipe.space.by, key, strict=True)
-    group = ", ".join(value if re.search(r"[^\W\d]{2}", value) else f"{by} {value}" for by, value in pairs)
+    features, by, point = result.features, result.recipe.space.by, members_of(result, cluster).argmax()
+    pairs = [*zip(by, groups.keys[groups.codes[point]], strict=True)]
+    # A ship is better known by its name than by its number.
+    named = sorted(c for c in group_columns(features) - {*by} if words_of(c)[-1:] == ["name"])[:1]
+    pairs += [(c, name) for c in named for name in categories_in(features, c, features.rows[[point]])[1]]
+    group = ", ".join(value if re.search(r"[^\W\d]{2}", value) else f"{c} {value}" for c, value in pairs)
     return "; ".join(filter(None, [group, told]))
 
 

@@ -74,7 +74,8 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Cl
         checkpoint()
         ranks = sample.ranks(numbers_in(features, column, sample.rows))
         found[column, None] = sample.contrast(ranks).size[:-1]
-    for column in columns.categories if clusters else ():
+    of_vehicles = group_columns(features) if result.method.on_tracks else set()  # they say nothing of a stop
+    for column in (c for c in columns.categories if clusters and c not in of_vehicles):
         checkpoint()
         for value, sizes in _value_contrasts(features, column, sample).items():
             found[column, value] = sizes

@@ -85,8 +85,12 @@ def with_time(result: Result, cluster: int, phrase: str) -> str:
     limited = space.limited_columns if result.method.on_tracks else dict(space.within)
     if column is None or not any(column in (name, table.dated.get(name)) for name in limited):
         return phrase
-    rows = features.rows[members_of(result, cluster)]
+    rows = features.rows[inside := members_of(result, cluster)]
     times = numbers_of(table, column, rows)
     ends, at = (times.min(), times.max()), (rows[times.argmin()], rows[times.argmax()])
     when = f"{format_span(table, column, ends[1] - ends[0])}, {period(table, column, ends, at, brief=True)}"
+    if result.method.on_tracks:  # a stop at either end of its track may have lasted longer
+        codes = features.group_codes
+        track = numbers_of(table, column, features.rows[codes == codes[inside.argmax()]])
+        when = f"at least {when}" if ends[0] == track.min() or ends[1] == track.max() else when
     return "; ".join(filter(None, [when, phrase])) if np.isfinite(ends).all() else phrase

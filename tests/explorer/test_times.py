@@ -15,6 +15,7 @@ from PIL import Image
 
 from dbscan_explorer import cluster, read_table
 from dbscan_explorer.charts.profiles import heat_map
+from dbscan_explorer.charts.projection import project
 from dbscan_explorer.charts.sweep import single_fit
 from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.charts.timeline import Timeline, Times
@@ -205,6 +206,23 @@ def test_ids_codes_and_bearings_of_ships_are_no_quantities():
     assert visits(data).clusters["set apart by"].tolist() == ["VesselType 31", "VesselType 60"]
     assert visits(data, by="MMSI").groups.columns[-1] == "clusters per km²"
     assert cluster(data, by="MMSI", stops="3min").groups.columns[-1] == "median area (m²)"
+
+
+def test_a_stop_names_its_ship_and_says_when_the_recording_cuts_it_off():
+    times, north = pd.date_range("2024-03-01", periods=9, freq="5min"), [35, 35, 35, 36, 36, 36, 37, 37, 37]
+    ships = {"MMSI": np.repeat([11, 22], 9), "VesselName": np.repeat(["Rosy", "Tern"], 9)}
+    result = cluster(spot(time=np.tile(times, 2), lat=north * 2, **ships), by="MMSI", stops="10min").result
+    found = overview(result, RowNames.none(18))
+    assert [phrase.split(", 2024")[0] for phrase in found.phrases[:3]] == [
+        f"MMSI 11, Rosy; {span}" for span in ("at least 10 minutes", "10 minutes", "at least 10 minutes")
+    ]
+    assert not {"MMSI", "VesselName"} & {line.column for line in found.profile.lines}
+
+
+def test_zooming_to_a_stop_of_a_few_metres_shows_its_surroundings():
+    features = visits(spot(lon=[139, 139.00001]), columns="lat,lon", metric="haversine").result.features
+    west, east, *_ = project(features).window_around(slice(None), least=0.001)
+    assert (west, east) == pytest.approx((138.999, 139.00101), abs=1e-6)
 
 
 def test_the_file_of_places_has_their_names():

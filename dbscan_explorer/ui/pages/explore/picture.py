@@ -42,6 +42,7 @@ from dbscan_explorer.ui.pages.explore.timeline import TimelineView
 from dbscan_explorer.wording import shortened
 
 _AROUND_A_CLUSTER = 0.2  # of its extent, on each side
+_AROUND_ON_A_MAP = 0.001  # degrees, about 100 m: a parked tracker's few metres would show no surroundings
 _LEGEND_LETTERS = 30
 
 
@@ -108,7 +109,8 @@ def _solid(
 
 
 def _window_around(projection: Projection, selection: SelectedPoints) -> Window:
-    return projection.window_around(selection.points, _AROUND_A_CLUSTER)
+    least = _AROUND_ON_A_MAP if projection.axes[1].kind == "latitude" else 0
+    return projection.window_around(selection.points, _AROUND_A_CLUSTER, least)
 
 
 class Picture:

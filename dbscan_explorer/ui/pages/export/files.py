@@ -77,6 +77,10 @@ def rows_section(tab: Session, offered: Offer) -> None:
         key = "Cluster -1 means noise." if result.method.has_noise else "The column cluster holds the part."
         named = f" The label holds your names for {counted(names.count, 'row')}." if names else ""
         small("rows", f"{order}, {columns} {key}{named}")
+        if table.zones and (zone := table.options.time_zone):
+            small(
+                "zone", f"The rows keep the file's own times. Excel and GeoPackage add the times in {zone}."
+            )
         if offered.apostrophes:
             small("apostrophes", f"{offered.apostrophes} Excel and Parquet files need none.")
         if clash := clash_sentence(table, added):
@@ -94,9 +98,11 @@ def _preview(table: Table, added: dict[str, pa.Array]) -> pa.Table:
 
 
 def report_section(tab: Session, result: Result) -> None:
+    listed = "places" if result.method.on_tracks else "oddest rows"
     about = (
-        f"It tells in plain words what was found, with the picture, each {result.noun}'s profile, the oddest "
-        "rows and the method. It opens offline, prints well, and saves its figures as SVG or a large PNG."
+        f"It tells in plain words what was found, with the picture, each {result.noun}'s profile, the "
+        f"{listed} and the method. "
+        "It opens offline, prints well, and saves its figures as SVG or a large PNG."
     )
     _section(tab, result, "A report to send", about, {"HTML report": File("html")})
 
