@@ -27,6 +27,9 @@ _FEW_NEIGHBOURS = 4  # for small or thin clusters that are no chance, which then
 # A clear cluster is this many times as dense as the way to the next, which none of 72 settings on generated
 # rows without groups reached. Density counts only a few columns, since real rows fill no more directions.
 _CLEAR_CONTRAST, _MOST_DIMENSIONS = 4, 4
+# It is also this many times as dense where it is thinnest inside. That is under the 2.3 of three spirals,
+# and over the 1.1 of localisations that have gaps of every width.
+_CLEAR_MARGIN = 1.5
 _NEARLY_ALL, _SPECK = 0.9, 0.05  # a speck of a cluster, against the others, is only the fringe of one
 
 
@@ -90,7 +93,9 @@ def verdict(result: Result) -> Verdict:
         return Verdict(PARTS, "Chance leaves such gaps too, so these are cuts, not groups that were found.")
     few = int(np.clip(_typical(further) // 2, 2, _FEW_NEIGHBOURS))
     is_apart = contrast > _CLEAR_CONTRAST or _contrast(some, labels, further, few) > 2 * _CLEAR_CONTRAST
-    if is_apart and len(found.assigned) < (1 - _NEARLY_ALL) * sizes.sum():
+    is_apart &= len(found.assigned) < (1 - _NEARLY_ALL) * sizes.sum()
+    neighbours = min(method.min_points, _NEIGHBOURS)
+    if is_apart and _contrast(some, labels, further, neighbours, at_thinnest=True) > _CLEAR_MARGIN:
         return Verdict(CLEAR, "Gaps with few rows in them lie between the clusters.")
     return Verdict(TOUCHING, "The rows thin out between clusters, but those at an edge could go either way.")
 
@@ -115,8 +120,14 @@ def _some_rows(result: Result, sizes: np.ndarray) -> tuple[Features, np.ndarray]
     return features.take(kept), labels[kept]
 
 
-def _contrast(features: Features, labels: np.ndarray, sizes: np.ndarray, neighbours: int) -> float:
-    """How many times as dense the median cluster, by these sizes, is as the way to the next one."""
+def _contrast(
+    features: Features, labels: np.ndarray, sizes: np.ndarray, neighbours: int, at_thinnest: bool = False
+) -> float:
+    """How many times as dense the median cluster, by these sizes, is as the way to the next one.
+
+    A cluster is measured at its median row, or `at_thinnest` by the longest link in its middle half. The
+    largest then counts too, since it is the likeliest to be a chain of smaller groups.
+    """
     hierarchy = features.hierarchy(neighbours)
     tree = tree_of(hierarchy)
     links, ordered = tree.reachability, labels[tree.order]
@@ -128,10 +139,15 @@ def _contrast(features: Features, labels: np.ndarray, sizes: np.ndarray, neighbo
         return 0
     between = np.maximum.reduceat(links[: peaks.iloc[-1] + 1], peaks.to_numpy()[:-1] + 1)
     gaps = np.minimum(np.append(between, np.inf), np.append(np.inf, between))
+    inside, weights = clusters.median(), sizes[peaks.index].clip(max=_MOST_ROWS)
+    if at_thinnest:
+        is_middle = (clusters.cumcount() / clusters.transform("size")).between(0.25, 0.75, "right")
+        middle = is_middle.index[is_middle]
+        inside, weights = pd.Series(links[middle]).groupby(ordered[middle]).max(), counts[peaks.index]
     # Rounded values pile up, and a step between them is no gap.
-    inside = clusters.median()[peaks.index].clip(links[links > 0].min())
+    inside = inside.reindex(peaks.index, fill_value=0).clip(links[links > 0].min())
     ratios = (gaps / inside).fillna(0).clip(upper=1e9)
-    ratio = np.median(np.repeat(ratios, sizes[peaks.index].clip(max=_MOST_ROWS)))
+    ratio = np.median(np.repeat(ratios, weights))
     return float(ratio ** min(features.points.shape[1], _MOST_DIMENSIONS))
 
 
