@@ -103,13 +103,13 @@ def _first_choice(rows: Rows, target: Grouping, trees: list[SpanningTree], unit:
     if tree.links_pairs and target.cuts:
         reason = "Small groups of nearly equal rows; a row that has no such partner is noise."
     elif not target.is_clear:
-        reason = "The likeliest groups, though the gaps between them are not much deeper than chance."
+        reason = "The likeliest groups, though the shallowest gap between them could be chance."
     elif clusters == 1 or not target.cuts or min(noise, float(np.mean(target.labels < 0))) > 1 / 2:
         reason = "Keeps what is dense; the sparser field around it is noise."
     elif agreement >= ALIKE:
         reason = "Keeps the dense groups whole, and apart from each other."
     else:
-        reason = "The groups touch or vary in density, so this trims their edges to keep them apart."
+        reason = "No ε keeps every group both whole and apart from the others. This one comes closest."
     return Choice(tree, eps, reason, target.is_clear, target)
 
 

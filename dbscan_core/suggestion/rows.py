@@ -78,6 +78,10 @@ class Rows:
         sizes = self.weights / self.typical_weight
         return np.minimum(sizes, np.sqrt(sizes))
 
+    @property
+    def is_unrounded(self) -> bool:
+        return self.weights is not self.given_weights
+
     def tree(self, min_points: int) -> SpanningTree:
         """The one place where suggestions build a hierarchy."""
         weights = self.weights if (self.weights != 1).any() else None

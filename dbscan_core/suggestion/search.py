@@ -17,11 +17,14 @@ _NEAR_TIE = 0.002  # in agreement; within it, the more usual setting wins
 _FIRST_TRIES = 7  # values of eps on each tree, before the search closes in
 
 
+def _suited(trees: list[SpanningTree], target: Grouping) -> list[SpanningTree]:
+    """Without any that links pairs, unless the groups are near-copies or there is no other."""
+    return [tree for tree in trees if target.saddles.tree.links_pairs or not tree.links_pairs] or trees
+
+
 def best_eps(trees: list[SpanningTree], target: Grouping, unit: float) -> tuple[SpanningTree, float]:
     """On each tree, try a coarse spread of eps and then close in on the best."""
-    if not target.saddles.tree.links_pairs:
-        trees = [tree for tree in trees if not tree.links_pairs] or trees
-    searches = [_Search(tree, target) for tree in trees]
+    searches = [_Search(tree, target) for tree in _suited(trees, target)]
     run_chunks(lambda at, _: searches[at].run(), len(searches), 1)
     best = max(searches, key=_Search.merit)
     return best.tree, best.short_eps(unit)
@@ -95,6 +98,8 @@ def best_hdbscan(
     eps: float = 0.0,
 ) -> HdbscanSetting | None:
     """The best with the `size` and `selection` that are given, or None if no tree splits then."""
+    if target.rows.is_unrounded:  # a tree that links pairs would take each step of a count for a gap
+        trees = _suited(trees, target)
     found: list[list[HdbscanSetting]] = [[] for _ in trees]
 
     def job(index: int, _: int) -> None:

@@ -39,6 +39,7 @@ from dbscan_core.suggestion.rows import (
 from dbscan_core.suggestion.search import HdbscanSetting, best_hdbscan, unsplit_size
 
 _UNEVEN = "No single ε serves this data: its dense groups merge before its sparse ones form."
+_ONLY_HDBSCAN = "No single ε parts the rows well, but HDBSCAN finds clusters in them."
 _QUICK_ROWS = 20_000  # at most; they take about a fifth of a second
 _WELL_SAMPLED = 200  # rows of a sample in each group, on average, which show its shape
 _SMOOTH_ROWS = 1_000_000  # with no small clumps to lose, more would only take longer
@@ -281,9 +282,8 @@ class Survey:
         if given or not (better := self._clearly_better(choice, labels)):
             return suggestion
         reason = choice.reason if choice.reason == EVERY_SCALE else _UNEVEN
-        return replace(
-            suggestion, hdbscan=better, reason=f"{reason} HDBSCAN finds the groups better.", clear=True
-        )
+        reason = f"{reason} HDBSCAN finds the groups better." if suggestion.clusters > 1 else _ONLY_HDBSCAN
+        return replace(suggestion, hdbscan=better, reason=reason, clear=True)
 
     def hdbscan(
         self,

@@ -11,7 +11,7 @@ from dbscan_explorer.defaults.space import resolve_space, tolerated_columns
 from dbscan_explorer.defaults.tracks import times_of_fixes, track_columns
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
-from dbscan_explorer.features.methods.kmeans import NO_CLUSTERS, Kmeans
+from dbscan_explorer.features.methods.kmeans import Kmeans
 from dbscan_explorer.features.methods.registry import METHODS, method_for
 from dbscan_explorer.features.methods.stops import Stops
 from dbscan_explorer.features.reach import dominance_sentence
@@ -25,6 +25,8 @@ from dbscan_explorer.summary.statistics import checked
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.columns import OPEN_ORDER
 from dbscan_explorer.tables.conditions import CONDITION
+
+_NO_CLUSTERS = "No clear clusters"  # where a suggestion says this, parts are offered
 
 OnPoints = Callable[[Features], None]
 
@@ -52,10 +54,13 @@ def resolve_options(table: Table, options: Options, on_points: OnPoints | None =
 
     choices = choices_in(table, options)
     resolved = resolve(table, choices, check)
-    if NO_CLUSTERS not in resolved.reason:
+    if _NO_CLUSTERS not in resolved.reason:
         return resolved
-    offer = f"To split the rows into parts all the same, use {options.spelled('method', Kmeans.name)}."
-    return resolved._replace(reason=f"{resolved.reason} {offer}")
+    return resolved._replace(reason=f"{resolved.reason} {offer_of_parts(options)}")
+
+
+def offer_of_parts(options: Options) -> str:
+    return f"To split the rows into parts all the same, use {options.spelled('method', Kmeans.name)}."
 
 
 def choices_in(table: Table, options: Options) -> Choices:

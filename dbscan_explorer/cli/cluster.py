@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from dbscan_explorer import recipe_file
-from dbscan_explorer.api.choices import result_for
+from dbscan_explorer.api.choices import offer_of_parts, result_for
 from dbscan_explorer.api.options import Options
 from dbscan_explorer.cli.steps import check_paths, deliver, options_of, read_input, warn_if_slow, working
 from dbscan_explorer.cli.terminal import STANDARD_STREAM, say
@@ -23,7 +23,7 @@ from dbscan_explorer.summary.describe import counts_sentence, settings_of
 from dbscan_explorer.summary.groups import group_table
 from dbscan_explorer.summary.places import place_table
 from dbscan_explorer.summary.statistics import chosen, statistic_sentence
-from dbscan_explorer.summary.verdict import verdict
+from dbscan_explorer.summary.verdict import NONE, verdict
 from dbscan_explorer.tables import Table
 from dbscan_explorer.tables.writing import apostrophe_sentence, csv_pieces
 from dbscan_explorer.wording import quoted
@@ -125,6 +125,8 @@ def _cluster(arguments: Namespace, options: Options) -> Result:
     table = read_input(arguments.files, options)
     with working("Clustering"):
         result, notes = result_for(table, options, on_points)
+    if verdict(result).title == NONE and (offer := offer_of_parts(options)) not in " ".join(notes):
+        notes.append(offer)
     said = f" {verdict(result).reason}"  # which the line on the method must not repeat
     settings = [f"{setting}: {value.replace(said, '')}" for setting, value in settings_of(result).items()]
     outcomes = [*(statistic_sentence(result, each) for each in chosen(result)), *comparison_sentences(result)]

@@ -15,12 +15,13 @@ from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.features.methods.hdbscan import Hdbscan
-from dbscan_explorer.features.methods.kmeans import NO_CLUSTERS, Kmeans
+from dbscan_explorer.features.methods.kmeans import Kmeans
 from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.topics import near_copy_eps
 from dbscan_explorer.features.units import format_eps
 from dbscan_explorer.recipe import Parameters, Space
 from dbscan_explorer.result import Result
+from dbscan_explorer.summary.verdict import NONE, PARTS, verdict
 from dbscan_explorer.wording import counted
 
 # These are judgements of when a remark is worth the user's attention; none is fitted.
@@ -55,12 +56,11 @@ def near_copies(features: Features) -> Advice | None:
     return Advice(text, "Find the near-copies", Parameters(eps, 2, 1), features.space.without_reduction)
 
 
-def with_parts(advice: Advice | None, result: Result, suggestions: Sequence[Suggestion]) -> Advice | None:
-    """Adds the offer to split the rows, where the result is the suggestion that finds no clusters."""
-    finds_none = [first for first in suggestions[:1] if NO_CLUSTERS in first.reason]
-    if not (result.method.has_one_eps and _is_among(result.method, finds_none)):
+def with_parts(advice: Advice | None, result: Result) -> Advice | None:
+    """Adds the offer to split the rows, where the verdict is that there are no clear groups."""
+    if verdict(result).title != NONE:
         return advice
-    text = "No clear gaps divide these rows. They can still be cut into convenient parts."
+    text = "These settings find no clear groups. The rows can still be cut into convenient parts."
     parts = Advice(text, "Split into parts", method=Kmeans.name)
     return replace(advice, other=parts) if advice else parts
 
@@ -202,8 +202,10 @@ def _unequal_density(case: _Case) -> Advice | None:
     if better is None or _is_among(case.method, case.suggestions[1:]):
         return None
     found = ("about " if better.estimated else "") + counted(better.clusters, "cluster")
-    text = "The groups differ too much in density for one ε."
-    text += f" HDBSCAN gives each its own ε, and finds {found}."
+    text = "The groups differ too much in density for one ε. HDBSCAN gives each"
+    if verdict(case.result).title in (NONE, PARTS):
+        text = "This ε finds no clear groups. HDBSCAN gives each cluster"
+    text += f" its own ε, and finds {found}."
     return Advice(text, "Switch to HDBSCAN", Hdbscan.from_suggestion(better).parameters, method=Hdbscan.name)
 
 
@@ -240,5 +242,5 @@ def _fragile(case: _Case) -> Advice | None:
         largest = min(np.bincount(own + 1)[1:].max(initial=0) for own in (other, case.labels))
         if now.agreement(other) < _QUITE_DIFFERENT and largest <= _NEARLY_ALL * len(other):
             change = f"an ε just {_SMALL_CHANGE:.0%} {way}"
-            return case.to_suggestion(f"This result is fragile: {change} gives quite different clusters.")
+            return case.to_suggestion(f"This setting is fragile: {change} gives quite different clusters.")
     return None

@@ -78,13 +78,17 @@ def _fit_bytes(features: Features, recipe: Recipe | None = None) -> int:
     return 4 * features.points.nbytes + 48 * len(features.points)
 
 
-def _advice(found: Result, sweep: Sweep | None, suggestions: tuple[Suggestion, ...]) -> Advice | None:
+def _advice(
+    found: Result, sweep: Sweep | None, suggestions: tuple[Suggestion, ...], is_proposed: bool
+) -> Advice | None:
+    if is_proposed:  # the search's own setting explains itself
+        return with_parts(None, found)
     features = found.features
     advice = near_copies(features) or advise(found, sweep.hierarchy if sweep else None, suggestions)
     if advice is None and (sentence := dominance_sentence(features)):
         standard = replace(features.space, scaling="standard")
         advice = Advice(sentence, "Use standard scaling", space=standard, method=found.recipe.method)
-    return with_parts(advice, found, suggestions)
+    return with_parts(advice, found)
 
 
 def _cross_check(found: Result) -> CrossCheck:

@@ -30,7 +30,7 @@ def shown(tab, *events):
 def test_one_crowd_is_split_by_a_button_and_a_bar_sets_the_count():
     crowd = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)), columns=[*"abc"])
     tab = opened(Upload("crowd.csv", crowd.to_csv(index=False).encode()))
-    assert "No clear gaps" in shown(tab)["advice"]["text"]
+    assert "no clear groups" in shown(tab)["advice"]["text"]
     assert shown(tab, ("action", "press", "Split into parts"))["status"]["text"].startswith("K-means")
     tab.dispatch(SetView(picked=0))
     page = shown(tab, ("silhouettes", "click", [3.1, 0.1]))

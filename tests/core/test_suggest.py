@@ -166,6 +166,13 @@ def test_it_says_when_no_single_eps_serves():
     assert not suggest(blobs(900)[0])[0].uneven
 
 
+def test_hdbscan_is_not_urged_for_parting_the_steps_of_a_count():
+    rng = np.random.default_rng(1)
+    sizes, has_none = rng.lognormal(0, 0.6, (2000, 2)), rng.random(2000) < 0.3
+    points = np.c_[sizes, np.where(has_none, 0, rng.poisson(7, 2000))]
+    assert not suggest(points / points.std(axis=0))[0].uneven
+
+
 def test_on_a_map_it_finds_towns_rather_than_continents():
     rng = np.random.default_rng(0)
     towns = np.vstack([rng.uniform(-4, 4, (20, 2)) + continent for continent in ([50, 10], [-20, 140])])

@@ -4,7 +4,7 @@ from sklearn.datasets import make_blobs, make_moons
 from small_tables import table_of
 
 from dbscan_explorer.data.generators import generate
-from dbscan_explorer.diagnostics.advice import advise
+from dbscan_explorer.diagnostics.advice import advise, with_parts
 from dbscan_explorer.features import prepare
 from dbscan_explorer.features.methods.dbscan import Dbscan
 from dbscan_explorer.recipe import Parameters, Recipe, Space
@@ -132,6 +132,16 @@ def test_unequal_density_is_cured_by_hdbscan(setting):
     assert (result.method.title, result.clustering.n_clusters) == ("HDBSCAN", 3)
     assert result.clustering.n_noise < 60
     assert advise(result, None, features.suggestions()) is None
+
+
+def test_beside_no_clear_groups_the_advice_claims_none_and_offers_parts():
+    features = features_of(generate("densities", 1000, 0.05, 0))
+    crowd = result_of(features, eps=50.0, min_points=7)
+    advice = with_parts(advise(crowd, None, features.suggestions()), crowd)
+    assert advice.text.startswith("This ε finds no clear groups. HDBSCAN")
+    assert (advice.remedy, advice.other.remedy) == ("Switch to HDBSCAN", "Split into parts")
+    assert with_parts(None, crowd).remedy == "Split into parts"
+    assert with_parts(None, result_of(features_of(MOONS), eps=0.15, min_points=5)) is None
 
 
 def test_too_many_columns_keeps_the_ones_with_structure():

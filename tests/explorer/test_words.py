@@ -58,7 +58,9 @@ def test_the_command_line_the_report_and_the_app_lead_with_one_verdict(
     assert found.verdict.title == overview(found.result, RowNames.none(800)).verdict.title == title
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
     main(["cluster", str(file), *flags, "-o", str(tmp_path / "report.html")])
-    assert capsys.readouterr().err.splitlines()[1] == found.verdict.sentence
+    said = capsys.readouterr().err
+    assert said.splitlines()[1] == found.verdict.sentence
+    assert said.count("use --method kmeans") == (title == "No clear groups")
     assert f'<p class="lead"><b>{title}.</b>' in (tmp_path / "report.html").read_text("utf-8")
 
 
@@ -73,6 +75,14 @@ def test_many_small_clusters_among_many_rows_are_clear():
     centres = np.indices((30, 30)).reshape(2, -1).T.repeat(30, 0) * 20
     points = centres + np.random.default_rng(0).normal(size=centres.shape)
     assert cluster(points, eps=2, min_points=5).verdict.title == "Clear groups"
+
+
+@pytest.mark.parametrize(("gap", "title"), [(10.5, "Groups that touch"), (30, "Clear groups")])
+def test_a_gap_is_clear_only_if_it_is_wider_than_those_within_the_clusters(gap, title):
+    spots = np.r_[0:40:10, np.r_[30:70:10] + gap].repeat(30)
+    points = np.random.default_rng(0).normal(0, 0.02, (240, 2)) + spots[:, None] * [1, 0]
+    found = cluster(points, eps=10.2, min_points=5, scale="none")
+    assert (found.result.clustering.n_clusters, found.verdict.title) == (2, title)
 
 
 def told(frame, **options):

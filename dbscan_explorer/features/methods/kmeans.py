@@ -22,7 +22,6 @@ from dbscan_explorer.recipe import Parameters, Space
 from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import counted
 
-NO_CLUSTERS = "No clear clusters"  # where a suggestion says this, parts are offered
 _MOST_PARTS = 500
 _TRIED_COUNTS = range(2, 11)  # more parts than these are hard to tell apart in words
 _LEAST_SHARE = 0.03  # a few far rows in a part of their own win the silhouette, and are of no use

@@ -53,11 +53,11 @@ def _offers(
     for letter, found in zip(ascii_uppercase, suggestions, strict=False):
         low, high = (format_eps(eps, features.eps_unit) for eps in found.eps_range)
         about = "~" if found.estimated else ""
-        holds = f" It holds for ε from {low} to {high}." if low != high else ""
+        holds = f" The counts hold for ε from {low} to {high}." if low != high else ""
         count, on_map = about + counted(found.clusters, "cluster"), features.space.distance.on_globe
         name = f"ε {format_eps(found.eps, features.eps_unit)}" if on_map else count
         label = (f"{letter}: " if lettered else "") + name
-        reason = f"{found.reason}{holds} It leaves {about}{percent(found.noise_share)} as noise."
+        reason = f"{found.reason} This ε leaves {about}{percent(found.noise_share)} as noise.{holds}"
         offers.append(_Offer(label, reason, features.space, Dbscan(found.eps, found.min_points, size)))
     if not suggestions or suggestions[0].reason == NO_TOPICS:
         return offers

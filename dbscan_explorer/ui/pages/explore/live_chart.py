@@ -53,8 +53,8 @@ def live_chart(context: Context, on_page: Tables | None = None) -> Frame:
     check = advice = None
     # The checks wait for the first picture, since loading scikit-learn would take a core from the browser.
     if live.coloured and live.at_rest and request.on_screen:
-        if live.coloured.result.method != analysis.proposed:  # the search's own setting explains itself
-            advice = cache.job(stages.ADVICE, live.coloured.result, sweep, live.suggestions).value
+        is_proposed = live.coloured.result.method == analysis.proposed
+        advice = cache.job(stages.ADVICE, live.coloured.result, sweep, live.suggestions, is_proposed).value
         check = cache.job(stages.CROSS_CHECK, live.coloured.result)
     misleads = not (on_page and live.shown and on_page.subject == subject_of(dataset, live.shown))
     worded, matches = clusters.with_keywords, clusters.matches
