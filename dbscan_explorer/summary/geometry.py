@@ -29,6 +29,8 @@ _STEP = 0.05  # degrees: an edge this short stays straight in any projection, to
 # An outline's edge gives way when it is longer than this many mean spacings of the points, and than this
 # share of the convex hull's perimeter. Chosen by eye: blobs stay round, and crescents are followed.
 _SPACINGS, _PERIMETER_SHARE = 5.0, 1 / 30
+# The pairs of so few points are quicker than a hull; and a hull with more corners is too round to lose much.
+_PAIRED_DIRECTLY, _MOST_CORNERS = 300, 2_000
 _POINTS_A_ROUND = 2_000  # GEOS takes some hundredths of a second for their concave hull
 
 
@@ -51,6 +53,17 @@ def convex_size(points: np.ndarray) -> float:
             if hull.volume > hull.area * _rounding(points) / scale:
                 return float(f"{hull.volume * scale ** points.shape[1]:.14g}")
     return 0.0
+
+
+def diameter(points: np.ndarray) -> float:
+    """The longest distance between two of the points, which are both corners of their convex hull."""
+    from scipy.spatial import ConvexHull, QhullError, distance
+
+    if len(points) > _PAIRED_DIRECTLY:
+        with suppress(QhullError):  # they are all on one spot. With QJ, a flat hull is no obstacle.
+            points = points[ConvexHull(points - points[0], qhull_options="QJ").vertices]
+        points = points[sample_of(len(points), _MOST_CORNERS)]
+    return float(distance.pdist(points).max(initial=0))
 
 
 def outline(points: np.ndarray, narrowing: float = 1.0) -> Any:

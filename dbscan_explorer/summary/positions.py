@@ -3,7 +3,7 @@
 import numpy as np
 
 from dbscan_explorer.features.units import format_number, name_without_unit, unit_of
-from dbscan_explorer.summary.geometry import geometry_columns, whereabouts
+from dbscan_explorer.summary.geometry import diameter, geometry_columns, whereabouts
 from dbscan_explorer.summary.members import Members
 
 _ROWS_FOR_A_SHAPE, _ROWS_FOR_A_HOLE = 20, 50
@@ -32,7 +32,6 @@ def shapes(members: Members) -> list[str]:
     variances, axes = np.linalg.eigh(scatter / members.sizes[:, None, None])
     spreads = np.sqrt(variances[:, -2:].clip(1e-300))
     across, along = ((offsets * axes[members.labels, :, axis]).sum(axis=1) for axis in (-2, -1))
-    lengths = np.ptp(members.ends(along), axis=0)
     with np.errstate(all="ignore"):
         squares = (across / spreads[members.labels, 0]) ** 2 + (along / spreads[members.labels, 1]) ** 2
         middle = members.means(squares < _MIDDLE)
@@ -47,6 +46,7 @@ def shapes(members: Members) -> list[str]:
         }
     parts = [np.select(list(words.values()), list(words), "").tolist()]
     if len(units := {unit_of(features.table, column, features.space) for column in features.columns}) == 1:
+        lengths = map(diameter, members.split(values))
         parts.append([f"{_rough(length, *units)} across" if length else "one spot" for length in lengths])
     for title, extents in list(geometry_columns(members).items())[:1]:
         name, _, unit = title.removesuffix(")").partition(" (")

@@ -119,6 +119,14 @@ def test_coordinates_are_described_by_shape_and_a_group_by_its_name():
     assert words == ["cell 3; ring, 2 m across, area 3.1 m²", "cell 3; elongated, 4 m across"]
 
 
+@pytest.mark.parametrize("copies", [1, 200])
+def test_a_cluster_is_as_far_across_as_its_two_furthest_rows(copies):
+    corners = np.array([[0, 0], [40, 0], [0, 30], [40, 30]]).repeat(copies, axis=0)
+    frame = pd.DataFrame(np.vstack([corners, corners * 0 + 900]), columns=["x [nm]", "y [nm]"])
+    first, second = told(frame, eps=45)
+    assert "50 nm across" in first and "one spot" in second
+
+
 def test_a_map_is_described_by_its_own_places_and_not_by_bookkeeping():
     frame = pd.DataFrame(
         {"latitude": np.repeat([38.8, 33.5], 30), "longitude": np.linspace(-120.01, -120, 60)}
