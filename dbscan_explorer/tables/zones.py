@@ -106,7 +106,7 @@ def zone_of(cells: pa.Array, moments: pd.Series) -> Zone | None:
             return zone_named(cells.type.tz)
         except InputError:
             return Zone(UTC)
-    if not pa.types.is_string(cells.type) or not matches(sample(cells), f".*{_ENDING}").any():
+    if cells.type not in (pa.string(), pa.large_string()) or not matches(sample(cells), f".*{_ENDING}").any():
         return None
     zones = pc.struct_field(pc.extract_regex(cells, _ENDING), "zone").fill_null("").dictionary_encode()
     offsets = np.array([*map(_offset_in, zones.dictionary.to_pylist())], np.int32)
