@@ -11,7 +11,7 @@ from typing import Any
 from dbscan_explorer.charts.scatter import note
 from dbscan_explorer.charts.theme import DARK, Figure, Theme, axis_layout, base_layout, plain
 from dbscan_explorer.summary.profiles import ClusterProfile, Distribution
-from dbscan_explorer.wording import shortened
+from dbscan_explorer.wording import counted, shortened
 
 _LETTER_PX, _LINE_PX, _PLOT_PX, _NARROWEST_PLOT_PX = 6.6, 26, 150, 215
 _NARROWEST_CLUSTER_PX = 52
@@ -73,7 +73,9 @@ def heat_map(
         unnamed = f"{profile.noun.title()} {cluster}" if letters > 10 else str(cluster)
         name = f"{cluster} {names[cluster]}" if len(names) and names[cluster] else unnamed
         name = shortened(name, letters - 1)
-        headings.append(f"{dot}<b>{plain(name)}</b><br>{size:,}" + (" rows" if letters > 10 else ""))
+        headings.append(
+            f"{dot}<b>{plain(name)}</b><br>" + (counted(size, "row") if letters > 10 else f"{size:,}")
+        )
     texts = [[*line.texts[:count], line.texts[-1]] for line in profile.lines]
     whole = profile.whole.capitalize()
     whose = [*(f"{profile.noun.title()} {cluster}" for cluster in profile.clusters[:count]), whole]

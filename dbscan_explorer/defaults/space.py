@@ -29,7 +29,14 @@ from dbscan_explorer.features.conversion import symbol_of
 from dbscan_explorer.features.geography import latitude_by_name, plane_axes
 from dbscan_explorer.features.groups import lookalike_notes
 from dbscan_explorer.features.preparing import passing, rows_inside
-from dbscan_explorer.features.units import common_length_unit, measured_in, round_span, with_units
+from dbscan_explorer.features.units import (
+    QUOTED_DIGITS,
+    common_length_unit,
+    format_number,
+    measured_in,
+    round_span,
+    with_units,
+)
 from dbscan_explorer.limits import MAX_VALUE
 from dbscan_explorer.metrics import METRICS, ON_GLOBE, ON_SKY
 from dbscan_explorer.recipe import Space
@@ -414,7 +421,9 @@ def _far_values(
 
 def _far_note(table: Table, column: str, value: float) -> str:
     rows = np.flatnonzero(numbers_of(table, column) == value)
-    where = f"Row {rows[0] + 1:,} has {value:,.10g}" if len(rows) else f"No row has {value:,.10g}"
+    where = (
+        f"Row {rows[0] + 1:,}" if len(rows) else "No row"
+    ) + f" has {format_number(value, QUOTED_DIGITS)}"
     return f"{where} in {quoted(column)}, far from the other values. It takes no part in setting the scale."
 
 

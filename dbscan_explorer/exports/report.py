@@ -51,7 +51,7 @@ from dbscan_explorer.summary.statistics import (
     statistic_sentence,
 )
 from dbscan_explorer.summary.texts import typical_texts
-from dbscan_explorer.summary.times import period, time_column
+from dbscan_explorer.summary.times import period, time_column, zone_sentence
 from dbscan_explorer.summary.verdict import CLEAR, NONE, ONE, PARTS, TOUCHING, verdict
 from dbscan_explorer.wording import counted, list_of, shortened
 
@@ -113,6 +113,7 @@ def to_html(
             }
         )
     settings = {"file": features.table.summary, **settings_of(result), "skipped": features.skipped_sentence}
+    on_tracks, order = result.method.on_tracks, result.method.eps_sentence(features, None)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters |= {"percent": percent, "counted": counted}
     page = environment.from_string((files(__package__) / "report.html").read_text("utf-8")).render(
@@ -121,8 +122,8 @@ def to_html(
         text_column=telling_columns(features).text,
         verdict=verdict(result),
         is_one_crowd=verdict(result).title == NONE and found.n_clusters == 1,
-        findings=" ".join([*_findings(result, clusters), *_odd_sentences(result)]),
-        basis=" ".join(_basis(result)),
+        findings=" ".join(_about_stops(result) if on_tracks else _findings(result, clusters)),
+        basis=" ".join([*([order] if on_tracks else _basis(result)), zone_sentence(features)]),
         view=_VIEWS.get(view.kind, ""),
         clusters=clusters,
         whole=compared.whole,
@@ -137,8 +138,8 @@ def to_html(
         has_episodes=has_episodes,
         odd=ODD,
         groups=_as_html(_groups(result)) if features.groups else "",
-        every_cluster=_as_html(table.nlargest(_MOST_LISTED, "size")),
-        places=_as_html(_places(result, names)) if result.method.on_tracks else "",
+        every_cluster=_as_html(table.nlargest(_MOST_LISTED, "size").rename(columns={"cluster": result.noun})),
+        places=_as_html(_places(result, names)) if on_tracks else "",
         most_listed=_MOST_LISTED,
         method=method_paragraph(result, sure.resamples if are_groups else 0),
         counts=counts_sentence(result),
@@ -152,14 +153,19 @@ def to_html(
     return page.encode(errors="replace")
 
 
+def _about_stops(result: Result) -> Iterator[str]:
+    found, settings = result.clustering, settings_of(result)
+    stops, places = counted(found.n_clusters, "stop"), counted(len(place_table(result)), "place")
+    yield f"The {counted(len(found.labels), 'row')} hold {stops} at {places}."
+    yield f"A stop is a stay {settings['stops']} within {settings['eps']}."
+    yield verdict(result).reason
+
+
 def _findings(result: Result, clusters: list[dict[str, Any]]) -> Iterator[str]:
     found, count = result.clustering, len(result.clustering.labels)
     rows = counted(count, "row") + (" of the normal period" if result.features.space.normal else "")
     title, groups = verdict(result).title, counted(found.n_clusters, result.noun)
-    if result.method.on_tracks:
-        places, settings = counted(len(place_table(result)), "place"), settings_of(result)
-        yield f"The {rows} hold {groups} at {places}: stays within {settings['eps']} {settings['stops']}."
-        return
+    yield verdict(result).reason
     noise = f"{found.n_noise:,} ({percent(found.n_noise / count)}) {'is' if found.n_noise == 1 else 'are'}"
     if title == NONE and found.n_clusters:
         yield f"Of the {rows}, {noise} outside it. A crowd can still be split into convenient parts."
@@ -171,6 +177,7 @@ def _findings(result: Result, clusters: list[dict[str, Any]]) -> Iterator[str]:
     odd = odd_groups(result)
     if unstable := [c["name"] for c in clusters if c["verdict"] == "Unstable" and c["number"] not in odd]:
         yield f"Leaving out some rows often changes {list_of(unstable, most=_MOST_DESCRIBED)}."
+    yield from _odd_sentences(result)
 
 
 def _basis(result: Result) -> Iterator[str]:

@@ -46,6 +46,7 @@ _LENGTH_IN_CAPITALS = re.compile(
 _QUANTITY = re.compile(r"\s*([$€£]?)\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*([^\d\s,.].*?)?\s*")
 has_zone = re.compile(r"(?:UTC|:\d\d(?:\.\d+)? ?(?:Z|[-+][\d:]+))$").search
 _HOW_TO_STATE = "with --unit COLUMN=UNIT"
+QUOTED_DIGITS = 5  # of a cell in a sentence: enough to find it in the table
 
 
 def unit_named(column: str) -> str:
@@ -306,7 +307,7 @@ def rough_eps(eps: float, unit: str, digits: int = 3) -> str:
     return format_eps(float(f"{eps:.{digits}g}"), unit)
 
 
-def format_value(table: Table, column: str, value: float, row: int | None = None) -> str:
+def format_value(table: Table, column: str, value: float, row: int | None = None, digits: int = 7) -> str:
     """One of a column's values, with its unit. A date is in the zone of its `row`, if that is known."""
     kind = kind_of(table, column)
     if not math.isfinite(value):
@@ -319,7 +320,7 @@ def format_value(table: Table, column: str, value: float, row: int | None = None
         return text[:10] if text.endswith(" 00:00:00") else text + mark
     if kind == "time":
         return str(pd.Timedelta(seconds=round(value))).removeprefix("0 days ")
-    number = format_number(value, 7)
+    number = format_number(value, digits)
     return f"{number if abs(value) >= 10_000 else number.replace(',', '')} {unit_of(table, column)}".strip()
 
 

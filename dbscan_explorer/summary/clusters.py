@@ -89,7 +89,7 @@ def cluster_table(result: Result, names: RowNames | None = None) -> pd.DataFrame
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
-    """A table of results for the eye. A centre keeps a hundredth of its cluster's extent, at the least."""
+    """A table of results for the eye. A centre keeps a hundredth of its extent, and the ends a thousandth."""
     table = table.copy()
     for name in table.select_dtypes("timedelta"):  # as numbers, so that they can still be sorted
         seconds = table[name].dt.total_seconds()
@@ -99,11 +99,16 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     for name in (name for name, kind in table.dtypes.items() if kind == np.float64):
         column, _, part = name.rpartition(" ")
         sizes = table[name].abs() / 1000  # four digits
-        if part == "centre" and f"{column} to" in table:
-            sizes = (table[f"{column} to"] - table[f"{column} from"]).abs() / 100
-        elif part in ("centre", "from", "to") or name.partition(" ")[0] in ("start", "end", "min", "max"):
+        if part in ("centre", "from", "to") and {f"{column} from", f"{column} to"} <= {*table}:
+            extents = (table[f"{column} to"] - table[f"{column} from"]).abs()
+            sizes = (extents / (100 if part == "centre" else 1000)).where(extents > 0, sizes / 1000)
+        elif part == "centre" or name.partition(" ")[0] in ("start", "end"):
             sizes = sizes / 1e5
-        steps = np.floor(np.log10(sizes.where(sizes > 0))).fillna(-MOST_DIGITS).clip(-300, 0)
+        elif name.partition(" ")[0] in ("min", "max"):
+            sizes = sizes / 10
+        steps = np.floor(np.log10(sizes.where(sizes > 0))).fillna(-MOST_DIGITS)
+        is_extent = name.removeprefix("median ").startswith(("area (", "volume ("))  # no digit of it is exact
+        steps = steps.clip(-300, 300 if is_extent else 0)
         table[name] = [*map(round, table[name].tolist(), (-steps).astype(int).tolist())]
     return table
 

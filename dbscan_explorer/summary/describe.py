@@ -8,7 +8,7 @@ from dbscan_explorer.features.methods.registry import method_of
 from dbscan_explorer.features.preparing import all_rows
 from dbscan_explorer.features.reach import limits_in_words
 from dbscan_explorer.features.rows import as_filtered
-from dbscan_explorer.features.units import format_span, format_value
+from dbscan_explorer.features.units import QUOTED_DIGITS, format_number, format_span, format_value
 from dbscan_explorer.recipe import RowFilter, Space
 from dbscan_explorer.result import Result
 from dbscan_explorer.tables import Table
@@ -64,7 +64,9 @@ def settings_of(result: Result) -> dict[str, str]:
         "tolerances": list_of(
             [f"{c} {format_span(table, c, t)}" for c, t in zip(space.columns, space.tolerances, strict=False)]
         ),
-        "left out of the scaling": list_of([f"{value:.10g} in {c}" for c, value in space.far_values]),
+        "left out of the scaling": list_of(
+            [f"{format_number(value, QUOTED_DIGITS)} in {c}" for c, value in space.far_values]
+        ),
         "logs": list_of([f"{column} from {start:g}" for column, start in space.logs], most=40),
         "projection": space.projection
         and counted(features.points.shape[1], "weighted sum") + " of the columns",

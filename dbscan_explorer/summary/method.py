@@ -6,10 +6,10 @@ from dbscan_explorer.features.methods.assigning import assignment_in_words
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.describe import row_conditions, settings_of
 from dbscan_explorer.summary.geometry import credit_for, whereabouts
-from dbscan_explorer.summary.groups import is_compared
+from dbscan_explorer.summary.groups import conditions_of, is_compared
 from dbscan_explorer.summary.members import Members
 from dbscan_explorer.summary.stability import KEPT_SHARE, SAME_CLUSTER
-from dbscan_explorer.wording import counted, list_of
+from dbscan_explorer.wording import counted, list_of, quoted
 
 _SCALINGS = {
     "none": "The values were used without scaling.",
@@ -61,8 +61,9 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         f"the subsample matched it with a Jaccard index of at least {SAME_CLUSTER}, at the same "
         "settings or in the middle of the range of ε over which it lives.",
         is_compared(result)
-        and f"The conditions in {result.recipe.compare} were compared with the groups as replicates, by the "
-        "difference of their means and Welch's 95% interval, without correction for several measures.",
+        and f"The conditions {list_of([*map(quoted, conditions_of(result).categories)], most=8)} were "
+        "compared with the groups as replicates, by the difference of their means and Welch's 95% interval, "
+        "without correction for several measures.",
         "The analysis was made with DBSCAN Explorer.",
         space.distance.on_globe and credit_for(pd.DataFrame({"place": whereabouts(Members(result))})),
     ]

@@ -12,9 +12,9 @@ from dbscan_explorer.features.columns import numbers_of, sample_of
 from dbscan_explorer.features.preparing import all_rows
 from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.scoring import ODD, outlier_scores, scorer_of
-from dbscan_explorer.features.units import format_value, rough_eps
+from dbscan_explorer.features.units import QUOTED_DIGITS, format_value, rough_eps
 from dbscan_explorer.result import Result
-from dbscan_explorer.summary.columns import numbers_in, rough_values, telling_columns
+from dbscan_explorer.summary.columns import MOST_DIGITS, numbers_in, rough_values, telling_columns
 
 _USUAL_SHARE = 0.97  # the rows with higher scores are not usual, even where none of them is odd
 _LEAST_EXCESS = 0.2  # a value that is only just beyond the usual ones must not hide a far odder combination
@@ -131,7 +131,10 @@ def _sentence(features: Features, row: int, odd: Oddity | None) -> str:
         return "no usual row to compare it with"
     table, titles = features.table, telling_columns(features).titles
     values = numbers_in(features, odd.column, np.array([row, odd.usual]))
-    own, usual = (format_value(table, odd.column, value) or "blank" for value in values)
+    for digits in QUOTED_DIGITS, MOST_DIGITS:  # more only where the two would look the same
+        own, usual = (format_value(table, odd.column, value, digits=digits) or "blank" for value in values)
+        if own != usual or values[0] == values[1]:
+            break
     words = odd._replace(column=titles[odd.column], beside=odd.beside and titles[odd.beside]).phrase
     if odd.beside == odd.column or odd.usual == row or features.space.distance.by_direction:
         return f"{words}: {own}"

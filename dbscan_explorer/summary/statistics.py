@@ -8,7 +8,7 @@ import pandas as pd
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.columns import common_values, kind_of
-from dbscan_explorer.features.units import format_number, unit_of
+from dbscan_explorer.features.units import QUOTED_DIGITS, format_number, unit_of
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import as_categories, categories_in, numbers_in, percent, telling_columns
 from dbscan_explorer.summary.describe import row_noun
@@ -61,7 +61,7 @@ class Statistic(NamedTuple):
     def text(self, table: Table, value: float) -> str:
         if np.isnan(value):
             return ""
-        digits = 7 if self.kind in ("min", "max") else 3  # those two are values of the table
+        digits = QUOTED_DIGITS if self.kind in ("min", "max") else 3  # those two are values of the table
         number = f"{format_number(value, digits)} {unit_of(table, self.column)}".strip()
         return percent(value) if self.is_share else number
 

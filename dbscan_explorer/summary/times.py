@@ -33,6 +33,18 @@ def time_column(features: Features) -> str | None:
     return whole if whole is None or kind_of(table, whole) != "text" else found[0]
 
 
+def zone_sentence(features: Features) -> str:
+    """Which clock the times are on. Empty if none took part."""
+    table, column = features.table, time_column(features)
+    if column is None or kind_of(table, column) != "date":
+        return ""
+    if zone := table.zones.get(column):
+        return (
+            f"Times are in {zone.name}." if zone.tz else "Times are local, at each row's own offset from UTC."
+        )
+    return "Times are as in the file, which names no time zone."
+
+
 def first_and_last(members: Members, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each cluster, where in `members.order` its earliest and latest of these times are."""
 

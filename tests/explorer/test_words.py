@@ -23,6 +23,7 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.clusters import cluster_table, readable
 from dbscan_explorer.summary.geometry import place_names
+from dbscan_explorer.summary.method import method_paragraph
 from dbscan_explorer.summary.oddest import oddest_rows
 from dbscan_explorer.summary.overview import overview
 from dbscan_explorer.summary.phrases import phrases
@@ -282,3 +283,36 @@ def test_the_summary_says_a_caveat_once_and_why_later_rows_are_noise(tmp_path, c
     main([*pump, "--normal=time=..2025-03-09", "--within=time=1h"])
     why = "2,010 of the 2,016 other rows can only be noise, since no row of the normal period is"
     assert why in capsys.readouterr().err
+
+
+def test_the_report_rounds_its_figures_and_counts_a_single_row():
+    frame = bells(0, rows=60).assign(a=lambda rows: rows["a"].mask(rows.index == 0, 835.6251984))
+    found = cluster(frame, columns="a,b", scale="standard", eps=1, min_points=1, stat="a=max")
+    page = export(found.result, "html").decode()
+    words = page.partition("<body>")[2].partition("<details>")[0]
+    assert "high a: 835.63," in words and "The max a is 835.63 " in words and "835.625" not in words
+    assert "\\u003e1 row" in page and "1 rows" not in page.replace("61 rows", "")
+    table = pd.DataFrame({"area (nm²)": [50_733_212.0], "a from": 5.64432239, "a to": 151.753895})
+    assert readable(table).iloc[0].tolist() == [50_730_000, 5.6, 151.8]
+
+
+def test_the_method_names_the_conditions():
+    frame = bells(0, rows=60).assign(cell=np.arange(60) % 2, condition=["wt", "ko"] * 30)
+    found = cluster(frame, columns="a,b", eps=1, by="cell", compare="condition")
+    assert 'The conditions "wt" and "ko" were compared' in method_paragraph(found.result)
+
+
+@pytest.mark.parametrize(
+    ("ending", "options", "said"),
+    [
+        ("Z", {"time_zone": "Asia/Tokyo"}, "Times are in Asia/Tokyo."),
+        ("+02:00", {}, "Times are in UTC+02:00."),
+        ("", {}, "Times are as in the file, which names no time zone."),
+    ],
+)
+def test_the_report_of_stops_opens_with_them_and_names_the_time_zone(ending, options, said):
+    times = [f"2025-03-04T07:{minute:02}:00{ending}" for minute in range(30)]
+    fixes = pd.DataFrame({"latitude": 45.5, "longitude": [4.5] * 15 + [4.6] * 15, "time": times})
+    page = export(cluster(fixes, stops="10min", eps="50m", **options).result, "html").decode()
+    lead = "The 30 rows hold 2 stops at 2 places. A stop is a stay of 10 minutes or more within 50 m."
+    assert f"<b>2 stops.</b> {lead}" in page and said in page and "were compared by" not in page

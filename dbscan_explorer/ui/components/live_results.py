@@ -16,6 +16,7 @@ from dbscan_explorer.ui.components.controls import counts_line, refusal_componen
 from dbscan_explorer.ui.components.waiting import long_job_offer, poll_ms
 from dbscan_explorer.ui.live import components as ui
 from dbscan_explorer.ui.live.view import Context, Frame
+from dbscan_explorer.wording import counted
 
 _PARTS_TRACK = MinPointsTrack(20)
 
@@ -65,7 +66,7 @@ class LiveResults:
 
     def status(self) -> ui.Component:
         if self.shown is None:
-            return ui.status(f"{len(self.features.points):,} rows, not clustered yet")
+            return ui.status(f"{counted(len(self.features.points), 'row')}, not clustered yet")
         return ui.status(counts_line(self.shown.result, point_types=False))
 
     def urgent(self) -> list[ui.Component | None]:
