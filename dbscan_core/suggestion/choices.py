@@ -109,7 +109,7 @@ def _first_choice(rows: Rows, target: Grouping, trees: list[SpanningTree], unit:
     elif agreement >= ALIKE:
         reason = "Keeps the dense groups whole, and apart from each other."
     else:
-        reason = "No ε keeps every group both whole and apart from the others. This one comes closest."
+        reason = "No ε keeps every group both whole and apart, so this is a compromise."
     return Choice(tree, eps, reason, target.is_clear, target)
 
 
