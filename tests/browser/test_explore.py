@@ -186,7 +186,7 @@ def test_advice_has_a_remedy_and_a_suggestion_is_one_click_away(visitor):
     first = eps_shown(visitor)
     visitor.tune(eps=0.02)
     visitor.sees("noise", "advice")
-    visitor.component("action").get_by_role("button").click()
+    visitor.component("action").get_by_role("button", name="Use ε").click()
     visitor.sees("2 clusters")
     visitor.tune(eps=9)
     visitor.component("suggestions").get_by_role("button").first.click()
