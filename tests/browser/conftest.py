@@ -1,24 +1,20 @@
 import os
-import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.browser.driver import CHROMIUM, OPTIONS, WINDOW, Visitor, running_app
 
-# The same engine without the toolbar, which takes a second of CPU time for each window.
-PROGRAM = shutil.which("chromium-headless-shell") or CHROMIUM
-
 
 @pytest.fixture(scope="session")
 def profile(tmp_path_factory):
     """Only a profile on disk keeps the compiled scripts of Streamlit and Plotly. That halves a tab's cost."""
-    if PROGRAM is None:
+    if CHROMIUM is None:
         advice = "No Chromium on PATH. Install it, for example with `apt-get install chromium`."
         pytest.fail(advice) if os.environ.get("REQUIRE_BROWSER") else pytest.skip(advice)
     with sync_playwright() as playwright:
         launch, folder = playwright.chromium.launch_persistent_context, tmp_path_factory.mktemp("profile")
-        with launch(folder, executable_path=PROGRAM, args=OPTIONS, viewport=WINDOW) as profile:
+        with launch(folder, executable_path=CHROMIUM, args=OPTIONS, viewport=WINDOW) as profile:
             yield profile
 
 

@@ -12,7 +12,9 @@ from dataclasses import dataclass
 
 from playwright.sync_api import Browser, expect, sync_playwright
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+# The first is the same engine without the toolbar, which takes a second of CPU time for each window.
+_PROGRAMS = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
+CHROMIUM = next(filter(None, map(shutil.which, _PROGRAMS)), None)
 APP = [sys.executable, "-c", "from dbscan_explorer.cli import main; exit(main())", "--no-browser"]
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 _TEST_NAMES = "--host-resolver-rules=MAP *.test 127.0.0.1"
@@ -113,7 +115,7 @@ class Visitor:
     def select(self, label, option):
         box = self.page.get_by_test_id("stSelectbox").filter(has=self.page.get_by_text(label, exact=True))
         box.get_by_role("combobox").click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        self.page.get_by_role("listbox").get_by_role("option", name=option, exact=True).click()
 
     def enter(self, label, text):
         box = self.page.get_by_label(label, exact=True).and_(self.page.locator("input"))

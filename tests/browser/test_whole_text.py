@@ -1,7 +1,9 @@
 """No text that is on show is cut off, or lies under something else."""
 
+from contextlib import suppress
+
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import TimeoutError, expect
 
 from dbscan_explorer.state.examples import EXAMPLES
 from tests.browser.test_screens import resize
@@ -69,6 +71,8 @@ def test_every_example_is_whole_at_every_width(visit):
         expect(visitor.page.locator(":not(.stale) > * > .card-detail:not(:empty)").first).to_be_visible()
         for width, height in sizes:
             resize(visitor, width, height)
+            with suppress(TimeoutError):  # the server draws again for the new size
+                visitor.page.wait_for_function(f"!({SPOILT})().length", polling=100, timeout=10_000)
             scrolls = ["scrolls"] if width >= 1280 and visitor.page.evaluate(SCROLLS) else []
             faults[example.title, width] = visitor.page.evaluate(SPOILT) + scrolls
         sizes = sizes[::-1]
@@ -94,6 +98,7 @@ def test_a_date_on_a_card_stays_on_one_line(visit):
     visitor = visit()
     rows = "".join(f"46.{row % 2},7.5,2023-10-{row + 10} 08:00\n" for row in range(20))
     visitor.upload("quakes.csv", f"lat,lon,time\n{rows}".encode())
+    visitor.sees("46.10000° N", "cluster-cards")
     visitor.select("Also within…", "time")
     visitor.enter("Largest difference in time", "9 days")
     visitor.tune("1 km", 2)
