@@ -13,7 +13,11 @@ MOST_CENTRES = 9  # of K-means, each in a colour of its own
 
 @dataclass(frozen=True)
 class Scene:
-    """One screen, which makes one point. Whatever `text` and `task` claim has a test."""
+    """One screen, which makes one point. Whatever `text` and `task` claim has a test.
+
+    They stay on screen while the sliders move and other points are picked, so a claim names the settings
+    and the point that it depends on.
+    """
 
     name: str  # in links
     label: str

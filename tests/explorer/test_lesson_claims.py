@@ -1,5 +1,6 @@
 """What each scene says about its picture, and what its task promises. One test a scene, named after it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -79,6 +80,30 @@ def mixes(labels, groups):
 
 def test_every_scene_has_its_test():
     assert [name for name in SCENES if f"test_{name}" not in globals()] == []
+
+
+@pytest.mark.parametrize("name", SCENES)
+def test_the_words_name_the_settings_and_the_row_that_the_tests_use(name):
+    scene = SCENES[name]
+    words = f"{scene.text} {scene.task}"
+    assert not re.search(r"this (point|ε)", words, re.IGNORECASE)  # the pupil may have chosen another
+    for pattern, value in [
+        (r"[Aa]t ε = ([\d.]*\d)", scene.eps),
+        (r"(?:and|[Ww]ith) min_points (\d+)", scene.min_points),
+        (r"with k = (\d+)", scene.k),
+        (r"row (\d+)", (scene.picked or 0) + 1),
+    ]:
+        assert {float(number) for number in re.findall(pattern, words)} <= {value}
+
+
+@pytest.mark.parametrize("min_points", [1, 2, 10, 20])
+def test_claims_that_name_no_min_points_hold_along_its_slider(min_points):
+    def picture(name):
+        return Picture(replace(SCENES[name], min_points=min_points))
+
+    assert picture("shapes_moons").sizes(2.5) == (0, [400])
+    assert not finds_the_four_groups(picture("units_raw"))
+    assert tight_groups_merge_first(picture("failures_densities"))
 
 
 def test_neighbourhoods_core(picture):
@@ -162,8 +187,7 @@ def test_shapes_spirals(picture):
 
 def test_shapes_count(picture):
     assert len(set(k_means(picture.points, picture.scene.k)[1])) == 6 and picture.sizes() == (0, [100] * 4)
-    sixes = [found.n_noise for found in picture.at_every_eps().values() if found.n_clusters == 6]
-    assert min(sixes) > len(picture.points) / 10
+    assert picture.at(0.265).n_clusters == 6 and picture.at(0.265).n_noise > len(picture.points) / 10
 
 
 def test_epsilon_k_distance(picture):
@@ -190,10 +214,15 @@ def test_units_raw(picture):
     assert np.ptp(picture.points[:, 0]) < picture.scene.eps == 5
     by_weight = Picture(replace(picture.scene, space=Space(("weight (kg)",))))
     assert by_weight.at().labels.tolist() == picture.at().labels.tolist()
-    groups = in_cm.at().labels
-    for found in picture.at_every_eps().values():
-        whole = [np.array_equal(found.labels == c, groups == g) for c in range(4) for g in range(4)]
-        assert sum(whole) < 4
+    assert not finds_the_four_groups(picture)
+
+
+def finds_the_four_groups(picture):
+    groups = Picture(SCENES["units_raw"]).beside().at().labels
+    return any(
+        all(np.array_equal(found.labels == found.labels[groups == g][0], groups == g) for g in range(4))
+        for found in picture.at_every_eps().values()
+    )
 
 
 def test_units_scaled(picture):
@@ -243,16 +272,25 @@ def test_distance_chebyshev(picture):
     assert arms(picture, 0.7) == {(1, 1), (-1, -1)}
 
 
-def test_failures_densities(picture):
+def unequal_groups(picture):
     x, y = picture.points.T
-    upper, lower = (np.hypot(x + 3.4, y - middle) < 0.25 for middle in (0.45, -0.45))
-    loose = x > -2.5
+    return *(np.hypot(x + 3.4, y - middle) < 0.25 for middle in (0.45, -0.45)), x > -2.5
+
+
+def tight_groups_merge_first(picture):
+    upper, lower, loose = unequal_groups(picture)
+    return all(
+        len(set(found.labels[upper | lower])) == 1
+        for found in picture.at_every_eps().values()
+        if np.bincount(found.labels[loose] + 1)[1:].max(initial=0) > loose.sum() / 2
+    )
+
+
+def test_failures_densities(picture):
+    upper, lower, loose = unequal_groups(picture)
     labels = picture.at().labels
     assert set(labels[loose]) == {-1} and {*labels[upper], *labels[lower]} == {0, 1}
-    for found in picture.at_every_eps().values():
-        if np.bincount(found.labels[loose] + 1)[1:].max(initial=0) > loose.sum() / 2:
-            assert len(set(found.labels[upper | lower])) == 1
-    assert picture.sizes(0.9) == (8, [201, 91])
+    assert tight_groups_merge_first(picture) and picture.sizes(0.9) == (8, [201, 91])
 
 
 def test_failures_bridge(picture):

@@ -32,7 +32,7 @@ from dbscan_explorer.ui.live.view import Context
 from dbscan_explorer.wording import counted
 
 _PHONE_PX = 410  # on a phone, neither side of a plot is this long
-_INVITATION = "Click a point to see why it is core, border or noise."
+_INVITATION = "Click a point to see why it is in a cluster, or is noise."
 _SMALL_MARKS = 0.65  # where two pictures of 500 points share a phone, larger marks would run together
 _PADDING = 0.17  # room for a neighbourhood at the edge
 
