@@ -31,6 +31,7 @@ _CALENDAR_WORDS = {"year", "yr", "month", "day", "weekday", "week", "hour"}
 _SPAN_WORDS = {"per", "duration", "age", "tenure", "term", "length", "since", "experience"}
 _TIME_WORDS = {"t", "ts", "time", "timestamp", "seconds"}
 _LEAST_PHONE_NUMBER = 100_000  # below it, a column such as phone_calls counts something
+MOST_GAPS = 0.1  # the share of the rows that a column's blanks may always cost
 _MOST_CODES = 12  # so few whole numbers, much repeated, are taken for codes; 12 includes the months
 
 
@@ -58,7 +59,7 @@ def choose_columns(
                 if reason != waived or not np.isfinite(samples[column]).any()
             }
     chosen = [column for column in samples if column not in reasons]
-    gappy = _spoil_most_rows(chosen, samples)
+    gappy = _cost_too_many_rows(chosen, samples)
     return [column for column in chosen if column not in gappy], reasons | dict.fromkeys(gappy, GAPS)
 
 
@@ -137,9 +138,14 @@ def _are_long_and_of_one_length(values: np.ndarray) -> bool:
     return low >= 1e8 and len(str(low)) == len(str(high)) and bool((values % 1000).any())
 
 
-def _spoil_most_rows(columns: list[str], samples: Mapping[str, np.ndarray]) -> list[str]:
-    """The columns with the most gaps, as many as must be dropped for half of the rows to be complete."""
+def _cost_too_many_rows(columns: list[str], samples: Mapping[str, np.ndarray]) -> list[str]:
+    """The columns with the most gaps, where they spoil half of the rows, or more values than they add."""
+    if not columns:
+        return []
     known = {column: np.isfinite(samples[column]) for column in columns}
     fullest_first = sorted(columns, key=lambda column: -known[column].sum())
     complete = np.logical_and.accumulate([known[column] for column in fullest_first])
-    return [c for c, rows in zip(fullest_first[1:], complete[1:], strict=True) if rows.mean() < 0.5]
+    shares = complete.mean(axis=1)
+    with_most_values = shares[np.argmax(shares * np.arange(1, len(shares) + 1))]
+    least = max(0.5, (1 - MOST_GAPS) * with_most_values)
+    return [column for column, share in zip(fullest_first[1:], shares[1:], strict=True) if share < least]

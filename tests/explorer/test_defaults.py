@@ -4,6 +4,7 @@ import pytest
 from small_tables import PEOPLE, blobs, table_of
 
 from dbscan_explorer.defaults import first_space
+from dbscan_explorer.defaults.column_choice import GAPS, choose_columns
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features import prepare
 from dbscan_explorer.features.methods.dbscan import Dbscan
@@ -89,6 +90,14 @@ def test_a_questionnaire_keeps_its_ratings():
 @pytest.mark.parametrize("name", ["duration_in_month", "tenure_month", "age_year"])
 def test_a_span_of_time_is_a_measurement_and_no_calendar_code(name):
     assert name in first_space(table_of(MEASURES, **{name: np.arange(ROWS) % 30 + 4})).space.columns
+
+
+@pytest.mark.parametrize(("full", "blanks", "is_kept"), [(8, 40, False), (30, 9, True), (2, 30, True)])
+def test_a_column_is_left_out_if_its_blanks_cost_more_values_than_it_adds(full, blanks, is_kept):
+    samples = {f"c{at}": np.arange(100.0) for at in range(full)} | {"gappy": np.arange(100.0)}
+    samples["gappy"][:blanks] = np.nan
+    columns, reasons = choose_columns(samples, dict.fromkeys(samples))
+    assert (len(columns), reasons) == ((full + 1, {}) if is_kept else (full, {"gappy": GAPS}))
 
 
 def test_columns_whose_gaps_together_spoil_most_rows_are_thinned():
