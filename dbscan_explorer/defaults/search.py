@@ -11,6 +11,7 @@ from dbscan_core import Survey, dbscan
 from dbscan_core.suggestion.agreement import Reference
 from dbscan_explorer.defaults import mixture
 from dbscan_explorer.defaults.choices import Choices
+from dbscan_explorer.defaults.column_choice import MOST_GAPS
 from dbscan_explorer.defaults.fitting import Fit, Target, closest_fit
 from dbscan_explorer.defaults.space import FirstSpace, resolve_space, skewness
 from dbscan_explorer.errors import InputError
@@ -25,7 +26,6 @@ from dbscan_explorer.wording import counted, list_of, quoted
 
 _SAMPLE_ROWS, _FEWEST_ROWS = 2_000, 24
 _MOST_COLUMNS, _MOST_TELLING = 200, 3  # that are searched at all, and that are taken alone
-_MOST_GAPS = 0.1  # a column that would cost more of the rows is left out
 _SKEWED, _CURED = 0.75, 0.7  # the skewness from which a log is tried, and the share of it that may remain
 # The adjusted Rand index that other columns, or a projection, must gain; and the least that is worth showing.
 _FOR_COLUMNS, _FOR_PROJECTION, _LEAST_MERIT = 0.03, 0.08, 0.3
@@ -96,7 +96,7 @@ def _for_groups(table: Table, first: Space, choices: Choices) -> Proposal | None
 def _wide_space(table: Table, first: Space, choices: Choices) -> Space:
     """The columns that nearly every row has, with the skewed ones logged."""
     samples = {column: numbers_of(table, column, sample_of(len(table.frame))) for column in first.columns}
-    full = tuple(column for column, values in samples.items() if np.isnan(values).mean() <= _MOST_GAPS)
+    full = tuple(column for column, values in samples.items() if np.isnan(values).mean() <= MOST_GAPS)
     columns, logs = full if choices.columns is None and len(full) > 1 else first.columns, []
     if choices.scaling is not None:
         return _only(first, columns)
@@ -175,22 +175,22 @@ def _compare_with_plain(plain: Features, rows: np.ndarray, groups: np.ndarray) -
 def _proposal(features: Features, fit: Fit, first: Space) -> Proposal:
     space, logged = features.space, list_of([quoted(column) for column, _ in features.space.logs])
     label = "with logs" if logged else "all columns"
-    reasons = ["The groups show in all the columns together."]
+    reasons = ["The clusters show in all the columns together."]
     if space.projection:
         label, count = "combined", counted(features.points.shape[1], "new column")
         reasons = [
-            "The groups differ a little in each of several columns, and show once those are combined.",
+            "The clusters differ a little in each of several columns, and show once those are combined.",
             f"The columns are added up into {count}, as marks are into a grade, with the weights that part "
-            "the groups best.",
+            "the clusters best.",
         ]
     elif len(space.columns) < len(first.columns):
         fits = max(map(len, space.columns)) <= _LABEL_LETTERS
         label = f"{list_of([*space.columns]) if fits else counted(len(space.columns), 'column')} only"
-        reasons = [f"The groups show best in {list_of([*map(quoted, space.columns)])} alone."]
+        reasons = [f"The clusters show best in {list_of([*map(quoted, space.columns)])} alone."]
     if logged:
         reasons += [f"A few values in {logged} are many times the usual ones, so their logs are compared."]
     if fit.method.assign == "fringe":
-        reasons += ["The groups touch, so each row at an edge is assigned to the nearest one."]
+        reasons += ["Rows just outside the clusters are assigned to the nearest one."]
     return Proposal(fit.method.recipe(space, features.table.options), label, reasons, fit.clusters)
 
 
