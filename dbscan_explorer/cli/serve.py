@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from dbscan_explorer.cli.parsers import count
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.limits import MAX_FILE_BYTES, check_file_size
+from dbscan_explorer.state.links import checksum
 from dbscan_explorer.state.memory import budget
 from dbscan_explorer.ui.server import lifecycle
 from dbscan_explorer.ui.server.addresses import ALL_ADAPTERS, adapter_addresses, is_public
@@ -32,6 +33,8 @@ def serve(arguments: argparse.Namespace) -> None:
     budget()  # a bad memory budget is refused now, rather than on every page
     launch.files = tuple(map(_name_and_content, files))
     launch.file_key = new_key() if files and not arguments.share_file else ""
+    if files and arguments.share_file:
+        launch.shared = checksum(*(data for _, data in launch.files))
     launch.browser, launch.tiles = arguments.browser, arguments.tiles
     lifecycle.run(options)
 

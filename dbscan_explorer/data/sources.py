@@ -74,6 +74,7 @@ class Upload:
     options: ReadOptions = field(default_factory=ReadOptions)
     parts: tuple[tuple[str, int], ...] = ()  # each file's name and size, if `data` joins several files
     is_frame: bool = False  # `data` is Parquet of a DataFrame, whose text is never read as numbers or dates
+    shared: str = ""  # its checksum, if the server shows it to every visitor. Only then may links tell of it
 
     @classmethod
     def of(cls, files: Sequence[tuple[str, bytes]]) -> "Upload":

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, fields, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Any, get_args, get_origin
 from urllib.parse import urlencode
 
@@ -23,8 +23,10 @@ from dbscan_explorer.features.methods.method import Method
 from dbscan_explorer.features.methods.registry import METHODS, method_for, method_of
 from dbscan_explorer.features.preparing import unreduced
 from dbscan_explorer.limits import MAX_MIN_POINTS
+from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Outcomes, Parameters, Recipe, Settings, Space
 from dbscan_explorer.settings import checked_value, hints_of
+from dbscan_explorer.state.choosing import KeptChoices
 from dbscan_explorer.state.dataset import CHARTS, Dataset, View
 from dbscan_explorer.state.jobs import make_room
 from dbscan_explorer.wording import list_of
@@ -37,6 +39,7 @@ _PASSES_A_LAYOUT = 20
 _NEIGHBOURS_A_PASS = 30  # of a hierarchy, as in `ParameterMap.seconds`
 _BYTES_A_GENERATED_ROW = 100
 _LETTERS_QUOTED = 30
+_JSON_TEXTS = '["'  # starts a list of names that is written as JSON, as it is where a name has a comma
 _SPACE_ALWAYS = ("columns", "scaling", "metric")
 VIEW_NAMES = {"kind": "view", "colour_by": "colour", "measure": "map", "colour_by_scores": "scores"} | {
     p: p for p in ("axes", "beside", "picked", "classes", "chart", "enlarged", "plotted")
@@ -51,10 +54,15 @@ def to_query(content: Fields) -> str:
     return urlencode(texts, safe=",")
 
 
+def is_private(source: Source) -> bool:
+    """Then a link tells nothing of it, since even its settings name columns and values."""
+    return isinstance(source, Upload) and not source.shared
+
+
 def dataset_fields(dataset: Dataset, space: Space | None, recipe: Recipe | None) -> Fields:
     """`space` and `recipe` are the dataset's own, as far as they are known."""
     source = dataset.source
-    if isinstance(source, Upload):
+    if is_private(source):
         return {"upload": 1}
     content = source_fields(source)
     if space is None or not space.columns:
@@ -72,30 +80,39 @@ def dataset_fields(dataset: Dataset, space: Space | None, recipe: Recipe | None)
     if pinned := view.pinned_in(space):
         own = {"method": pinned.method, **vars(method_of(pinned).unusual_parameters)}
         content |= {f"pinned_{name}": value for name, value in own.items()}
+    # A shared file can have thousands of columns, and the server would refuse such an address.
+    if isinstance(source, Upload) and len(to_query(content)) > MOST_LETTERS:
+        return source_fields(source) | {"too_long": True}
     return content
 
 
 def source_fields(source: Source) -> Fields:
     if isinstance(source, Drawn):
         # The check comes first, so that a link which is cut short still has it.
-        return {"check": _checksum(letters := to_letters(source)), "drawn": letters}
+        return {"check": checksum((letters := to_letters(source)).encode()), "drawn": letters}
+    if isinstance(source, Upload):
+        options = {n: value for n, value in vars(source.options).items() if value != getattr(ReadOptions, n)}
+        return {"shared": source.shared, "read": options or None}
     return {"sample": source.name} if isinstance(source, Sample) else asdict(source)
 
 
-def _checksum(letters: str) -> str:
-    return f"{zlib.crc32(letters.encode(errors='replace')):08x}"
+def checksum(*parts: bytes) -> str:
+    return f"{reduce(lambda so_far, part: zlib.crc32(part, so_far), parts, 0):08x}"
 
 
 def _to_text(value: Any) -> str:
     if isinstance(value, tuple) and not isinstance(value[0], tuple | dict):
-        return ",".join(map(_to_text, value))
+        text = ",".join(map(_to_text, value))
+        if text.count(",") < len(value) and not text.startswith(_JSON_TEXTS):
+            return text
     if isinstance(value, str):
         return value
     return json.dumps(value, separators=(",", ":"), default=lambda number: number.item())
 
 
 def _from_text(text: str, hint: Any) -> Any:
-    if get_origin(hint) is tuple and get_args(hint)[0] in (str, int, float):
+    is_plain_list = get_origin(hint) is tuple and get_args(hint)[0] in (str, int, float)
+    if is_plain_list and not text.startswith(_JSON_TEXTS):
         return [_from_text(item, get_args(hint)[0]) for item in text.split(",")]
     return text if hint in (str, str | None) else json.loads(text)
 
@@ -163,7 +180,26 @@ def read_dataset(
     except InputError as error:
         link.give_up(str(error), *source_fields(source))
         return None
-    return replace(read_settings(link, *_read_space(link, Dataset.open(source))), edited=True)
+    return with_settings(link, Dataset.open(source))
+
+
+def read_shared(link: Link, file: Upload | None) -> Upload | None:
+    """The server's `file`, to be read as the link says. None unless it is shared and the link names it."""
+    if (named := link.take("shared", str)) is None:
+        return None
+    if not (file and file.shared and file.shared == named):
+        link.give_up("This is not the link's data, since this server does not share that file.")
+        return None
+    if link.take("too_long", bool):
+        link.reasons.append("The sender's settings were too long for a link. Ask for a saved project.")
+    return replace(file, options=link.take("read", ReadOptions) or file.options)
+
+
+def with_settings(link: Link, dataset: Dataset) -> Dataset:
+    # A link with columns has all settings, so none of a shared project's may stay.
+    if "columns" in link.unread and isinstance(dataset.source, Upload):
+        dataset = replace(dataset, kept=KeptChoices(), view=View())
+    return replace(read_settings(link, *_read_space(link, dataset)), edited=True)
 
 
 def read_source(link: Link) -> Source | None:
@@ -172,7 +208,8 @@ def read_source(link: Link) -> Source | None:
     check, letters = link.take("check", str), link.take("drawn", str)
     if letters is not None or check is not None:
         with suppress(InputError):
-            if letters is not None and check in (None, _checksum(letters)):  # older links have no check
+            # Older links have no check.
+            if letters is not None and check in (None, checksum(letters.encode(errors="replace"))):
                 return from_letters(letters)
         link.give_up(GARBLED, "drawn", "check")
     if shape := link.take("shape", str, SHAPES.__contains__):

@@ -1,5 +1,6 @@
 """Reading a file or project, or trying a recipe, as one job. The tab changes only if all of it works."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 
 from dbscan_explorer import limits
@@ -7,9 +8,11 @@ from dbscan_explorer.data.sources import Source, Upload
 from dbscan_explorer.defaults.space import resolve_space
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.preparing import unreduced
+from dbscan_explorer.read_options import ReadOptions
 from dbscan_explorer.recipe import Recipe
 from dbscan_explorer.recipe_file import is_recipe
 from dbscan_explorer.state.dataset import Dataset
+from dbscan_explorer.state.links import Link, with_settings
 from dbscan_explorer.state.project import is_project, open_project
 
 READING_FACTOR = 4  # reading holds the file, its cells and its numbers
@@ -23,6 +26,7 @@ class Reading:
     recipe_name: str = ""
     at_start: bool = False  # the app was started with this file, so it shows nothing else first
     unchecked: bool = False  # open it even if its first columns cannot be clustered
+    link: Link | None = None  # one to this shared file, whose settings are still to be taken
 
     @property
     def is_project(self) -> bool:
@@ -36,16 +40,18 @@ class Reading:
     def needs(self) -> int:
         return READING_FACTOR * len(self.source.data) if isinstance(self.source, Upload) else 0
 
-    def read(self) -> Dataset:
+    def read(self) -> tuple[Dataset, str]:
+        """The data, and the notice of what its link had to ignore."""
         dataset = self._read()
         if not self.before or dataset.table is not self.before.table:
             limits.check_memory(sum(dataset.sizes.values()))
-        return dataset
+        link = deepcopy(self.link)  # taking its fields uses it up, and a reload runs the job again
+        return (with_settings(link, dataset), link.notice()) if link else (dataset, "")
 
     def _read(self) -> Dataset:
         if isinstance(self.source, Upload):
             if self.is_project:
-                return open_project(self.source.data).dataset
+                return _from_project(self.source)
             if projects := [name for name, data in self.source.files() if is_project(data)]:
                 raise InputError(f"{projects[0]} is a project. Open it by itself.")
             if recipes := [name for name, data in self.source.files() if is_recipe(data)]:
@@ -60,6 +66,17 @@ class Reading:
         if not self.unchecked:
             unreduced(dataset.table, space)
         return dataset.adopt(self.recipe) if self.recipe else dataset
+
+
+def _from_project(project: Upload) -> Dataset:
+    """The file in a shared project is shared too, and a link may say to read it in another way."""
+    dataset = open_project(project.data).dataset
+    if not (project.shared and isinstance(dataset.source, Upload)):
+        return dataset
+    file = replace(dataset.source, shared=project.shared)
+    if project.options in (ReadOptions(), file.options):
+        return replace(dataset, source=file)
+    return Dataset.open(replace(file, options=project.options))
 
 
 def inherited(new: Dataset, old: Dataset) -> Dataset:

@@ -25,7 +25,8 @@ from dbscan_explorer.state.actions import (
 )
 from dbscan_explorer.state.analysis import PATIENCE, Analysis
 from dbscan_explorer.state.jobs import Cache, make_room
-from dbscan_explorer.state.links import Link, dataset_fields, read_dataset, to_query
+from dbscan_explorer.state.links import Link, dataset_fields, is_private, read_dataset, read_shared, to_query
+from dbscan_explorer.state.reading import Reading
 from dbscan_explorer.state.state import State
 
 T = TypeVar("T")
@@ -89,12 +90,14 @@ class Tab:
                 self.dispatch(SetCourse(player=course.player.tick(replay.end, time.monotonic())))
 
     def address(self) -> str | None:
-        """The query of the link to what is on screen. None while its space is being worked out."""
+        """The query of the link to what is on screen. None until its data and space are known."""
         state, space, recipe = self.state, None, None
+        if state.screen.reading and state.screen.reading.at_start:
+            return None
         analysis = self.analysis()
         if state.in_lesson and state.course.sampled:
             analysis = Analysis(state.explore.present[0], self.explore_cache)
-        if not isinstance(analysis.dataset.source, Upload):
+        if not is_private(analysis.dataset.source):
             with suppress(InputError):
                 if analysis.first is None:
                     return None
@@ -111,14 +114,17 @@ class Tab:
                     return
                 name = reading.name_for_notice
                 job = self.reading_cache.job(stages.READ, reading)
-            if (dataset := job.result(patience)) is None:
+            if (found := job.result(patience)) is None:
                 return
-            told = [SetScreen(notice=f"Loaded {name}.")] if name else []
+            dataset, ignored = found
+            # What was said of the link that opened the tab has yet to be read.
+            earlier = self.state.screen.notice if reading.at_start else ""
+            told = SetScreen(notice=" ".join(filter(None, [earlier, name and f"Loaded {name}.", ignored])))
             # A project's names are in a file already, and none may be added to them from the work on show.
             saved = [Exported(dataset.names)] if reading.is_project else []
-            opened = Open(replace(dataset, edited=True), set_aside=reading.is_project)
+            opened = Open(replace(dataset, edited=True), set_aside=reading.is_project or bool(reading.link))
             shown = [] if reading.before else [ScrollTo("explore")]
-            action = Several(opened, *saved, *told, *shown)
+            action = Several(opened, *saved, told, *shown)
         except Exception as error:  # the job has logged it, if it is a bug
             assert reading
             why = str(error) if isinstance(error, InputError) else "The server's log has the reason."
@@ -128,17 +134,24 @@ class Tab:
             if self.state.screen.reading is reading:
                 self.dispatch(Several(action, SetScreen(reading=None)))
 
-    def follow(self, query: Mapping[str, str], has_upload: bool = False) -> bool:
-        """Open what a link names, and say what it had to ignore. True if it has data for Explore."""
+    def follow(self, query: Mapping[str, str], file: Upload | None = None) -> bool:
+        """Open what a link names, and say what it had to ignore. True if it has data for Explore.
+
+        `file` is what the app was started with, if this tab may see it.
+        """
         link, state = Link(query), self.state
-        has_upload |= state.latest(Upload) is not None
+        shared, upload = read_shared(link, file), state.latest(Upload)
+        has_upload = any(source and is_private(source) for source in (file, upload and upload.source))
         if state.in_lesson:
             course, dataset = state.course.follow(link, has_upload)
         else:
             course, dataset = state.course, read_dataset(link, has_upload)
         opened = [Open(dataset, set_aside=True)] if dataset else []
-        self.dispatch(Several(TurnTo(course, by_link=True), *opened, SetScreen(notice=link.notice())))
-        return dataset is not None
+        then = SetScreen(notice=link.notice())
+        if shared and not dataset:
+            then = SetScreen(reading=Reading(shared, at_start=True, unchecked=True, link=link))
+        self.dispatch(Several(TurnTo(course, by_link=True), *opened, then))
+        return bool(dataset or shared)
 
     def wait_for(self, ask: Callable[[Analysis], T | None]) -> T:
         """The answer, once there is one. The wait does not hold up the chart."""

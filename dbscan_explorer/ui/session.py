@@ -3,6 +3,7 @@
 import gc
 import secrets
 import threading
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 from urllib.parse import parse_qsl
@@ -50,6 +51,10 @@ class Session(Tab):
         self.panels_on_page: set[str] = set()
         self.on_page: object = None  # what the last run of the page showed
 
+    def file(self) -> Upload | None:
+        """What the app was started with, if this tab may see it."""
+        return replace(Upload.of(self.files), shared=launch.shared) if self.files else None
+
     def dispatch(self, action: Action) -> None:
         before = self.state.explore
         super().dispatch(action)
@@ -63,10 +68,11 @@ class Session(Tab):
                 return False
             if (link := self.link) is None:
                 return True
+            file = self.file()
             if Session.latest and not self._earlier_token:
                 self.dispatch(Restore(Session.latest.state))
-            elif not self.follow(link, bool(self.files)) and self.files and not self._earlier_token:
-                self.dispatch(SetScreen(reading=Reading(Upload.of(self.files), at_start=True)))
+            elif not self.follow(link, file) and file and not self._earlier_token:
+                self.dispatch(SetScreen(reading=Reading(file, at_start=True)))
             if launch.files and not self.files and not self._earlier_token:
                 self.dispatch(SetScreen(notice=f"{_ELSEWHERE} {self.state.screen.notice}"))
             if self._was_lost:

@@ -12,6 +12,7 @@ KEY_HEADER = "x-explorer-key"  # tells a page under which key it was opened
 class Launch:
     files: tuple[tuple[str, bytes], ...] = ()  # each with its name and content
     file_key: str = ""  # the secret part of the address that shows the files; empty if any address does
+    shared: str = ""  # the files' checksum, if any address shows them
     browser: bool = False
     tiles: str | None = None  # a provider's address with {z}, {x} and {y}, or "none"; None for the usual one
     is_private: bool = False  # explore() started it for one person, and the base path is a secret

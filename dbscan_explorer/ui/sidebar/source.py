@@ -96,8 +96,8 @@ def source_section(state: State) -> None:
         if earlier := current_tab().state.latest(kind):
             return Open(earlier)
         if kind is Upload:  # until a file arrives, the data on show stays
-            files = current_tab().files
-            return SetScreen(awaits_upload=True, reading=Reading(Upload.of(files)) if files else None)
+            file = current_tab().file()
+            return SetScreen(awaits_upload=True, reading=Reading(file) if file else None)
         return Open(Dataset.open(kind()))
 
     showing = Upload if state.screen.awaits_upload else type(state.dataset.source)
