@@ -14,6 +14,8 @@ from dbscan_explorer.features.methods.method import Labels
 from dbscan_explorer.features.units import format_eps, rough_eps
 from dbscan_explorer.metrics import EARTH_RADIUS
 from dbscan_explorer.names import RowNames
+from dbscan_explorer.result import Result
+from dbscan_explorer.summary.members import ranking_sizes
 from dbscan_explorer.wording import counted, shortened
 
 _ON_PAPER: dict[str, Any] = {"xref": "paper", "yref": "paper"}
@@ -181,7 +183,7 @@ def _free_place(
 
 def cluster_tags(
     canvas: Canvas,
-    clustering: Labels,
+    result: Result,
     theme: Theme,
     names: RowNames | None = None,
     keywords: Sequence[Sequence[str]] = (),
@@ -193,15 +195,16 @@ def cluster_tags(
     without a name of its own gets its first `keywords`. Words take the colour of their point in `paint`,
     and are left out where they have no room. Under HDBSCAN, a few tags without words show their own ε.
     """
+    clustering = result.clustering
     points, positions, pixels = _core_points(canvas, clustering)
     own_labels = clustering.labels[points]
-    sizes = np.bincount(own_labels)
-    if np.count_nonzero(sizes) > _MOST_TAGS:
-        named = own_labels[names.codes[points] > 0] if names else own_labels[:0]
-        largest = np.argsort(-sizes, kind="stable")[: _TAGS_A_MAP_KEEPS if canvas.is_map else 0]
-        sizes = np.bincount(np.append(named, own_labels[np.isin(own_labels, largest)]))
+    clusters = np.unique(own_labels)
+    clusters = clusters[np.argsort(-ranking_sizes(result)[clusters], kind="stable")]  # as the cards are
+    if len(clusters) > _MOST_TAGS:
+        is_kept = np.isin(clusters, own_labels[names.codes[points] > 0] if names else [])
+        is_kept[: _TAGS_A_MAP_KEEPS if canvas.is_map else 0] = True
+        clusters = clusters[is_kept][:_MOST_TAGS]
     middles = dict(zip(*_middles(own_labels, pixels), strict=True))
-    clusters = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_TAGS)]
     # A name goes by the whole cluster, as on its card, and not by the core points in view.
     some = np.arange(0, len(clustering.labels), len(clustering.labels) // _POINTS_SAMPLED + 1)
     given = [names.title(some[clustering.labels[some] == c]) if names else "" for c in clusters]

@@ -52,7 +52,7 @@ def time_figure(result: Result, names: RowNames | None, colours: np.ndarray, plo
 def _drawn(shown: Coloured, names: RowNames | None, canvas: Canvas, overlay: list[Trace]) -> Figure:
     """The clusters' tags are added to the `overlay`."""
     features, clustering = shown.result.features, shown.result.clustering
-    overlay.append(cluster_tags(canvas, clustering, LIGHT, names.of(features.rows) if names else None))
+    overlay.append(cluster_tags(canvas, shown.result, LIGHT, names.of(features.rows) if names else None))
     paint, describe = shown.paint(LIGHT), HoverTexts(features, clustering, names)
     figure, image = scatter(canvas, paint, LIGHT, markers=True, describe=describe, overlay=overlay)
     width, height = canvas.size

@@ -18,7 +18,7 @@ from dbscan_explorer.features.columns import kind_of
 from dbscan_explorer.features.rows import known_numbers
 from dbscan_explorer.features.units import format_span
 from dbscan_explorer.summary.geometry import whereabouts
-from dbscan_explorer.summary.members import Members
+from dbscan_explorer.summary.members import Members, ranking_sizes
 from dbscan_explorer.summary.times import first_and_last, period, time_column
 from dbscan_explorer.wording import counted
 
@@ -86,7 +86,7 @@ class Timeline:
         groups = features.groups
         codes = groups.codes[points[:, 0]] if groups else np.zeros(len(points), int)
         wanted = np.flatnonzero(np.isfinite(times.values[points[:, 0]]) & (group is None or codes == group))
-        clusters = wanted[np.argsort(-members.sizes[wanted], kind="stable")]
+        clusters = wanted[np.argsort(-ranking_sizes(coloured.result)[wanted], kind="stable")]
         places = whereabouts(members) if features.space.distance.on_globe else []
         if groups is None:
             rows, titles = np.arange(len(clusters)).clip(max=_OWN_ROWS), []

@@ -11,6 +11,7 @@ from dbscan_explorer.features.columns import sample_of
 from dbscan_explorer.features.geography import mean_places, unwrapped, wrapped
 from dbscan_explorer.features.methods.stops import times_of
 from dbscan_explorer.features.reduction import plain_points
+from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import telling_columns
 from dbscan_explorer.summary.overlap import overlaps
@@ -23,13 +24,18 @@ def members_of(result: Result, cluster: int) -> np.ndarray:
     return result.clustering.labels == cluster
 
 
+@remembered
+def ranking_sizes(result: Result) -> np.ndarray:
+    """Each cluster's rows, but a stop's duration, since a tracker that sleeps gives few fixes."""
+    if not result.method.on_tracks:
+        return result.clustering.sizes
+    labels = result.clustering.labels
+    times = pd.Series(times_of(result.features)[labels >= 0]).groupby(labels[labels >= 0])
+    return (times.max() - times.min()).to_numpy()
+
+
 def largest_clusters(result: Result, most: int) -> list[int]:
-    """Stops go by how long they last, since a tracker that sleeps gives few fixes."""
-    labels, sizes = result.clustering.labels, result.clustering.sizes
-    if result.method.on_tracks:
-        times = pd.Series(times_of(result.features)[labels >= 0]).groupby(labels[labels >= 0])
-        sizes = (times.max() - times.min()).to_numpy()
-    return np.argsort(-sizes, kind="stable")[:most].tolist()
+    return np.argsort(-ranking_sizes(result), kind="stable")[:most].tolist()
 
 
 def typical_points(result: Result, cluster: int) -> np.ndarray:

@@ -85,8 +85,8 @@ def test_a_result_can_go_to_another_process_and_a_bad_eps_is_refused_at_once():
 def test_tags_show_own_eps_and_the_keyboard_stops_at_each_middle():
     features = features_of([[x, 0] for x in (0, 1, 2, 40, 43, 46, 49, 52)])
     sweep, canvas = Sweep.build(features, 2), Canvas(project(features), None, SIZE)
-    found = sweep.at(Recipe(features.space, 2, 0.0, method="hdbscan", min_cluster_size=3)).result.clustering
+    found = sweep.at(Recipe(features.space, 2, 0.0, method="hdbscan", min_cluster_size=3)).result
     assert cluster_tags(canvas, found, LIGHT)["text"] == ["1 · ε 3", "0 · ε 1"]
-    assert cluster_tags(canvas, cut(sweep, 3).result.clustering, LIGHT)["text"] == ["1", "0"]
-    assert cluster_middles(canvas, found) == [[1, 0], [46, 0]]
-    assert largest_in_words(found) == " Cluster 1 has 5 rows. Cluster 0 has 3 rows."
+    assert cluster_tags(canvas, cut(sweep, 3).result, LIGHT)["text"] == ["1", "0"]
+    assert cluster_middles(canvas, found.clustering) == [[1, 0], [46, 0]]
+    assert largest_in_words(found.clustering) == " Cluster 1 has 5 rows. Cluster 0 has 3 rows."

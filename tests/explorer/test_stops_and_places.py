@@ -8,6 +8,10 @@ import pandas as pd
 import pytest
 
 from dbscan_explorer import cluster
+from dbscan_explorer.charts.canvas import Canvas
+from dbscan_explorer.charts.projection import project
+from dbscan_explorer.charts.scatter import cluster_tags
+from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.cli import main
 from dbscan_explorer.defaults.tracks import track_columns
 from dbscan_explorer.errors import InputError
@@ -17,6 +21,7 @@ from dbscan_explorer.names import RowNames
 from dbscan_explorer.summary import listings
 from dbscan_explorer.summary.members import largest_clusters
 from dbscan_explorer.tables import table_from_frame
+from tests.explorer.test_map import timeline_of
 
 ASLEEP = HOME / "sample_data" / "vans_asleep.csv"
 KNOWN = pd.read_csv(HOME / "sample_data" / "vans_stops.csv", parse_dates=["start", "end"])
@@ -40,6 +45,23 @@ def test_the_longest_stops_come_first():
     assert largest_clusters(cluster(ASLEEP, stops="5min").result, 1) == [
         (KNOWN["end"] - KNOWN["start"]).argmax()
     ]
+
+
+def test_the_map_and_the_timeline_mark_the_longest_stops_whatever_their_fixes():
+    # Of 60 stops, each lasts a minute longer than the one before. The first three have more fixes.
+    fixes = [
+        (
+            45 + stop / 100,
+            5 + stop % 8 / 10,
+            pd.Timestamp(2025, 1, 1) + pd.Timedelta(hours=2 * stop, minutes=at),
+        )
+        for stop in range(60)
+        for at in np.linspace(0, 10 + stop, 5 if stop < 3 else 2)
+    ]
+    result = cluster(pd.DataFrame(fixes, columns=["lat", "lon", "time"]), stops="5min", eps="50m").result
+    canvas = Canvas(project(result.features), None, (900, 600))
+    assert cluster_tags(canvas, result, LIGHT)["text"] == ["59", "58", "57"]
+    assert timeline_of(result).clusters[:3].tolist() == [59, 58, 57]
 
 
 def test_places_gather_the_stops_of_all_vans():

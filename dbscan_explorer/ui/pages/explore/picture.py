@@ -93,7 +93,7 @@ def _layers(
             overlay.append(outline(*edge, theme))
     if tagged:
         own, words = names.of(features.rows) if names else None, worded.keywords if worded else ()
-        overlay.append(cluster_tags(canvas, result.clustering, theme, own, words, paint))
+        overlay.append(cluster_tags(canvas, result, theme, own, words, paint))
     return Layers(paint, overlay)
 
 

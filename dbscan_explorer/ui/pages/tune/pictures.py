@@ -44,7 +44,7 @@ def _layers(
     paint = by_labels(found, colours, theme)
     if comparison and lit:
         paint = paint.lighting(np.flatnonzero(comparison.changed), _FADE)
-    return Layers(paint, [cluster_tags(canvas, found, theme)] if tagged else [])
+    return Layers(paint, [cluster_tags(canvas, coloured.result, theme)] if tagged else [])
 
 
 class Pictures:
