@@ -89,6 +89,9 @@ def profile(result: Result, most_clusters: int = 10, most_lines: int = 16) -> Cl
     shown = [key for key in found if key in best]
     lines = [_line(features, parts, len(clusters), *key) for key in shown]
     contrasts = np.reshape([found[key] for key in shown], (len(shown), len(clusters)))
+    # In a skewed column, ranks and means can disagree. A colour must not contradict the figure on it.
+    excess = np.reshape([line.numbers[:-1] - line.numbers[-1] for line in lines], contrasts.shape)
+    contrasts = np.where(contrasts * excess > 0, contrasts, 0)
     whole = "all rows" if (noun := row_noun(features)) == "row" else f"{noun}s"
     return ClusterProfile(clusters, sample.sizes[:-1].tolist(), lines, contrasts, result.noun, whole)
 

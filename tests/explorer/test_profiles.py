@@ -69,6 +69,14 @@ def test_profiles_and_totals_agree_with_a_group_by(customers):
         totals(customers, "joined")
 
 
+def test_no_colour_of_the_heat_map_contradicts_its_mean():
+    # One large bill lifts the first cluster's mean above the others, though most of its bills are the lowest.
+    found = profile(thirds(bill=[1.5] * 29 + [856.5] + [5.5] * 30 + [9.5] * 30))
+    assert found.lines[1].numbers.tolist() == [30, 5.5, 9.5, 15]
+    assert found.contrasts[1].tolist() == pytest.approx([0, 0, 0], abs=0.05)
+    assert np.sign(found.contrasts[0][[0, 2]]).tolist() == [-1, 1]
+
+
 def test_totals_leave_out_blanks_and_missing_value_codes():
     sums = totals(thirds(paid=[-999, np.nan, *[2.5] * 88]), "paid")
     assert sums.loc[0, ["rows", "rows with a value", "sum", "mean"]].tolist() == [30, 28, 70, 2.5]
