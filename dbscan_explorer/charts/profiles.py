@@ -13,7 +13,7 @@ from dbscan_explorer.charts.theme import DARK, Figure, Theme, axis_layout, base_
 from dbscan_explorer.summary.profiles import ClusterProfile, Distribution
 from dbscan_explorer.wording import counted, shortened
 
-_LETTER_PX, _LINE_PX, _PLOT_PX, _NARROWEST_PLOT_PX = 6.6, 26, 150, 215
+_LETTER_PX, _LINE_PX, _PLOT_PX, _NARROWEST_PLOT_PX = 6.6, 26, 150, 195
 _NARROWEST_CLUSTER_PX = 52
 # The heat map is purple and green, unlike the first clusters. Both are mild, so that text is legible on them.
 _LOW_AND_HIGH = {False: ("#b9a3dd", "#6cc49a"), True: ("#5e4694", "#1c6e4c")}

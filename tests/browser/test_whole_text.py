@@ -105,3 +105,14 @@ def test_a_date_on_a_card_stays_on_one_line(visit):
     date = visitor.component("cluster-cards").get_by_text("2023-10-28", exact=True)
     date.evaluate("date => date.parentElement.style.maxWidth = '3em'")
     assert date.evaluate("date => date.getClientRects().length") == 1
+
+
+def test_a_clusters_small_plots_and_the_heading_of_the_cards_have_room(visit):
+    visitor = visit("/?sample=customers")
+    visitor.component("cluster-cards").get_by_role("button").first.click()
+    plots = visitor.component("distributions")
+    expect(plots.locator(".annotation")).to_have_count(4)
+    rows = plots.locator(".annotation").evaluate_all("all => all.map(one => one.getBoundingClientRect().top)")
+    assert plots.bounding_box()["height"] >= 90 * len(set(rows))
+    resize(visitor, 390, 844)
+    assert visitor.component("largest-title").bounding_box()["width"] > 300

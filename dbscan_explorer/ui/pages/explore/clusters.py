@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 _MOST_CARDS = 5
 _TEXT_LETTERS, _COLUMN_LETTERS = 240, 14
+_LEAST_SHARE_OF_HEIGHT = 0.6  # squeezed further, the small plots run into their titles and ticks
 _KEY = "Each figure is a mean or a share, without blanks. Green is higher than in other rows, purple lower."
 _INVITATION = (
     "Click a {}, in the heat map or in its card, to see how its values are spread, "
@@ -188,5 +189,6 @@ class Clusters:
             key = f"This {self.noun} is in colour, and the other rows in grey."
             label = f"The {self.noun}'s values against those of the other rows"
             parts.append(ui.text("distributions-key", key, "faint"))
-            parts.append(ui.plot("distributions", label, figure, zoom_key="distributions"))
+            style = f"min-height: {_LEAST_SHARE_OF_HEIGHT * figure['layout']['height']:.0f}px"
+            parts.append(ui.plot("distributions", label, figure, zoom_key="distributions", style=style))
         return ui.column("one-cluster", *parts)
