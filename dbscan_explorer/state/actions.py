@@ -293,6 +293,7 @@ class Restore(Action):
 
     def update(self, state: State) -> State:
         earlier = replace(self.earlier, epoch=max(self.earlier.epoch, state.epoch)).in_new_epoch()
+        earlier = apply(earlier, SetScreen(report_request=""))  # or a new tab would download the report again
         return apply(earlier, Visit(state.screen.page or "Explore"))
 
 

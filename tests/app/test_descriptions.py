@@ -7,9 +7,10 @@ import pytest
 
 from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.data.sources import Upload
-from dbscan_explorer.state.actions import Choose, Name, Open, SetScreen, SetView, Undo, Visit
+from dbscan_explorer.state.actions import Choose, Name, Open, Restore, SetScreen, SetView, Undo, Visit
 from dbscan_explorer.state.dataset import Dataset
 from dbscan_explorer.state.examples import EXAMPLES
+from dbscan_explorer.state.state import State
 from dbscan_explorer.ui.live.messages import Event, Request
 from tests.app.steps import act, result, sees, settled, tab, tune, widget
 from tests.choosing import Set
@@ -38,6 +39,11 @@ def cards(components):
 
 def lit(components):
     return sum(len(t["text"]) for t in components["scatter"]["figure"]["data"] if t.get("opacity") == 1)
+
+
+def test_a_tab_that_goes_on_from_another_does_not_ask_for_its_report_again():
+    earlier = SetScreen(report_request="asked").update(State())
+    assert Restore(earlier).update(State()).screen.report_request == ""
 
 
 def test_a_card_describes_selects_and_names_its_cluster(notes):
