@@ -1,6 +1,7 @@
 """Conditions compared: a dot for each group, and the difference of the means with its interval."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -48,8 +49,14 @@ def conditions_figure(groups: pd.DataFrame, compared: pd.DataFrame, theme: Theme
         layout["annotations"].append(note(title, left, top, align="left"))
         trace = {"type": "scatter", "mode": "markers", "xaxis": f"x{suffix}", "yaxis": f"y{suffix}"}
         hover = {"hovertext": [plain(name) for _, name in groups.index], "hoverinfo": "text+y"}
-        data.append({**trace, **hover, "x": places.tolist(), "y": values.tolist(), "marker": dots})
-        margins = {"array": [None, *(rows["high"] - rows["difference"])], "color": theme.text, "width": 6}
-        means = {"y": averages, "error_y": margins, "hoverinfo": "y"}
+        data.append({**trace, **hover, "x": places.tolist(), "y": _with_nulls(values), "marker": dots})
+        whiskers = _with_nulls(rows["high"] - rows["difference"])
+        margins = {"array": [None, *whiskers], "color": theme.text, "width": 6}
+        means = {"y": _with_nulls(averages), "error_y": margins, "hoverinfo": "y"}
         data.append({**trace, **means, "x": xaxis["tickvals"], "marker": bars})
     return {"data": data, "layout": layout}
+
+
+def _with_nulls(values: Iterable[float]) -> list[float | None]:
+    """JSON has no NaN, which stands for a missing interval, or the median of a group with no clusters."""
+    return [None if math.isnan(value) else value for value in values]

@@ -1,5 +1,6 @@
 """Statistics by cluster, and conditions compared with the groups as replicates."""
 
+import json
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -102,6 +103,14 @@ def test_a_comparison_gives_the_means_and_no_cluster_repeats_its_condition(files
     assert difference_text(shares) == "-0.6 % points (-8 to 7)"
     assert group_columns(result.features) == {"file", "condition"}
     assert {one.column for one in distributions(result, 0)} == {"x [nm]", "y [nm]"}
+
+
+def test_the_figure_is_valid_json_without_intervals_or_clusters():
+    rows = {"x": [0, 1, 0, 0, 50, 99], "y": [0, 0, 1, 0, 50, 0], "cell": [*"aaabbb"], "drug": [*"nnnyyy"]}
+    result = cluster(pd.DataFrame(rows), columns="x,y", by="cell", compare="drug", eps=2, min_points=3).result
+    traces = conditions_figure(replicates(result), comparison_table(result), LIGHT)["data"]
+    dots, means = json.loads(json.dumps(traces, allow_nan=False))[2:4]
+    assert dots["y"] == means["y"] == [3, None] and means["error_y"]["array"] == [None, None]
 
 
 def test_with_two_groups_a_side_there_is_no_interval(files, tmp_path, capsys):
