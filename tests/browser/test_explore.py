@@ -247,3 +247,13 @@ def test_a_drag_over_time_sets_the_normal_period(visit):
     expect(visitor.component("scatter")).to_have_attribute("data-gesture", "span")
     visitor.drag(visitor.on_chart(1_741_000_000, 0.3), visitor.on_chart(1_741_500_000, 0.3))
     visitor.sees(re.compile("normal period, time from 2025-03-03 .* up to 2025-03-09"), "rows-kept")
+
+
+def test_the_comparison_of_conditions_comes_into_view(visitor, tmp_path):
+    for n, name in enumerate(["ctrl_1", "ctrl_2", "drug_1", "drug_2"]):
+        rows = "".join(f"{at % 5 + 90 * (at % 2)},{at % 7}\n" for at in range(40 + n))
+        (tmp_path / f"{name}.csv").write_text(f"x [nm],y [nm]\n{rows}")
+    visitor.upload(sorted(tmp_path.glob("*.csv")))
+    visitor.page.locator(".st-key-details").get_by_text("Groups", exact=True).click()
+    visitor.page.get_by_role("button", name="Compare ctrl and drug").click()
+    expect(visitor.component("conditions").locator(".point").first).to_be_in_viewport()

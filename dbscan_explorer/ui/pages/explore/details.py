@@ -54,6 +54,7 @@ _PRESS_ONCE = """<script>setTimeout((request) => {
   sessionStorage.reportRequest = request;
   document.querySelector(".st-key-download-clusters-html button").click();
 }, 300, "%s");</script>"""
+_SCROLL_HERE = '<script>document.querySelector(".st-key-details").scrollIntoView();</script>'
 
 
 def tables_for_the_page(tab: Session) -> Tables | None:
@@ -79,6 +80,11 @@ def details(tab: Session, tables: Tables) -> None:
             st.html(_PRESS_ONCE % request, unsafe_allow_javascript=True)
         with st.container(key="tables", gap="xsmall"):
             _tables(tab, tables)
+        # New conditions make a new table, so this part has been off the page, and the scroll was lost.
+        rules = tab.state.dataset.table.options.condition
+        if st.session_state.get("rules-shown", rules) != rules and tab.state.dataset.view.listing == GROUPS:
+            st.html(_SCROLL_HERE, unsafe_allow_javascript=True)
+        st.session_state["rules-shown"] = rules
 
 
 def _menu(tab: Session, tables: Tables) -> None:
