@@ -42,7 +42,7 @@ class Features:
     values: np.ndarray  # in the original units: those of `columns`, and then the values of any vectors
     points: np.ndarray  # what the core gets
     weights: np.ndarray | None
-    skipped: dict[str, int]  # column to blame -> rows
+    skipped: dict[str, int]  # column to blame -> its unusable rows; a row can count under several
     filtered: int  # rows left out by filters or `inside`
     scaler: Scaler
     rounding: float  # what parsing the values can have added to a distance, in the core's units
@@ -176,13 +176,17 @@ class Features:
         return np.median(self.sample, axis=0)
 
     @property
+    def n_skipped(self) -> int:
+        return 0 if self.skipped_rows is None else len(self.skipped_rows)
+
+    @property
     def skipped_sentence(self) -> str | None:
         others = [cause for cause in (NO_DIRECTION, NO_FIX) if cause in self.skipped]
         gaps = sorted(self.skipped.keys() - others, key=lambda name: (-self.skipped[name], name))
         counts = len(self.skipped) > 1
         blamed = [quoted(name) + (f" ({self.skipped[name]:,})" if counts else "") for name in gaps]
         causes = [f"no usable value in {list_of(blamed, most=3)}", *others] if gaps else others
-        total = counted(sum(self.skipped.values()), "row")
+        total = counted(self.n_skipped, "row")
         return f"Skipped {total} with {', or with '.join(causes)}." if causes else None
 
     @property

@@ -81,8 +81,8 @@ def unreduced(table: Table, space: Space, first: Features | None = None) -> Feat
     skipped: dict[str, int] = {}
 
     def skip(blamed: str, unusable: np.ndarray) -> None:
-        if count := int(np.count_nonzero(kept & unusable)):
-            skipped[blamed], kept[unusable] = count, False
+        if (kept & unusable).any():
+            skipped[blamed], kept[unusable] = int(np.count_nonzero(unusable[wanted])), False
 
     for name in [*numbers, *space.by]:
         skip(name, ~np.isfinite(numbers[name]) if name in numbers else is_blank(table, space, name))

@@ -24,7 +24,7 @@ def counts_sentence(result: Result, point_types: bool = True) -> str:
         *([f"{len(found.assigned):,} assigned"] if found.before else []),
     ]
     every = all_rows(features)
-    unused = {"skipped": sum(every.skipped.values()), "left out": every.filtered}
+    unused = {"skipped": every.n_skipped, "left out": every.filtered}
     unused["others"] = len(every.rows) - len(features.rows)
     if not (point_types and result.method.by_density):
         by_type = by_type[:1] if result.method.has_noise else []

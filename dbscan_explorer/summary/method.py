@@ -34,8 +34,7 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
     sentences = [
         f"{which} {counted(total, 'row')} in {table.name} were {done} by {told['columns']}.",
         conditions and f"Rows were selected as follows: {'; '.join(conditions)}.",
-        features.skipped
-        and f"Rows without usable values were left out (n = {sum(features.skipped.values()):,}).",
+        features.skipped and f"Rows without usable values were left out (n = {features.n_skipped:,}).",
         space.common_unit and f"All columns were converted to {space.common_unit}.",
         space.logs and f"Each value x of these columns was replaced by ln(1 + x / s): {starts}.",
         not space.distance.on_sphere and _SCALINGS[space.scaling].format_map(told),

@@ -40,10 +40,11 @@ def test_scaling_survives_constant_and_nearly_constant_columns_and_can_be_undone
     assert features.scaler.undo(features.points) == pytest.approx(features.values)
 
 
-def test_skipped_rows_are_blamed_on_their_first_bad_column_and_are_not_noise():
+def test_skipped_rows_count_under_each_blamed_column_and_are_not_noise():
     table = table_of(x=[0, NAN, 1, 0, -200, 50], y=[0, NAN, 0, INF, 0, 0])
     result = result_of(table, "xy", 1, 2, missing_codes=(("x", -200.0),))
-    assert result.features.skipped == {"x": 2, "y": 1}
+    assert result.features.skipped == {"x": 2, "y": 2}
+    assert result.features.skipped_sentence == 'Skipped 3 rows with no usable value in "x" (2) and "y" (2).'
     assert labels_of(result) == [0, None, 0, None, None, -1]
     types = result.columns()["point_type"].to_pylist()
     assert types == ["core", "skipped", "core", "skipped", "skipped", "noise"]
