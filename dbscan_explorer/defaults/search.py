@@ -179,7 +179,7 @@ def _proposal(features: Features, fit: Fit, first: Space) -> Proposal:
     if space.projection:
         label, count = "combined", counted(features.points.shape[1], "new column")
         reasons = [
-            "The clusters differ a little in each of several columns, and show once those are combined.",
+            "The clusters show best once the columns are combined.",
             f"The columns are added up into {count}, as marks are into a grade, with the weights that part "
             "the clusters best.",
         ]

@@ -194,7 +194,8 @@ def _basis(result: Result) -> Iterator[str]:
         yield f"In {which}, ratios count: 100 is about as far from 200 as 1,000 is from 2,000."
     if space.projection:
         weights = np.abs([own for _, own in space.projection]).max(axis=1)
-        most = [titles[space.projection[at][0]] for at in np.argsort(-weights, kind="stable")[:2]]
+        largest = np.argsort(-weights, kind="stable")[:2]
+        most = [titles[space.projection[at][0]] for at in largest if weights[at] >= weights.max() / 2]
         yield f"The columns were added up into {counted(features.points.shape[1], 'score')}, as marks are"
         yield f"into a grade, and rows with close scores are alike. Most weight is on {list_of(most)}."
     elif features.reduction:

@@ -159,6 +159,12 @@ def test_numbers_have_the_digits_that_the_difference_needs():
     assert readable(table).iloc[:, :2].to_numpy().tolist() == [[9929, 5400000.1451], [0.01235, 5400000.1451]]
 
 
+@pytest.mark.parametrize(("weight", "named"), [(0.01, "a"), (-0.8, "a and b")])
+def test_the_report_names_only_columns_that_carry_weight(weight, named):
+    result = cluster(bells(0, 12), columns="a,b", project=["a=1", f"b={weight}"], eps=1).result
+    assert f"Most weight is on {named}." in export(result, "html").decode()
+
+
 def test_the_report_shows_the_given_view_and_the_names_of_odd_rows():
     result = cluster(bells(0, 12).assign(c=np.arange(800) % 7 / 7), columns="a,b,c", eps=1).result
     names = RowNames.none(800).assign(np.arange(800), "Ours")
