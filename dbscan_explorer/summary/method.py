@@ -4,6 +4,7 @@ import pandas as pd
 
 from dbscan_explorer.features.methods.assigning import assignment_in_words
 from dbscan_explorer.result import Result
+from dbscan_explorer.summary.conditions import comparison_table
 from dbscan_explorer.summary.describe import row_conditions, settings_of
 from dbscan_explorer.summary.geometry import credit_for, whereabouts
 from dbscan_explorer.summary.groups import conditions_of, is_compared
@@ -61,8 +62,10 @@ def method_paragraph(result: Result, resamples: int = 0) -> str:
         "settings or in the middle of the range of ε over which it lives.",
         is_compared(result)
         and f"The conditions {list_of([*map(quoted, conditions_of(result).categories)], most=8)} were "
-        "compared with the groups as replicates, by the difference of their means and Welch's 95% interval, "
-        "without correction for several measures.",
+        "compared with the groups as replicates, by the difference of their means.",
+        is_compared(result)
+        and comparison_table(result)["low"].notna().any()
+        and "The 95% intervals are Welch's, without correction for several measures.",
         "The analysis was made with DBSCAN Explorer.",
         space.distance.on_globe and credit_for(pd.DataFrame({"place": whereabouts(Members(result))})),
     ]

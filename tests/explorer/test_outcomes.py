@@ -26,6 +26,7 @@ from dbscan_explorer.summary.conditions import (
     difference_text,
     replicates,
 )
+from dbscan_explorer.summary.method import method_paragraph
 from dbscan_explorer.summary.phrases import group_columns
 from dbscan_explorer.summary.profiles import distributions
 from dbscan_explorer.tables.conditions import likely_rules
@@ -97,6 +98,7 @@ def test_conditions_are_compared_by_welchs_interval_on_the_groups(files):
 def test_a_comparison_gives_the_means_and_no_cluster_repeats_its_condition(files):
     result = cluster(files, eps=8, min_points=3, condition=RULES).result
     assert "median area (nm²) 20.4 against 4.67, +15.8 (" in next(comparison_sentences(result))
+    assert "The 95% intervals are Welch's" in method_paragraph(result)
     layout = conditions_figure(replicates(result), comparison_table(result), LIGHT)["layout"]
     assert layout["xaxis3"]["ticktext"][0] == "control<br>88.9%"
     shares = pd.Series({"measure": "share in clusters", "difference": -0.006, "low": -0.08, "high": 0.07})
@@ -118,6 +120,7 @@ def test_with_two_groups_a_side_there_is_no_interval(files, tmp_path, capsys):
     main(["cluster", *map(str, files[1:]), *flags, "-o", str(report := tmp_path / "report.html")])
     assert "For <b> (2 groups) against control (3) there is no interval" in capsys.readouterr().err
     assert "For &lt;b&gt; (2 groups)" in report.read_text("utf-8")
+    assert "intervals are Welch" not in report.read_text("utf-8")
     assert cluster(files[1:], eps=8, min_points=3, condition=RULES).comparison["low"].isna().all()
 
 
