@@ -188,7 +188,7 @@ def _proposal(features: Features, fit: Fit, first: Space) -> Proposal:
         label = f"{list_of([*space.columns]) if fits else counted(len(space.columns), 'column')} only"
         reasons = [f"The clusters show best in {list_of([*map(quoted, space.columns)])} alone."]
     if logged:
-        reasons += [f"A few values in {logged} are many times the usual ones, so their logs are compared."]
+        reasons += [f"The values in {logged} have a long tail of high ones, so their logs are compared."]
     if fit.method.assign == "fringe":
         reasons += ["Rows just outside the clusters are assigned to the nearest one."]
     return Proposal(fit.method.recipe(space, features.table.options), label, reasons, fit.clusters)

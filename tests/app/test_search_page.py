@@ -36,6 +36,7 @@ def test_the_app_opens_on_the_searched_answer_and_explains_it(wines):
     assert shown["scatter"]["figure"]["layout"]["xaxis"]["title"]["text"].startswith("Combined 1")
     assert shown["suggestions"]["buttons"][0]["pressed"] and "as marks are into a grade" in texts(wines)
     assert "show best once the columns are combined" in texts(wines)
+    assert "have a long tail of high ones" in texts(wines)
 
 
 def test_sliders_and_methods_work_in_the_searched_space(wines):
