@@ -9,7 +9,7 @@ from dbscan_explorer.features.remembering import remembered
 from dbscan_explorer.features.units import format_number
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.groups import conditions_of, group_table, is_compared
-from dbscan_explorer.wording import counted
+from dbscan_explorer.wording import counted, list_of
 
 _FEWEST_GROUPS, _LEVEL = 3, 0.95  # on each side, for an interval; and its confidence
 _NOT_MEASURES = ("group", "rows", "noise", "noise share")
@@ -101,9 +101,12 @@ def comparison_sentences(result: Result) -> Iterator[str]:
         told = f"For {condition} ({counted(counts[0], 'group')}) against {reference} ({counts[1]})"
         apart = rows[(rows["low"] > 0) | (rows["high"] < 0)]
         found = "; ".join(_finding(row) for _, row in apart.iterrows())
+        untested = list_of(rows.loc[rows["low"].isna() & (rows["difference"] != 0), "measure"].tolist())
+        caveat = untested and f" There is no interval for {untested}."
         if min(counts) < _FEWEST_GROUPS:
             yield f"{told} there is no interval, which needs {_FEWEST_GROUPS} groups a side."
         elif found:
-            yield f"{told}, these differ, with their {_LEVEL:.0%} intervals: {found}."
+            yield f"{told}, these differ, with their {_LEVEL:.0%} intervals: {found}.{caveat}"
         else:
-            yield f"{told}, no measure differs by more than chance could explain."
+            which = "measure with an interval" if untested else "measure"
+            yield f"{told}, no {which} differs by more than chance could explain.{caveat}"

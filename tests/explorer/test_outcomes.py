@@ -115,6 +115,16 @@ def test_the_figure_is_valid_json_without_intervals_or_clusters():
     assert dots["y"] == means["y"] == [3, None] and means["error_y"]["array"] == [None, None]
 
 
+def test_a_measure_without_an_interval_is_not_put_down_to_chance():
+    cells = pd.DataFrame({"x": [0, 1] * 5 + [0, 50], "cell": [*"aabbccddeeff"], "drug": [*"nnnnnnyyyyyy"]})
+    cells.loc[12] = [2, "d", "y"]
+    result = cluster(cells, columns="x", by="cell", compare="drug", eps=1, min_points=2).result
+    assert next(comparison_sentences(result)) == (
+        "For y (3 groups) against n (3), no measure with an interval differs by more than chance could "
+        "explain. There is no interval for median size."
+    )
+
+
 def test_with_two_groups_a_side_there_is_no_interval(files, tmp_path, capsys):
     flags = ["--eps=8", "--min-points=3", "--condition=control=ctrl*", "--condition=<b>=drug*"]
     main(["cluster", *map(str, files[1:]), *flags, "-o", str(report := tmp_path / "report.html")])
