@@ -74,6 +74,10 @@ def test_a_download_is_made_from_the_settings_and_names_at_the_click(export, but
     assert not tab(export).state.has_unexported_names(dataset(export))
 
 
+def test_the_report_promises_profiles_of_the_largest_clusters_only(export):
+    sees(export, "profiles of the largest clusters, the oddest rows")
+
+
 def test_the_switch_adds_outlier_scores_to_the_preview_and_the_file(export, buttons):
     export.toggle(key="scores").set_value(True)
     sees(export, "outlier_score")

@@ -100,8 +100,8 @@ def _preview(table: Table, added: dict[str, pa.Array]) -> pa.Table:
 def report_section(tab: Session, result: Result) -> None:
     listed = "places" if result.method.on_tracks else "oddest rows"
     about = (
-        f"It tells in plain words what was found, with the picture, each {result.noun}'s profile, the "
-        f"{listed} and the method. "
+        f"It tells in plain words what was found, with the picture, profiles of the "
+        f"{result.method.greatest} {result.noun}s, the {listed} and the method. "
         "It opens offline, prints well, and saves its figures as SVG or a large PNG."
     )
     _section(tab, result, "A report to send", about, {"HTML report": File("html")})
