@@ -88,6 +88,7 @@ def test_keys_curves_and_touch_move_eps(visit):
     visitor.page.get_by_role("slider", name="epsilon").press("End")
     visitor.sees("1 cluster ·")
     for curve, share, counts in [("counts", 0.01, "0 clusters"), ("k-distance", 0.99, "1 cluster ·")]:
+        visitor.rests()  # advice may yet move the chart
         visitor.component("charts").get_by_role("button", name=CHARTS[curve]).click()
         expect(visitor.component(curve).locator(".js-line").first).to_be_attached()
         box = visitor.component(curve).bounding_box()
