@@ -52,7 +52,7 @@ from dbscan_explorer.summary.statistics import (
 )
 from dbscan_explorer.summary.texts import typical_texts
 from dbscan_explorer.summary.times import period, time_column, zone_sentence
-from dbscan_explorer.summary.verdict import CLEAR, NONE, ONE, PARTS, TOUCHING, verdict
+from dbscan_explorer.summary.verdict import CLEAR, NONE, ONE, PARTS, TOUCHING, further_sizes, verdict
 from dbscan_explorer.wording import counted, list_of, shortened
 
 _MOST_DESCRIBED, _MOST_ODD_ROWS, _MOST_LISTED, _MOST_LETTERS = 8, 10, 1_000, 240
@@ -166,11 +166,16 @@ def _findings(result: Result, clusters: list[dict[str, Any]]) -> Iterator[str]:
     rows = counted(count, "row") + (" of the normal period" if result.features.space.normal else "")
     title, groups = verdict(result).title, counted(found.n_clusters, result.noun)
     yield verdict(result).reason
-    noise = f"{found.n_noise:,} ({percent(found.n_noise / count)}) {'is' if found.n_noise == 1 else 'are'}"
+
+    def so_many_are(some: int) -> str:
+        return f"{some:,} ({percent(some / count)}) {'is' if some == 1 else 'are'}"
+
     if title == NONE and found.n_clusters:
-        yield f"Of the {rows}, {noise} outside it. A crowd can still be split into convenient parts."
+        if outside := found.n_noise + further_sizes(result).sum():
+            yield f"Of the {rows}, {so_many_are(outside)} outside the crowd."
+        yield "A crowd can still be split into convenient parts."
     elif found.n_clusters:
-        left = f", and {noise} in none" if found.n_noise else ""
+        left = f", and {so_many_are(found.n_noise)} in none" if found.n_noise else ""
         yield f"The {rows} {'were split into' if title == PARTS else 'form'} {groups}{left}."
     if title != NONE and found.n_clusters > 1:
         yield f"The largest holds {percent(np.bincount(found.labels + 1)[1:].max() / count)} of the rows."

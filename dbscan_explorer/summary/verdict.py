@@ -70,12 +70,8 @@ def verdict(result: Result) -> Verdict:
         return Verdict(PARTS, method.caveat)
     if not found.n_clusters:
         return Verdict(NONE, "Every row is noise at these settings.")
-    sizes, groups = found.sizes, np.zeros(found.n_clusters, int)
-    if features.groups:
-        groups[found.labels[found.labels >= 0]] = features.groups.codes[found.labels >= 0]
     # Any crowd gives one cluster, so it is the further ones that must stand apart.
-    further = sizes.copy()
-    further[pd.Series(sizes).groupby(groups).idxmax()] = 0
+    sizes, further = found.sizes, further_sizes(result)
     each = " in each group" if features.groups else ""
     crowd = Verdict(NONE, f"At these settings the rows are one crowd{each}, apart from any outliers.")
     if features.is_layout and not features.topics:
@@ -98,6 +94,16 @@ def verdict(result: Result) -> Verdict:
     if is_apart and _contrast(some, labels, further, neighbours, at_thinnest=True) > _CLEAR_MARGIN:
         return Verdict(CLEAR, "Gaps with few rows in them lie between the clusters.")
     return Verdict(TOUCHING, "The rows thin out between clusters, but those at an edge could go either way.")
+
+
+def further_sizes(result: Result) -> np.ndarray:
+    """Each cluster's size, with 0 for the largest one of each group."""
+    found, groups = result.clustering, np.zeros(result.clustering.n_clusters, int)
+    if result.features.groups:
+        groups[found.labels[found.labels >= 0]] = result.features.groups.codes[found.labels >= 0]
+    sizes = found.sizes.copy()
+    sizes[pd.Series(sizes).groupby(groups).idxmax()] = 0
+    return sizes
 
 
 def _typical(sizes: np.ndarray) -> int:

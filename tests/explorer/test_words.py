@@ -322,3 +322,12 @@ def test_the_report_of_stops_opens_with_them_and_names_the_time_zone(ending, opt
     page = export(cluster(fixes, stops="10min", eps="50m", **options).result, "html").decode()
     lead = "The 30 rows hold 2 stops at 2 places. A stop is a stay of 10 minutes or more within 50 m."
     assert f"<b>2 stops.</b> {lead}" in page and said in page and "were compared by" not in page
+
+
+@pytest.mark.parametrize(("strays", "told"), [([], []), ([50], ["1"]), ([50, 50.1, 50.2, 90], ["4"])])
+def test_the_report_counts_a_small_cluster_among_the_rows_outside_one_crowd(strays, told):
+    crowd = np.random.default_rng(0).uniform(0, 10, 400)
+    found = cluster(pd.DataFrame({"a": [*crowd, *strays]}), scale="none", eps=1, min_points=3)
+    page = export(found.result, "html").decode()
+    assert found.verdict.title == "No clear groups"
+    assert re.findall(r"rows, (\d+) \S+ \w+ outside the crowd", page) == told
