@@ -142,8 +142,9 @@ class Visitor:
         return box["x"] + 8 + share * (box["width"] - 16), box["y"] + box["height"] / 2
 
     def plotly(self, script, component="scatter"):
-        """Evaluates `script` with the chart as `graph`."""
-        return self.component(component).locator(".js-plotly-plot").evaluate(f"graph => {script}")
+        """Evaluates `script` with the chart as `graph`, once Plotly has drawn it."""
+        drawn = self.component(component).locator(".js-plotly-plot:has(.main-svg)")
+        return drawn.evaluate(f"graph => {script}")
 
     def on_chart(self, x, y, component="scatter"):
         """Where on the page the axes' coordinates are."""

@@ -323,7 +323,10 @@ def test_a_closed_pipe_ends_quietly():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_ends_the_work_without_a_traceback(cluster):
+    # Tests that a shell runs in the background ignore Ctrl-C, and would pass that on.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with start("cluster", "people.csv", "--eps=3", "--min-points=2", "--new-rows=-") as process:
+        signal.signal(signal.SIGINT, before)
         process.stderr.readline()  # it has started, and will wait for the new rows
         process.send_signal(signal.SIGINT)
         assert process.wait(10) == -signal.SIGINT

@@ -330,4 +330,4 @@ def test_the_report_counts_a_small_cluster_among_the_rows_outside_one_crowd(stra
     found = cluster(pd.DataFrame({"a": [*crowd, *strays]}), scale="none", eps=1, min_points=3)
     page = export(found.result, "html").decode()
     assert found.verdict.title == "No clear groups"
-    assert re.findall(r"rows, (\d+) \S+ \w+ outside the crowd", page) == told
+    assert re.findall(r"rows, (\d+) \(.+?\) \w+ outside the crowd", page) == told
