@@ -31,8 +31,7 @@ class Student:
     def __init__(self, page_socket, panel_socket, query):
         self.page_socket, self.panel_socket, self.query = page_socket, panel_socket, query
         self.request = {"client": "student", "request": {"sizes": {"scatter": [660, 520]}, "zooms": {}}}
-        self.legend = {}
-        self.status, self.errors, self.last_event, self.poll = "", 0, 0, 0.0
+        self.components, self.errors, self.last_event, self.poll = {}, 0, 0, 0.0
         self.page_run, self.session, self.widgets = None, "", {}
 
     async def run_page(self, *widgets):
@@ -55,10 +54,10 @@ class Student:
     async def ask(self, *events):
         await self.panel_socket.send(json.dumps(self.request | {"events": events}))
         reply = json.loads(await self.panel_socket.recv())
-        components = reply.get("components", {})
-        self.status = (components.get("status") or {}).get("text", self.status)
-        self.legend |= {name: each for name, each in components.items() if name.startswith("legend-")}
-        self.errors += "fault" in components
+        # A reply names every component, and holds only what changed in it.
+        old, changes = self.components, reply["components"].items()
+        self.components = {name: old.get(name, {}) | (change or {}) for name, change in changes}
+        self.errors += "fault" in self.components
         delay = 100 if reply["refresh"] else reply["poll"]
         self.poll = np.inf if delay is None else time.perf_counter() + delay / 1000
         if reply["refresh"] and (self.page_run is None or self.page_run.done()):
@@ -98,10 +97,14 @@ class Student:
             await self.ask()
 
     @property
+    def status(self):
+        return self.components.get("status", {}).get("text", "")
+
+    @property
     def rows(self):
         """The status counts the noise, and the legend the other rows."""
-        texts = [self.status, *(each["text"] for each in self.legend.values() if each)]
-        counts = re.findall(r"([\d,]+) (?:core|border|assigned|noise)", " ".join(texts))
+        legend = [each["text"] for name, each in self.components.items() if name.startswith("legend-")]
+        counts = re.findall(r"([\d,]+) (?:core|border|assigned|noise)", " ".join([self.status, *legend]))
         return sum(int(count.replace(",", "")) for count in counts)
 
 
