@@ -16,6 +16,7 @@ from dbscan_explorer.summary.columns import telling_columns, words_in
 from dbscan_explorer.summary.comparing import StratifiedSample
 from dbscan_explorer.summary.members import typical_points
 from dbscan_explorer.tables import Table
+from dbscan_explorer.wording import quoted
 
 _MOST_TEXTS, _MOST_KEYWORDS, _CENTRAL_TEXTS, _MOST_TERMS = 20_000, 5, 200, 20
 # A keyword is in this share of a cluster's texts or more, and this many times as common as elsewhere.
@@ -35,6 +36,7 @@ def keywords(result: Result) -> list[tuple[str, ...]]:
     """For each cluster up to five words that are common in its texts and rare in the others.
 
     The texts are those of `telling_columns(result.features).text`. Without that column no cluster has any.
+    A topic that is mostly one text has that text in their place.
 
     Parameters
     ----------
@@ -54,8 +56,10 @@ def keywords(result: Result) -> list[tuple[str, ...]]:
     if columns.text is None or not count:
         return [()] * count
     checkpoint("Reading the texts")
-    sample = StratifiedSample.by_cluster(result, _MOST_TEXTS)
-    texts, codes, vocabulary = words_in(result.features.table.frame[columns.text].take(sample.rows))
+    parts = result.clustering.unassigned.labels % (count + 1)  # assigned rows would rename their topic
+    sample = StratifiedSample(result.features, parts, count + 1, _MOST_TEXTS)
+    cells = result.features.table.frame[columns.text].take(sample.rows)
+    texts, codes, vocabulary = words_in(cells)
     meaningful = ~pc.is_in(vocabulary, pa.array(_STOP_WORDS.split())).to_numpy(zero_copy_only=False)
     span = max(len(vocabulary), 1)
     found = sample.shares(*np.divmod(pd.unique((texts * span + codes)[meaningful[codes]]), span))
@@ -68,8 +72,22 @@ def keywords(result: Result) -> list[tuple[str, ...]]:
     best = ranked.take(np.argsort(-scores, kind="stable")).groupby("cluster").head(2 * _MOST_KEYWORDS)
     by_stem: list[dict[str, str]] = [{} for _ in range(count)]
     for cluster, word in zip(best.cluster, vocabulary.take(best.code.to_numpy()).to_pylist(), strict=True):
-        by_stem[cluster].setdefault(re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", word), word)
-    return [tuple(words.values())[:_MOST_KEYWORDS] for words in by_stem]
+        by_stem[cluster].setdefault(re.sub(r"(?<=...)(ing|ed|ies|es|e|s|y)$", "", word), word)
+    repeated = _repeated_texts(cells, sample) if columns.is_embedding else {}
+    return [repeated.get(c) or tuple(words.values())[:_MOST_KEYWORDS] for c, words in enumerate(by_stem)]
+
+
+def _repeated_texts(cells: pd.Series, sample: StratifiedSample) -> dict[int, tuple[str]]:
+    """The text that over half of a part's rows share, apart from case and punctuation, in quotes.
+
+    Its single words could say the opposite, as "injury" does of "no injury".
+    """
+    lower = pc.utf8_lower(pa.array(cells).cast(pa.large_string()))
+    bare = pc.replace_substring_regex(lower, r"[^\pL\pN]+", "")
+    rows = pd.DataFrame({"part": sample.parts, "bare": bare.to_pandas(), "text": cells.to_numpy()})
+    alike = rows[rows.bare != ""].groupby(["part", "bare"], as_index=False).text.agg(["first", "size"])
+    alike = alike[alike["size"] > np.maximum(sample.taken[alike.part] / 2, 1)]
+    return {part: (quoted(text),) for part, text in zip(alike.part, alike["first"], strict=True)}
 
 
 def typical_texts(result: Result, cluster: int, most: int = 3) -> list[str]:

@@ -331,3 +331,23 @@ def test_the_report_counts_a_small_cluster_among_the_rows_outside_one_crowd(stra
     page = export(found.result, "html").decode()
     assert found.verdict.title == "No clear groups"
     assert re.findall(r"rows, (\d+) \(.+?\) \w+ outside the crowd", page) == told
+
+
+def topics_of(texts, places, **options):
+    vectors = np.eye(40)[0] * np.array(places)[:, None] + np.random.default_rng(0).normal(
+        0, 0.01, (len(texts), 40)
+    )
+    frame = pd.DataFrame({"embedding": [*vectors], "text": texts})
+    return cluster(frame, metric="euclidean", eps=0.5, min_points=5, **options).result
+
+
+def test_a_topic_that_is_mostly_one_text_shows_that_text():
+    unhurt = ["NO INJURY"] * 8 + ["No injury."] * 8 + [f"no injury noted w{n}" for n in range(14)]
+    hurt = [f"{word} of wing w{n}" for n, word in enumerate(["injury"] * 20 + ["injuries"] * 10)]
+    assert keywords(topics_of(unhurt + hurt, [0] * 30 + [9] * 30)) == [('"NO INJURY"',), ("wing", "injuries")]
+
+
+def test_assigned_noise_does_not_rename_a_topic():
+    texts = [f"{word} w{n}" for n, word in enumerate(["law"] * 30 + ["art"] * 30 + ["stray"] * 20)]
+    result = topics_of(texts, [0] * 30 + [-9] * 30 + [*range(2, 22)], assign="all")
+    assert result.clustering.sizes.tolist() == [50, 30] and keywords(result) == [("law",), ("art",)]
