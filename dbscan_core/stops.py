@@ -81,6 +81,11 @@ class Tracks:
         labels[self._order] = steps[:-1].cumsum() + NOISE
         return labels
 
+    def usual_interval(self) -> float:
+        """The median time from one fix to the next of its track; 0 if no time passes."""
+        steps = np.delete(np.diff(self._times), self._bounds[1:-1] - 1)
+        return float(np.median(steps[steps > 0])) if steps.any() else 0.0
+
     def displacements(self, duration: float, most: int) -> Floats:
         """For up to `most` fixes, the distance to the first fix of their track that is `duration` later."""
         probes, found = np.arange(0, len(self._order), len(self._order) // most + 1), []

@@ -82,8 +82,9 @@ def to_html(
     full_titles = [f"{result.noun} {n}" + (f": {title}" if title else "") for n, title in enumerate(titles)]
     view = view or project(features, *first_view(features, found.labels))
     figures: dict[str, Figure] = {"plot": still_figure(result, names, colours, view)}
-    has_episodes = _has_episodes(features)
-    if has_episodes or (time_axis(features) and opens_over_time(features)):
+    on_tracks, order = result.method.on_tracks, result.method.eps_sentence(features, None)
+    has_episodes = not on_tracks and _has_episodes(features)
+    if has_episodes or (not on_tracks and time_axis(features) and opens_over_time(features)):
         for index, plotted in enumerate(dict.fromkeys([first_plotted(features), SCORE])):
             figures[f"time-{index}"] = time_figure(result, names, colours, plotted)
     if (compared := profile(result, _MOST_DESCRIBED)).lines:
@@ -113,7 +114,7 @@ def to_html(
             }
         )
     settings = {"file": features.table.summary, **settings_of(result), "skipped": features.skipped_sentence}
-    on_tracks, order = result.method.on_tracks, result.method.eps_sentence(features, None)
+    odd_rows = None if on_tracks else _episodes(result) if has_episodes else _odd_rows(result)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters |= {"percent": percent, "counted": counted}
     page = environment.from_string((files(__package__) / "report.html").read_text("utf-8")).render(
@@ -134,7 +135,7 @@ def to_html(
         comparison=[*comparison_sentences(result)],
         comparison_key=KEY,
         resamples=are_groups and sure.resamples,
-        odd_rows=_as_html(_named(_episodes(result) if has_episodes else _odd_rows(result), names)),
+        odd_rows="" if odd_rows is None else _as_html(_named(odd_rows, names)),
         has_episodes=has_episodes,
         odd=ODD,
         groups=_as_html(_groups(result)) if features.groups else "",

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from dbscan_explorer import limits
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.read_options import ReadOptions
-from dbscan_explorer.tables.arrays import blanked, flags, try_cast
+from dbscan_explorer.tables.arrays import blanked, flags, matches, try_cast
 from dbscan_explorer.tables.grid import RawGrid
 
 LARGEST_EXACT_FLOAT = 2**53
@@ -173,7 +173,9 @@ def as_text(cells: pa.Array) -> pa.Array:
             if pa.types.is_timestamp(kind) and kind.tz:  # a zone that is not known, or not in that year
                 return as_text(cells.cast(pa.timestamp(kind.unit)))
         else:
-            return pc.replace_substring_regex(text, r"\.0+\b", "") if pa.types.is_temporal(kind) else text
+            # Fractions of a second go from all cells or from none, since pandas wants one format a column.
+            is_whole = pa.types.is_temporal(kind) and not matches(text, r".*\.0*[1-9].*").any()
+            return pc.replace_substring_regex(text, r"\.0+\b", "") if is_whole else text
     return pa.array(map(_cell_text, cells), pa.string())  # records, other lists and raw bytes
 
 

@@ -8,13 +8,11 @@ import numpy as np
 
 from dbscan_core.neighbours import core_distances, distances_from
 from dbscan_explorer.features import Features
+from dbscan_explorer.features.methods.stops import ROUND_STAYS
 from dbscan_explorer.limits import MAX_MIN_POINTS
 
 EPS_STEPS = 400
 _PROBES = 300
-_MINUTES = [1, 1.5, *range(2, 11), 12, *range(15, 61, 5), 75, 90]
-_HOURS = [2, 3, 4, 6, 8, 12, 24, 48]
-_STAYS = np.array([10, 15, 20, 30, 45, *np.multiply(_MINUTES, 60), *np.multiply(_HOURS, 3600)])
 _ROUND_COUNTS = (60, 80, 100, 150, 200, 300, 400, 500)
 _COUNTS = [*range(1, 51), *(count * 10**power for power in range(16) for count in _ROUND_COUNTS)]
 
@@ -100,13 +98,13 @@ class StayTrack:
     """Round stays from ten seconds to two days, or those multiples of `unit` where times have no unit."""
 
     unit: float  # a second, in the numbers of the time column
-    ends = (0, len(_STAYS) - 1)
+    ends = (0, len(ROUND_STAYS) - 1)
 
     def value(self, position: int) -> float:
-        return float(f"{_STAYS[np.clip(position, *self.ends)] * self.unit:.14g}")
+        return float(f"{ROUND_STAYS[np.clip(position, *self.ends)] * self.unit:.14g}")
 
     def position(self, stay: float) -> int:
-        return int(np.abs(np.log(_STAYS * self.unit / stay)).argmin())
+        return int(np.abs(np.log(ROUND_STAYS * self.unit / stay)).argmin())
 
 
 Track = EpsTrack | MinPointsTrack | StayTrack

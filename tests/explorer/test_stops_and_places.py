@@ -15,7 +15,7 @@ from dbscan_explorer.charts.theme import LIGHT
 from dbscan_explorer.cli import main
 from dbscan_explorer.defaults.tracks import track_columns
 from dbscan_explorer.errors import InputError
-from dbscan_explorer.exports import export
+from dbscan_explorer.exports import export, export_table
 from dbscan_explorer.home import HOME
 from dbscan_explorer.names import RowNames
 from dbscan_explorer.summary import listings
@@ -146,3 +146,25 @@ def test_a_new_fix_joins_a_stop_of_its_own_van_and_time():
 def test_refusals(data, options, words):
     with pytest.raises(InputError, match=words):
         cluster(data, **options)
+
+
+@pytest.mark.parametrize(("every", "hours"), [("20s", 1 / 6), ("30min", 1), ("67min", 3), ("7D", 336)])
+def test_the_suggested_stay_spans_two_intervals_between_fixes(every, hours):
+    times = pd.date_range("2025-01-01", periods=50, freq=every)
+    fixes = pd.DataFrame({"lat": np.arange(50) // 10, "lon": 5.5, "time": times})
+    assert cluster(fixes, columns="lat,lon", method="stops").recipe.stops == pytest.approx(hours * 3600)
+
+
+def test_the_report_on_stops_has_no_episodes():
+    fixes = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)), columns=["x", "y"])
+    fixes.loc[200:215] += 90
+    fixes["time"] = pd.date_range("2025-01-01", periods=400, freq="min")
+    given = {"columns": "x,y", "eps": 10}
+    assert b"The oddest episodes" in export(cluster(fixes, **given).result, "html")
+    assert b"The oddest episodes" not in export(cluster(fixes, stops="10min", **given).result, "html")
+
+
+def test_a_column_of_times_is_written_in_one_format():
+    times = pd.to_datetime(["2025-01-01 10:00:00", "2025-01-01 10:00:00.25"], format="ISO8601").as_unit("ms")
+    written = export_table(pd.DataFrame({"start": times.floor("s"), "end": times}), "csv")
+    assert written.splitlines()[1] == b"2025-01-01 10:00:00,2025-01-01 10:00:00.000"

@@ -21,7 +21,11 @@ from dbscan_explorer.tables import Table
 from dbscan_explorer.wording import list_of, quoted
 
 STAY = Control("stops", "shortest stay", "within ε")
-USUAL_SECONDS, _USUAL_SHARE = 600, 0.01  # a stay; for times without a unit it is a share of their range
+_MINUTES = [1, 1.5, *range(2, 11), 12, *range(15, 61, 5), 75, 90]
+_HOURS = [2, 3, 4, 6, 8, 12, 24, 48]
+ROUND_STAYS = np.array([10, 15, 20, 30, 45, *np.multiply(_MINUTES, 60), *np.multiply(_HOURS, 3600)])
+_USUAL_SECONDS, _USUAL_SHARE = 600, 0.01  # a stay; for times without a unit it is a share of their range
+_LEAST_INTERVALS = 2  # in a stay, so that two successive fixes of a sparse track are not yet a stop
 _PROBES = 20_000
 # A parked tracker's fixes lie a median of 1.7 standard errors apart, so this gives a radius of about seven.
 _TIMES_THE_JITTER = 4
@@ -118,10 +122,17 @@ def tracks_of(features: Features) -> Tracks:
         return Tracks(features.points, times_of(features), features.metric, groups)
 
 
-def usual_stay(features: Features) -> float:
+def one_second(features: Features) -> float:
+    """A second in the numbers of the time column. Times without a unit get one that suits their range."""
     if from_seconds := conversion("s", measured_in(features.table, str(features.space.time))):
-        return USUAL_SECONDS * from_seconds.factor
-    return float(f"{_USUAL_SHARE * np.ptp(times_of(features)):.1g}") or 1.0
+        return from_seconds.factor
+    return (float(f"{_USUAL_SHARE * np.ptp(times_of(features)):.1g}") or 1.0) / _USUAL_SECONDS
+
+
+def usual_stay(features: Features) -> float:
+    second = one_second(features)
+    least = max(_USUAL_SECONDS, round(_LEAST_INTERVALS * tracks_of(features).usual_interval() / second))
+    return float(f"{next(iter(ROUND_STAYS[least <= ROUND_STAYS]), least) * second:.14g}")
 
 
 def stay_in_words(features: Features, stay: float) -> str:

@@ -7,7 +7,7 @@ from dbscan_explorer.charts.thumbnail import sample_codes
 from dbscan_explorer.features import Features
 from dbscan_explorer.features.methods.method import MIN_POINTS, Control, Method
 from dbscan_explorer.features.methods.registry import METHODS
-from dbscan_explorer.features.methods.stops import STAY, USUAL_SECONDS, usual_stay
+from dbscan_explorer.features.methods.stops import STAY, one_second
 from dbscan_explorer.state import stages
 from dbscan_explorer.state.actions import Action, Choose, ComeBack, SetView, Several
 from dbscan_explorer.summary.describe import row_conditions, unreachable_sentence
@@ -46,7 +46,7 @@ class LiveResults:
         if control is MIN_POINTS:
             return min_points_track(self.features)
         if control is STAY:
-            return StayTrack(usual_stay(self.features) / USUAL_SECONDS)
+            return StayTrack(one_second(self.features))
         if control.parameter == "count":
             return _PARTS_TRACK
         return replace(size_track(self.features, largest_size), low=control.least or 1)
