@@ -57,3 +57,11 @@ def test_times_without_a_zone_are_shown_in_local_time_and_saved_so(app):
         assert each.table.local_rows()["time"][0].isoformat() == "2024-03-01T09:00:00+01:00"
     read(widget(app, "utc").uncheck().run())
     assert "(if they are in UTC, say so in the sidebar)" in texts(app)
+
+
+def test_a_unit_can_be_stated_before_the_limit_that_needs_it(app):
+    upload(app, b"lat,lon,depth\n" + b"".join(b"46.%d,7.%d,%d\n" % (n, n, 900 * n) for n in range(9)))
+    widget(app, "within-column").select("depth").run()
+    widget(app, "unit-2").input("m").run()
+    widget(app, "within-2").input("15 km").run()
+    assert space_of(dataset(app)).within == (("depth", 15_000),)

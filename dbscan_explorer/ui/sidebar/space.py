@@ -113,6 +113,9 @@ def units_section(table: Table, space: Space) -> None:
     stated = dict(space.units)
     columns = [*space.columns[len(space.position) :], *space.limited_columns]
     columns += [row_filter.column for row_filter in space.filters if row_filter.values is None]
+    # A limit or a filter that is about to be typed may need its column's unit first.
+    picked = (st.session_state.get(key, "") for key in ("within-column", "filter-column"))
+    columns += [c for c in picked if c in table.frame.columns and kind_of(table, c) == "number"]
     columns = [
         c
         for c in dict.fromkeys(columns)
