@@ -74,10 +74,12 @@ class Result:
         """Says so where DBSCAN stands in for HDBSCAN."""
         if self.method == method_of(self.recipe):
             return ""
+        outliers = " and its outliers" if self.clustering.n_noise else ""
         return (
             "The cluster tree never splits at these settings, so this is DBSCAN's result at "
             + self.method.headline(self.features.eps_unit)
-            + (": one group and its outliers." if self.clustering.n_clusters == 1 else ".")
+            + (f": one group{outliers}." if self.clustering.n_clusters == 1 else ".")
+            + (" A lower size may split it." if method_of(self.recipe).branch_size > 2 else "")
         )
 
     @cached_property

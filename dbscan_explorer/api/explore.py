@@ -17,6 +17,7 @@ from dbscan_explorer.api.options import Options
 from dbscan_explorer.child_process import Child
 from dbscan_explorer.data.sources import Upload
 from dbscan_explorer.errors import InputError
+from dbscan_explorer.exports import clash_sentence
 from dbscan_explorer.tables.formats.shapefile import load_whole
 from dbscan_explorer.ui.server import private
 from dbscan_explorer.ui.server.launch import new_ticket
@@ -69,7 +70,10 @@ class App:
         if self._is_closed:
             raise InputError("The app is closed. Take its result before close().")
         result, names, is_the_callers = self._server.call(private.on_screen)
-        return ClusterResult(result, self._frame if is_the_callers else None, names)
+        clash = clash_sentence(result.features.table, result.columns(names))
+        return ClusterResult(
+            result, self._frame if is_the_callers else None, names, (clash,) if clash else ()
+        )
 
     def close(self) -> None:
         """Stop the app. That also happens when Python or the notebook's kernel ends."""

@@ -48,7 +48,9 @@ def explain(result: Result, point: int, core_radius: float) -> Explanation:
     if found.is_core[point]:
         verdict = f"a core point of cluster {cluster}: {has}, and needs {needed}"
     elif cluster >= 0:
-        verdict = f"a border point of cluster {cluster}: {too_few}, but one is a core point"
+        cores = np.count_nonzero(found.is_core[inside])
+        near = "one is a core point" if cores == 1 else f"{cores:,} are core points"
+        verdict = f"a border point of cluster {cluster}: {too_few}, but {near}"
     elif method.min_cluster_size > 1:
         verdict = f"noise: {has}, and no cluster of {method.min_cluster_size:,} or more takes it in"
     else:

@@ -171,9 +171,9 @@ TREE = Lesson("tree", "One ε for each cluster", (
         "Drag the line. With min_points 15 it never crosses all three branches, so no ε finds all three.",
         _THREE_BRANCHES, 0.2, 15, curve="tree"),
     Scene("own", "Each at its own ε",
-        "HDBSCAN cuts each branch at its own ε. It keeps the branches that last longest, so it can find all "
-        "three groups.\nIn place of ε it asks how small a cluster may be.",
-        "With min_points 15, move the size from 15 to 90, and nothing changes.",
+        "HDBSCAN cuts each branch at its own ε. It prefers branches that hold many points at a small ε, so "
+        "it finds all three groups.\nIn place of ε it asks how small a cluster may be.",
+        "With min_points 15, move the size from 15 to 90, and the clusters stay.",
         _THREE_BRANCHES, 0.0, 15, curve="tree", min_cluster_size=30),
 ))
 

@@ -84,7 +84,8 @@ def times_without_zone(table: Table) -> list[str]:
 
 
 def zone_remarks(table: Table) -> list[str]:
-    remarks = [f"times in {name}" for name in sorted({zone.name for zone in table.zones.values()})]
+    how = "shown in" if table.options.time_zone else "in"
+    remarks = [f"times {how} {name}" for name in sorted({zone.name for zone in table.zones.values()})]
     if (wanted := table.options.time_zone) and times_without_zone(table):
         remarks.append(f"times without a zone not shown in {wanted} (if they are in UTC, say so with --utc)")
     return remarks or ([f"no times to show in {wanted}"] if wanted else [])

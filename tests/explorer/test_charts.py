@@ -233,3 +233,8 @@ def test_a_long_axis_title_keeps_both_its_ends():
     figure, _ = scatter(canvas, by_column(pd.Series([1, 2]), LIGHT), LIGHT, markers=True)
     title = figure["layout"]["xaxis"]["title"]["text"]
     assert len(title) == 66 and title.startswith("Question") and title.endswith("(0-100)")
+
+
+def test_a_border_point_counts_its_core_neighbours():
+    result = cut(Sweep.build(features_of([0, 1, 2, 3, 4]), 4), 2).result
+    assert "but 2 are core points" in explain(result, 0, core_from(result.features, 4, 0)).sentence

@@ -53,7 +53,7 @@ def _offers(
     for letter, found in zip(ascii_uppercase, suggestions, strict=False):
         low, high = (format_eps(eps, features.eps_unit) for eps in found.eps_range)
         about = "~" if found.estimated else ""
-        holds = f" The counts hold for ε from {low} to {high}." if low != high else ""
+        holds = f" The result changes little for ε from {low} to {high}." if low != high else ""
         count, on_map = about + counted(found.clusters, "cluster"), features.space.distance.on_globe
         name = f"ε {format_eps(found.eps, features.eps_unit)}" if on_map else count
         label = (f"{letter}: " if lettered else "") + name

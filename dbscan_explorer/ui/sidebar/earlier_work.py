@@ -12,6 +12,7 @@ from dbscan_explorer.wording import counted
 
 def earlier_work(state: State) -> None:
     shown, *others = state.explore.present
+    titles = {shown.table.name}
     for index, dataset in enumerate(others):
         seed = f" (seed {dataset.source.seed})" if isinstance(dataset.source, Generated) else ""
         title = dataset.table.name + seed
@@ -19,9 +20,10 @@ def earlier_work(state: State) -> None:
             rows = counted(dataset.names.count, "row")
             said = f"You named {rows} of {title}. Those names are kept, but not exported."
         elif dataset.set_aside:
-            said = f"Your work on {title} is kept."
+            said = f"Your {'earlier work' if title in titles else 'work'} on {title} is kept."
         else:
             continue
+        titles.add(title)
         with st.container(key=f"earlier-work-{index}", gap="xsmall"):
             small(f"earlier-{index}", said)
             with st.container(horizontal=True, gap="xsmall"):

@@ -115,7 +115,8 @@ class Clusters:
         if not has_texts or self.view.selected or self.view.picked is not None:  # naming takes this place
             return None
         search = lambda words: Several(SetView(search=words.strip()), SELECT_NOTHING)  # noqa: E731
-        columns = list_of([shortened(column, _COLUMN_LETTERS) for column in self._searched()], most=3)
+        names = [shortened(column, _COLUMN_LETTERS) for column in self._searched()]
+        columns = list_of(names) if len(names) <= 2 else counted(len(names), "column")
         return ui.entry("search", f"Search {columns}", self.view.search, (), search, "Find")
 
     def _searched(self) -> list[str]:

@@ -78,9 +78,8 @@ def rows_section(tab: Session, offered: Offer) -> None:
         named = f" The label holds your names for {counted(names.count, 'row')}." if names else ""
         small("rows", f"{order}, {columns} {key}{named}")
         if table.zones and (zone := table.options.time_zone):
-            small(
-                "zone", f"The rows keep the file's own times. Excel and GeoPackage add the times in {zone}."
-            )
+            adding = "Excel and GeoPackage add" if result.recipe.space.distance.on_globe else "Excel adds"
+            small("zone", f"The rows keep the file's own times. {adding} the times in {zone}.")
         if offered.apostrophes:
             small("apostrophes", f"{offered.apostrophes} Excel and Parquet files need none.")
         if clash := clash_sentence(table, added):
@@ -112,14 +111,15 @@ def clusters_section(tab: Session, result: Result) -> None:
     about = f"This CSV file has a row for each {result.noun}, with its size, its description and its extent."
     if result.method.on_tracks:
         files["Table of places"] = File("csv", PLACE_TABLE)
-        about += " The table of places has their visits, visitors and stays, and GeoJSON holds them too."
+        about += " The table of places has their visits, visitors and stays."
     if space.by:
         files["Table of groups"] = File("csv", GROUP_TABLE)
         about += f" The table of groups counts the {result.noun}s and any noise in each group."
     if space.distance.on_globe:
         files |= {"GeoJSON": File("geojson"), "GeoJSON with the points": File("geojson", WITH_POINTS)}
         files["GeoPackage"] = File("gpkg")
-        about += f" GeoJSON holds an outline and a centre for each {result.noun}, for a mapping program."
+        places = ", and the places" if result.method.on_tracks else ""
+        about += f" For a mapping program, GeoJSON holds each {result.noun}'s outline and centre{places}."
         about += f" GeoPackage has those and your rows as layers. {TOWNS_CREDIT}"
     _section(tab, result, f"The {result.noun}s", about, files)
 
