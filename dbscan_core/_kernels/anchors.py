@@ -49,7 +49,7 @@ def find_anchors(tree: Tree, core: Floats, lists: Lists | None, most: int) -> tu
         count = _choose(tree, core, start, near, links, parents, *scratch)
         parts[start] = Links._make(array[:count].copy() for array in links)
 
-    for_leaves(tree, job, most if lists is None else 0, "Finding borders")
+    for_leaves(tree, job, most, "Finding borders")
     return [parts[start] for start in sorted(parts)], parents
 
 

@@ -27,6 +27,7 @@ START, STOP, CHILD, COLUMN, PARENT, DEPTH = range(6)
 LEAST, MOST = range(2)
 MEASURED = -1.0  # in place of a limit, for a column that counts in the distance
 _CHUNK_NANOSECONDS = 40_000_000
+_SHARED_NANOSECONDS = 4_000_000  # by the same estimate; shorter jobs were measured to be faster on one thread
 _PACKED = 8 * WIDTH  # nodes up to this size are split so as to fill their leaves,
 _TRIES = 10  # in at most this many steps
 _SAMPLE = 16  # points that choose a split
@@ -82,6 +83,7 @@ def for_leaves(tree: Tree, job: Callable[[Indices], object], neighbours: int, st
     compared = min(len(tree.rows), (neighbours + WIDTH) << min(columns, 30))
     nanoseconds = WIDTH * (compared * columns // 6 + 30 * neighbours + 200)  # for one leaf, at worst
     shares = THREADS * min(1 + len(tree.leaves) // 1000, 4)  # few for a small job, as each takes time
+    shares = shares if nanoseconds * len(tree.leaves) > _SHARED_NANOSECONDS else 1
     chunk = min(_CHUNK_NANOSECONDS // nanoseconds, max(len(tree.leaves) // shares + 1, 48))
     run_chunks(lambda start, stop: job(tree.leaves[start:stop]), len(tree.leaves), max(chunk, 1), stage)
 
