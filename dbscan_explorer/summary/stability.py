@@ -89,7 +89,8 @@ def eps_ranges(result: Result) -> tuple[np.ndarray, np.ndarray]:
     """For each cluster, the ends of the range of ε over which it lives.
 
     Under HDBSCAN that is its branch of the cluster tree. Under DBSCAN it starts where over half of its core
-    points hang together, and ends where they have come to outnumber its rows by a third.
+    points hang together. It ends where its core points outnumber its present rows by a third, or by any
+    number if a merger has just raised theirs by a third.
     """
     found, condensed, eps_of = result.clustering.unassigned, result.condensed, result.features.eps_of
     if chosen := found.selection:
@@ -105,7 +106,11 @@ def eps_ranges(result: Result) -> tuple[np.ndarray, np.ndarray]:
         # The ε at which each point, outwards on either side, joins the middle one.
         sides = (np.maximum.accumulate(side[:most]) for side in (links[middle::-1], links[middle + 1 :]))
         joins = np.sort(np.concatenate([[births[cluster], np.inf], *sides]))
-        ends[:, cluster] = joins[counts[cluster] // 2], joins[min(most, len(joins)) - 1]
+        values, before, joining = np.unique(joins, return_index=True, return_counts=True)
+        after = before + joining
+        is_merger = (after > found.sizes[cluster]) & (before <= SAME_CLUSTER * after)
+        is_end = is_merger | (after >= min(most, len(joins)))
+        ends[:, cluster] = joins[counts[cluster] // 2], values[is_end.argmax()]
     return eps_of(ends[0]), eps_of(ends[1])
 
 

@@ -128,7 +128,18 @@ def test_ranges_of_eps_agree_with_clustering_at_their_ends(seed):
 
         assert largest(low * 0.99999) <= own.sum() / 2 < largest(low * 1.00001)
         if high < np.inf:
-            assert largest(high * 0.99999) < (found.labels == cluster).sum() / 0.75 <= largest(high * 1.00001)
+            before, after, grown = (
+                largest(high * 0.99999),
+                largest(high * 1.00001),
+                found.sizes[cluster] / 0.75,
+            )
+            assert before < grown and (after >= grown or after >= before / 0.75)
+
+
+def test_a_range_of_eps_ends_at_a_merger_even_where_few_points_are_core():
+    # At ε 4, clusters of seven and five rows become one of twelve, which has only nine core points.
+    x = [4, 5, 7, 10, 11, 13, 14, 18, 20, 21, 23, 25, 31, 38]
+    assert eps_ranges(result_of(table_of(x=x), "x", 3, 4))[1].tolist() == [4, 4]
 
 
 def test_a_cluster_that_lives_long_is_stable_and_a_chance_one_is_not():
