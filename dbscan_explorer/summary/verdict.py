@@ -78,14 +78,16 @@ def verdict(result: Result) -> Verdict:
         return crowd if not further.any() else Verdict(PARTS, "UMAP leaves such gaps even among random rows.")
     if not further.any():
         has_field = sizes.sum() < _NEARLY_ALL * len(found.labels)
-        is_clump = has_field and _match_a_suggestion(*_some_rows(result, sizes))
+        is_clump = has_field and _match_a_suggestion(*_some_rows(features, found.labels, sizes))
         title = CLEAR if len(sizes) > 1 else ONE
         return Verdict(title, f"A dense group{each} stands out from sparser rows.") if is_clump else crowd
-    some, labels = _some_rows(result, further)
+    # Assigned noise fills the gaps, but does not make them chance.
+    some, labels = _some_rows(features, found.unassigned.labels, further)
     contrast = _contrast(some, labels, further, _NEIGHBOURS) if _typical(further) >= 2 * _NEIGHBOURS else 0
     if contrast <= _CLEAR_CONTRAST and not (_match_a_suggestion(some, labels) or _match_a_mixture(result)):
         if further.sum() < (1 - _NEARLY_ALL) * sizes.sum():
-            return crowd
+            rest = "The other clusters are too small or too near it to be told from chance."
+            return Verdict(NONE, f"At these settings most rows are one crowd{each}. {rest}")
         return Verdict(PARTS, "Chance leaves such gaps too, so these are cuts, not groups that were found.")
     few = int(np.clip(_typical(further) // 2, 2, _FEW_NEIGHBOURS))
     is_apart = contrast > _CLEAR_CONTRAST or _contrast(some, labels, further, few) > 2 * _CLEAR_CONTRAST
@@ -112,9 +114,9 @@ def _typical(sizes: np.ndarray) -> int:
     return int(ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)])
 
 
-def _some_rows(result: Result, sizes: np.ndarray) -> tuple[Features, np.ndarray]:
+def _some_rows(features: Features, labels: np.ndarray, sizes: np.ndarray) -> tuple[Features, np.ndarray]:
     """Points and their labels. A sample would thin small clusters away, so of those a patch is taken."""
-    features, labels, typical = result.features, result.clustering.labels, _typical(sizes)
+    typical = _typical(sizes)
     if len(labels) <= _MOST_ROWS:
         return features, labels
     kept = sample_of(len(labels), max(len(labels) * _ROWS_A_CLUSTER // typical, _MOST_ROWS))

@@ -72,6 +72,21 @@ def test_one_crowd_in_each_group_and_piles_of_rounded_values_are_no_clear_groups
     assert cluster(marks, eps=0.5, min_points=5).verdict.title == "Convenient parts"
 
 
+@pytest.mark.parametrize("assign", ["fringe", "all"])
+def test_assigning_noise_does_not_turn_groups_into_chance(assign):
+    random = np.random.default_rng(0)
+    clumps = random.uniform(0, 30, (12, 2)).repeat(30, 0) + random.normal(0, 0.2, (360, 2))
+    points = np.vstack([clumps, random.uniform(0, 30, (1500, 2))])
+    assert cluster(points, eps=0.4, min_points=10).verdict.title == "Clear groups"
+    assert cluster(points, eps=0.4, min_points=10, assign=assign).verdict.title == "Groups that touch"
+
+
+def test_a_small_cluster_beside_a_crowd_is_not_passed_over_in_silence():
+    rows = pd.concat([bells(0, rows=60), pd.DataFrame({"a": [4.6, 5.2, 5.8], "b": 0.0})])
+    found = cluster(rows, eps=1, min_points=3)
+    assert len(found.clusters) == 2 and "The other clusters are too small" in found.verdict.reason
+
+
 def test_many_small_clusters_among_many_rows_are_clear():
     centres = np.indices((30, 30)).reshape(2, -1).T.repeat(30, 0) * 20
     points = centres + np.random.default_rng(0).normal(size=centres.shape)
