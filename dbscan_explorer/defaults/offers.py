@@ -9,7 +9,7 @@ _TIME_WORDS = {"time", "timestamp", "ts", "epoch", "frame"}
 _GROUP_WORDS = {"id", "uuid", "identifier", "vehicle", "van", "truck", "taxi", "bus", "vessel", "mmsi"}
 _GROUP_WORDS |= {"device", "user", "driver", "trip", "track", "animal", "individual", "subject", "patient"}
 _GROUP_WORDS |= {"cell", "roi", "fov", "image", "sample", "well", "channel", "file"}
-_GROUP_WORDS |= {"group", "site", "station"}
+_GROUP_WORDS |= {"group", "site", "station", "aircraft", "icao24", "ship"}
 _ROWS_COUNTED = 2_000
 
 
@@ -31,7 +31,7 @@ def likely_groups(table: Table) -> list[str]:
     rows = sample_of(len(table.frame), _ROWS_COUNTED)
     for column in table.frame.columns:
         words = [word for word in words_of(column) if word not in ("name", "no", "nr", "number")]
-        if column not in found and words and words[-1] in _GROUP_WORDS:
+        if column not in found and {column.lower(), *words[-1:]} & _GROUP_WORDS:
             cells = table.frame[column].take(rows).dropna()
             # In a sample of a long table, even large groups show few repeats.
             most = len(cells) * (0.5 if len(rows) == len(table.frame) else 0.95)

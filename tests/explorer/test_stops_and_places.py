@@ -125,6 +125,12 @@ def test_only_tracks_are_offered_stops():
     assert not track_columns(table_from_frame(FIXES.assign(time=shuffled), ""), None, position).is_likely
 
 
+def test_the_vehicle_wins_over_its_trips():
+    flights = FIXES.rename(columns={"van": "icao24"}).assign(flight_id=np.arange(len(FIXES)) // 30)
+    found = track_columns(table_from_frame(flights, ""), None, ("latitude", "longitude"))
+    assert found.by == ("icao24",)
+
+
 def test_a_new_fix_joins_a_stop_of_its_own_van_and_time():
     new = FIXES.iloc[[0, 0, 0]].assign(van=["van 1", "van 9", "van 1"])
     new["time"] += pd.to_timedelta([1, 1, 600], "min")

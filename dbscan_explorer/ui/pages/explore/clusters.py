@@ -94,7 +94,10 @@ class Clusters:
             hint = "Click one to find it in the picture and name it."
             if self.with_keywords:
                 hint = f"Keywords are from {quoted(str(overview.text_column))}. Click a card to name it."
-            hint = hint if count else "There are none at these settings. Try one of the suggestions."
+            remedy = (
+                "a wider ε or a shorter stay" if shown.result.method.on_tracks else "one of the suggestions"
+            )
+            hint = hint if count else f"There are none at these settings. Try {remedy}."
         if self.matches:
             columns = list_of([*map(quoted, self._searched())])
             hint = f"The search of {columns} found {counted(len(self.matches.points), 'row')}."
