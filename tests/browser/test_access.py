@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from websockets.sync.client import connect
 
 from tests.browser.driver import TIMEOUT_MS, free_port, wait_until_listening
-from tests.browser.test_map_and_timeline import GRAPH, VANS, WIDTH, ready
+from tests.browser.test_map_and_timeline import GRAPH, VANS, WIDTH, settled
 from tests.browser.test_screens import LAID_OUT, STILL
 
 BLOBS = "/?shape=blobs&size=600&eps=0.5&min_points=8"
@@ -105,7 +105,7 @@ def test_a_finger_picks_pinches_pans_lassoes_draws_and_scrolls(visit):
 
 
 def test_the_keyboard_alone_picks_steps_brushes_tunes_and_draws(visit):
-    visitor = ready(visit(VANS))
+    visitor = settled(visit(VANS))
     page = visitor.page
     keys(visitor, "scatter", "PageDown", "PageDown")
     announces(visitor, re.compile(r"cluster \d+, core, row"))

@@ -92,7 +92,7 @@ def test_a_drag_of_eps_draws_over_the_map_and_never_sends_it(visit):
 
 
 def test_brushing_and_stepping_through_groups_change_no_label(visit):
-    visitor = ready(visit(VANS))
+    visitor = settled(visit(VANS))
     status, (x, y) = visitor.status.inner_text(), middle_of(visitor, "timeline")
     visitor.drag((x, y), (x + 90, y))
     visitor.sees("Points outside 2025-03-04 09:", "note")
