@@ -61,6 +61,7 @@ def send(app, picker, data, name="file.json"):
 def test_a_download_is_made_from_the_settings_and_names_at_the_click(export, buttons):
     make, name, _ = buttons["Download CSV"]
     assert name == "my-line-clusters.csv" and 'the result is in "cluster_2"' in texts(export)
+    assert "with the columns cluster_2 and point_type added" in texts(export)
     act(export, Set(eps=7), Name(np.array([2]), "=far"))
     buttons["HTML report"][0]()
     assert tab(export).state.has_unexported_names(dataset(export))

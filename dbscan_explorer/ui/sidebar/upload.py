@@ -71,7 +71,8 @@ def _zone_options(source: Upload, table: Table) -> None:
     if chosen or table.zones:
         names = sorted({*zone_names().values(), *filter(None, [chosen])})
         act = partial(_read_again, source, True, "time_zone")
-        titles = {name: name.replace("_", " ") for name in names}  # people search for "New York"
+        # People search for "New York", or paste "America/New_York".
+        titles = {name: f"{name.replace('_', ' ')} ({name})" if "_" in name else name for name in names}
         select("Show times in", "zone", chosen, act, titles, placeholder="The file's zone")
 
 

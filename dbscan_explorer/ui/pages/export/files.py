@@ -16,7 +16,7 @@ from dbscan_explorer.state import stages
 from dbscan_explorer.state.analysis import Analysis
 from dbscan_explorer.summary.describe import counts_sentence, row_conditions
 from dbscan_explorer.summary.geometry import TOWNS_CREDIT
-from dbscan_explorer.tables import Table, to_csv
+from dbscan_explorer.tables import Table, to_csv, with_columns
 from dbscan_explorer.ui.pages.export.downloads import file_button, file_in_the_making
 from dbscan_explorer.ui.pages.export.waiting import job_result, when_ready
 from dbscan_explorer.ui.session import Session
@@ -73,9 +73,12 @@ def rows_section(tab: Session, offered: Offer) -> None:
         tab.cache.stop(stages.SCORES)
     with about:
         order = f"All {counted(len(table.frame), 'row')} are written in order and as they came"
-        columns = f"with the columns {list_of([*added])} added at the end. The preview shows those first."
-        key = "Cluster -1 means noise." if result.method.has_noise else "The column cluster holds the part."
-        named = f" The label holds your names for {counted(names.count, 'row')}." if names else ""
+        titles = with_columns(table, added)[0].column_names[-len(added) :]
+        title = dict(zip(added, titles, strict=True))
+        columns = f"with the columns {list_of(titles)} added at the end. The preview shows those first."
+        parts = f"The column {title['cluster']} holds the part."
+        key = "Cluster -1 means noise." if result.method.has_noise else parts
+        named = f" Your names for {counted(names.count, 'row')} are in {title['label']}." if names else ""
         small("rows", f"{order}, {columns} {key}{named}")
         if table.zones and (zone := table.options.time_zone):
             adding = "Excel and GeoPackage add" if result.recipe.space.distance.on_globe else "Excel adds"
