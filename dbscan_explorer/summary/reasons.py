@@ -15,6 +15,7 @@ from dbscan_explorer.features.scoring import ODD, outlier_scores, scorer_of
 from dbscan_explorer.features.units import QUOTED_DIGITS, format_value, rough_eps
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import MOST_DIGITS, numbers_in, rough_values, telling_columns
+from dbscan_explorer.wording import list_of
 
 _USUAL_SHARE = 0.97  # the rows with higher scores are not usual, even where none of them is odd
 _LEAST_EXCESS = 0.2  # a value that is only just beyond the usual ones must not hide a far odder combination
@@ -121,9 +122,11 @@ def reasons(result: Result, points: np.ndarray) -> list[str]:
 def _place(features: Features, cluster: int, distance: float) -> str:
     if cluster >= 0:
         return "far from most other rows"
+    limited = list_of([column for column, _ in features.space.within])
+    which = (" of its group" if features.groups else "") + (f" that is close in {limited}" if limited else "")
     if np.isinf(distance):
-        return "isolated, with no cluster within reach"
-    return f"isolated, {rough_eps(distance, features.eps_unit, 2)} from the nearest cluster"
+        return f"isolated, with no cluster{which or ' within reach'}"
+    return f"isolated, {rough_eps(distance, features.eps_unit, 2)} from the nearest cluster{which}"
 
 
 def _sentence(features: Features, row: int, odd: Oddity | None) -> str:

@@ -13,6 +13,7 @@ from dbscan_explorer.defaults.choices import Choices
 from dbscan_explorer.defaults.space import fewest_choices, resolve_space
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.exports import export
+from dbscan_explorer.summary.reasons import reasons
 
 
 def people(rows=300):
@@ -146,6 +147,15 @@ def test_coordinates_are_isolated():
     frame = pd.DataFrame({"x (m)": [0, 1, 2, 3, 3003], "y (m)": [0, 1, 0, 1, 1]})
     reason = cluster(frame, eps=2, min_points=2).oddest["what is odd"].iloc[0]
     assert reason == "isolated, 3 km from the nearest cluster"
+
+
+def test_a_reason_says_that_clusters_at_other_times_do_not_count():
+    rows = pd.DataFrame({"x": [0, 0, 0, 50, 50, 50, 0, 0], "y": 0.5, "day": [1, 1, 1, 9, 9, 9, 9, 20]})
+    result = cluster(rows, columns="x,y", eps=1, min_points=3, within={"day": 2}).result
+    assert reasons(result, np.array([6, 7])) == [
+        "isolated, 50 from the nearest cluster that is close in day",
+        "isolated, with no cluster that is close in day",
+    ]
 
 
 @pytest.fixture(scope="module")
