@@ -160,7 +160,7 @@ def own_eps_text(eps: float, unit: str) -> str:
 
 
 def _free_place(
-    canvas: Canvas, own: np.ndarray, text: str, taken: list[np.ndarray], foreign: np.ndarray
+    canvas: Canvas, own: np.ndarray, text: str, taken: list[np.ndarray], foreign: np.ndarray, may_cover: bool
 ) -> tuple[int, str] | None:
     """An outermost of the `own` points and its side, where a tag meets no box that is `taken`.
 
@@ -174,6 +174,7 @@ def _free_place(
         is_inside = (low >= 0).all() and (high <= [canvas.width, canvas.height]).all()
         if is_inside and not ((low < highs) & (lows < high)).all(axis=1).any():
             free.append((((low < foreign) & (foreign < high)).all(axis=1).sum(), point, side, box))
+    free = [option for option in free if may_cover or not option[0]]
     if not free:
         return None
     _, point, side, box = min(free, key=lambda option: option[0])
@@ -227,7 +228,8 @@ def cluster_tags(
         # A tag stands at the edge of a small cluster, which it would hide, and words would lose their colour.
         own = own[is_close] if name or is_close.all() else np.array([middle])
         for text in (full, str(cluster)):
-            if place := _free_place(canvas, pixels[own], text, taken, foreign):
+            may_cover = bool(name) or text == str(cluster)  # an ε would be read as the covered cluster's
+            if place := _free_place(canvas, pixels[own], text, taken, foreign, may_cover):
                 tagged.append(own[place[0]])
                 texts.append(plain(text))
                 sides.append(place[1])

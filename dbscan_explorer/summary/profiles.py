@@ -23,6 +23,7 @@ from dbscan_explorer.wording import quoted
 _VALUES_COMPARED, _VALUES_SHOWN = 12, 3  # for each column of categories in the heat map
 _FAINT = 0.15  # a smaller contrast shows no colour in the heat map
 _BINS, _BARS = 20, 5
+_OFF_STEP = 0.01  # of a step, for values that were stored in single precision
 _LONG_TAIL = 20  # values beyond this many medians get log bins, or nearly all rows would be in the first bin
 
 
@@ -202,6 +203,16 @@ def _bars(features: Features, column: str, sample: StratifiedSample) -> tuple[np
     return bars[codes], [values[code] for code in shown] + other
 
 
+def _step_of(values: np.ndarray) -> float:
+    """What the values were rounded to, such as 0.1 or 5, or else 0."""
+    distinct = np.unique(values)
+    for step in (*np.sort(np.diff(distinct))[:1], 1.0):
+        steps = (distinct - distinct[0]) / step
+        if np.allclose(steps, steps.round(), 0, _OFF_STEP):
+            return float(step)
+    return 0
+
+
 def _bins(features: Features, column: str, sample: StratifiedSample) -> tuple[np.ndarray, list[str]]:
     values = numbers_in(features, column, sample.rows)
     known = ~np.isnan(values)
@@ -211,15 +222,19 @@ def _bins(features: Features, column: str, sample: StratifiedSample) -> tuple[np
     ends = np.array([np.percentile(side, [1, 50, 99], method="nearest") for side in sides])
     low, median, high = ends[:, 0].min(), ends[:, 1].max(), ends[:, 2].max()
     is_number = kind_of(features.table, column) == "number"
+    # Bins of rounded values are whole steps wide, or they would show gaps that the data does not have.
+    step = _step_of(values[known]) if is_number else 0
     if is_number and low > 0 and high > _LONG_TAIL * median:
-        edges = np.geomspace(low, high, _BINS + 1)
-    elif is_number and (values[known] % 1 == 0).all():  # whole numbers get bins of a whole width
-        width = (high - low) // _BINS + 1
-        edges = low - 0.5 + width * np.arange((high - low) // width + 2)
+        edges = np.geomspace(low, high + step, _BINS + 1)
+        edges = low + step * (np.unique(((edges - low) / step).round()) - 0.5) if step else edges
+    elif step:
+        steps = np.round((high - low) / step)
+        width = steps // _BINS + 1
+        edges = low + step * (width * np.arange(steps // width + 2) - 0.5)
     else:
         edges = np.linspace(low, high, _BINS + 1 if high > low else 2)
     middles = (edges[:-1] + edges[1:]) / 2
-    if edges[1] - edges[0] == 1:
+    if step and np.allclose(np.diff(edges) / step, 1):
         bins = [format_value(features.table, column, middle) for middle in middles]
     else:
         bins = rough_values(features, column, middles)

@@ -32,6 +32,7 @@ class Stability:
     returns: np.ndarray  # in how many resamples it came back
     resamples: int
     unit: str
+    of_branches: bool = False  # then a cluster sheds rows all along its range
 
     def verdict(self, cluster: int) -> str:
         """Empty where there were too few resamples to tell."""
@@ -46,7 +47,7 @@ class Stability:
         if not np.isnan(self.low[cluster]):
             low, high = (rough_eps(ends[cluster], self.unit) for ends in (self.low, self.high))
             until = "upwards" if np.isinf(self.high[cluster]) else f"to {high}"
-            facts.append(f"holds from ε {low} {until}")
+            facts.append(f"{'is a branch of the tree' if self.of_branches else 'holds'} from ε {low} {until}")
         return f"{verdict + ': it' if verdict else 'It'} {', and '.join(facts)}." if facts else ""
 
 
@@ -82,7 +83,7 @@ def stability(result: Result, seconds: float = 5.0) -> Stability:
         checkpoint("Resampling", resamples / _MOST_RESAMPLES)
         returns += _comes_back(result, np.random.default_rng(resamples), middles)
         resamples, needed = resamples + 1, time.monotonic() - began
-    return Stability(low, high, returns, resamples, features.eps_unit)
+    return Stability(low, high, returns, resamples, features.eps_unit, result.method.selects_branches)
 
 
 def eps_ranges(result: Result) -> tuple[np.ndarray, np.ndarray]:

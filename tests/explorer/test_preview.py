@@ -82,6 +82,16 @@ def test_a_result_can_go_to_another_process_and_a_bad_eps_is_refused_at_once():
         cut(Sweep.build(features_of([0, 1e-200, 1e90]), 2), 1e-250)
 
 
+def test_a_tag_does_not_write_its_eps_over_another_cluster():
+    grid = np.indices((41, 41)).reshape(2, -1).T / 2 - 10
+    out = np.abs(grid).max(axis=1)
+    features = features_of(grid[(out <= 0.5) | (out >= 3)])  # an island in a lake
+    recipe = Recipe(features.space, 2, 0.0, method="hdbscan", min_cluster_size=5)
+    canvas = Canvas(project(features), (-30, 30, -20, 20), (700, 500))
+    tags = cluster_tags(canvas, Sweep.build(features, 2).at(recipe).result, LIGHT)
+    assert tags["text"] == ["0 · ε 0.5", "1"]
+
+
 def test_tags_show_own_eps_and_the_keyboard_stops_at_each_middle():
     features = features_of([[x, 0] for x in (0, 1, 2, 40, 43, 46, 49, 52)])
     sweep, canvas = Sweep.build(features, 2), Canvas(project(features), None, SIZE)

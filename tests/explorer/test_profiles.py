@@ -93,6 +93,22 @@ def test_figures_keep_text_as_text(theme):
         assert "&lt;i&gt;" in text and not re.search(r"<i>|%\{x|\$", text)
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        np.arange(40, 58) / 10,
+        np.arange(40, 58, dtype="f4") / 10,
+        5 * np.arange(15),
+        [1] * 200 + [*range(1, 100)],
+    ],
+)
+def test_rounded_values_leave_no_false_gap_in_a_histogram(steps):
+    rounded = np.tile(steps, 6)
+    result = result_of(table_of(x=np.repeat([0, 9], len(rounded) // 2), size=rounded), "x", 1, 2)
+    found = next(each for each in distributions(result, 0) if each.column == "size")
+    assert len(found.bins) >= 10 and found.inside.all()
+
+
 def test_long_names_stay_distinct():
     names = [f"average_monthly_{word}_in_the_last_year" for word in ("spend", "visits", "spent")]
     labels = distinct_labels([*names, "age"], 18)
@@ -140,6 +156,12 @@ def test_a_range_of_eps_ends_at_a_merger_even_where_few_points_are_core():
     # At ε 4, clusters of seven and five rows become one of twelve, which has only nine core points.
     x = [4, 5, 7, 10, 11, 13, 14, 18, 20, 21, 23, 25, 31, 38]
     assert eps_ranges(result_of(table_of(x=x), "x", 3, 4))[1].tolist() == [4, 4]
+
+
+def test_a_branch_is_not_said_to_hold_while_it_sheds_rows():
+    recipe = Recipe(Space(("x",)), 2, 0.0, method="hdbscan", min_cluster_size=3)
+    result = run(table_of(x=[0, 1, 2, 40, 43, 46]), recipe)
+    assert stability(result, 60).sentence(0).endswith("is a branch of the tree from ε 1 to 38.")
 
 
 def test_a_cluster_that_lives_long_is_stable_and_a_chance_one_is_not():
