@@ -131,7 +131,13 @@ def _further_sheets(result: Result, names: RowNames | None) -> dict[str, tables.
         **({"Comparison": comparison_table(result)} if is_compared(result) else {}),
         "Settings": pd.DataFrame(settings.items(), columns=["setting", "value"]),
     }
-    return {title: as_table(frame) for title, frame in frames.items()}
+    return {title: as_table(_with_clock_times(frame)) for title, frame in frames.items()}
+
+
+def _with_clock_times(frame: pd.DataFrame) -> pd.DataFrame:
+    """A sheet holds a time with a zone as text, so each is repeated as a date that Excel can count with."""
+    zoned = frame.select_dtypes("datetimetz").items()
+    return frame.assign(**{f"{name} ({own.dt.tz})": own.dt.tz_localize(None) for name, own in zoned})
 
 
 def export_table(frame: pd.DataFrame, format_name: str) -> bytes:
@@ -154,6 +160,7 @@ def export_table(frame: pd.DataFrame, format_name: str) -> bytes:
     """
     if format_name not in ROW_WRITERS:
         raise InputError("A table is written as .csv, .xlsx or .parquet.")
+    frame = _with_clock_times(frame) if format_name == "xlsx" else frame
     return ROW_WRITERS[format_name](as_table(frame), {})
 
 

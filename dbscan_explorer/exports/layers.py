@@ -70,9 +70,16 @@ def to_geopackage(result: Result, names: RowNames | None, added: dict[str, pa.Ar
     with tempfile.TemporaryDirectory(prefix="dbscan-explorer-") as folder:
         _write(path := Path(folder) / "result.gpkg", "rows", rows, geometry, "")
         for kind, (facts, shapes) in cluster_layers(result, names).items():
-            columns = {str(name): pa.array(with_offsets_spelled(column)) for name, column in facts.items()}
+            columns = dict(_field(str(name), column) for name, column in facts.items())
             _write(path, f"{kind}s", pa.table(columns), _in_degrees(shapes), credit_for(facts))
         return path.read_bytes()
+
+
+def _field(name: str, column: pd.Series) -> tuple[str, pa.Array]:
+    """A duration becomes a number, by which a GIS can sort and size its symbols."""
+    if column.dtype.kind == "m":
+        return f"{name} (s)", pa.array(column.dt.total_seconds())
+    return name, pa.array(with_offsets_spelled(column))
 
 
 def _in_degrees(shapes: np.ndarray) -> Geometry:

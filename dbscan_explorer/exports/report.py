@@ -159,6 +159,7 @@ def _about_stops(result: Result) -> Iterator[str]:
     stops, places = counted(found.n_clusters, "stop"), counted(len(place_table(result)), "place")
     yield f"The {counted(len(found.labels), 'row')} hold {stops} at {places}."
     yield f"A stop is a stay {settings['stops']} within {settings['eps']}."
+    yield "Stays that overlap are one stop, which can then be wider."
     yield verdict(result).reason
 
 

@@ -7,11 +7,14 @@ import pandas as pd
 
 from dbscan_explorer.errors import InputError
 from dbscan_explorer.features.columns import column_of
+from dbscan_explorer.features.conversion import conversion
+from dbscan_explorer.features.methods.stops import times_of
 from dbscan_explorer.features.remembering import remembered
+from dbscan_explorer.features.units import measured_in
 from dbscan_explorer.result import Result
 from dbscan_explorer.summary.columns import categories_in
 from dbscan_explorer.summary.geometry import geometry_columns
-from dbscan_explorer.summary.members import Members
+from dbscan_explorer.summary.members import Members, ranking_sizes
 from dbscan_explorer.summary.statistics import chosen
 from dbscan_explorer.tables.conditions import control_first
 from dbscan_explorer.wording import quoted
@@ -24,8 +27,8 @@ _LARGER_ON_A_MAP = {"m²": ("km²", 1e6)}
 def group_table(result: Result) -> pd.DataFrame:
     """A row a group: its rows, its clusters and noise, and its clusters' median size and area.
 
-    Areas are those of the table of clusters, and a group's own is that of all its rows. Any condition and
-    statistics of the recipe are added.
+    Areas are those of the table of clusters, and a group's own is that of all its rows. Stops have their
+    total time in place of a size. Any condition and statistics of the recipe are added.
 
     Parameters
     ----------
@@ -60,8 +63,11 @@ def group_table(result: Result) -> pd.DataFrame:
     counts, noun = np.bincount(owners, minlength=len(rows)), result.noun
     table |= {"rows": rows, f"{noun}s": counts}
     table |= {"noise": noise, "noise share": noise / rows} if result.method.has_noise else {}
-    table["median size"] = medians(members.sizes)
-    table |= {f"share in {noun}s": 1 - noise / rows} if result.method.has_noise else {}
+    if result.method.on_tracks:
+        table |= _time_in_stops(result, owners)
+    else:
+        table["median size"] = medians(members.sizes)
+        table |= {f"share in {noun}s": 1 - noise / rows} if result.method.has_noise else {}
     for title, extents in geometry_columns(members).items():
         name, _, unit = title.removesuffix(")").partition(" (")
         if name in ("area", "volume"):
@@ -73,6 +79,17 @@ def group_table(result: Result) -> pd.DataFrame:
             table[f"{noun}s per {unit or f'unit of {name}'}"] = counts / np.where(own > 0, own, np.nan)
     table |= {each.title: each.by_part(result.features, groups.codes, len(rows)) for each in chosen(result)}
     return pd.DataFrame(table)
+
+
+def _time_in_stops(result: Result, owners: np.ndarray) -> dict[str, object]:
+    """Stops are measured in time, since a parked tracker often records less."""
+    features = result.features
+    times = pd.Series(times_of(features)).groupby(features.group_codes)
+    tracked = (times.max() - times.min()).to_numpy()
+    stopped = np.bincount(owners, ranking_sizes(result), len(tracked))
+    second = conversion("s", measured_in(features.table, str(features.space.time)))
+    total = {"hours in stops": stopped / second.factor / 3600} if second else {"time in stops": stopped}
+    return {**total, "share of time in stops": stopped / np.where(tracked > 0, tracked, np.nan)}
 
 
 @remembered

@@ -51,7 +51,7 @@ def test_a_widget_that_the_browser_draws_late_starts_from_the_value_in_force(app
 def test_times_without_a_zone_are_shown_in_local_time_and_saved_so(app):
     upload(app, STOPS.encode())
     read(widget(app, "utc").check().run())
-    assert "America/New York (America/New_York)" in widget(app, "zone").options
+    assert "New York (America/New_York)" in widget(app, "zone").options
     read(widget(app, "zone").select("Europe/Zurich").run())
     for each in (dataset(app), open_project(save_project(dataset(app), None)).dataset):
         assert each.table.local_rows()["time"][0].isoformat() == "2024-03-01T09:00:00+01:00"

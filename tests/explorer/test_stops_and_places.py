@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyogrio
 import pytest
 
 from dbscan_explorer import cluster
@@ -39,6 +40,31 @@ def test_sleeping_trackers_give_their_true_stops_with_nothing_else_chosen():
     assert len(cluster(ASLEEP, recipe=found.recipe, stops="20min").clusters) == (
         (KNOWN["end"] - KNOWN["start"] >= "20min").sum()
     )
+
+
+def parked_and_driving():
+    """The van is parked from 08:00 to 11:00, with two fixes, and then drives for an hour, with six."""
+    minutes = [0, *range(180, 241, 10)]
+    times = pd.Timestamp("2025-03-04 08:00", tz="Europe/Paris") + pd.to_timedelta(minutes, "min")
+    van = pd.DataFrame({"lat": 45.5 + np.array([0, *range(7)]) / 10, "lon": 4.5, "time": times, "van": "a"})
+    return cluster(
+        pd.concat([van, van[2:].assign(van="b")]), columns="lat,lon", by="van", stops="30min", eps="50m"
+    )
+
+
+def test_a_vehicles_share_in_stops_is_of_its_time_and_not_of_its_fixes():
+    groups = parked_and_driving().groups
+    assert groups[["hours in stops", "share of time in stops"]].to_numpy().tolist() == [[3, 0.75], [0, 0]]
+
+
+def test_excel_and_a_gis_can_count_with_the_times_of_stops(tmp_path):
+    result = parked_and_driving().result
+    sheets = pd.read_excel(io.BytesIO(export(result, "xlsx")), None, engine="openpyxl")
+    assert sheets["Clusters"]["end (Europe/Paris)"].tolist() == [pd.Timestamp("2025-03-04 11:00")]
+    assert sheets["Places"]["first visit (Europe/Paris)"].tolist() == [pd.Timestamp("2025-03-04 08:00")]
+    (path := tmp_path / "stops.gpkg").write_bytes(export(result, "gpkg"))
+    for layer, field in [("outlines", "duration (s)"), ("places", "total stay (s)")]:
+        assert pyogrio.read_arrow(path, layer)[1][field].to_pylist() == [3 * 3600]
 
 
 def test_the_longest_stops_come_first():

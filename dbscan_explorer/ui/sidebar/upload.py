@@ -72,7 +72,8 @@ def _zone_options(source: Upload, table: Table) -> None:
         names = sorted({*zone_names().values(), *filter(None, [chosen])})
         act = partial(_read_again, source, True, "time_zone")
         # People search for "New York", or paste "America/New_York".
-        titles = {name: f"{name.replace('_', ' ')} ({name})" if "_" in name else name for name in names}
+        towns = {name: name.rpartition("/")[2].replace("_", " ") for name in names}
+        titles = {name: f"{town} ({name})" if town != name else name for name, town in towns.items()}
         select("Show times in", "zone", chosen, act, titles, placeholder="The file's zone")
 
 

@@ -46,7 +46,7 @@ from dbscan_explorer.wording import list_of
 _PATIENCE = 0.1
 _NO_LABEL = {"label_visibility": "collapsed"}
 _NOTHING = "(no comparison)"
-_SHARES = "share with ", "share of all ", "share in ", "noise share"  # how the names of such columns begin
+_SHARES = "share with ", "share of ", "share in ", "noise share"  # how the names of such columns begin
 _CLOSE_UP_PX, _MEMBERS_PX, _ALONE_PX = 352, 212, 560
 # Only Streamlit's own button can send a file, so "Get the report" in the chart presses it.
 _PRESS_ONCE = """<script>setTimeout((request) => {
