@@ -206,10 +206,12 @@ def _bars(features: Features, column: str, sample: StratifiedSample) -> tuple[np
 def _step_of(values: np.ndarray) -> float:
     """What the values were rounded to, such as 0.1 or 5, or else 0."""
     distinct = np.unique(values)
-    for step in (*np.sort(np.diff(distinct))[:1], 1.0):
-        steps = (distinct - distinct[0]) / step
-        if np.allclose(steps, steps.round(), 0, _OFF_STEP):
-            return float(step)
+    least = float(np.diff(distinct).min()) if len(distinct) > 1 else 1.0
+    if np.ptp(distinct) / 2**53 < least:  # or else every value would pass for a whole number of steps
+        for step in (least, min(least, 1.0)):
+            steps = (distinct - distinct[0]) / step
+            if np.allclose(steps, steps.round(), 0, _OFF_STEP):
+                return step
     return 0
 
 

@@ -109,6 +109,13 @@ def test_rounded_values_leave_no_false_gap_in_a_histogram(steps):
     assert len(found.bins) >= 10 and found.inside.all()
 
 
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e30])
+def test_unrounded_values_get_all_bins_at_any_scale(scale):
+    sizes = scale * np.append([0, 1e-300], np.random.default_rng(0).random(98))
+    result = result_of(table_of(x=np.repeat([0, 9], 50), size=sizes), "x", 1, 2)
+    assert [len(each.bins) for each in distributions(result, 0) if each.column == "size"] == [20]
+
+
 def test_long_names_stay_distinct():
     names = [f"average_monthly_{word}_in_the_last_year" for word in ("spend", "visits", "spent")]
     labels = distinct_labels([*names, "age"], 18)

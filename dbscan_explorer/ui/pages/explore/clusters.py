@@ -94,9 +94,8 @@ class Clusters:
             hint = "Click one to find it in the picture and name it."
             if self.with_keywords:
                 hint = f"Keywords are from {quoted(str(overview.text_column))}. Click a card to name it."
-            remedy = (
-                "a wider ε or a shorter stay" if shown.result.method.on_tracks else "one of the suggestions"
-            )
+            on_tracks = shown.result.method.on_tracks
+            remedy = "a wider ε or a shorter stay" if on_tracks else "one of the suggestions"
             hint = hint if count else f"There are none at these settings. Try {remedy}."
         if self.matches:
             columns = list_of([*map(quoted, self._searched())])

@@ -78,7 +78,8 @@ def rows_section(tab: Session, offered: Offer) -> None:
         columns = f"with the columns {list_of(titles)} added at the end. The preview shows those first."
         parts = f"The column {title['cluster']} holds the part."
         key = "Cluster -1 means noise." if result.method.has_noise else parts
-        named = f" Your names for {counted(names.count, 'row')} are in {title['label']}." if names else ""
+        label = title.get("label")
+        named = f" Your names for {counted(names.count, 'row')} are in {label}." if label else ""
         small("rows", f"{order}, {columns} {key}{named}")
         if table.zones and (zone := table.options.time_zone):
             adding = "Excel and GeoPackage add" if result.recipe.space.distance.on_globe else "Excel adds"
