@@ -7,9 +7,10 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+import psutil
 from playwright.sync_api import Browser, expect, sync_playwright
 
 # The first is the same engine without the toolbar, which takes a second of CPU time for each window.
@@ -49,6 +50,10 @@ def running_app(*arguments, command=APP, port=None, port_option="--port", env=No
             printed = re.search(r"http\S+", process.stdout.readline().decode())
             yield Server(printed[0].rstrip("/") if printed else f"http://127.0.0.1:{port}", process)
         finally:
+            # A killed server cannot end its helpers, and one that compiles would slow the next tests.
+            with suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(process.pid).children(recursive=True):
+                    child.kill()
             process.kill()
 
 
