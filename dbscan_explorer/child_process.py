@@ -132,7 +132,7 @@ class Child:
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        _stop_descendants(self.process)
+        stop_descendants(self.process)
         with suppress(psutil.Error):
             self.process.kill()
         with self._pipes, suppress(OSError), self.process:  # which closes the pipes, and waits for the end
@@ -140,7 +140,7 @@ class Child:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-def _stop_descendants(process: psutil.Process) -> None:
+def stop_descendants(process: psutil.Process) -> None:
     with suppress(psutil.Error):
         for descendant in process.children(recursive=True):
             with suppress(psutil.Error):
@@ -169,7 +169,7 @@ def _serve() -> None:
             pass
         except Exception:
             traceback.print_exc()
-        _stop_descendants(psutil.Process())
+        stop_descendants(psutil.Process())
         shutil.rmtree(folder, ignore_errors=True)
         os._exit(0)
 

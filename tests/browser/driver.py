@@ -13,6 +13,8 @@ from dataclasses import dataclass
 import psutil
 from playwright.sync_api import Browser, expect, sync_playwright
 
+from dbscan_explorer.child_process import stop_descendants
+
 # The first is the same engine without the toolbar, which takes a second of CPU time for each window.
 _PROGRAMS = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
 CHROMIUM = next(filter(None, map(shutil.which, _PROGRAMS)), None)
@@ -52,8 +54,7 @@ def running_app(*arguments, command=APP, port=None, port_option="--port", env=No
         finally:
             # A killed server cannot end its helpers, and one that compiles would slow the next tests.
             with suppress(psutil.NoSuchProcess):
-                for child in psutil.Process(process.pid).children(recursive=True):
-                    child.kill()
+                stop_descendants(psutil.Process(process.pid))
             process.kill()
 
 
