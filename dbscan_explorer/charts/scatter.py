@@ -173,8 +173,9 @@ def _free_place(
         low, high = box = own[point] + (half + _TAG_GAP_PX) * way + [-half, half]
         is_inside = (low >= 0).all() and (high <= [canvas.width, canvas.height]).all()
         if is_inside and not ((low < highs) & (lows < high)).all(axis=1).any():
-            free.append((((low < foreign) & (foreign < high)).all(axis=1).sum(), point, side, box))
-    free = [option for option in free if may_cover or not option[0]]
+            covered = ((low < foreign) & (foreign < high)).all(axis=1).sum()
+            if may_cover or not covered:
+                free.append((covered, point, side, box))
     if not free:
         return None
     _, point, side, box = min(free, key=lambda option: option[0])

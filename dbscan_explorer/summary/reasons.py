@@ -114,16 +114,20 @@ def reasons(result: Result, points: np.ndarray) -> list[str]:
         return [""] * len(points)
     if are_positions(features):
         labels, distances = result.all_labels.labels[points], result.nearest_core_points(every, points)[1]
-        return [_place(features, *pair) for pair in zip(labels, distances, strict=True)]
+        which = _which_clusters(features)
+        return [_place(features, which, *pair) for pair in zip(labels, distances, strict=True)]
     found = oddities(features, points)
     return [_sentence(features, *pair) for pair in zip(every.rows[points], found, strict=True)]
 
 
-def _place(features: Features, cluster: int, distance: float) -> str:
+def _which_clusters(features: Features) -> str:
+    limited = list_of([column for column, _ in features.space.within])
+    return (" of its group" if features.groups else "") + (f" that is close in {limited}" if limited else "")
+
+
+def _place(features: Features, which: str, cluster: int, distance: float) -> str:
     if cluster >= 0:
         return "far from most other rows"
-    limited = list_of([column for column, _ in features.space.within])
-    which = (" of its group" if features.groups else "") + (f" that is close in {limited}" if limited else "")
     if np.isinf(distance):
         return f"isolated, with no cluster{which or ' within reach'}"
     return f"isolated, {rough_eps(distance, features.eps_unit, 2)} from the nearest cluster{which}"

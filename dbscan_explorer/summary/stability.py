@@ -106,12 +106,11 @@ def eps_ranges(result: Result) -> tuple[np.ndarray, np.ndarray]:
         checkpoint()
         # The ε at which each point, outwards on either side, joins the middle one.
         sides = (np.maximum.accumulate(side[:most]) for side in (links[middle::-1], links[middle + 1 :]))
-        joins = np.sort(np.concatenate([[births[cluster], np.inf], *sides]))
-        values, before, joining = np.unique(joins, return_index=True, return_counts=True)
-        after = before + joining
-        is_merger = (after > found.sizes[cluster]) & (before <= SAME_CLUSTER * after)
-        is_end = is_merger | (after >= min(most, len(joins)))
-        ends[:, cluster] = joins[counts[cluster] // 2], values[is_end.argmax()]
+        joins, joining = np.unique(np.concatenate([[births[cluster], np.inf], *sides]), return_counts=True)
+        joined = joining.cumsum()
+        is_merger = (joined > found.sizes[cluster]) & (joined - joining <= SAME_CLUSTER * joined)
+        is_start, is_end = joined > counts[cluster] // 2, is_merger | (joined >= min(most, joined[-1]))
+        ends[:, cluster] = joins[is_start.argmax()], joins[is_end.argmax()]
     return eps_of(ends[0]), eps_of(ends[1])
 
 

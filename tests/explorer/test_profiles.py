@@ -151,12 +151,9 @@ def test_ranges_of_eps_agree_with_clustering_at_their_ends(seed):
 
         assert largest(low * 0.99999) <= own.sum() / 2 < largest(low * 1.00001)
         if high < np.inf:
-            before, after, grown = (
-                largest(high * 0.99999),
-                largest(high * 1.00001),
-                found.sizes[cluster] / 0.75,
-            )
-            assert before < grown and (after >= grown or after >= before / 0.75)
+            before, after, rows = largest(high * 0.99999), largest(high * 1.00001), found.sizes[cluster]
+            is_merger = after > rows and after >= before / 0.75
+            assert before < rows / 0.75 and (after >= rows / 0.75 or is_merger)
 
 
 def test_a_range_of_eps_ends_at_a_merger_even_where_few_points_are_core():

@@ -73,9 +73,10 @@ def rows_section(tab: Session, offered: Offer) -> None:
         tab.cache.stop(stages.SCORES)
     with about:
         order = f"All {counted(len(table.frame), 'row')} are written in order and as they came"
-        titles = with_columns(table, added)[0].column_names[-len(added) :]
-        title = dict(zip(added, titles, strict=True))
-        columns = f"with the columns {list_of(titles)} added at the end. The preview shows those first."
+        _, renamed = with_columns(table, added)
+        title = {name: renamed.get(name, name) for name in added}
+        listed = list_of([*title.values()])
+        columns = f"with the columns {listed} added at the end. The preview shows those first."
         parts = f"The column {title['cluster']} holds the part."
         key = "Cluster -1 means noise." if result.method.has_noise else parts
         label = title.get("label")
